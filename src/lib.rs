@@ -30,6 +30,7 @@ mod compile;
 mod inspect;
 mod interp;
 mod library;
+mod paste;
 mod render;
 mod runtime;
 mod session;

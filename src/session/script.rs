@@ -20,6 +20,7 @@ pub struct Script {
     read: usize,
     line: (usize, usize),
     ended: bool,
+    pub is_paste: bool,
     /// The `///` lines after the last input. Set once `next_step` has given `None`.
     pub closing_narration: Vec<String>,
 }
@@ -38,6 +39,10 @@ pub struct Step {
     /// Between the step before and this one, in the script: blank lines and comments of every kind.
     pub lead_in: Range<usize>,
     pub expected: Expected,
+    /// A note for each piece of text, in this step or its lead-in, that a repair kept from running.
+    pub skipped: Vec<Diagnostic>,
+    /// The text is a paste, so guesses are made for it. No other text gets any.
+    pub is_paste: bool,
     pub(super) span: Span,
     pub(super) clean_text: Rc<str>,
     /// Where the step before ended.
@@ -51,7 +56,7 @@ pub struct Step {
 impl Script {
     pub(super) fn new(whole: Span) -> Self {
         let cursor = syntax::Script::new(whole);
-        Self { whole, cursor, read: 0, line: (0, 1), ended: false, closing_narration: Vec::new() }
+        Self { whole, cursor, read: 0, line: (0, 1), ended: false, is_paste: false, closing_narration: Vec::new() }
     }
 
     fn step(&mut self, text: &str, parsed: syntax::Step) -> Step {
@@ -62,6 +67,7 @@ impl Script {
         self.line = (start, self.line.1 + text[self.line.0..start].matches('\n').count());
         let (expected, is_last) = Expected::after(text, range.end);
         self.ended = is_last;
+        let skips = parsed.repairs.iter().filter(|(repair, _)| repair.skips());
         Step {
             text: text[range.clone()].into(),
             line: self.line.1,
@@ -70,6 +76,8 @@ impl Script {
             range,
             lead_in,
             expected,
+            skipped: skips.map(|(repair, span)| repair.note(*span)).collect(),
+            is_paste: self.is_paste,
             span: parsed.span,
             clean_text: parsed.clean_text,
             inputs: parsed.inputs.into(),
@@ -83,7 +91,8 @@ impl Session {
     /// Makes ready to step through `source`, obeying its flags line.
     pub(crate) fn open(&mut self, source: &Source) -> Result<Script, Box<Report>> {
         self.obey_flags(source)?;
-        Ok(Script::new(self.add_source(source)?))
+        let is_paste = source.flags().is_ok_and(|flags| flags.paste);
+        Ok(Script { is_paste, ..Script::new(self.add_source(source)?) })
     }
 
     /// Parses the next step. Give each to [`Session::run_step`] before asking for another.

@@ -22,10 +22,12 @@ pub enum Language {
     Markdown,
 }
 
-/// What a first line of `// objcrt: --no-arc --profile NAME` asks for.
+/// What a first line of `// objcrt: --no-arc --paste --profile NAME` asks for.
 #[derive(Clone, Copy, Default)]
 pub struct Flags {
     pub no_arc: bool,
+    /// The script is read as a paste, with guesses.
+    pub paste: bool,
     pub profile: Option<&'static Profile>,
 }
 
@@ -62,8 +64,9 @@ impl Source {
         while let Some(word) = words.next() {
             match word {
                 "--no-arc" => flags.no_arc = true,
+                "--paste" => flags.paste = true,
                 "--profile" => flags.profile = Some(profile_named(words.next().unwrap_or_default())?),
-                _ => return Err(format!("`// objcrt:` takes --no-arc and --profile NAME, not `{word}`")),
+                _ => return Err(format!("`// objcrt:` takes --no-arc, --paste and --profile NAME, not `{word}`")),
             }
         }
         Ok(flags)

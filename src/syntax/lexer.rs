@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use super::repair::{Repair, Repairs, is_blank, is_zero_width};
 use super::scan::{Lexeme, scan};
 use super::token::{Problem, Token, TokenKind};
 use super::{Diagnostic, Span};
+use crate::paste::repair::{Repair, Repairs, is_blank, is_zero_width};
 
 #[derive(Clone)]
 pub struct Lexer {

@@ -5,21 +5,20 @@
 
 pub mod ast;
 mod diagnostic;
-mod lexer;
+pub mod lexer;
 pub mod limits;
-mod listing;
 mod parser;
 mod preprocessor;
 mod reader;
-mod repair;
-mod scan;
+pub mod scan;
 mod script;
 mod source;
 #[cfg(test)]
 mod tests;
-mod token;
+pub mod token;
 
 pub use diagnostic::{Diagnostic, Kind};
+pub use parser::is_binary_operator;
 pub use preprocessor::Macros;
 pub use reader::{Environment, Reader, parse_library};
 pub use scan::{Highlight, highlight};

@@ -12,8 +12,8 @@ use nom::multi::many0_count;
 use nom::{IResult, Parser};
 use unicode_ident::{is_xid_continue, is_xid_start};
 
-use super::repair::{is_blank, is_zero_width, plain_punctuation};
 use super::token::is_keyword;
+use crate::paste::repair::{is_blank, is_zero_width, plain_punctuation};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lexeme {

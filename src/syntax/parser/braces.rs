@@ -4,7 +4,7 @@
 
 use super::member::starts_method_definition;
 use super::tokens::Tokens;
-use crate::syntax::repair::Repair;
+use crate::paste::repair::Repair;
 
 /// A `{` whose statements or members are being read.
 pub struct OpenBrace<'p> {

@@ -13,8 +13,8 @@ use super::member::{Members, starts_bare_member};
 use super::names::Meaning;
 use super::specifier::{angle_lists, protocols};
 use super::tokens::{Parse, Tokens, closing_angle, expect, identifier, terminator, token, when, word};
+use crate::paste::repair::Repair;
 use crate::syntax::ast::*;
-use crate::syntax::repair::Repair;
 use crate::syntax::token::Problem;
 use crate::syntax::{Diagnostic, Span};
 

@@ -14,8 +14,8 @@ use super::names::Meaning;
 use super::specifier::specifiers;
 use super::statement::body;
 use super::tokens::{Parse, Tokens, elements, expect, identifier, mismatch, parenthesized, terminator, token, when};
+use crate::paste::repair::Repair;
 use crate::syntax::ast::*;
-use crate::syntax::repair::Repair;
 
 /// function = specifiers declarator body
 /// declaration = specifiers [ init-declarator { "," init-declarator } ] ";"

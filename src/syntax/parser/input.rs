@@ -17,9 +17,9 @@ use super::names::Meaning;
 use super::object::misplaced;
 use super::statement::{starts_objc_statement, statement};
 use super::tokens::{Failure, Parse, Tokens, identifier, terminator, token};
+use crate::paste::repair::Repair;
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::*;
-use crate::syntax::repair::Repair;
 
 pub fn starts_item(i: Tokens<'_>) -> bool {
     match i.at_word() {

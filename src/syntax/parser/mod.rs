@@ -28,9 +28,9 @@ pub use self::expression::is_binary_operator;
 pub use self::names::Names;
 use self::tokens::{Node, Parse, Stop, Tokens};
 use super::ast::{Expr, Input, Item};
-use super::repair::Repairs;
 use super::token::{Problem, Token};
 use super::{Diagnostic, Environment, Span};
+use crate::paste::repair::Repairs;
 
 /// What the rules share.
 pub struct Parser<'a> {

@@ -6,9 +6,9 @@ use nom::error::{ErrorKind, ParseError};
 use nom::{IResult, Needed};
 
 use super::{Parser, cplusplus};
+use crate::paste::repair::Repair;
 use crate::syntax::ast::Ident;
 use crate::syntax::limits::{MAX_NESTING, exceeded, with_stack};
-use crate::syntax::repair::Repair;
 use crate::syntax::token::{Problem, Token, TokenKind, is_keyword};
 use crate::syntax::{Diagnostic, Span};
 

@@ -5,10 +5,10 @@ use std::rc::Rc;
 use super::definition::Macro;
 use super::expand::spell;
 use super::{File, Outcome, Preprocessor};
+use crate::paste::repair::Repair;
 use crate::syntax::ast::Name;
 use crate::syntax::lexer::Lexer;
 use crate::syntax::limits::{MAX_INCLUDE_DEPTH, exceeded};
-use crate::syntax::repair::Repair;
 use crate::syntax::token::Token;
 use crate::syntax::{Diagnostic, Span};
 

@@ -1,26 +1,23 @@
 //! Reading a script or a paste, one input at a time, so that each can run before the next is read.
 
 mod command;
-mod debris;
 mod debugger;
-mod lines;
-mod prose;
 mod recovery;
-mod upcoming;
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use self::prose::Known;
-use self::upcoming::Upcoming;
 use super::ast::{Input, InputKind};
 use super::lexer::Lexer;
 use super::parser::{Names, Parser};
 use super::preprocessor::{File, Preprocessor};
-use super::repair::{Repair, Repairs};
 use super::token::{Problem, Token, is_keyword};
 use super::{Diagnostic, Reader, Span};
+use crate::paste::debris;
+use crate::paste::prose::{self, Known};
+use crate::paste::repair::{Repair, Repairs};
+use crate::paste::upcoming::Upcoming;
 
 /// A place in a script. It remembers what its earlier steps declared, so it can be read without running anything.
 #[derive(Clone)]
@@ -50,6 +47,8 @@ pub struct Step {
     /// Usually one. None for a `#define` or after an error, and any number for an `#import` or a macro.
     pub inputs: Vec<Input>,
     pub diagnostics: Vec<Diagnostic>,
+    /// The repairs made in it and on the way to it, whether or not their kind has had its note.
+    pub repairs: Vec<(Repair, Span)>,
     /// The text ended inside it, so a prompt should read on.
     pub incomplete: bool,
 }
@@ -77,16 +76,17 @@ impl Reader<'_> {
             (progress.debris, progress.upcoming) = (debris.into(), Upcoming::in_text(&cleaned, text.start));
             File::new(Lexer::lenient(cleaned.into(), text.start))
         });
+        let mut repairs = Vec::new();
         loop {
             let first = file.lexer.token();
             if first.is_end() {
-                let mut step = Step { span: first.span, ..Step::default() };
+                let mut step = Step { span: first.span, repairs, ..Step::default() };
                 file.close().unwrap_or_else(|problem| step.fail(problem));
                 progress.report(&mut file.lexer, u32::MAX, &mut step);
-                step.span = step.diagnostics.first()?.span;
+                step.span = step.diagnostics.first().map(|it| it.span).or(step.repairs.first().map(|it| it.1))?;
                 return Some(step);
             }
-            let mut step = self.step_from(&first, file, progress);
+            let mut step = Step { repairs, ..self.step_from(&first, file, progress) };
             let end = file.lexer.offset();
             for input in &mut step.inputs {
                 let is_declared = |name: &str| self.environment.is_type(name);
@@ -98,6 +98,7 @@ impl Reader<'_> {
             if first.is("#") || !step.inputs.is_empty() || !step.diagnostics.is_empty() {
                 return Some(step);
             }
+            repairs = step.repairs;
         }
     }
 
@@ -206,7 +207,8 @@ impl Progress {
         made.extend(std::iter::from_fn(|| self.debris.pop_front_if(|next| is_reached(next))));
         made.sort_by_key(|(_, span)| span.start);
         let before = self.reported.iter().count();
-        made.into_iter().for_each(|(repair, span)| self.reported.add(repair, span));
+        made.iter().for_each(|&(repair, span)| self.reported.add(repair, span));
+        step.repairs.extend(made);
         step.diagnostics.splice(..0, self.reported.iter().skip(before).map(|(repair, span)| repair.note(span)));
     }
 }

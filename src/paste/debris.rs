@@ -13,8 +13,8 @@ use nom::multi::many0_count;
 use nom::sequence::preceded;
 
 use super::lines::{self, Match, debugger_output, debugger_prompt, is_description, whole_line};
+use super::repair::{Repair, is_blank};
 use crate::syntax::Span;
-use crate::syntax::repair::{Repair, is_blank};
 use crate::syntax::scan::{Lexeme, lexemes};
 
 /// What is left of a line, and where that starts.

@@ -1,6 +1,6 @@
 //! The repairs made to pasted text, and their notes. Each kind is reported once in a text, where it is first made.
 
-use super::{Diagnostic, Span};
+use crate::syntax::{Diagnostic, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Repair {
@@ -28,6 +28,12 @@ pub enum Repair {
 }
 
 impl Repair {
+    /// Whether the repair leaves out some of the text, which therefore never runs.
+    pub fn skips(self) -> bool {
+        use Repair::{MissingBrace, MissingEnd, OddSpace, Prototype, Punctuation, SmartQuotes};
+        !matches!(self, OddSpace | Punctuation | SmartQuotes | MissingEnd | MissingBrace | Prototype)
+    }
+
     pub fn note(self, span: Span) -> Diagnostic {
         let message = match self {
             Self::Fence => "skipped Markdown code fences",

@@ -3,7 +3,7 @@
 //! Names may be in any script, so a line is prose only if its words stand together as those of code cannot.
 
 use super::lines::has_no_code;
-use crate::syntax::parser::is_binary_operator;
+use crate::syntax::is_binary_operator;
 use crate::syntax::scan::{Lexeme, lexemes};
 use crate::syntax::token::is_keyword;
 

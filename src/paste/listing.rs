@@ -2,9 +2,9 @@
 //!
 //! Only an input that has already been rejected is judged, so a program that borrows one of these names still runs.
 
-use super::lexer::Lexer;
-use super::token::Token;
-use super::{Diagnostic, Kind, Reader, Span};
+use crate::syntax::lexer::Lexer;
+use crate::syntax::token::Token;
+use crate::syntax::{Diagnostic, Kind, Reader, Span};
 
 /// One part of the system, the names that give its source away, and what shows it at work.
 struct Part {

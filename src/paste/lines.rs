@@ -10,7 +10,7 @@ use nom::character::complete::{alpha1, char, digit1, hex_digit1, one_of, space0,
 use nom::combinator::{eof, not, opt, recognize};
 use nom::{IResult, Parser};
 
-use crate::syntax::repair::{Repair, is_blank, plain_punctuation};
+use super::repair::{Repair, is_blank, plain_punctuation};
 use crate::syntax::scan::{Lexeme, lexemes};
 
 pub type Match<'t, T = &'t str> = IResult<&'t str, T, ()>;
