@@ -127,6 +127,8 @@ pub struct Method {
     /// Without `self` and `_cmd`.
     pub ty: FunctionType,
     pub encoding: String,
+    /// With class names and block signatures, as a protocol records it.
+    pub extended_encoding: String,
     pub family: Family,
     pub consumes_self: bool,
     pub returns_inner_pointer: bool,

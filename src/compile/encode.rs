@@ -3,6 +3,9 @@
 use super::types::{FunctionType, ObjectBase, ObjectType, Record, Type, TypeKind, Variety};
 use crate::syntax::ast::Rank;
 
+/// `in`, `inout`, `out`, `bycopy`, `byref` and `oneway` are encoded in this order, however they are written.
+const QUALIFIER_ORDER: &str = "nNoORV";
+
 /// How much an encoding says. Each use of encodings has its own mix.
 #[derive(Clone, Copy, Default)]
 struct Detail {
@@ -18,6 +21,10 @@ struct Detail {
 impl Detail {
     fn top() -> Self {
         Self { outermost: true, fields: true, fields_behind_pointer: true, ..Self::default() }
+    }
+
+    fn extended() -> Self {
+        Self { class_names: true, block_parameters: true, ..Self::top() }
     }
 }
 
@@ -36,16 +43,30 @@ pub fn property(ty: &Type) -> String {
 
 /// Each type comes after its `in`, `out` or `oneway` letters. An array parameter is as written, not yet a pointer.
 pub fn method(result: (&str, &Type), parameters: &[(&str, &Type)]) -> String {
-    let qualified = |(letters, ty): (&str, &Type)| match letters {
-        "" => plain(ty),
-        _ => format!("{letters}{}", plain(ty)).replacen("nr", "rn", 1),
+    method_in(Detail::top(), result, parameters)
+}
+
+/// The same, with class names and block signatures.
+pub fn extended_method(result: (&str, &Type), parameters: &[(&str, &Type)]) -> String {
+    method_in(Detail::extended(), result, parameters)
+}
+
+fn method_in(detail: Detail, result: (&str, &Type), parameters: &[(&str, &Type)]) -> String {
+    let qualified = |(letters, ty): (&str, &Type)| {
+        let letters: String = QUALIFIER_ORDER.chars().filter(|letter| letters.contains(*letter)).collect();
+        let text = encode(ty, detail);
+        // A `const` goes before an `in` that it would follow.
+        match text.strip_prefix('r').filter(|_| letters == "n") {
+            Some(rest) => format!("rn{rest}"),
+            None => letters + &text,
+        }
     };
     let parameters = parameters.iter().map(|&parameter| (qualified(parameter), parameter.1));
     with_offsets(qualified(result), "@0:8", 16, parameters)
 }
 
 pub fn block(function: &FunctionType) -> String {
-    let detail = Detail { class_names: true, block_parameters: true, ..Detail::top() };
+    let detail = Detail::extended();
     let parameters = function.parameters.iter().map(|parameter| (encode(parameter, detail), parameter));
     with_offsets(encode(&function.result, detail), "@?0", 8, parameters)
 }

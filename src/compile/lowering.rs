@@ -155,7 +155,7 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn define_variable(&mut self, symbol: &Symbol, size: u64) {
-        self.unit.variables.push(Variable { symbol: symbol.clone(), size, tentative: false });
+        self.unit.variables.push(Variable { symbol: symbol.clone(), size, alignment: 1, tentative: false });
     }
 
     /// A constant that the linker must find a definition for.

@@ -12,6 +12,9 @@ use crate::runtime::{Address, Class, Fault, Flow, Id, Imp, Word};
 use crate::syntax::ast::Name;
 use crate::syntax::{Diagnostic, Span};
 
+/// What all static data is aligned to.
+const STATIC_ALIGNMENT: u64 = 16;
+
 #[derive(Default)]
 pub(super) struct Symbols {
     functions: FxHashMap<Symbol, Imp>,
@@ -112,9 +115,10 @@ impl Machine<'_> {
         Ok(imp)
     }
 
-    pub(super) fn reserve_variable(&mut self, Variable { symbol, size, .. }: &Variable) -> Flow<()> {
+    pub(super) fn reserve_variable(&mut self, Variable { symbol, size, alignment, .. }: &Variable) -> Flow<()> {
         if self.variable_address(symbol).is_none() {
-            let address = self.rt.memory.allocate_static(*size)?;
+            let slack = alignment.saturating_sub(STATIC_ALIGNMENT);
+            let address = self.rt.memory.allocate_static(size + slack)?.next_multiple_of(*alignment);
             self.process.symbols.variables.insert(symbol.clone(), address);
             self.process.symbols.variables_by_address.insert(address, (symbol.name.clone(), *size));
         }

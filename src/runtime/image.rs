@@ -2,6 +2,8 @@
 //!
 //! `Code` is how a method's body is named: a symbol in the compiler's output, and an IMP once linked.
 
+use std::collections::BTreeMap;
+
 use super::{Address, Imp};
 
 #[derive(Clone, Debug, Default)]
@@ -66,6 +68,8 @@ pub struct ProtocolImage {
     /// With all the properties, optional or not, as clang emits them, and the protocols inherited.
     pub required: Members<()>,
     pub optional: Members<()>,
+    /// Each method's encoding with class names and block signatures, by whether it is a class method and its selector.
+    pub extended_types: BTreeMap<(bool, String), String>,
 }
 
 pub const RO_META: u32 = 0x1;

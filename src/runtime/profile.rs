@@ -35,6 +35,9 @@ pub struct Release {
     pub has_rw_ext: bool,
     /// It exports `objc_alloc_init`, so the compiler calls that for `[[X alloc] init]`.
     pub has_alloc_init: bool,
+    /// The major and minor version of the macOS that ships it, and of the oldest that programs are built for.
+    pub macos_version: (u32, u32),
+    pub deployment_target: (u32, u32),
     pub(super) rw_size: u64,
     pub(super) first_subclass_offset: u64,
     /// A realized class object's own isa is a packed one.
@@ -171,6 +174,8 @@ const OBJC4_951: Release = Release {
     rw_pointer_flag: 1 << 63,
     has_rw_ext: true,
     has_alloc_init: true,
+    macos_version: (26, 3),
+    deployment_target: (11, 0),
     rw_size: 32,
     first_subclass_offset: 16,
     classes_have_nonpointer_isa: false,
@@ -204,6 +209,8 @@ const OBJC4_680: Release = Release {
     rw_pointer_flag: 0,
     has_rw_ext: false,
     has_alloc_init: false,
+    macos_version: (10, 11),
+    deployment_target: (10, 11),
     rw_size: 64,
     first_subclass_offset: 40,
     classes_have_nonpointer_isa: true,

@@ -15,19 +15,28 @@ const PROTOCOLS: u64 = 16;
 const INSTANCE_METHODS: u64 = 24;
 const INSTANCE_PROPERTIES: u64 = 56;
 const SIZE_AND_FLAGS: u64 = 64;
+const EXTENDED_METHOD_TYPES: u64 = 72;
 const CLASS_PROPERTIES: u64 = 88;
 const SIZE: u64 = 96;
 /// The class of a protocol until it is registered.
 const INCOMPLETE: &str = "__IncompleteProtocol";
 
 /// Which of a protocol's four method lists.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct MethodKind {
     pub is_required: bool,
     pub is_instance: bool,
 }
 
 impl MethodKind {
+    /// In the order of the lists, which is also that of the extended types.
+    const ALL: [Self; 4] = [
+        Self { is_required: true, is_instance: true },
+        Self { is_required: true, is_instance: false },
+        Self { is_required: false, is_instance: true },
+        Self { is_required: false, is_instance: false },
+    ];
+
     fn offset(self) -> u64 {
         INSTANCE_METHODS + u64::from(!self.is_required) * 16 + u64::from(!self.is_instance) * 8
     }
@@ -60,10 +69,48 @@ impl Runtime {
             writer.properties(&required.class_properties)?,
         ];
         let protocol = writer.words(&words)?;
+        self.write_extended_types(&mut writer, protocol, image)?;
         if placement == Placement::User || self.find_protocol(&image.name).is_none() {
             self.classes.write().protocols.insert(image.name.clone(), protocol);
         }
         Ok(protocol)
+    }
+
+    fn write_extended_types(&self, writer: &mut Writer<'_>, protocol: Address, image: &ProtocolImage) -> Flow<()> {
+        let mut texts = Vec::new();
+        for (kind, method) in self.all_protocol_methods(protocol)? {
+            let types = image.extended_types.get(&(!kind.is_instance, self.memory.text(method.selector)?));
+            texts.push(types.map_or(Ok(method.types), |types| writer.text(types))?);
+        }
+        let array = if texts.is_empty() { 0 } else { writer.words(&texts)? };
+        self.memory.store_word(protocol + EXTENDED_METHOD_TYPES, array)
+    }
+
+    /// The protocol's own, through its four lists.
+    fn all_protocol_methods(&self, protocol: Address) -> Flow<Vec<(MethodKind, Method)>> {
+        let mut all = Vec::new();
+        for kind in MethodKind::ALL {
+            all.extend(self.protocol_methods(protocol, kind)?.into_iter().map(|method| (kind, method)));
+        }
+        Ok(all)
+    }
+
+    /// `_protocol_getMethodTypeEncoding`. As in objc4, a protocol with no extended types hides those that it inherits.
+    pub fn extended_method_types(&self, protocol: Address, selector: Sel, kind: MethodKind) -> Flow<Option<Address>> {
+        let (mut waiting, mut seen) = (vec![protocol], FxHashSet::default());
+        while let Some(protocol) = waiting.pop() {
+            let array = self.memory.load_word(protocol.wrapping_add(EXTENDED_METHOD_TYPES))?;
+            if array == 0 || !seen.insert(protocol) {
+                continue;
+            }
+            let is_wanted =
+                |(its_kind, method): &(MethodKind, Method)| *its_kind == kind && method.selector == selector;
+            if let Some(index) = self.all_protocol_methods(protocol)?.iter().position(is_wanted) {
+                return self.memory.load_word(array.wrapping_add(index as u64 * 8)).map(Some);
+            }
+            waiting.extend(self.inherited_protocols(protocol)?.into_iter().rev());
+        }
+        Ok(None)
     }
 
     /// Among those loaded so far.

@@ -66,7 +66,12 @@ impl Lowering<'_> {
     pub fn define_global(&mut self, global: Global) -> Rc<Global> {
         let (global, symbol) = (Rc::new(global.clone()), global.symbol);
         let tentative = global.origin == GlobalOrigin::Tentative;
-        self.unit.variables.push(Variable { symbol: symbol.clone(), size: global.ty.size(), tentative });
+        self.unit.variables.push(Variable {
+            symbol: symbol.clone(),
+            size: global.ty.size(),
+            alignment: global.ty.alignment(),
+            tentative,
+        });
         self.declare(&symbol.name, Entity::Global(Rc::clone(&global)));
         self.compiler.globals.insert(symbol, Rc::clone(&global));
         global

@@ -47,6 +47,7 @@ pub enum Constant {
 pub struct Variable {
     pub symbol: Symbol,
     pub size: u64,
+    pub alignment: u64,
     /// A definition with no initializer, which another file may repeat.
     pub tentative: bool,
 }

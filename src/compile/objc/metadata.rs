@@ -32,6 +32,9 @@ impl Protocol {
                 method.is_class,
                 MethodImage { selector: method.selector.to_string(), types: method.encoding.clone(), code: () },
             );
+            image
+                .extended_types
+                .insert((method.is_class, method.selector.to_string()), method.extended_encoding.clone());
         }
         self.properties
             .iter()

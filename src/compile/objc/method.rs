@@ -37,6 +37,7 @@ impl Method {
         };
         let parameters: Vec<_> = ty.parameters.iter().map(|parameter| ("", parameter)).collect();
         let encoding = encode::method(("", &ty.result), &parameters);
+        let extended_encoding = encode::extended_method(("", &ty.result), &parameters);
         let is_related = if is_class {
             is("alloc") || is("new")
         } else {
@@ -52,6 +53,7 @@ impl Method {
             is_class,
             ty,
             encoding,
+            extended_encoding,
             family,
             consumes_self,
             returns_inner_pointer: false,
@@ -99,6 +101,7 @@ impl Lowering<'_> {
             Method::new(written.selector.name.clone(), written.is_class, ty, attributes.word("objc_method_family"));
         let parameters: Vec<_> = parameters.iter().map(|(letters, ty)| (letters.as_str(), ty)).collect();
         method.encoding = encode::method((&result.0, &result.1), &parameters);
+        method.extended_encoding = encode::extended_method((&result.0, &result.1), &parameters);
         method.apply_result_attributes(attributes);
         method.consumes_self |= attributes.has("ns_consumes_self");
         method.optional = written.optional;

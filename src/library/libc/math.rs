@@ -79,6 +79,9 @@ pub const MODULE: Module = Module {
         function("double fma(double x, double y, double z)", "", |_, a| {
             Ok(libm::fma(a.float(0), a.float(1), a.float(2)).to_bits())
         }),
+        function("float fmaf(float x, float y, float z)", "", |_, a| {
+            Ok(f64::from(libm::fmaf(a.float(0) as f32, a.float(1) as f32, a.float(2) as f32)).to_bits())
+        }),
         function("int isnan(double x)", "", |_, a| Ok(a.float(0).is_nan().into())),
         function("int isinf(double x)", "", |_, a| Ok(a.float(0).is_infinite().into())),
         function("int isfinite(double x)", "", |_, a| Ok(a.float(0).is_finite().into())),

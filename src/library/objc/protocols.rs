@@ -83,6 +83,12 @@ pub const MODULE: Module = Module {
             },
         ),
         function(
+            "const char *_protocol_getMethodTypeEncoding(Protocol *proto, SEL sel, BOOL isRequiredMethod, BOOL \
+             isInstanceMethod)",
+            "A method's encoding with its class names and block signatures. Null for a protocol built at run time.",
+            |m, a| unless_null(&[a[0]], || m.rt.extended_method_types(a[0], a[1], kind(a, 2))),
+        ),
+        function(
             "objc_property_t protocol_getProperty(Protocol *proto, const char *name, BOOL isRequiredProperty, BOOL \
              isInstanceProperty)",
             "One property, inherited ones included. Optional properties are recorded as required.",
