@@ -27,6 +27,7 @@
 #[cfg(feature = "cli")]
 mod cli;
 mod compile;
+mod did_you_mean;
 mod inspect;
 mod interp;
 mod library;

@@ -8,6 +8,8 @@ use super::headers::BUILT_IN_TYPES;
 use super::lowering::{Lowering, Outcome};
 use super::standard_names::is_standard_name;
 use super::types::{Type, TypeKind};
+use crate::did_you_mean;
+pub use crate::did_you_mean::nearest;
 use crate::runtime::Arch;
 use crate::syntax::ast::{Ident, Name};
 use crate::syntax::{Diagnostic, Span};
@@ -210,9 +212,8 @@ impl Lowering<'_> {
         let protocols = self.compiler.declarations.protocols.keys().cloned();
         // Among the library's thousands of names, a short one is near some other by chance.
         let is_plausible = |other: &Name| {
-            let is_close = || strsim::osa_distance(&name.to_lowercase(), &other.to_lowercase()) <= name.len() / 4;
             self.compiler.declarations.ordinary.contains_key(other)
-                || (other.len().abs_diff(name.len()) <= 3 && is_close())
+                || did_you_mean::edits(name, other).is_some_and(|edits| edits <= name.len() / 4)
         };
         let global = self.compiler.names().into_iter().filter(is_plausible);
         let near = nearest(name, locals.chain(ivars).chain(protocols).chain(global));
@@ -237,13 +238,6 @@ pub fn is_system_name(name: &str) -> bool {
     let continues =
         |prefix: &str, rest: &str| prefix.ends_with('_') || rest.starts_with(|c: char| c.is_ascii_uppercase());
     SYSTEM_PREFIXES.iter().any(|prefix| name.strip_prefix(prefix).is_some_and(|rest| continues(prefix, rest)))
-}
-
-pub fn nearest(name: &str, candidates: impl Iterator<Item = Name>) -> Option<Name> {
-    let (limit, lower) = (name.chars().count().div_ceil(4).min(3), name.to_lowercase());
-    let close = candidates.filter(|candidate| &**candidate != name && candidate.len().abs_diff(name.len()) <= limit);
-    let scored = close.map(|candidate| (strsim::osa_distance(&lower, &candidate.to_lowercase()), candidate));
-    scored.filter(|(distance, _)| *distance <= limit && *distance < name.len()).min().map(|(_, candidate)| candidate)
 }
 
 pub fn suggesting(error: Diagnostic, near: Option<Name>) -> Diagnostic {

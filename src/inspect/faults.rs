@@ -1,17 +1,14 @@
 //! A fault's history: what led up to it, and what to do about it.
 
-use rustc_hash::FxHashSet;
-
 use super::encoding::Attributes;
 use super::inspector::span_of;
 use super::references::{Link, Strength, Via};
 use super::{Explanation, Inspector, ThingKind, Verdict};
+use crate::did_you_mean;
 use crate::runtime::{Class, Fault, FreeCause, Id, NIL, Site, Unrecognized, UseAfterFree};
 
 /// How many dangling pointers, and how many near misses, are named.
 const NAMED: usize = 3;
-/// How alike two selectors must be, from 0 to 1, for one to be a near miss of the other.
-const NEAR: f64 = 0.7;
 
 impl Inspector<'_, '_> {
     pub fn explain(&self, fault: &Fault) -> Explanation {
@@ -127,19 +124,9 @@ impl Inspector<'_, '_> {
 
     fn near_misses(&self, chain: &[Class], selector: &str) -> Option<String> {
         let lists = chain.iter().flat_map(|&class| self.rt.method_lists(class).unwrap_or_default());
-        let mut seen = FxHashSet::default();
-        let names = lists
-            .flat_map(|list| list.methods)
-            .filter(|method| seen.insert(method.selector))
-            .map(|method| self.rt.selector_name(method.selector));
-        let likeness =
-            |name: &str| strsim::normalized_damerau_levenshtein(&name.to_lowercase(), &selector.to_lowercase());
-        let mut near: Vec<_> = names
-            .map(|name| (likeness(&name), name))
-            .filter(|(likeness, name)| *likeness >= NEAR || strsim::osa_distance(name, selector) == 1)
-            .collect();
-        near.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let near: Vec<_> = near.iter().take(NAMED).map(|(_, name)| format!("`{name}`")).collect();
+        let names = lists.flat_map(|list| list.methods).map(|method| self.rt.selector_name(method.selector));
+        let near = did_you_mean::ranked(selector, names);
+        let near: Vec<_> = near.iter().take(NAMED).map(|name| format!("`{name}`")).collect();
         (!near.is_empty()).then(|| format!("did you mean {}?", near.join(" or ")))
     }
 

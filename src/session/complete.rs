@@ -1,7 +1,8 @@
 //! Completion, from the live runtime. Like a view it only looks: nothing is evaluated, loaded or realized.
 
+use super::commands::table::{self, Completion};
 use super::engine::Scene;
-use super::{Session, commands, profile_names, views};
+use super::{Session, commands, profile_names};
 use crate::interp::Machine;
 use crate::library::index::index;
 use crate::library::macros;
@@ -74,10 +75,7 @@ impl Lookout<'_, '_> {
         if let Some(selectors) = self.in_message(before) {
             return selectors;
         }
-        let mut operands: Vec<&str> = before.trim_start().trim_start_matches(':').split_whitespace().collect();
-        if matches!(operands[..], ["compare", ..] | ["watch", _, ..]) {
-            operands.remove(0);
-        }
+        let operands: Vec<&str> = before.trim_start().trim_start_matches(':').split_whitespace().collect();
         let is_new_operand = before.is_empty() || before.ends_with([' ', ':']);
         let (words, takes_names) = if is_new_operand { self.in_command(&operands) } else { (Vec::new(), true) };
         let names = self.scene.compiler.names();
@@ -97,24 +95,21 @@ impl Lookout<'_, '_> {
     fn in_command(&self, operands: &[&str]) -> (Vec<String>, bool) {
         let only = |words: &[&str]| (owned(words.iter().copied()), false);
         let also = |words: &[&str]| (owned(words.iter().copied()), true);
-        match operands {
-            [] => (owned(commands::all().map(|command| command.word).chain(["class", "category"])), true),
-            ["watch"] => (owned(views::COMMANDS.iter().map(|view| view.word).chain(["off"])), false),
-            ["help"] => (owned(commands::topics()), false),
-            ["profile"] => only(&profile_names()),
-            ["arc"] => only(&["on", "off"]),
-            ["graph"] => only(&["isa", "owners", "assoc"]),
-            ["trace"] => also(&["on", "off"]),
-            ["expect"] | ["expect", "not"] => also(&["freed", "alive", "cached", "not", "no"]),
-            ["expect", "no"] => only(&["leaks"]),
-            ["assoc"] => also(&["set", "get", "remove"]),
-            ["assoc", "set" | "get" | "remove", owner] => (self.association_keys(owner), false),
-            ["assoc", "set", _, _, _] => only(&["assign", "retain", "copy"]),
-            ["assoc", "set", _, _, _, _] => only(&["atomic"]),
-            ["lookup", target] | ["expect", .., "cached", target] => {
-                (self.receiver(target).map(|receiver| self.selectors(receiver)).unwrap_or_default(), false)
+        let Some((word, typed)) = operands.split_first() else {
+            return (owned(table::rows().map(|row| row.word).chain(["class", "category"])), true);
+        };
+        match table::find(word, typed.first().copied()).map_or(Completion::Names, |row| (row.completion)(typed)) {
+            Completion::Names => also(&[]),
+            Completion::Words(words) => only(words),
+            Completion::WordsOrNames(words) => also(words),
+            Completion::SelectorsOf(index) => {
+                (self.receiver(typed[index]).map(|receiver| self.selectors(receiver)).unwrap_or_default(), false)
             }
-            _ => also(&[]),
+            Completion::KeysOf(index) => (self.association_keys(typed[index]), false),
+            Completion::Input => self.in_command(typed),
+            Completion::ViewsOrOff => (owned(table::VIEWS.iter().map(|row| row.word).chain(["off"])), false),
+            Completion::HelpTopics => (owned(commands::topics()), false),
+            Completion::Profiles => only(&profile_names()),
         }
     }
 

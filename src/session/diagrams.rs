@@ -1,7 +1,7 @@
 //! The pictures of a whole session that an exported page shows at each step. Drawing them leaves no trace.
 
 use super::state::Recorder;
-use super::{Session, catch_panic, views};
+use super::{Session, catch_panic, commands};
 use crate::inspect::{Graph, View};
 use crate::syntax::Span;
 use crate::syntax::ast::{Command, Ident, Operand};
@@ -16,8 +16,7 @@ impl Session {
         let (span, state) = (Span::default(), &mut self.state);
         let operands = vec![Operand { text: kind.into(), span }];
         let command = Command { word: Ident { name: "graph".into(), span }, format: None, operands };
-        match catch_panic(|| views::run(&mut state.engine, &mut state.views, &command, &mut Recorder::new("", &mut ())))
-        {
+        match catch_panic(|| commands::view_of(state, &command, &mut Recorder::new("", &mut ()))) {
             Ok(Ok(View::Graph { graph, .. })) => Some(graph),
             _ => None,
         }

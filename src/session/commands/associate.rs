@@ -2,7 +2,8 @@
 //!
 //! Each builds the very call that it is short for and runs that, so tables and traces cannot tell the two apart.
 
-use super::{misuse_of, nearest, whole};
+use super::{misuse_of, whole};
+use crate::did_you_mean::nearest;
 use crate::interp::Console;
 use crate::session::state::{Recorder, State, Stop};
 use crate::syntax::Diagnostic;
@@ -17,12 +18,6 @@ const POLICIES: [(&[&str], &str); 5] = [
     (&["atomic", "retain"], "OBJC_ASSOCIATION_RETAIN"),
     (&["atomic", "copy"], "OBJC_ASSOCIATION_COPY"),
 ];
-
-/// Otherwise it is the view.
-pub fn is_change_or_read(command: &Command) -> bool {
-    let verb = command.operands.first().map(|verb| verb.text.as_str());
-    &*command.word.name == "assoc" && matches!(verb, Some("set" | "get" | "remove"))
-}
 
 pub fn run(state: &mut State, command: &Command, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
     let span = whole(command);
@@ -78,7 +73,7 @@ fn policy_of(operands: &[Operand]) -> Result<&'static str, Diagnostic> {
     };
     POLICIES.iter().find(is_meant).map(|(_, long)| *long).ok_or_else(|| {
         let known = POLICIES.iter().flat_map(|(short, long)| short.iter().chain([long]).copied());
-        let help = match (first.text.as_str(), nearest(&first.text, known).filter(|near| *near != first.text)) {
+        let help = match (first.text.as_str(), nearest(&first.text, known)) {
             ("weak", _) => {
                 "the runtime has no weak policy, and `assign` can dangle; a `category` property can be weak".into()
             }

@@ -2,13 +2,14 @@
 
 use indexmap::IndexSet;
 
-use super::{all, misuse, nearest, rest, words};
+use super::table::{self, Row};
+use super::{misuse, rest, words};
+use crate::did_you_mean::nearest;
 use crate::library::entry::{Entry, Kind};
 use crate::library::index::index;
 use crate::runtime::Profile;
 use crate::session::Session;
 use crate::session::state::{Recorder, Stop};
-use crate::session::views::{self, CommandHelp};
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::Command;
 
@@ -37,132 +38,65 @@ help TOPIC explains a command, a function or a type, with an example:
 Tab completes, Ctrl-R searches history, Ctrl-C stops an input, Ctrl-D leaves.
 ";
 
-const fn command(word: &'static str, usage: &'static str, help: &'static str, example: &'static str) -> CommandHelp {
-    CommandHelp { word, usage, summary: "", help, example }
+/// What `help` says of a command or of a form of the language.
+#[derive(Clone, Copy)]
+struct Page {
+    word: &'static str,
+    usage: &'static str,
+    help: &'static str,
+    example: &'static str,
 }
 
-pub const COMMANDS: &[CommandHelp] = &[
-    command(
-        "po",
-        "po EXPR",
-        "Prints an object's description. Unlike a view, it really sends -description, and so fills a cache.",
-        "po @[@1, @\"two\"]",
-    ),
-    command(
-        "expect",
-        "expect EXPR",
-        "Fails unless EXPR is true, and then shows both sides of a comparison. It also checks the runtime itself: \
-         expect [not] freed X, expect [not] alive X, expect [not] cached X SEL, expect [no] leaks.",
-        "u.name = @\"Ann\"\nexpect u.name.length == 3\nexpect cached u name",
-    ),
-    command(
-        "wait",
-        "wait SECONDS",
-        "Runs the main run loop for that much simulated time, so that timers fire and queued blocks run.",
-        "dispatch_async(dispatch_get_main_queue(), ^{ NSLog(@\"later\"); });\nwait 1",
-    ),
-    command(
-        "arc",
-        "arc [on|off]",
-        "Turns automatic reference counting on or off for the code that follows. Earlier code keeps its mode.",
-        "arc off\no = [[NSObject new] retain]\n[o retainCount]",
-    ),
-    command(
-        "in",
-        "in CLASS",
-        "Chooses the class that bare methods and @property lines join. Otherwise they join the class defined last.",
-        "in User\n- (int)answer { return 42; }\n[u answer]",
-    ),
-    command(
-        "watch",
-        "watch [VIEW|off]",
-        "Draws a view again after each input, with * beside the lines that changed. Alone, it lists what is watched.",
-        "watch cache u\n[u name]\nwatch off",
-    ),
-    command(
-        "compare",
-        "compare INPUT",
-        "Replays the session under every profile, and shows what INPUT gives in each. Changes nothing.",
-        "compare @encode(BOOL)",
-    ),
-    command(
-        "profile",
-        "profile [NAME]",
-        "Replays the session under another objc4 release or architecture: 951-arm64, 951-x86_64 or 680-x86_64.",
-        "profile 680-x86_64\nprofile",
-    ),
-    command(
-        "undo",
-        "undo",
-        "Takes back the last input whole, even a dealloc or a swizzle. A paste is one input. Views are passed over.",
-        "dealloc u\nundo\nu",
-    ),
-    command("reset", "reset", "Starts again with an empty runtime. It can be undone.", "n = 1\nreset\nvars"),
-    command(
-        "load",
-        "load FILE...",
-        "Runs a .objcrt script, the fences of a .md post, or .m files as one program, in this session.",
-        "n = 1\nsave --force demo.objcrt\nreset\nload demo.objcrt\nn",
-    ),
-    command(
-        "save",
-        "save [--force] FILE",
-        "Writes the session as a .objcrt test, with its profile and its output, under the --out folder. Inputs that \
-         were rejected or undone are left out. Only --force replaces a file.",
-        "po @\"kept\"\nsave --force demo.objcrt",
-    ),
-    command(
-        "help",
-        "help [TOPIC]",
-        "Explains a command, or a function, class or type of the library.",
-        "help object_getClass",
-    ),
-    command("quit", "quit", "Leaves the prompt, or ends a script. So do exit and Ctrl-D.", "quit"),
-    command("exit", "exit", "The same as quit.", "exit"),
-];
+const fn form(word: &'static str, usage: &'static str, help: &'static str, example: &'static str) -> Page {
+    Page { word, usage, help, example }
+}
+
+fn pages() -> impl Iterator<Item = Page> {
+    table::rows().map(|row| form(row.word, row.usage, row.help, row.example)).chain(FORMS.iter().copied())
+}
 
 /// Forms of the language: those that read like commands, and the words that no library entry declares.
-const FORMS: &[CommandHelp] = &[
-    command(
+const FORMS: &[Page] = &[
+    form(
         "class",
         "class NAME [: SUPER] [<PROTOCOLS>] [{ MEMBERS }]",
         "An @interface and its @implementation in one. Members are ivars, @property lines and methods. SUPER is \
          NSObject unless given.",
         "class Dog { @property int age; - (void)bark { NSLog(@\"woof\"); } }\n[[Dog new] bark]",
     ),
-    command(
+    form(
         "category",
         "category CLASS (NAME) { MEMBERS }",
         "A category. A @property with no written accessors gets ones that are backed by an association.",
         "category User (Tag) { @property (copy) NSString *tag; }\nu.tag = @\"new\"\nassoc u",
     ),
-    command(
+    form(
         "id",
         "id",
         "A pointer to any object. Its first word is the isa, which leads to its class.",
         "id thing = [NSObject new];\nbytes thing",
     ),
-    command(
+    form(
         "Class",
         "Class",
         "A pointer to a class, which is itself an object: an instance of its metaclass.",
         "Class kind = [NSObject class];\nisa kind",
     ),
-    command(
+    form(
         "SEL",
         "SEL | @selector(NAME)",
         "A method's name, kept once for the whole process, so two are equal if their addresses are. It has no types \
          and belongs to no class.",
         "@selector(init) == sel_registerName(\"init\")",
     ),
-    command(
+    form(
         "self",
         "self | super | _cmd",
         "Every method is given its receiver as self and its selector as _cmd. A message to super goes to self too, but \
          the search starts in the superclass. Outside a method, self is a scratch instance of the class last defined.",
         "class Dog\ntrace [super description]",
     ),
-    command(
+    form(
         "@property",
         "@property (ATTRIBUTES) TYPE NAME;",
         "Declares a getter and a setter. A class also gets the ivar _NAME and the accessors that it does not write; a \
@@ -170,14 +104,6 @@ const FORMS: &[CommandHelp] = &[
         "class Dog\n@property (nonatomic, copy) NSString *name;\nlower -[Dog setName:]",
     ),
 ];
-
-const ASSOC_FORMS: CommandHelp = command(
-    "assoc",
-    "assoc set OBJ KEY VALUE [POLICY]\nassoc get OBJ KEY\nassoc remove OBJ [KEY]",
-    "Short for objc_setAssociatedObject and its kin. A bare KEY is the selector of that name; &var and (EXPR) are keys \
-     too. POLICY is assign, retain (the default) or copy, the last two with an optional atomic.",
-    "assoc set u badge @\"gold\" copy\nassoc get u badge\nassoc remove u badge",
-);
 
 impl Session {
     pub(super) fn help(&mut self, command: &Command, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
@@ -195,7 +121,7 @@ impl Session {
 }
 
 pub fn topics() -> impl Iterator<Item = &'static str> {
-    all().chain(FORMS).map(|command| command.word).chain(index().names()).chain(index().tags.keys().copied())
+    pages().map(|command| command.word).chain(index().names()).chain(index().tags.keys().copied())
 }
 
 fn unknown_topic(topic: &str, span: crate::syntax::Span) -> Diagnostic {
@@ -204,7 +130,7 @@ fn unknown_topic(topic: &str, span: crate::syntax::Span) -> Diagnostic {
     let stem = lower.trim_start_matches('@').trim_end_matches("ing").trim_end_matches(['e', 's']);
     let mentions = |text: &str| text.to_lowercase().contains(stem);
     let by_name = topics().filter(|name| mentions(name));
-    let commands = all().chain(FORMS).filter(|command| mentions(command.help)).map(|command| command.word);
+    let commands = pages().filter(|command| mentions(command.help)).map(|command| command.word);
     let library = index().names().filter(|name| index().entry(name).is_some_and(|entry| mentions(entry.help)));
     let related: IndexSet<&str> =
         nearest(topic, topics()).into_iter().chain(commands).chain(by_name).chain(library).collect();
@@ -215,12 +141,12 @@ fn unknown_topic(topic: &str, span: crate::syntax::Span) -> Diagnostic {
 }
 
 fn overview() -> String {
-    let list = |commands: &[CommandHelp]| {
+    let list = |commands: &[Row]| {
         let others =
             commands.iter().map(|command| command.word).filter(|word| !MAIN_VIEWS.contains(word) && *word != "exit");
         wrap(&others.collect::<Vec<_>>().join(" "), "  ")
     };
-    format!("{OVERVIEW}More views\n{}Run, check and keep\n{}\n{CLOSING}", list(views::COMMANDS), list(COMMANDS))
+    format!("{OVERVIEW}More views\n{}Run, check and keep\n{}\n{CLOSING}", list(table::VIEWS), list(table::ACTIONS))
 }
 
 fn explain(topic: &str, profile: &Profile) -> Option<String> {
@@ -229,10 +155,8 @@ fn explain(topic: &str, profile: &Profile) -> Option<String> {
         "super" | "_cmd" => "self",
         other => other,
     };
-    let commands = all().chain(FORMS).chain([&ASSOC_FORMS]).filter(|command| command.word == topic);
-    let text =
-        |it: &CommandHelp| if it.summary.is_empty() { it.help.into() } else { format!("{}. {}", it.summary, it.help) };
-    let pages: Vec<String> = commands.map(|it| page(&it.usage.replace(" | ", "\n"), &text(it), it.example)).collect();
+    let commands = pages().filter(|command| command.word == topic);
+    let pages: Vec<String> = commands.map(|it| page(&it.usage.replace(" | ", "\n"), it.help, it.example)).collect();
     if !pages.is_empty() {
         return Some(pages.join("\n"));
     }
@@ -310,12 +234,12 @@ mod tests {
         let overview = overview();
         assert!(overview.lines().count() <= 22 && overview.lines().all(|line| line.len() <= 80), "{overview}");
         let named: Vec<&str> = overview.split_whitespace().collect();
-        assert!(all().all(|command| command.word == "exit" || named.contains(&command.word)));
+        assert!(table::rows().all(|command| command.word == "exit" || named.contains(&command.word)));
     }
 
     #[test]
     fn every_example_runs() {
-        let commands = all().chain(FORMS).chain([&ASSOC_FORMS]).map(|command| command.example);
+        let commands = pages().map(|command| command.example);
         let library = index().names().filter_map(|name| index().entry(name)).map(|entry| entry.example);
         let folder = tempfile::tempdir().unwrap();
         let mut failures = Vec::new();

@@ -1,4 +1,4 @@
-//! The commands that are not views, and where each command word is sent.
+//! Runs a command by its row of the [`table`], and holds the commands that are too small for a file.
 //!
 //! Some act on the runtime: they go through the journal, and are replayed. The rest act on the session itself.
 
@@ -8,77 +8,65 @@ mod files;
 mod help;
 mod history;
 mod save;
+pub mod table;
 mod watch;
 
 pub use help::topics;
 pub use watch::Watches;
 
+use self::table::{Function, SessionFunction};
 use super::state::{Recorder, State, Stop};
-use super::views::{self, CommandHelp};
+use super::views::{self, Request};
 use super::{Session, Status};
+use crate::did_you_mean::nearest;
+use crate::inspect::View;
 use crate::syntax::ast::{Command, ExprKind, Ident, Operand, UnaryOp};
 use crate::syntax::{Diagnostic, Span};
 
-type SessionCommand = fn(&mut Session, &Command, &mut Recorder<'_>) -> Result<(), Stop>;
-
 pub fn is_command(word: &str) -> bool {
-    all().any(|command| command.word == word)
+    table::rows().any(|row| row.word == word)
 }
 
-pub fn all() -> impl Iterator<Item = &'static CommandHelp> {
-    views::COMMANDS.iter().chain(help::COMMANDS)
-}
-
-pub fn on_session(word: &str) -> Option<SessionCommand> {
-    Some(match word {
-        "undo" => Session::undo,
-        "reset" => Session::reset,
-        "profile" => Session::choose_profile,
-        "compare" => Session::compare,
-        "load" => Session::load,
-        "save" => Session::save,
-        "watch" => Session::watch,
-        "help" => Session::help,
-        "quit" | "exit" => quit,
-        _ => return None,
-    })
+pub fn on_session(word: &str) -> Option<SessionFunction> {
+    match table::find(word, None)?.function {
+        Function::OnSession(function) => Some(function),
+        _ => None,
+    }
 }
 
 /// Does a command that acts on the runtime.
 pub fn perform(state: &mut State, command: &Command, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
     no_format(command)?;
-    match &*command.word.name {
-        "assoc" if associate::is_change_or_read(command) => associate::run(state, command, recorder),
-        "trace" => views::trace(state, command, recorder),
-        "p" => {
-            recorder.outcome.view = views::print(&mut state.engine, command, recorder)?;
-            Ok(())
-        }
-        "po" => evaluate::po(state, command, recorder),
-        "expect" => evaluate::expect(state, command, recorder),
-        "wait" => evaluate::wait(state, command, recorder),
-        "arc" => arc(state, command, recorder),
-        "in" => choose_class(state, command, recorder),
-        word if on_session(word).is_some() => {
-            Err(Diagnostic::error(command.word.span, format!("`{word}` must be an input of its own")).into())
-        }
-        word if !is_command(word) => {
-            let guess = nearest(word, all().map(|command| command.word));
-            let help = guess.map_or("`help` lists the commands".into(), |guess| format!("did you mean `{guess}`?"));
-            Err(Diagnostic::error(command.word.span, format!("there is no command `{word}`")).with_help(help).into())
-        }
-        _ => {
+    let Ident { name: word, span } = &command.word;
+    match table::row_of(command).map(|row| row.function) {
+        Some(Function::OnRuntime(function)) => function(state, command, recorder),
+        Some(Function::Looks(_) | Function::ActsAndShows(_)) => {
             state.engine.catch_up(whole(command), recorder)?;
-            recorder.outcome.view = Some(views::run(&mut state.engine, &mut state.views, command, recorder)?);
+            recorder.outcome.view = Some(view_of(state, command, recorder)?);
             Ok(())
+        }
+        Some(Function::OnSession(_)) => {
+            Err(Diagnostic::error(*span, format!("`{word}` must be an input of its own")).into())
+        }
+        None => {
+            let guess = nearest(word, table::rows().map(|row| row.word));
+            let help = guess.map_or("`help` lists the commands".into(), |guess| format!("did you mean `{guess}`?"));
+            Err(Diagnostic::error(*span, format!("there is no command `{word}`")).with_help(help).into())
         }
     }
 }
 
+pub fn view_of(state: &mut State, command: &Command, recorder: &mut Recorder<'_>) -> Result<View, Stop> {
+    let Some(Function::Looks(view) | Function::ActsAndShows(view)) = table::row_of(command).map(|row| row.function)
+    else {
+        return Err(misuse(command));
+    };
+    Ok(view(&mut Request::new(&mut state.engine, recorder, command)?, &mut state.views)?)
+}
+
 /// Whether it is a view that changes nothing: each operand is a name, a number or no expression at all.
 pub fn only_looks(state: &mut State, command: &Command) -> bool {
-    let word = &*command.word.name;
-    let is_view = views::COMMANDS.iter().any(|view| view.word == word) && !matches!(word, "dealloc" | "trace" | "p");
+    let is_view = table::row_of(command).is_some_and(|row| matches!(row.function, Function::Looks(_)));
     let is_inert = |operand: &Operand| {
         let Ok(mut expr) = state.engine.expression(operand.span) else { return true };
         while let ExprKind::Unary(UnaryOp::Plus | UnaryOp::Minus | UnaryOp::AddressOf, inner)
@@ -88,7 +76,7 @@ pub fn only_looks(state: &mut State, command: &Command) -> bool {
         }
         matches!(expr.kind, ExprKind::Name(_) | ExprKind::Integer { .. } | ExprKind::Selector(_))
     };
-    is_view && !associate::is_change_or_read(command) && command.operands.iter().all(is_inert)
+    is_view && command.operands.iter().all(is_inert)
 }
 
 /// For a rejected input that starts with a word nobody knows: the command that was probably meant.
@@ -98,7 +86,7 @@ pub fn suggest(state: &mut State, input: &str) -> Option<String> {
     let is_known =
         |state: &mut State| state.engine.look(|_, scene| scene.compiler.names().iter().any(|it| &**it == word));
     let is_keyword = crate::syntax::highlight(word).iter().any(|(_, kind)| *kind == crate::syntax::Highlight::Keyword);
-    let words = || all().map(|command| command.word).chain(["class", "category"]);
+    let words = || table::rows().map(|row| row.word).chain(["class", "category"]);
     if is_keyword || words().any(|it| it == word) || input.contains(['=', ';']) || is_known(state) {
         return None;
     }
@@ -106,6 +94,11 @@ pub fn suggest(state: &mut State, input: &str) -> Option<String> {
         Some(guess) => Some(format!("did you mean the command `{guess}`?")),
         None => (input == word).then(|| "`help` lists the commands".into()),
     }
+}
+
+fn print(state: &mut State, command: &Command, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
+    recorder.outcome.view = views::print(&mut state.engine, command, recorder)?;
+    Ok(())
 }
 
 fn arc(state: &mut State, command: &Command, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
@@ -144,8 +137,9 @@ fn rest(command: &Command) -> Result<Span, Stop> {
 }
 
 pub fn no_format(command: &Command) -> Result<(), Stop> {
-    match (&*command.word.name, &command.format) {
-        ("p" | "x", _) | (_, None) => Ok(()),
+    match (&command.word.name, &command.format) {
+        (_, None) => Ok(()),
+        _ if table::row_of(command).is_some_and(|row| row.usage.contains("[/")) => Ok(()),
         (word, Some(format)) => {
             let error = Diagnostic::error(command.word.span, format!("`{word}` takes no /{format}"));
             Err(error.with_help("only `p` and `x` take a format, as in `p/x 255`").into())
@@ -165,18 +159,10 @@ fn whole(command: &Command) -> Span {
 }
 
 fn misuse(command: &Command) -> Stop {
-    let word = &*command.word.name;
-    misuse_of(command, all().find(|help| help.word == word).map_or(word, |help| help.usage))
+    misuse_of(command, table::row_of(command).map_or(&command.word.name, |row| row.usage))
 }
 
 fn misuse_of(command: &Command, usage: &str) -> Stop {
     let error = Diagnostic::error(whole(command), format!("usage: {usage}"));
     error.with_help(format!("`help {}` has an example", command.word.name)).into()
-}
-
-/// The candidate that `word` is most likely a slip for.
-fn nearest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let distance = |candidate: &str| strsim::damerau_levenshtein(&word.to_lowercase(), &candidate.to_lowercase());
-    let close = candidates.filter(|candidate| candidate.len().abs_diff(word.len()) <= 3);
-    close.min_by_key(|candidate| distance(candidate)).filter(|best| distance(best) <= word.len().div_ceil(4))
 }

@@ -1,11 +1,11 @@
 //! `watch VIEW`: a view that is drawn again after each input that may have changed it.
 
-use super::{only_looks, rest, words};
+use super::{only_looks, rest, view_of, words};
 use crate::inspect::View;
 use crate::interp::Console;
 use crate::session::outcome::Watched;
 use crate::session::state::{Recorder, Stop};
-use crate::session::{Session, catch_panic, views};
+use crate::session::{Session, catch_panic};
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::{Command, Ident};
 
@@ -54,7 +54,7 @@ impl Session {
                 .with_help("give it a variable, a class or an address: a message would be sent each time")
                 .into());
         }
-        let view = views::run(&mut self.state.engine, &mut self.state.views, &command, recorder)?;
+        let view = view_of(&mut self.state, &command, recorder)?;
         recorder.outcome.watches.push(Watched { command: text.clone(), view: view.clone(), before: None });
         self.watches.list.retain(|watch| watch.text != text);
         self.watches.list.push(Watch { text, command, last: Some(view) });
@@ -67,9 +67,7 @@ impl Session {
         }
         for Watch { text, command, last } in &mut self.watches.list {
             let state = &mut self.state;
-            let drawn = catch_panic(|| {
-                views::run(&mut state.engine, &mut state.views, command, &mut Recorder::new("", &mut ()))
-            });
+            let drawn = catch_panic(|| view_of(state, command, &mut Recorder::new("", &mut ())));
             match (drawn, last.take()) {
                 (Ok(Ok(view)), before) => {
                     *last = Some(view.clone());

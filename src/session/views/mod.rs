@@ -4,7 +4,6 @@
 
 mod dealloc;
 mod expect;
-mod help;
 mod operands;
 mod print;
 mod trace;
@@ -14,8 +13,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 pub use expect::check;
-pub use help::{COMMANDS, CommandHelp};
-use operands::Request;
+pub use operands::Request;
 pub use print::{describe, echo, is_object, print};
 pub use trace::{after_input, before_input, trace};
 pub use traps::notes;
@@ -24,9 +22,9 @@ use super::engine::{Engine, Failure, Scene};
 use crate::compile::code::Function;
 use crate::compile::listing;
 use crate::inspect::{Examine, Explanation, Inspector, View, decode};
-use crate::interp::{BacktraceFrame, Console, Machine};
+use crate::interp::{BacktraceFrame, Machine};
 use crate::runtime::{Class, Id};
-use crate::syntax::ast::{Command, ExprKind};
+use crate::syntax::ast::ExprKind;
 use crate::syntax::{Diagnostic, Span};
 
 /// What the views keep between inputs. Replay rebuilds it.
@@ -39,54 +37,18 @@ pub struct ViewState {
     unfinished: Option<View>,
 }
 
-pub fn run(
-    engine: &mut Engine,
-    state: &mut ViewState,
-    command: &Command,
-    console: &mut dyn Console,
-) -> Result<View, Failure> {
-    let mut request = Request::new(engine, console, command)?;
-    match &*command.word.name {
-        "isa" => request.during(|it, object| View::Isa(it.isa(object))),
-        "bytes" => request.settled(|it, object| View::Bytes(it.bytes(object))),
-        "cache" => request.of_class(|it, class| it.cache(class).map(View::Cache)),
-        "dump" => request.of_class(|it, class| Some(View::Dump(Box::new(it.dump(class))))),
-        "ivars" => request.of_class(|it, class| Some(View::Ivars(it.ivars(class)))),
-        "props" => request.of_class(|it, class| Some(View::Props(it.properties(class)))),
-        "methods" => request.of_class(|it, class| Some(View::Methods(it.methods(class)))),
-        "classes" => request.alone(|it| View::Classes { classes: it.classes() }),
-        "leaks" => request.alone(|it| View::Leaks(it.leaks())),
-        "vars" => request.alone(|it| View::Vars { variables: it.variables() }),
-        "bt" => request.alone(|it| View::Backtrace { frames: it.backtrace(&state.backtrace) }),
-        "assoc" if request.is_bare() => request.alone(|it| View::Assoc(it.associations(None))),
-        "assoc" => request.during(|it, owner| View::Assoc(it.associations(Some(owner)))),
-        "objects" if request.is_bare() => request.alone(|it| View::Objects { objects: it.objects(None) }),
-        "objects" => request.of_class(|it, class| Some(View::Objects { objects: it.objects(Some(class)) })),
-        "weak" => request.after(|it, object| View::Weak {
-            object: object.map(|object| it.thing(object)),
-            entries: it.weak_table(object),
-        }),
-        "owners" => {
-            let object = request.object()?;
-            Ok(request.look(|it| View::Owners(it.owners(object))))
-        }
-        "pool" if request.is_bare() => request.alone(|it| View::Pool(it.pool())),
-        "pool" => request.evaluated(|it, _| View::Pool(it.pool())),
-        "lookup" => {
-            let selector = request.take_selector()?;
-            request.during(|it, receiver| View::Lookup(it.lookup(receiver, &selector)))
-        }
-        "dealloc" => dealloc::dealloc(&mut request, &mut state.unfinished),
-        "decode" => decoded(&mut request),
-        "lower" => lower(&mut request),
-        "graph" => graph(&mut request),
-        "x" => {
-            let examine = Examine::parse(command.format.as_deref().unwrap_or_default());
-            let examine = examine.map_err(|problem| error(command.word.span, problem))?;
-            request.settled(|it, address| View::Memory { lines: it.memory(address, examine) })
-        }
-        _ => Err(request.misuse()),
-    }
+pub fn backtrace(request: &mut Request<'_>, state: &mut ViewState) -> Result<View, Failure> {
+    request.alone(|it| View::Backtrace { frames: it.backtrace(&state.backtrace) })
+}
+
+pub fn dealloc(request: &mut Request<'_>, state: &mut ViewState) -> Result<View, Failure> {
+    dealloc::dealloc(request, &mut state.unfinished)
+}
+
+pub fn examine(request: &mut Request<'_>) -> Result<View, Failure> {
+    let examine = Examine::parse(request.command.format.as_deref().unwrap_or_default());
+    let examine = examine.map_err(|problem| error(request.command.word.span, problem))?;
+    request.settled(|it, address| View::Memory { lines: it.memory(address, examine) })
 }
 
 pub fn explain(engine: &mut Engine, failure: &Failure) -> Explanation {
@@ -110,7 +72,7 @@ fn class_for(inspector: &Inspector<'_, '_>, object: Id, span: Span) -> Result<Cl
 }
 
 /// A literal is read where it stands, so that nothing is allocated for it. Quotes may be left out.
-fn decoded(request: &mut Request<'_>) -> Result<View, Failure> {
+pub fn decoded(request: &mut Request<'_>) -> Result<View, Failure> {
     let span = request.span()?;
     let written = request.engine.sources.text(span).to_string();
     let text = match request.engine.expression(span).map(|expr| expr.kind) {
@@ -126,7 +88,7 @@ fn decoded(request: &mut Request<'_>) -> Result<View, Failure> {
     decoded.map(View::Decode).ok_or_else(|| error(span, "this is neither a type encoding nor a property's attributes"))
 }
 
-fn lower(request: &mut Request<'_>) -> Result<View, Failure> {
+pub fn lower(request: &mut Request<'_>) -> Result<View, Failure> {
     let span = request.span()?;
     let name = request.engine.sources.text(span).to_string();
     let lines = match request.look(|it| it.code_named(&name).map(|found| found.map(titled_listing))) {
@@ -144,7 +106,7 @@ fn titled_listing(function: &Function) -> Vec<String> {
     [vec![format!("// {}", function.name)], listing(function)].concat()
 }
 
-fn graph(request: &mut Request<'_>) -> Result<View, Failure> {
+pub fn graph(request: &mut Request<'_>) -> Result<View, Failure> {
     let file = request.take_option("-o")?;
     let path = file.map(|file| file.text.trim_matches('"').to_string());
     let extension = path.as_ref().and_then(|path| Path::new(path).extension()).and_then(OsStr::to_str);

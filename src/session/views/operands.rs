@@ -1,9 +1,10 @@
 //! A view command's flags and operands, and the moment at which the snapshot is taken.
 
-use super::{COMMANDS, class_for, error, inspector};
+use super::{class_for, error, inspector};
 use crate::inspect::Inspector;
 use crate::interp::Console;
 use crate::runtime::{Class, Id};
+use crate::session::commands::table;
 use crate::session::engine::{Engine, Failure, Value};
 use crate::syntax::ast::{Command, Operand};
 use crate::syntax::{Diagnostic, Span};
@@ -34,7 +35,8 @@ impl<'a> Request<'a> {
     }
 
     fn usage(&self) -> &'static str {
-        COMMANDS.iter().find(|help| help.word == &*self.command.word.name).map_or(EXPECT_USAGE, |help| help.usage)
+        let row = table::VIEWS.iter().find(|row| row.word == &*self.command.word.name);
+        row.map_or(EXPECT_USAGE, |row| row.usage)
     }
 
     pub fn misuse(&self) -> Failure {

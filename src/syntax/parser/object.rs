@@ -114,15 +114,15 @@ pub fn misplaced(i: Tokens<'_>) -> Failure {
         try catch finally throw synchronized autoreleasepool public private protected package optional required import";
     let word = i.at_word();
     let error = |message: String| Diagnostic::error(i.span().to(i.next().span()), message);
-    let nearest = KEYWORDS.split(' ').map(|keyword| (strsim::osa_distance(keyword, word), keyword)).min();
+    let nearest = crate::did_you_mean::nearest(word, KEYWORDS.split(' '));
     let unknown = error(format!("`@{word}` is not a keyword of Objective-C"));
     i.fail(match (word, nearest) {
         ("catch" | "finally", _) => error(format!("this `@{word}` has no `@try`")),
         ("defs", _) => Diagnostic::unmodelled(unknown.span, "`@defs`, which the modern runtime dropped"),
         ("weakify" | "strongify", _) => unknown
             .with_help("it is a library's macro; paste its `#define`, or write `__weak typeof(self) weakSelf = self;`"),
-        (_, Some((0, _))) => error(format!("`@{word}` cannot be used here")),
-        (_, Some((1 | 2, keyword))) if word.len() > 3 => unknown.with_help(format!("did you mean `@{keyword}`?")),
+        _ if KEYWORDS.split(' ').any(|keyword| keyword == word) => error(format!("`@{word}` cannot be used here")),
+        (_, Some(keyword)) if word.len() > 3 => unknown.with_help(format!("did you mean `@{keyword}`?")),
         _ => unknown.with_help(format!("to box a value, write `@({word})`")),
     })
 }
