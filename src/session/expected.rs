@@ -1,13 +1,17 @@
-//! What a script says an input will do: `//>` lines for its output and `//!` lines for its error.
+//! What a script says an input will do: `//>` lines for its output, `//!` for its error and `//~` for its notes.
 //!
 //! `[..]` matches anything within a line, and a line of `...` any number of lines. Space at a line's end never counts.
+//! A lone `//> (no output)` says that nothing is printed.
 
 use std::ops::Range;
 
-use super::Outcome;
+use super::{Outcome, Report};
+use crate::render::diagnostic::Kind;
 
 pub const OUTPUT_MARK: &str = "//>";
 pub const ERROR_MARK: &str = "//!";
+pub const NOTE_MARK: &str = "//~";
+pub const NO_OUTPUT: &str = "(no output)";
 pub const ANY_TEXT: &str = "[..]";
 pub const ANY_LINES: &str = "...";
 /// Hexadecimal numbers with this many digits are taken for addresses.
@@ -17,9 +21,10 @@ const ADDRESS_DIGITS: usize = 9;
 pub struct Expected {
     pub output: Vec<Pattern>,
     pub error: Vec<Pattern>,
+    pub notes: Vec<Pattern>,
 }
 
-/// One `//>` or `//!` line.
+/// One `//>`, `//!` or `//~` line.
 #[derive(Clone, Debug)]
 pub struct Pattern {
     /// Without the mark and the one space after it.
@@ -39,34 +44,58 @@ impl Expected {
                 return (expected, false);
             }
             let range = start + line.len() - line.trim_start().len()..start + line.trim_end_matches('\n').len();
-            for (mark, patterns) in [(OUTPUT_MARK, &mut expected.output), (ERROR_MARK, &mut expected.error)] {
-                if let Some(text) = comment.strip_prefix(mark) {
-                    patterns
-                        .push(Pattern { text: text.strip_prefix(' ').unwrap_or(text).into(), range: range.clone() });
-                }
+            if let Some((mark, text)) = split_marker(comment) {
+                let patterns = match mark {
+                    OUTPUT_MARK => &mut expected.output,
+                    ERROR_MARK => &mut expected.error,
+                    _ => &mut expected.notes,
+                };
+                patterns.push(Pattern { text: text.into(), range });
             }
             start += line.len();
         }
         (expected, true)
     }
 
-    /// Whether the input failed, and with the error that `//!` announces.
+    /// Whether the input failed, and with nothing but what `//!` announces. One line covers all its compile errors.
     pub fn announces(&self, outcome: &Outcome) -> bool {
-        let said: Vec<String> = outcome.errors().map(|error| error.words()).collect();
-        let is_said = |pattern: &Pattern| {
-            let anywhere = format!("{ANY_TEXT}{}{ANY_TEXT}", pattern.text.trim());
-            pattern.text == ANY_LINES
-                || said.iter().flat_map(|text| text.lines()).any(|line| line_matches(&anywhere, line))
-        };
-        outcome.status == super::Status::Failed && !self.error.is_empty() && self.error.iter().all(is_said)
+        let is_announced = |error: &Report| self.error.iter().any(|pattern| pattern.is_said_by(error));
+        let is_refusal = |error: &Report| matches!(error.kind, Kind::Error | Kind::Unmodelled);
+        let announces_refusal = outcome.errors().any(|error| is_refusal(error) && is_announced(error));
+        outcome.status == super::Status::Failed
+            && !self.error.is_empty()
+            && self.error.iter().all(|pattern| outcome.errors().any(|error| pattern.is_said_by(error)))
+            && outcome.errors().all(|error| is_announced(error) || (announces_refusal && is_refusal(error)))
+    }
+
+    pub fn is_silence(&self) -> bool {
+        matches!(&self.output[..], [only] if only.text == NO_OUTPUT)
     }
 
     /// Whether `output` is what the `//>` lines describe. With no such lines, any output is.
     pub fn allows(&self, output: &str) -> bool {
+        if self.is_silence() {
+            return output.is_empty();
+        }
         let lines: Vec<&str> = output.lines().collect();
         let runs: Vec<&[Pattern]> = self.output.split(|pattern| pattern.text == ANY_LINES).collect();
         self.output.is_empty() || matches_with_gaps(&runs, &lines, |pattern, line| line_matches(&pattern.text, line))
     }
+}
+
+impl Pattern {
+    /// Whether some line of an error or a note contains this text.
+    pub fn is_said_by(&self, report: &Report) -> bool {
+        let anywhere = format!("{ANY_TEXT}{}{ANY_TEXT}", self.text.trim());
+        self.text == ANY_LINES || report.words().lines().any(|line| line_matches(&anywhere, line))
+    }
+}
+
+/// The mark that starts a comment, and the text after it. A rule such as `//~~~~` is a plain comment.
+pub fn split_marker(comment: &str) -> Option<(&'static str, &str)> {
+    let mark = [OUTPUT_MARK, ERROR_MARK, NOTE_MARK].into_iter().find(|mark| comment.starts_with(mark))?;
+    let text = &comment[mark.len()..];
+    (mark != NOTE_MARK || !text.starts_with('~')).then(|| (mark, text.strip_prefix(' ').unwrap_or(text)))
 }
 
 pub fn line_matches(pattern: &str, line: &str) -> bool {
@@ -125,6 +154,13 @@ mod tests {
         assert!(allows("//> a\n//>\n//>   b", "a  \n\n  b"));
         assert!(!allows("//> a", "a\nb\n"));
         assert!(!allows("//> a", ""));
+    }
+
+    #[test]
+    fn silence_can_be_expected() {
+        assert!(allows("//> (no output)", ""));
+        assert!(!allows("//> (no output)", "\n"));
+        assert!(!allows("//> (no output)", "(no output)\n"));
     }
 
     #[test]

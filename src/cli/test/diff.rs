@@ -98,7 +98,7 @@ mod tests {
             let patterns = some_of(&["a", "b", "ab", "a[..]", "[..]", "[..]b", "...", ""]);
             let output = some_of(&["a", "b", "ab", "c", "...", ""]).join("\n") + "\n";
             let lines = blessed(&patterns, &output).into_iter().map(|text| Pattern { text, range: 0..0 });
-            let expected = Expected { output: lines.collect(), error: Vec::new() };
+            let expected = Expected { output: lines.collect(), ..Expected::default() };
             assert!(!expected.output.is_empty() && expected.allows(&output), "{patterns:?} {output:?}");
         }
     }
