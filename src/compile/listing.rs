@@ -113,6 +113,7 @@ fn constant_text(constant: &Constant) -> String {
         Constant::Float(bits) => format!("{:?}", f64::from_bits(*bits)),
         Constant::Selector(name) => format!("@selector({name})"),
         Constant::CString(bytes) => format!("{:?}", String::from_utf8_lossy(bytes)),
+        Constant::Object(literal) => literal.to_string(),
         Constant::String(text) => format!("@{text:?}"),
         Constant::Function(symbol) | Constant::Class(symbol) => symbol.name.to_string(),
         Constant::Metaclass(symbol) => format!("object_getClass({})", symbol.name),

@@ -182,6 +182,9 @@ impl Inspector<'_, '_> {
 fn why_not_tagged(class: &str) -> Option<&'static str> {
     Some(match class {
         "__NSCFConstantString" => "a literal is a constant in the program's image",
+        "NSConstantIntegerNumber" | "NSConstantFloatNumber" | "NSConstantDoubleNumber" => {
+            "a literal is a constant in the program's image; box a variable to get a tagged pointer"
+        }
         "__NSCFString" => "only an immutable string of up to 7 ASCII characters always fits, or up to 11 common ones",
         "__NSCFNumber" => "only a whole number of up to 56 bits fits",
         _ => return None,

@@ -158,6 +158,7 @@ impl Machine<'_> {
             Constant::Word(word) | Constant::Float(word) => Ok(*word),
             Constant::Selector(name) => self.rt.selector(name),
             Constant::CString(bytes) => self.c_string_literal(bytes),
+            Constant::Object(literal) => system.constant_object(self, literal),
             Constant::String(text) => self.string_literal(text),
             Constant::Runtime(name) => found(system.function(self, name)?, name),
             Constant::Function(symbol) => match self.function_address(symbol) {

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::sync::atomic::Ordering;
 
 use super::Process;
+use crate::compile::code::Literal;
 use crate::runtime::{Address, Class, Flow, Host, Id, Imp, RecentHits, Runtime, Sel, Site, Thread, Unwind, Word};
 use crate::syntax::{Diagnostic, Span};
 
@@ -29,6 +30,8 @@ pub trait System: Sync {
     fn protocol(&self, machine: &mut Machine<'_>, name: &str) -> Flow<Option<Address>>;
     /// The object for a string literal.
     fn constant_string(&self, machine: &mut Machine<'_>, text: &str) -> Flow<Id>;
+    /// The object for any other literal that is known at compile time.
+    fn constant_object(&self, machine: &mut Machine<'_>, literal: &Literal) -> Flow<Id>;
 }
 
 /// Shown a value while the temporaries of its expression are still alive.

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::entry::Kind;
 use super::index::{ClassEntry, index};
-use crate::compile::code::Slot;
+use crate::compile::code::{Literal, Slot};
 use crate::compile::{HeaderText, Headers, Namespace};
 use crate::interp::{Machine, NativeFunction, System};
 use crate::runtime::image::MethodImage;
@@ -172,6 +172,10 @@ impl System for Library {
 
     fn constant_string(&self, machine: &mut Machine<'_>, text: &str) -> Flow<Id> {
         super::foundation::string::constant(machine, text)
+    }
+
+    fn constant_object(&self, machine: &mut Machine<'_>, literal: &Literal) -> Flow<Id> {
+        super::foundation::constant_object(machine, literal)
     }
 }
 

@@ -35,6 +35,10 @@ pub struct Release {
     pub has_rw_ext: bool,
     /// It exports `objc_alloc_init`, so the compiler calls that for `[[X alloc] init]`.
     pub has_alloc_init: bool,
+    /// Its Foundation has `NSConstantArray` and kin, so the compiler lays out literals that it knows in static data.
+    pub has_constant_literals: bool,
+    /// Its NSURL escapes the characters that a URL may not hold, where it used to give nil.
+    pub escapes_urls: bool,
     /// The major and minor version of the macOS that ships it, and of the oldest that programs are built for.
     pub macos_version: (u32, u32),
     pub deployment_target: (u32, u32),
@@ -174,6 +178,8 @@ const OBJC4_951: Release = Release {
     rw_pointer_flag: 1 << 63,
     has_rw_ext: true,
     has_alloc_init: true,
+    has_constant_literals: true,
+    escapes_urls: true,
     macos_version: (26, 3),
     deployment_target: (11, 0),
     rw_size: 32,
@@ -209,6 +215,8 @@ const OBJC4_680: Release = Release {
     rw_pointer_flag: 0,
     has_rw_ext: false,
     has_alloc_init: false,
+    has_constant_literals: false,
+    escapes_urls: false,
     macos_version: (10, 11),
     deployment_target: (10, 11),
     rw_size: 64,

@@ -4,12 +4,14 @@
 //! cleanup is a call. Registers start as zero or as a constant, and a function never gives one a second meaning.
 
 mod arithmetic;
+mod literal;
 mod signature;
 mod unit;
 
 use std::rc::Rc;
 
 pub use arithmetic::{Operator, Scalar};
+pub use literal::Literal;
 pub use signature::{Signature, Slot};
 pub use unit::{ClassDefinition, Constant, Extension, Symbol, Unit, Variable};
 

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::Function;
+use super::{Function, Literal};
 use crate::runtime::Word;
 use crate::runtime::image::{CategoryImage, ClassImage, Members, ProtocolImage};
 use crate::syntax::Span;
@@ -30,6 +30,7 @@ pub enum Constant {
     Selector(Name),
     CString(Rc<[u8]>),
     String(Rc<str>),
+    Object(Literal),
     Function(Symbol),
     /// A function of the library, whatever the user has declared under that name.
     Runtime(&'static str),

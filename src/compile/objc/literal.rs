@@ -1,13 +1,20 @@
-//! `@selector`, `@protocol`, and the literals that become messages to Foundation's classes.
+//! `@selector`, `@protocol`, and the object literals: constants where they can be, or else messages to Foundation.
 
-use crate::compile::c::expression::Value;
+use crate::compile::c::expression::{Hold, Value};
 use crate::compile::c::place::Operand;
-use crate::compile::code::{Constant, Register, Scalar};
+use crate::compile::code::{Constant, Literal, Register, Scalar};
 use crate::compile::encode;
 use crate::compile::lowering::{Lowering, Outcome};
 use crate::compile::types::{Type, TypeKind};
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::{Expr, ExprKind, Ident, Name, Rank};
+
+/// An object in a collection literal.
+struct Element {
+    register: Register,
+    /// Only an element that is written as a literal can be constant: a `const` variable or a cast is not.
+    literal: Option<Literal>,
+}
 
 impl Lowering<'_> {
     pub fn selector_literal(&mut self, name: &Name) -> Outcome<Value> {
@@ -41,6 +48,12 @@ impl Lowering<'_> {
     }
 
     pub fn boxed(&mut self, inner: &Expr) -> Outcome<Value> {
+        if let ExprKind::CString(bytes) = &inner.kind
+            && let Some(text) = str::from_utf8(bytes).ok().filter(|_| self.has_constant_literals())
+        {
+            return Ok(self.constant_literal(Literal::String(text.into()), "NSString"));
+        }
+        let start = self.code.position();
         let mut value = self.value(inner)?;
         if matches!(inner.kind, ExprKind::Character(_)) {
             value = self.convert(value, &Type::CHAR)?;
@@ -66,7 +79,23 @@ impl Lowering<'_> {
             }
             _ => return self.fail(format!("`{}` cannot be boxed", value.ty)),
         };
-        self.make(class, &selector, vec![value])
+        let is_constant = class == "NSNumber" && self.has_constant_literals() && self.code.position() == start;
+        match self.code.known(value.register).zip(value.ty.scalar()).filter(|_| is_constant) {
+            Some((word, _)) if selector == "numberWithBool:" => {
+                Ok(self.constant_literal(Literal::Boolean(word != 0), class))
+            }
+            Some((word, scalar)) => Ok(self.constant_literal(Literal::Number(scalar, word), class)),
+            None => self.make(class, &selector, vec![value]),
+        }
+    }
+
+    fn has_constant_literals(&self) -> bool {
+        self.compiler.headers.profile.release.has_constant_literals
+    }
+
+    fn constant_literal(&mut self, literal: Literal, class: &str) -> Value {
+        let register = self.code.constant(Constant::Object(literal));
+        Value { register, ty: Type::instance_of(class), hold: Hold::Constant }
     }
 
     fn make(&mut self, class: &str, selector: &str, arguments: Vec<Value>) -> Outcome<Value> {
@@ -74,7 +103,7 @@ impl Lowering<'_> {
         self.send_values(&class, selector, arguments)
     }
 
-    fn element(&mut self, buffer: Register, position: usize, expr: &Expr) -> Outcome<()> {
+    fn element(&mut self, expr: &Expr) -> Outcome<Element> {
         let value = self.open_value(expr)?;
         if !value.ty.is_retainable() {
             return Err(Diagnostic::error(
@@ -82,27 +111,57 @@ impl Lowering<'_> {
                 format!("a collection holds objects, and this is `{}`", value.ty),
             ));
         }
+        let literal = match &expr.kind {
+            ExprKind::ObjcString(text) => Some(Literal::String(text.as_str().into())),
+            ExprKind::Boxed(_) | ExprKind::Array(_) | ExprKind::Dictionary(_) if value.hold == Hold::Constant => {
+                match self.code.function.constants.iter().rfind(|(holder, _)| *holder == value.register) {
+                    Some((_, Constant::Object(literal))) => Some(literal.clone()),
+                    _ => None,
+                }
+            }
+            _ => None,
+        };
         let value = self.convert(value, &Type::id())?;
         let value = self.settle(value);
-        self.code.store(Scalar::U64, buffer, position as u32 * 8, value.register);
-        Ok(())
+        Ok(Element { register: self.code.snapshot(value.register), literal })
+    }
+
+    /// A C array of the elements, on the stack.
+    fn element_buffer(&mut self, elements: &[Element]) -> Value {
+        let buffer = self.code.slot(elements.len() as u64 * 8, 8);
+        for (position, element) in elements.iter().enumerate() {
+            self.code.store(Scalar::U64, buffer, position as u32 * 8, element.register);
+        }
+        Value::new(buffer, Type::id().pointer())
     }
 
     pub fn array_literal(&mut self, elements: &[Expr]) -> Outcome<Value> {
-        let objects = self.code.slot(elements.len() as u64 * 8, 8);
-        elements.iter().enumerate().try_for_each(|(position, element)| self.element(objects, position, element))?;
-        let arguments = vec![Value::new(objects, Type::id().pointer()), self.number(elements.len() as u64, Type::SIZE)];
+        let elements = elements.iter().map(|element| self.element(element)).collect::<Outcome<Vec<_>>>()?;
+        if self.has_constant_literals()
+            && let Some(elements) = elements.iter().map(|element| element.literal.clone()).collect()
+        {
+            let serial = self.fresh_symbol(".array").serial;
+            return Ok(self.constant_literal(Literal::Array { serial, elements }, "NSArray"));
+        }
+        let arguments = vec![self.element_buffer(&elements), self.number(elements.len() as u64, Type::SIZE)];
         self.make("NSArray", "arrayWithObjects:count:", arguments)
     }
 
     pub fn dictionary_literal(&mut self, pairs: &[(Expr, Expr)]) -> Outcome<Value> {
-        let [objects, keys] = [(); 2].map(|()| self.code.slot(pairs.len() as u64 * 8, 8));
-        for (position, (key, object)) in pairs.iter().enumerate() {
-            self.element(keys, position, key)?;
-            self.element(objects, position, object)?;
+        let pairs = pairs.iter().map(|(key, object)| Ok((self.element(key)?, self.element(object)?)));
+        let (keys, objects): (Vec<_>, Vec<_>) = pairs.collect::<Outcome<_>>()?;
+        let constant_entry = |(key, object): (&Element, &Element)| match &key.literal {
+            Some(Literal::String(key)) => Some((key.clone(), object.literal.clone()?)),
+            _ => None,
+        };
+        if self.has_constant_literals()
+            && let Some(entries) = keys.iter().zip(&objects).map(constant_entry).collect()
+        {
+            let serial = self.fresh_symbol(".dictionary").serial;
+            return Ok(self.constant_literal(Literal::Dictionary { serial, entries }, "NSDictionary"));
         }
-        let [objects, keys] = [objects, keys].map(|buffer| Value::new(buffer, Type::id().pointer()));
-        let arguments = vec![objects, keys, self.number(pairs.len() as u64, Type::SIZE)];
+        let count = self.number(keys.len() as u64, Type::SIZE);
+        let arguments = vec![self.element_buffer(&objects), self.element_buffer(&keys), count];
         self.make("NSDictionary", "dictionaryWithObjects:forKeys:count:", arguments)
     }
 }

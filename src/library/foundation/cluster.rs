@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::exception::{INVALID_ARGUMENT, raise};
 use crate::interp::Machine;
 use crate::library::entry::{Method, method};
-use crate::library::support::{class_name_of, class_named, itself, nothing, retained_self, set_fields};
+use crate::library::support::{class_name_of, class_named, is_kind_of, itself, nothing, retained_self, set_fields};
 use crate::runtime::{Class, Flow, Id, Word};
 
 /// Room for the ivars of any class that has an immortal instance.
@@ -79,6 +79,26 @@ pub fn abstract_method(m: &mut Machine<'_>, receiver: Id, name: &str) -> Flow<Wo
 pub fn complain<T>(m: &mut Machine<'_>, name: &str, receiver: Id, selector: &str, problem: &str) -> Flow<T> {
     let reason = format!("*** -[{} {selector}]: {problem}", class_name_of(m, receiver)?);
     raise(m, name, &reason)
+}
+
+/// Raises `-[Class selector]: problem`. Core Foundation's own strings and numbers put no stars before it.
+pub fn complain_plainly<T>(m: &mut Machine<'_>, name: &str, receiver: Id, selector: &str, problem: &str) -> Flow<T> {
+    let reason = format!("-[{} {selector}]: {problem}", class_name_of(m, receiver)?);
+    raise(m, name, &reason)
+}
+
+/// Raises `*** -[method]: problem`, as the methods of an abstract collection do. `method` is like `NSArray count`.
+pub fn complain_as<T>(m: &mut Machine<'_>, name: &str, method: &str, problem: &str) -> Flow<T> {
+    raise(m, name, &format!("*** -[{method}]: {problem}"))
+}
+
+/// Raises if `argument` is an object of another kind than the collection `class`. A proxy may stand for any.
+pub fn require_collection(m: &mut Machine<'_>, method: &str, argument: Id, class: &'static str) -> Flow<Id> {
+    if is_kind_of(m, argument, class)? || !is_kind_of(m, argument, "NSObject")? {
+        return Ok(argument);
+    }
+    let noun = class.trim_start_matches("NS").to_lowercase();
+    complain_as(m, INVALID_ARGUMENT, method, &format!("{noun} argument is not an {class}"))
 }
 
 pub fn tagged_pointer(m: &mut Machine<'_>, class: &'static str, tag: u64, payload: u64) -> Flow<Id> {

@@ -12,11 +12,12 @@ use crate::runtime::{Class, Fault, Flow, Id, NIL, Word};
 /// How deep collections may lie inside each other, to be described or read from a file.
 const MAX_NESTING: usize = 256;
 const INDENT: &str = "    ";
+const WITH_LOCALE: &str = "descriptionWithLocale:";
 const WITH_INDENT: &str = "descriptionWithLocale:indent:";
 
 /// What `%@` prints.
 pub fn describe(m: &mut Machine<'_>, object: Id) -> Flow<String> {
-    Ok(String::from_utf16_lossy(&description_units(m, object)?))
+    Ok(String::from_utf16_lossy(&formatted_units(m, object)?))
 }
 
 /// What `po` prints: the `debugDescription`, as in LLDB, except that an array keeps its property list text.
@@ -25,17 +26,36 @@ pub fn describe_for_debugger(m: &mut Machine<'_>, object: Id) -> Flow<String> {
     let has_own = |class: &Class| rt.own_method(*class, selector).is_ok_and(|method| method.is_some());
     let owner = rt.ancestry(rt.class_of(object)?)?.into_iter().find(has_own);
     if owner.is_none_or(|owner| ["NSObject", "NSProxy", "NSArray"].contains(&&*rt.class_name(owner))) {
-        return describe(m, object);
+        return Ok(String::from_utf16_lossy(&description_units(m, object)?));
     }
     let text = m.send_selector(object, selector, &[])?;
     Ok(describe(m, text)?.trim_end_matches('\n').into())
 }
 
 pub fn description_units(m: &mut Machine<'_>, object: Id) -> Flow<Vec<u16>> {
-    match m.send(object, "description", &[])? {
+    ask_for_text(m, object, "description", &[])
+}
+
+/// What `%@` prints: the `descriptionWithLocale:` of an object that has one, or else its `description`.
+pub fn formatted_units(m: &mut Machine<'_>, object: Id) -> Flow<Vec<u16>> {
+    if has_method(m, object, WITH_LOCALE)? {
+        ask_for_text(m, object, WITH_LOCALE, &[NIL])
+    } else {
+        description_units(m, object)
+    }
+}
+
+fn ask_for_text(m: &mut Machine<'_>, object: Id, selector: &str, arguments: &[Word]) -> Flow<Vec<u16>> {
+    match m.send(object, selector, arguments)? {
         NIL => Ok(string::utf16("(null)")),
         description => string::units(m, description),
     }
+}
+
+fn has_method(m: &Machine<'_>, object: Id, name: &str) -> Flow<bool> {
+    // A damaged object is left for the send that follows to diagnose.
+    let Some(class) = m.rt.peek_class(object).filter(|_| object != NIL) else { return Ok(false) };
+    Ok(m.rt.find_method(class, m.rt.selector(name)?).is_ok_and(|method| method.is_some()))
 }
 
 pub fn check_nesting(level: usize) -> Flow<()> {
@@ -48,7 +68,7 @@ pub fn check_nesting(level: usize) -> Flow<()> {
 
 /// The methods of an array, a dictionary or a set. Each calls the next, so that a category can override any of them.
 pub const DESCRIBING: &[Method] = &[
-    method("- (NSString *)description", |m, a| m.send(a[0], "descriptionWithLocale:", &[NIL])),
+    method("- (NSString *)description", |m, a| m.send(a[0], WITH_LOCALE, &[NIL])),
     method("- (NSString *)descriptionWithLocale:(id)locale", |m, a| m.send(a[0], WITH_INDENT, &[a[2], 0])),
     method("- (NSString *)descriptionWithLocale:(id)locale indent:(NSUInteger)level", |m, a| {
         let (mut text, level) = (String::new(), usize::try_from(a[3]).unwrap_or(usize::MAX));
@@ -57,43 +77,48 @@ pub const DESCRIBING: &[Method] = &[
             write_dictionary(m, &mut text, a[0], level)?;
         } else if is_kind_of(m, a[0], "NSArray")? {
             let elements = array::elements(m, a[0])?;
-            write_list(m, &mut text, &elements, level, ("(", ")"))?;
+            write_list(m, &mut text, &elements, level, Container::Array)?;
         } else {
             let elements = set::elements(m, a[0])?;
-            write_list(m, &mut text, &elements, level, ("{(", ")}"))?;
+            write_list(m, &mut text, &elements, level, Container::Set)?;
         }
         string::new(m, &text)
     }),
 ];
 
-fn write_object(m: &mut Machine<'_>, text: &mut String, object: Id, level: usize) -> Flow<()> {
+#[derive(Clone, Copy, PartialEq)]
+enum Container {
+    Array,
+    Dictionary,
+    Set,
+}
+
+/// A dictionary quotes a set like any other object. A set quotes only its strings.
+fn write_object(m: &mut Machine<'_>, text: &mut String, object: Id, level: usize, within: Container) -> Flow<()> {
     checked_length(text.len() as u64)?;
     m.check_interrupt()?;
     if is_kind_of(m, object, "NSString")? {
         write_quoted(text, &string::units(m, object)?);
-    } else if m.rt.find_method(m.rt.class_of(object)?, m.rt.selector(WITH_INDENT)?)?.is_some() {
+    } else if has_method(m, object, WITH_INDENT)?
+        && !(within == Container::Dictionary && is_kind_of(m, object, "NSSet")?)
+    {
         let nested = m.send(object, WITH_INDENT, &[NIL, level as Word])?;
         text.push_str(&string::text(m, nested)?);
-    } else if is_kind_of(m, object, "NSData")? {
+    } else if within == Container::Set || is_kind_of(m, object, "NSData")? {
         text.push_str(&describe(m, object)?);
     } else {
-        write_quoted(text, &description_units(m, object)?);
+        write_quoted(text, &formatted_units(m, object)?);
     }
     Ok(())
 }
 
-fn write_list(
-    m: &mut Machine<'_>,
-    text: &mut String,
-    elements: &[Id],
-    level: usize,
-    brackets: (&str, &str),
-) -> Flow<()> {
+fn write_list(m: &mut Machine<'_>, text: &mut String, elements: &[Id], level: usize, list: Container) -> Flow<()> {
+    let brackets = if list == Container::Set { ("{(", ")}") } else { ("(", ")") };
     let indent = INDENT.repeat(level);
     text.extend([&indent, brackets.0, "\n"]);
     for (index, &element) in elements.iter().enumerate() {
         text.extend([&indent, INDENT]);
-        write_object(m, text, element, level + 1)?;
+        write_object(m, text, element, level + 1, list)?;
         text.push_str(if index + 1 < elements.len() { ",\n" } else { "\n" });
     }
     text.extend([&indent, brackets.1]);
@@ -113,9 +138,9 @@ fn write_dictionary(m: &mut Machine<'_>, text: &mut String, object: Id, level: u
     text.extend([&indent, "{\n"]);
     for (_, key, value) in entries {
         text.extend([&indent, INDENT]);
-        write_object(m, text, key, level + 1)?;
+        write_object(m, text, key, level + 1, Container::Dictionary)?;
         text.push_str(" = ");
-        write_object(m, text, value, level + 1)?;
+        write_object(m, text, value, level + 1, Container::Dictionary)?;
         text.push_str(";\n");
     }
     text.extend([&indent, "}"]);

@@ -12,8 +12,9 @@ use crate::runtime::{Address, Flow, Id, NIL, Word};
 const CODE: u64 = 1;
 const DOMAIN: u64 = 2;
 const USER_INFO: u64 = 3;
+pub const CORRUPT_DATA: Word = 3840;
 const COCOA_DOMAIN: &str = "NSCocoaErrorDomain";
-const DEBUG_KEY: &str = "NSDebugDescription";
+pub const DEBUG_KEY: &str = "NSDebugDescription";
 const DESCRIPTION_KEY: &str = "NSLocalizedDescription";
 const REASON_KEY: &str = "NSLocalizedFailureReason";
 const SUGGESTION_KEY: &str = "NSLocalizedRecoverySuggestion";
@@ -77,9 +78,15 @@ pub const MODULE: Module = Module {
 
 /// Sets an `NSError **`, which may be NULL, to an error in the Cocoa domain, and gives nil.
 pub fn fail(m: &mut Machine<'_>, out: Address, code: Word, detail: Option<&str>) -> Flow<Id> {
+    let entry = detail.map(|detail| Flow::Ok((DEBUG_KEY, string::new(m, detail)?))).transpose()?;
+    fail_with(m, out, code, entry.as_slice())
+}
+
+/// Like [`fail`], with this user info.
+pub fn fail_with(m: &mut Machine<'_>, out: Address, code: Word, details: &[(&str, Id)]) -> Flow<Id> {
     let (class, domain) = (class_named(m, "NSError")?, m.string_literal(COCOA_DOMAIN)?);
-    let entry = detail.map(|detail| Flow::Ok((m.string_literal(DEBUG_KEY)?, string::new(m, detail)?))).transpose()?;
-    let info = dictionary::new(m, entry.as_slice())?;
+    let entries = details.iter().map(|&(key, value)| Ok((m.string_literal(key)?, value))).collect::<Flow<Vec<_>>>()?;
+    let info = dictionary::new(m, &entries)?;
     let error = m.send(class, "errorWithDomain:code:userInfo:", &[domain, code, info])?;
     store_out(m, out, error).map(|()| NIL)
 }
@@ -94,6 +101,9 @@ fn localized_description(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
     if given != NIL {
         return Ok(given);
     }
+    if field(m, a[0], CODE)? == CORRUPT_DATA && string::text(m, field(m, a[0], DOMAIN)?)? == COCOA_DOMAIN {
+        return string::new(m, "The data couldn’t be read because it isn’t in the correct format.");
+    }
     let detail = match info(m, a[0], REASON_KEY)? {
         NIL => format(m, "(%@ error %ld.)", &[field(m, a[0], DOMAIN)?, field(m, a[0], CODE)?])?,
         reason => describe(m, reason)?,
@@ -102,10 +112,8 @@ fn localized_description(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
 }
 
 fn description(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let summary = match info(m, a[0], DESCRIPTION_KEY)? {
-        NIL => info(m, a[0], REASON_KEY)?,
-        given => given,
-    };
+    let given = [DESCRIPTION_KEY, REASON_KEY, DEBUG_KEY].into_iter().map(|key| info(m, a[0], key));
+    let summary = given.collect::<Flow<Vec<_>>>()?.into_iter().find(|&text| text != NIL).unwrap_or(NIL);
     let mut text =
         format(m, "Error Domain=%@ Code=%ld \"%@\"", &[field(m, a[0], DOMAIN)?, field(m, a[0], CODE)?, summary])?;
     let entries = dictionary::entries(m, field(m, a[0], USER_INFO)?)?;

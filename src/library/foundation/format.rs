@@ -1,6 +1,6 @@
 //! Formats with `%@`, and NSLog.
 
-use super::description::description_units;
+use super::description::formatted_units;
 use super::string;
 use crate::interp::{Machine, Stream};
 use crate::library::entry::{Module, function};
@@ -22,14 +22,14 @@ pub const MODULE: Module = Module {
 };
 
 pub fn format(m: &mut Machine<'_>, format: &str, values: &[Word]) -> Flow<String> {
-    let units = format_units(m, &string::utf16(format), Values::Passed(values, &[]), Some(description_units))?;
+    let units = format_units(m, &string::utf16(format), Values::Passed(values, &[]), Some(formatted_units))?;
     Ok(String::from_utf16_lossy(&units))
 }
 
 /// Formats by a string object.
 pub fn formatted(m: &mut Machine<'_>, format: Id, values: Values<'_>) -> Flow<Vec<u16>> {
     let format = string::units(m, format)?;
-    format_units(m, &format, values, Some(description_units))
+    format_units(m, &format, values, Some(formatted_units))
 }
 
 fn log(m: &mut Machine<'_>, format: Id, values: Values<'_>) -> Flow<Word> {

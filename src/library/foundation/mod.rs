@@ -24,6 +24,7 @@ pub mod format;
 mod geometry;
 pub mod index_set;
 mod json;
+mod literal;
 mod names;
 pub mod number;
 mod object;
@@ -40,6 +41,7 @@ pub mod value;
 
 pub use description::{describe, describe_for_debugger};
 pub use enumeration::was_mutated;
+pub use literal::constant_object;
 pub use object::null;
 
 use super::entry::Module;
@@ -60,6 +62,7 @@ pub const MODULES: &[&Module] = &[
     &data::MODULE,
     &value::MODULE,
     &number::MODULE,
+    &number::constant::MODULE,
     &exception::MODULE,
     &error::MODULE,
     &enumeration::MODULE,
@@ -68,6 +71,7 @@ pub const MODULES: &[&Module] = &[
     &array::concrete::MODULE,
     &dictionary::interface::MODULE,
     &dictionary::concrete::MODULE,
+    &dictionary::constant::MODULE,
     &set::MODULE,
     &pointer_table::MODULE,
     &pointer_array::MODULE,

@@ -7,7 +7,9 @@ use super::array::{self, until_nil};
 use super::buffer::read_words;
 use super::cluster::{Cluster, IMMORTAL, UNCHANGING, abstract_method, complain};
 use super::description::{DESCRIBING, counted};
-use super::enumeration::{FAST_ENUMERATION, drain, enumerate_fast, enumerator_over, perform_on_each, visit};
+use super::enumeration::{
+    FAST_ENUMERATION, call_with_stop, drain, enumerate_fast, enumerator_over, perform_on_each, visit,
+};
 use super::exception::INVALID_ARGUMENT;
 use super::sorting::Order;
 use super::table::{Options, Table, with_table};
@@ -70,7 +72,7 @@ pub const MODULE: Module = Module {
                     initialize(m, a[0], until_nil(a.rest(2))?)
                 }),
                 method("- (instancetype)initWithArray:(NSArray<ObjectType> *)array", |m, a| {
-                    array::elements(m, a[2]).and_then(|all| initialize(m, a[0], &all))
+                    array::argument(m, "NSSet initWithArray:", a[2]).and_then(|all| initialize(m, a[0], &all))
                 }),
                 method("- (instancetype)initWithSet:(NSSet<ObjectType> *)set", |m, a| init_with_set(m, a, false)),
                 method("- (instancetype)initWithSet:(NSSet<ObjectType> *)set copyItems:(BOOL)copies", |m, a| {
@@ -107,9 +109,7 @@ pub const MODULE: Module = Module {
                 method(FAST_ENUMERATION, |m, a| {
                     enumerate_fast(m, a, |m| elements(m, a[0]).and_then(|all| array::snapshot(m, &all)))
                 }),
-                method("- (void)enumerateObjectsUsingBlock:(void (^)(ObjectType, BOOL *))block", |m, a| {
-                    passing(m, a).map(|_| 0)
-                }),
+                method("- (void)enumerateObjectsUsingBlock:(void (^)(ObjectType, BOOL *))block", enumerate),
                 method("- (NSSet<ObjectType> *)objectsPassingTest:(BOOL (^)(ObjectType, BOOL *))test", |m, a| {
                     passing(m, a).and_then(|passed| new(m, &passed))
                 }),
@@ -147,7 +147,8 @@ pub const MODULE: Module = Module {
                     abstract_method(m, a[0], "NSMutableSet removeObject:")
                 }),
                 method("- (void)addObjectsFromArray:(NSArray<ObjectType> *)array", |m, a| {
-                    array::elements(m, a[2]).and_then(|more| add_each(m, a[0], &more))
+                    array::argument(m, "NSMutableSet addObjectsFromArray:", a[2])
+                        .and_then(|more| add_each(m, a[0], &more))
                 }),
                 method("- (void)removeAllObjects", |m, a| elements(m, a[0]).and_then(|all| remove_each(m, a[0], &all))),
                 method("- (void)unionSet:(NSSet<ObjectType> *)other", union),
@@ -285,6 +286,14 @@ fn recount(m: &mut Machine<'_>, a: &Arguments<'_>, change: i64) -> Flow<Word> {
 fn adding(m: &mut Machine<'_>, set: Id, more: Vec<Id>) -> Flow<Id> {
     let members = [elements(m, set)?, more].concat();
     new(m, &members)
+}
+
+/// The library's mutable set walks its own table, so the block may remove members.
+fn enumerate(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
+    if private_class(m, a[0]) != MUTABLE {
+        return passing(m, a).map(|_| 0);
+    }
+    Table(a[0]).walk(m, |m, member, _| Ok(call_with_stop(m, a[2], &[member])?.stops))
 }
 
 fn passing(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Vec<Id>> {

@@ -144,6 +144,36 @@ impl Table {
         Ok(first.map_or(NIL, |(key, _)| key))
     }
 
+    /// Calls `visit` with each key and its value until that gives true. It may change the table: an entry that it
+    /// removes is passed over, and so is one that it adds. Both sides must be held strongly, or not at all.
+    pub fn walk(
+        self,
+        m: &mut Machine<'_>,
+        mut visit: impl FnMut(&mut Machine<'_>, Id, Id) -> Flow<bool>,
+    ) -> Flow<Word> {
+        for [key, _, hash] in self.rows(m)? {
+            if let Some(value) = self.value_of_stored_key(m, key, hash)?
+                && visit(m, key, value)?
+            {
+                break;
+            }
+        }
+        Ok(0)
+    }
+
+    /// Goes by address, since the key may have died.
+    fn value_of_stored_key(self, m: &Machine<'_>, key: Id, hash: Word) -> Flow<Option<Id>> {
+        let mut link = if field(m, self.0, COUNT)? == 0 { 0 } else { m.rt.memory.load_word(self.bucket(m, hash)?)? };
+        while let Some(index) = link.checked_sub(1) {
+            m.check_interrupt()?;
+            if self.load(m, Column::Key, index)? == key {
+                return self.load(m, Column::Value, index).map(Some);
+            }
+            link = self.load(m, Column::Next, index)?;
+        }
+        Ok(None)
+    }
+
     /// The stored key that equals `key`, and its value; or two nils.
     pub fn get(self, m: &mut Machine<'_>, key: Id) -> Flow<(Id, Id)> {
         let Some(index) = self.find(m, key)?.1 else { return Ok((NIL, NIL)) };

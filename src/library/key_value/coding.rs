@@ -8,9 +8,10 @@ use crate::library::entry::{Module, class, method, string_constant};
 use crate::library::foundation::{array, dictionary, exception, null, string};
 use crate::library::support::class_name_of;
 use crate::library::system_class;
-use crate::runtime::{Flow, Id, NIL, Word};
+use crate::runtime::{Flow, Id, NIL, Unwind, Word};
 
-const UNDEFINED_KEY: &str = "NSUnknownKeyException";
+pub const UNDEFINED_KEY: &str = "NSUnknownKeyException";
+const UNKNOWN_KEY_DETAIL: &str = "NSUnknownUserInfoKey";
 
 pub const MODULE: Module = Module {
     title: "Key-value coding",
@@ -101,6 +102,9 @@ pub fn invalid<T>(m: &mut Machine<'_>, reason: &str) -> Flow<T> {
 
 /// `<Class 0x…>`, as these exceptions name an object.
 pub fn identify(m: &Machine<'_>, object: Id) -> Flow<String> {
+    if object == NIL {
+        return Ok("<(null) 0x0>".into());
+    }
     let class = notifying::original_class(m, m.rt.class_of(object)?);
     Ok(format!("<{} {object:#x}>", m.rt.class_name(class)))
 }
@@ -114,12 +118,22 @@ fn undefined(m: &mut Machine<'_>, object: Id, method: &str, key: Id) -> Flow<Wor
     let reason = format!("[{name} {method}]: this class is not key value coding-compliant for the key {text}.");
     let details = [
         (m.string_literal("NSTargetObjectUserInfoKey")?, object),
-        (m.string_literal("NSUnknownUserInfoKey")?, or_null(m, key)?),
+        (m.string_literal(UNKNOWN_KEY_DETAIL)?, or_null(m, key)?),
     ];
     let parts = [m.string_literal(UNDEFINED_KEY)?, string::new(m, &reason)?, dictionary::new(m, &details)?];
     let class = system_class(m, "NSException")?;
     let exception = m.send(class, "exceptionWithName:reason:userInfo:", &parts)?;
     m.send(exception, "raise", &[])
+}
+
+/// The key, if this is the exception that an undefined key raises.
+pub fn undefined_key_of(m: &mut Machine<'_>, unwind: &Unwind) -> Flow<Option<String>> {
+    let &Unwind::Exception(exception) = unwind else { return Ok(None) };
+    if exception::name_and_reason(m, exception).is_none_or(|(name, _)| name != UNDEFINED_KEY) {
+        return Ok(None);
+    }
+    let (details, detail) = (m.send(exception, "userInfo", &[])?, m.string_literal(UNKNOWN_KEY_DETAIL)?);
+    m.send(details, "objectForKey:", &[detail]).map(|key| string::peek(m, key))
 }
 
 fn key_text(m: &mut Machine<'_>, object: Id, key: Id, method: &str, verb: &str) -> Flow<String> {

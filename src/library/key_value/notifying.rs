@@ -14,7 +14,10 @@ use crate::compile::decode::Form;
 use crate::interp::{Arguments, Machine, Native, NativeFunction};
 use crate::library::foundation::{index_set, set, string};
 use crate::library::support::is_kind_of;
-use crate::runtime::{Arch, Class, Flow, Host, Id, Imp, Sel, Word};
+use crate::runtime::{Address, Arch, Class, Fault, Flow, Host, Id, Imp, Sel, Word};
+
+/// The hidden subclass has this many extra bytes, which start with the original class.
+const EXTRA_BYTES: u64 = 0x68;
 
 /// What an overridden method does to its key.
 #[derive(Clone, Copy)]
@@ -82,7 +85,7 @@ pub fn stop(m: &mut Machine<'_>, object: Id) -> Flow<()> {
 }
 
 /// Values never change, and may have no isa to change.
-fn can_be_swizzled(m: &mut Machine<'_>, object: Id) -> Flow<bool> {
+pub fn can_be_swizzled(m: &mut Machine<'_>, object: Id) -> Flow<bool> {
     for class in ["NSString", "NSValue", "NSNull", "NSDate"] {
         if is_kind_of(m, object, class)? {
             return Ok(false);
@@ -111,7 +114,7 @@ fn subclass(m: &mut Machine<'_>, original: Class) -> Flow<Class> {
         return Ok(subclass);
     }
     let name = format!("NSKVONotifying_{}", m.rt.class_name(original));
-    let subclass = m.rt.allocate_class_pair(m, original, &name, 0)?;
+    let subclass = m.rt.allocate_class_pair(m, original, &name, EXTRA_BYTES)?;
     m.state::<Notifying>().subclasses.insert(original, subclass);
     if subclass == 0 {
         let line = format!(
@@ -122,6 +125,7 @@ fn subclass(m: &mut Machine<'_>, original: Class) -> Flow<Class> {
         return Ok(0);
     }
     m.rt.register_class_pair(m, subclass)?;
+    m.rt.memory.store_word(extra_bytes_of(m, subclass)?, original)?;
     m.state::<Notifying>().originals.insert(subclass, original);
     let flag = if m.rt.profile.arch == Arch::Arm64 { "B16@0:8" } else { "c16@0:8" };
     let fixed: [(&str, &str, &str, Native); 3] = [
@@ -134,6 +138,25 @@ fn subclass(m: &mut Machine<'_>, original: Class) -> Flow<Class> {
         m.rt.add_method(subclass, m.rt.selector(selector)?, imp, types)?;
     }
     Ok(subclass)
+}
+
+/// `object_getIndexedIvars(class)`.
+fn extra_bytes_of(m: &Machine<'_>, class: Class) -> Flow<Address> {
+    Ok(class + m.rt.instance_size(m.rt.class_of(class)?)?)
+}
+
+/// Apple's overrides find their tables in the extra bytes of the object's own class, so a subclass must copy those.
+fn check_extra_bytes(m: &Machine<'_>, object: Id, original: Class) -> Flow<()> {
+    let class = m.rt.class_of(object)?;
+    if class == original || m.rt.memory.peek_word(extra_bytes_of(m, class)?) == Some(original) {
+        return Ok(());
+    }
+    let (class, original) = (m.rt.class_name(class), m.rt.class_name(original));
+    let problem = format!(
+        "KVO's setter crashes: it reads its tables from the extra bytes of the object's class, and `{class}` \
+         subclasses `NSKVONotifying_{original}` without a copy of them"
+    );
+    Err(Fault::Undefined(problem).into())
 }
 
 fn shared_imp(m: &mut Machine<'_>, name: &str, code: Native) -> Flow<Imp> {
@@ -235,6 +258,7 @@ fn deallocate(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
 
 fn mutate_and_notify(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
     let original = original_class_of(m, a[0])?;
+    check_extra_bytes(m, a[0], original)?;
     let Some(&(key, role)) = m.state::<Notifying>().overrides.get(&(original, a[1])) else {
         return call_original(m, a, original);
     };

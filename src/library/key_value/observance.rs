@@ -8,13 +8,13 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::coding::{identify, invalid, or_null};
+use super::coding::{UNDEFINED_KEY, identify, invalid, or_null, undefined_key_of};
 use super::collection::Collection;
 use super::notifying;
 use crate::interp::Machine;
 use crate::library::entry::Hold;
 use crate::library::foundation::number;
-use crate::library::foundation::{array, dictionary, index_set, string};
+use crate::library::foundation::{array, dictionary, exception, index_set, string};
 use crate::library::support::{holds, in_pool, is_kind_of, release_all};
 use crate::runtime::{Class, Fault, Flow, Id, NIL, Word};
 
@@ -56,6 +56,8 @@ struct Watch {
     key: Rc<str>,
     /// Whether this key's value is the observed value itself, so that a change to its elements can be passed on.
     is_value: bool,
+    /// For a link of the observed path: the object that it led to when it was last read.
+    leads_to: Option<Id>,
 }
 
 /// What one observer will be told, gathered before the change.
@@ -72,6 +74,8 @@ struct Pending {
     object: Id,
     key: String,
     notices: Vec<Notice>,
+    /// An observance whose path had already changed at this key, unannounced.
+    broken: Option<u64>,
 }
 
 #[derive(Default)]
@@ -103,22 +107,46 @@ fn find(m: &mut Machine<'_>, number: u64) -> Option<Observance> {
     m.state::<Observances>().by_number.get(&number).map(|(observance, _)| observance.clone())
 }
 
+/// The initial notice comes before the observer is registered, as in Apple's.
 pub fn add(m: &mut Machine<'_>, observance: Observance) -> Flow<()> {
-    let watches = gather(m, &observance)?;
+    refuse_collection(m, observance.object, &observance.path)?;
+    if observance.options & OPTION_INITIAL != 0 {
+        let new = observance.while_adding(m, |m| observance.value_if(m, OPTION_NEW))?;
+        observance.tell(m, &Notice { number: 0, kind: SETTING, old: NIL, new, indexes: NIL }, false)?;
+    }
+    let watches = observance.while_adding(m, |m| gather(m, &observance))?;
     let all = m.state::<Observances>();
     all.added += 1;
     let number = all.added;
-    all.by_number.insert(number, (observance.clone(), Vec::new()));
+    all.by_number.insert(number, (observance, Vec::new()));
     m.rt.memory.afford_entries(m.state::<Observances>().by_number.len())?;
-    rewatch(m, number, watches)?;
-    if observance.options & OPTION_INITIAL == 0 {
-        return Ok(());
-    }
-    let new = observance.value_if(m, OPTION_NEW)?;
-    observance.tell(m, &Notice { number, kind: SETTING, old: NIL, new, indexes: NIL }, false)
+    rewatch(m, number, watches)
 }
 
-pub fn remove(m: &mut Machine<'_>, number: u64) -> Flow<()> {
+/// `removeObserver:…`, which follows the path again, and raises if that no longer leads to what is watched.
+pub fn unregister(m: &mut Machine<'_>, number: u64, observance: &Observance) -> Flow<()> {
+    let broken = broken_link(m, number, None)?;
+    remove(m, number)?;
+    broken.map_or(Ok(()), |link| observance.report_broken_link(m, "remove an", link.object, &link.key))
+}
+
+/// The first link of the path, or else the link `only`, that now leads to an object that is not watched.
+fn broken_link(m: &mut Machine<'_>, number: u64, only: Option<(Id, &str)>) -> Flow<Option<Watch>> {
+    let watches = m.state::<Observances>().by_number.get(&number).into_iter().flat_map(|(_, watches)| watches);
+    let is_wanted =
+        |watch: &&Watch| watch.leads_to.is_some() && only.is_none_or(|only| only == (watch.object, &watch.key));
+    for link in watches.filter(is_wanted).cloned().collect::<Vec<_>>() {
+        let key = m.string_literal(&link.key)?;
+        let current = m.send(link.object, "valueForKey:", &[key])?;
+        if link.leads_to != Some(current) {
+            // The later links belong to the old object, which may have died.
+            return Ok((current != NIL && notifying::can_be_swizzled(m, current)?).then_some(link));
+        }
+    }
+    Ok(None)
+}
+
+fn remove(m: &mut Machine<'_>, number: u64) -> Flow<()> {
     rewatch(m, number, Vec::new())?;
     m.state::<Observances>().by_number.remove(&number);
     Ok(())
@@ -143,11 +171,14 @@ fn gather(m: &mut Machine<'_>, observance: &Observance) -> Flow<Vec<Watch>> {
         let (key, rest) = path.split_once('.').map_or((&*path, None), |(key, rest)| (key, Some(rest)));
         let key: Rc<str> = key.into();
         paths.extend(affecting(m, object, &key)?.iter().map(|path| (object, path.clone(), false)));
+        let mut leads_to = None;
         if let Some(rest) = rest {
-            let key = m.string_literal(&key)?;
-            paths.push((m.send(object, "valueForKey:", &[key])?, rest.into(), is_main));
+            let literal = m.string_literal(&key)?;
+            let next = m.send(object, "valueForKey:", &[literal])?;
+            leads_to = (is_main && !key.starts_with('@')).then_some(next);
+            paths.push((next, rest.into(), is_main));
         }
-        watches.push(Watch { object, key, is_value: is_main && rest.is_none() });
+        watches.push(Watch { object, key, is_value: is_main && rest.is_none(), leads_to });
         seen.push((object, path));
     }
     Ok(watches)
@@ -207,9 +238,12 @@ pub fn will_change(m: &mut Machine<'_>, object: Id, key: Id, change: Change) -> 
     let watchers = m.state::<Observances>().watchers.get(&object).into_iter().flatten();
     let concerned = watchers
         .filter_map(|(number, watches)| Some((*number, watches.iter().find(|watch| *watch.key == key)?.is_value)));
-    let mut notices = Vec::new();
+    let (mut notices, mut broken) = (Vec::new(), None);
     for (number, is_value) in concerned.collect::<Vec<_>>() {
         let Some(observance) = find(m, number) else { continue };
+        if !is_value && broken_link(m, number, Some((object, &key)))?.is_some() {
+            broken = Some(number);
+        }
         let notice = observance.notice(m, number, if is_value { change } else { Change::Setting })?;
         notice.objects().into_iter().try_for_each(|held| m.rt.retain(m, held).map(drop))?;
         if observance.options & OPTION_PRIOR != 0 {
@@ -217,7 +251,7 @@ pub fn will_change(m: &mut Machine<'_>, object: Id, key: Id, change: Change) -> 
         }
         notices.push(notice);
     }
-    m.state::<Observances>().pending.push(Pending { object, key, notices });
+    m.state::<Observances>().pending.push(Pending { object, key, notices, broken });
     Ok(0)
 }
 
@@ -231,8 +265,12 @@ pub fn did_change(m: &mut Machine<'_>, object: Id, key: Id) -> Flow<Word> {
     let Some(position) = pending.iter().rposition(|change| change.object == object && change.key == key) else {
         return Ok(0);
     };
-    for notice in pending.remove(position).notices.into_iter().rev() {
+    let Pending { notices, broken, .. } = pending.remove(position);
+    for notice in notices.into_iter().rev() {
         if let Some(observance) = find(m, notice.number) {
+            if broken == Some(notice.number) {
+                return observance.report_broken_link(m, "update for", object, &key);
+            }
             observance.follow_change(m, notice.number, object, &key)?;
             let new = observance.new_value(m, &notice)?;
             observance.tell(m, &Notice { new, ..notice }, false)?;
@@ -267,6 +305,34 @@ impl Notice {
 }
 
 impl Observance {
+    /// Runs a read of the path, and raises for an undefined key in the words of `addObserver:…`.
+    fn while_adding<T>(&self, m: &mut Machine<'_>, read: impl FnOnce(&mut Machine<'_>) -> Flow<T>) -> Flow<T> {
+        read(m).or_else(|unwind| {
+            let Some(key) = undefined_key_of(m, &unwind)? else { return Err(unwind) };
+            m.process.take_backtrace();
+            let (object, observer) = (identify(m, self.object)?, identify(m, self.observer)?);
+            let Self { path, options, context, .. } = self;
+            let reason = format!(
+                "[{object} addObserver:{observer} forKeyPath:@\"{path}\" options:{options} context:{context:#x}] was sent \
+                 to an object that is not KVC-compliant for the \"{key}\" property."
+            );
+            exception::raise(m, UNDEFINED_KEY, &reason)
+        })
+    }
+
+    fn report_broken_link<T>(&self, m: &mut Machine<'_>, action: &str, owner: Id, key: &str) -> Flow<T> {
+        let class = m.rt.class_name(notifying::original_class(m, m.rt.class_of(owner)?));
+        let reason = format!(
+            "Cannot {action} observer {} for the key path \"{}\" from {}, most likely because the value for the key \
+             \"{key}\" has changed without an appropriate KVO notification being sent. Check the KVO-compliance of the \
+             {class} class.",
+            identify(m, self.observer)?,
+            self.path,
+            identify(m, self.object)?
+        );
+        exception::raise(m, exception::INCONSISTENCY, &reason)
+    }
+
     fn follow_change(&self, m: &mut Machine<'_>, number: u64, object: Id, key: &str) -> Flow<()> {
         let watches = m.state::<Observances>().by_number.get(&number).map(|(_, watches)| watches);
         let is_link = |watch: &Watch| watch.object == object && *watch.key == *key && !watch.is_value;

@@ -171,10 +171,10 @@ fn remove(m: &mut Machine<'_>, a: &Arguments<'_>, context: Option<Word>) -> Flow
     let matches = |own: &Observance| {
         own.observer == a[2] && *own.path == path && context.is_none_or(|context| context == own.context)
     };
-    if let Some((number, _)) = observance::of_object(m, a[0]).into_iter().rfind(|(_, own)| matches(own)) {
-        return observance::remove(m, number).map(|()| 0);
+    if let Some((number, found)) = observance::of_object(m, a[0]).into_iter().rfind(|(_, own)| matches(own)) {
+        return observance::unregister(m, number, &found).map(|()| 0);
     }
-    let observer = if a[2] == NIL { "<(null) 0x0>".into() } else { identify(m, a[2])? };
+    let observer = identify(m, a[2])?;
     let reason = format!(
         "Cannot remove an observer {observer} for the key path \"{path}\" from {} because it is not registered as an \
          observer.",

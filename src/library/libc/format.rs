@@ -191,6 +191,7 @@ impl Formatter<'_> {
             }
             ('p', _) => conversion.padded(widened(format!("{word:#x}").as_bytes())),
             ('C', Some(_)) => conversion.padded(vec![word as u16]),
+            ('c', Some(_)) => conversion.padded(in_system_encoding(&[word as u8])),
             ('c' | 'C', _) => conversion.padded(vec![u16::from(word as u8)]),
             ('s' | 'S', _) => conversion.padded(self.string(m, word, letter == 'S', conversion.precision)?),
             // Darwin gives a NaN no sign. Its sign bit would depend on the host, too.
@@ -199,7 +200,7 @@ impl Formatter<'_> {
         })
     }
 
-    fn string(&self, m: &Machine<'_>, address: Address, is_wide: bool, precision: Option<usize>) -> Flow<Vec<u16>> {
+    fn string(&self, m: &mut Machine<'_>, address: Address, is_wide: bool, precision: Option<usize>) -> Flow<Vec<u16>> {
         let most = precision.unwrap_or(usize::MAX);
         if address == 0 {
             return Ok("(null)".encode_utf16().take(most).collect());
@@ -212,8 +213,18 @@ impl Formatter<'_> {
             return Ok(units);
         }
         let bytes: Vec<u8> = units.into_iter().map(|unit| unit as u8).collect();
-        Ok(String::from_utf8_lossy(&bytes).encode_utf16().collect())
+        if !bytes.is_ascii() {
+            m.note(
+                "`%s` reads its bytes in the system encoding, Mac OS Roman, and not as UTF-8; use `%@` with `@(text)`",
+            );
+        }
+        Ok(in_system_encoding(&bytes))
     }
+}
+
+/// The encoding of a Mac whose language is English.
+fn in_system_encoding(bytes: &[u8]) -> Vec<u16> {
+    encoding_rs::MACINTOSH.decode_without_bom_handling(bytes).0.encode_utf16().collect()
 }
 
 impl Conversion {

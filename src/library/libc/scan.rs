@@ -18,11 +18,16 @@ pub fn sscanf(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
             continue;
         }
         let conversion = if expected == b'%' { Conversion::take(&mut format) } else { Conversion::literal(expected) };
-        if !matches!(conversion.letter, b'c' | b'[') {
+        if !matches!(conversion.letter, b'c' | b'[' | b'n') {
             input = input.trim_ascii_start();
         }
         let missing = || Fault::Undefined("the format has more conversions than the call has pointers".into());
         let target = if conversion.assigns { Some(*targets.next().ok_or_else(missing)?) } else { None };
+        if conversion.letter == b'n' {
+            let consumed = (text.len() - input.len()) as Word;
+            target.map_or(Ok(()), |target| m.rt.memory.store(target, conversion.size, consumed))?;
+            continue;
+        }
         match conversion.read(m, &input[..input.len().min(conversion.width)], target)? {
             0 => return Ok(if input.is_empty() && assigned == 0 { END_OF_FILE } else { assigned }),
             used => input = &input[used..],
@@ -62,6 +67,7 @@ impl Conversion {
             _ => 8,
         };
         let letter = take_while(&|at, _| at == 0).first().copied().unwrap_or_default();
+        let size = if letter == b'p' { 8 } else { size };
         let set = take_while(&|at, byte| letter == b'[' && (at == 0 || byte != b']')).to_vec();
         take_while(&|at, _| letter == b'[' && at == 0);
         let usual_width = if letter == b'c' { 1 } else { usize::MAX };
@@ -90,8 +96,8 @@ impl Conversion {
             b'd' | b'u' => integer(10),
             b'i' => integer(0),
             b'o' => integer(8),
-            b'x' | b'X' => integer(16),
-            b'f' | b'e' | b'g' => {
+            b'x' | b'X' | b'p' => integer(16),
+            b'a' | b'e' | b'f' | b'g' | b'A' | b'E' | b'F' | b'G' => {
                 let (value, used) = leading_float(input);
                 (if self.size == 8 { Scalar::F64 } else { Scalar::F32 }.stored(value.to_bits()), used)
             }

@@ -155,7 +155,16 @@ fn out_of_range(m: &mut Machine<'_>) -> Flow<()> {
 }
 
 fn float(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    Ok(scan(m, a[0], a[1], leading_float)?.to_bits())
+    let (value, is_out_of_range) = scan(m, a[0], a[1], |text| {
+        let (value, used) = leading_float(text);
+        let mantissa = text[..used].split(|byte| b"eEpP".contains(byte)).next().unwrap_or_default();
+        let is_nonzero_numeral = mantissa.iter().any(|byte| matches!(byte, b'1'..=b'9'));
+        ((value, is_nonzero_numeral && !value.is_normal()), used)
+    })?;
+    if is_out_of_range {
+        out_of_range(m)?;
+    }
+    Ok(value.to_bits())
 }
 
 fn sort(

@@ -75,6 +75,10 @@ pub const MODULE: Module = Module {
         concrete!("@interface __NSFrozenArrayM : NSArray", PRIMITIVES),
         class("@interface __NSFrozenArrayM (Unchanging)", "", UNCHANGING),
         class("@interface __NSFrozenArrayM (Subscript)", "", SUBSCRIPT),
+        concrete!("@interface NSConstantArray : NSArray", PRIMITIVES),
+        class("@interface NSConstantArray (Unchanging)", "", UNCHANGING),
+        class("@interface NSConstantArray (Subscript)", "", SUBSCRIPT),
+        class("@interface NSConstantArray (Immortal)", "", IMMORTAL),
         concrete!("@interface __NSArrayM : NSMutableArray", PRIMITIVES),
         class("@interface __NSArrayM (Subscript)", "", SUBSCRIPT),
         class(
@@ -98,7 +102,7 @@ pub const MODULE: Module = Module {
                     Range::new(a[2], 1).send(m, a[0], "removeObjectsInRange:", &[])
                 }),
                 method("- (void)removeObjectsInRange:(NSRange)range", |m, a| {
-                    let range = check_range(m, a[0], "removeObjectsInRange:", a[2])?;
+                    let range = check_range(m, a[0], "__NSArrayM removeObjectsInRange:", a[2])?;
                     remove(m, a[0], range.location, range.length)
                 }),
                 method("- (void)removeAllObjects", |m, a| remove_all(m, a[0])),

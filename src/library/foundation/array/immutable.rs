@@ -2,12 +2,13 @@
 
 use super::concrete::CLUSTER;
 use super::{
-    buffer, check_index, check_range, count, create, element, elements, is_concrete, new, snapshot, until_nil,
+    argument, buffer, check_index, check_indexes, check_range, count, create, element, elements, is_concrete, new,
+    snapshot, until_nil,
 };
 use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Method, Module, class, method};
 use crate::library::foundation::buffer::with_words;
-use crate::library::foundation::cluster::{abstract_method, complain};
+use crate::library::foundation::cluster::{abstract_method, complain_as};
 use crate::library::foundation::description::{DESCRIBING, description_units};
 use crate::library::foundation::enumeration::{
     FAST_ENUMERATION, REVERSE, Watch, call_with_stop, enumerate_fast, enumerator, perform_on_each, visit,
@@ -61,22 +62,22 @@ const METHODS: &[Method] = &[
     }),
     method("- (NSArray<ObjectType> *)objectsAtIndexes:(NSIndexSet *)indexes", |m, a| {
         let indexes = index_set::indexes(m, a[2])?;
-        indexes.last().map_or(Ok(()), |&last| check_index(m, a[0], "objectsAtIndexes:", last, 0))?;
+        check_indexes(m, a[0], "NSArray objectsAtIndexes:", &indexes)?;
         select(m, a[0], indexes)
     }),
     method("- (NSArray<ObjectType> *)subarrayWithRange:(NSRange)range", |m, a| {
-        let range = check_range(m, a[0], "subarrayWithRange:", a[2])?;
+        let range = check_range(m, a[0], "NSArray subarrayWithRange:", a[2])?;
         select(m, a[0], range.location..range.end())
     }),
     method("- (void)getObjects:(id __unsafe_unretained *)buffer range:(NSRange)range", |m, a| {
-        let range = check_range(m, a[0], "getObjects:range:", a[3])?;
+        let range = check_range(m, a[0], &format!("{} getObjects:range:", class_name_of(m, a[0])?), a[3])?;
         let chosen = select(m, a[0], range.location..range.end())?;
         m.rt.memory.write(a[2], &buffer(chosen).all_bytes(m)?).map(|()| 0)
     }),
     method("- (BOOL)containsObject:(ObjectType)object", |m, a| Ok((index_of(m, a[0], a[2])? != NOT_FOUND).into())),
     method("- (NSUInteger)indexOfObject:(ObjectType)object", |m, a| index_of(m, a[0], a[2])),
     method("- (NSUInteger)indexOfObject:(ObjectType)object inRange:(NSRange)range", |m, a| {
-        let range = check_range(m, a[0], "indexOfObject:inRange:", a[3])?;
+        let range = check_range(m, a[0], "NSArray indexOfObject:inRange:", a[3])?;
         let part = select(m, a[0], range.location..range.end())?;
         index_of(m, part, a[2]).map(|index| if index == NOT_FOUND { index } else { range.location + index })
     }),
@@ -96,13 +97,13 @@ const METHODS: &[Method] = &[
     method("- (NSUInteger)hash", |m, a| count(m, a[0])),
     method("- (NSArray<ObjectType> *)arrayByAddingObject:(ObjectType)object", |m, a| {
         if a[2] == NIL {
-            return complain(m, INVALID_ARGUMENT, a[0], "arrayByAddingObject:", "object cannot be nil");
+            return complain_as(m, INVALID_ARGUMENT, "NSArray arrayByAddingObject:", "object cannot be nil");
         }
         let joined = [elements(m, a[0])?, vec![a[2]]].concat();
         new(m, &joined)
     }),
     method("- (NSArray<ObjectType> *)arrayByAddingObjectsFromArray:(NSArray<ObjectType> *)other", |m, a| {
-        let joined = [elements(m, a[0])?, elements(m, a[2])?].concat();
+        let joined = [elements(m, a[0])?, argument(m, "NSArray arrayByAddingObjectsFromArray:", a[2])?].concat();
         new(m, &joined)
     }),
     method("- (NSString *)componentsJoinedByString:(NSString *)separator", joined),
@@ -176,7 +177,7 @@ pub fn copied_if(m: &mut Machine<'_>, objects: Vec<Id>, copies: bool) -> Flow<Ve
 }
 
 fn init_with_array(m: &mut Machine<'_>, a: &Arguments<'_>, copies: bool) -> Flow<Id> {
-    let elements = elements(m, a[2])?;
+    let elements = argument(m, "NSArray initWithArray:range:copyItems:", a[2])?;
     let elements = copied_if(m, elements, copies)?;
     initialize(m, a[0], &elements)
 }
@@ -205,17 +206,18 @@ fn passing(m: &mut Machine<'_>, array: Id, test: Id, most: usize) -> Flow<Vec<Wo
     Ok(visit(m, array, test, rows, most)?.into_iter().map(|[_, index]| index).collect())
 }
 
-/// Going backwards, the block may remove what it has seen.
+/// Goes by index, and never raises for a change: removing the current element makes a forward walk skip the next.
 fn enumerate(m: &mut Machine<'_>, array: Id, options: Word, block: Id) -> Flow<Word> {
-    if options & REVERSE == 0 {
-        return passing(m, array, block, usize::MAX).map(|_| 0);
-    }
-    for index in (0..count(m, array)?).rev() {
+    let is_reversed = options & REVERSE != 0;
+    let mut index = if is_reversed { count(m, array)?.wrapping_sub(1) } else { 0 };
+    while if is_reversed { index != u64::MAX } else { index < count(m, array)? } {
+        m.check_interrupt()?;
         check_index(m, array, "objectAtIndex:", index, 0)?;
         let object = element(m, array, index)?;
         if call_with_stop(m, block, &[object, index])?.stops {
             break;
         }
+        index = index.wrapping_add_signed(if is_reversed { -1 } else { 1 });
     }
     Ok(0)
 }

@@ -5,8 +5,9 @@ pub(super) mod immutable;
 pub(super) mod mutable;
 
 use super::buffer::{Buffer, bytes_of, words_of};
-use super::cluster::{complain, shared};
+use super::cluster::{complain, complain_as, immortal, require_collection, shared};
 use super::exception::RANGE;
+use super::literal::constant_list;
 use super::range::Range;
 use crate::interp::Machine;
 use crate::library::libc::checked_length;
@@ -17,6 +18,7 @@ const EMPTY: &str = "__NSArray0";
 const SINGLE: &str = "__NSSingleObjectArrayI";
 const IMMUTABLE: &str = "__NSArrayI";
 const FROZEN: &str = "__NSFrozenArrayM";
+const CONSTANT: &str = "NSConstantArray";
 const MUTABLE: &str = "__NSArrayM";
 
 fn buffer(owner: Id) -> Buffer {
@@ -24,7 +26,7 @@ fn buffer(owner: Id) -> Buffer {
 }
 
 fn is_concrete(m: &Machine<'_>, array: Id) -> bool {
-    matches!(private_class(m, array), EMPTY | SINGLE | IMMUTABLE | FROZEN | MUTABLE)
+    matches!(private_class(m, array), EMPTY | SINGLE | IMMUTABLE | FROZEN | CONSTANT | MUTABLE)
 }
 
 pub fn count(m: &mut Machine<'_>, array: Id) -> Flow<u64> {
@@ -57,6 +59,14 @@ pub fn create(m: &mut Machine<'_>, elements: &[Id], is_mutable: bool) -> Flow<Id
         1 => create_as(m, SINGLE, elements),
         _ => create_as(m, IMMUTABLE, elements),
     }
+}
+
+/// The object for a literal whose elements are all constant.
+pub(super) fn constant(m: &mut Machine<'_>, elements: &[Id]) -> Flow<Id> {
+    if elements.is_empty() {
+        return shared(m, EMPTY, 0);
+    }
+    immortal(m, CONSTANT, &[constant_list(m, elements)?, elements.len() as Word])
 }
 
 fn create_as(m: &mut Machine<'_>, class: &'static str, elements: &[Id]) -> Flow<Id> {
@@ -94,10 +104,23 @@ pub(super) fn check_index(m: &mut Machine<'_>, array: Id, selector: &str, index:
     complain(m, RANGE, array, selector, &format!("index {index} beyond {}", bounds(m, array, count)))
 }
 
-fn check_range(m: &mut Machine<'_>, array: Id, selector: &str, range: Address) -> Flow<Range> {
+/// Raises unless the last of these ascending indexes is in bounds. `method` is like `NSArray count`.
+fn check_indexes(m: &mut Machine<'_>, array: Id, method: &str, indexes: &[u64]) -> Flow<()> {
+    let count = count(m, array)?;
+    let Some(last) = indexes.last().filter(|&&last| last >= count) else { return Ok(()) };
+    complain_as(m, RANGE, method, &format!("index {last} in index set beyond {}", bounds(m, NIL, count)))
+}
+
+/// `method` is like `NSArray subarrayWithRange:`.
+fn check_range(m: &mut Machine<'_>, array: Id, method: &str, range: Address) -> Flow<Range> {
     let (range, count) = (Range::at(m, range)?, count(m, array)?);
     if range.fits(count) {
         return Ok(range);
     }
-    complain(m, RANGE, array, selector, &format!("range {range} extends beyond {}", bounds(m, array, count)))
+    complain_as(m, RANGE, method, &format!("range {range} extends beyond {}", bounds(m, NIL, count)))
+}
+
+/// The elements of an argument that must be an array or nil.
+pub(super) fn argument(m: &mut Machine<'_>, method: &str, array: Id) -> Flow<Vec<Id>> {
+    require_collection(m, method, array, "NSArray").and_then(|array| elements(m, array))
 }

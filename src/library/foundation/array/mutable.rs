@@ -1,11 +1,11 @@
 //! NSMutableArray, written over `insertObject:atIndex:`, `removeObjectAtIndex:` and `replaceObjectAtIndex:withObject:`.
 
 use super::immutable::index_of;
-use super::{check_index, check_range, count, create, element, elements};
+use super::{argument, check_index, check_indexes, check_range, count, create, element, elements};
 use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, method};
 use crate::library::foundation::buffer::read_words;
-use crate::library::foundation::cluster::{abstract_method, complain};
+use crate::library::foundation::cluster::{abstract_method, complain_as};
 use crate::library::foundation::exception::INVALID_ARGUMENT;
 use crate::library::foundation::index_set;
 use crate::library::foundation::object::NOT_FOUND;
@@ -45,17 +45,17 @@ pub const MODULE: Module = Module {
                 m.send(a[0], INSERT, &[a[2], end])
             }),
             method("- (void)addObjectsFromArray:(NSArray<ObjectType> *)other", |m, a| {
-                let objects = elements(m, a[2])?;
+                let objects = argument(m, "NSMutableArray addObjectsFromArray:", a[2])?;
                 add_each(m, a[0], &objects)
             }),
             method("- (void)insertObjects:(NSArray<ObjectType> *)objects atIndexes:(NSIndexSet *)indexes", |m, a| {
-                let pairs = paired(m, a[0], "insertObjects:atIndexes:", a[2], a[3])?;
+                let pairs = paired(m, "NSMutableArray insertObjects:atIndexes:", a[2], a[3])?;
                 pairs.into_iter().try_fold(0, |_, (object, index)| m.send(a[0], INSERT, &[object, index]))
             }),
             method(
                 "- (void)replaceObjectsAtIndexes:(NSIndexSet *)indexes withObjects:(NSArray<ObjectType> *)objects",
                 |m, a| {
-                    let pairs = paired(m, a[0], "replaceObjectsAtIndexes:withObjects:", a[3], a[2])?;
+                    let pairs = paired(m, "NSMutableArray replaceObjectsAtIndexes:withObjects:", a[3], a[2])?;
                     pairs.into_iter().try_fold(0, |_, (object, index)| m.send(a[0], REPLACE, &[index, object]))
                 },
             ),
@@ -83,11 +83,12 @@ pub const MODULE: Module = Module {
                 remove_each(m, a[0], 0..count)
             }),
             method("- (void)removeObjectsInRange:(NSRange)range", |m, a| {
-                let range = check_range(m, a[0], "removeObjectsInRange:", a[2])?;
+                let range = check_range(m, a[0], "NSMutableArray removeObjectsInRange:", a[2])?;
                 remove_each(m, a[0], range.location..range.end())
             }),
             method("- (void)removeObjectsAtIndexes:(NSIndexSet *)indexes", |m, a| {
                 let indexes = index_set::indexes(m, a[2])?;
+                check_indexes(m, a[0], "NSMutableArray removeObjectsAtIndexes:", &indexes)?;
                 remove_each(m, a[0], indexes.into_iter())
             }),
             method("- (void)removeObject:(ObjectType)object", |m, a| {
@@ -147,17 +148,17 @@ fn remove_where(m: &mut Machine<'_>, array: Id, test: impl Fn(&mut Machine<'_>, 
     remove_each(m, array, doomed.into_iter())
 }
 
-fn paired(m: &mut Machine<'_>, array: Id, selector: &str, objects: Id, indexes: Id) -> Flow<Vec<(Id, u64)>> {
-    let (objects, indexes) = (elements(m, objects)?, index_set::indexes(m, indexes)?);
+fn paired(m: &mut Machine<'_>, method: &str, objects: Id, indexes: Id) -> Flow<Vec<(Id, u64)>> {
+    let (objects, indexes) = (argument(m, method, objects)?, index_set::indexes(m, indexes)?);
     if objects.len() != indexes.len() {
         let problem = format!("count of array ({}) differs from count of index set ({})", objects.len(), indexes.len());
-        return complain(m, INVALID_ARGUMENT, array, selector, &problem);
+        return complain_as(m, INVALID_ARGUMENT, method, &problem);
     }
     Ok(objects.into_iter().zip(indexes).collect())
 }
 
 fn replace_range(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let range = check_range(m, a[0], "replaceObjectsInRange:withObjectsFromArray:", a[2])?;
+    let range = check_range(m, a[0], "NSMutableArray replaceObjectsInRange:withObjectsFromArray:", a[2])?;
     let objects = elements(m, a[3])?;
     (range.end()..).zip(objects).try_fold(0, |_, (index, object)| m.send(a[0], INSERT, &[object, index]))?;
     remove_each(m, a[0], range.location..range.end())

@@ -1,20 +1,23 @@
 //! NSDictionary and NSMutableDictionary, written over their primitive methods.
 
 use super::concrete::CLUSTER;
-use super::{create, entries};
+use super::{MUTABLE, create, entries};
 use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, method};
 use crate::library::foundation::array::immutable::copied_if;
 use crate::library::foundation::array::mutable::holding;
 use crate::library::foundation::buffer::{read_words, with_words};
-use crate::library::foundation::cluster::{abstract_method, complain};
+use crate::library::foundation::cluster::{abstract_method, complain, require_collection};
 use crate::library::foundation::description::DESCRIBING;
-use crate::library::foundation::enumeration::{FAST_ENUMERATION, enumerate_fast, enumerator_over, visit};
+use crate::library::foundation::enumeration::{
+    FAST_ENUMERATION, call_with_stop, enumerate_fast, enumerator_over, visit,
+};
 use crate::library::foundation::exception::{INVALID_ARGUMENT, raise};
 use crate::library::foundation::sorting::Order;
+use crate::library::foundation::table::Table;
 use crate::library::foundation::{array, set};
 use crate::library::libc::sort::sorted;
-use crate::library::support::{are_equal, autorelease, convenience, is_kind_of, itself};
+use crate::library::support::{are_equal, autorelease, convenience, is_kind_of, itself, private_class};
 use crate::runtime::{Flow, Id, NIL, Word};
 
 const INITIALIZER: &str = "initWithObjects:forKeys:count:";
@@ -110,12 +113,12 @@ pub const MODULE: Module = Module {
                 }),
                 method(
                     "- (void)enumerateKeysAndObjectsUsingBlock:(void (^)(KeyType, ObjectType, BOOL *))block",
-                    |m, a| passing(m, a[0], a[2]).map(|_| 0),
+                    |m, a| enumerate(m, a[0], a[2]),
                 ),
                 method(
                     "- (void)enumerateKeysAndObjectsWithOptions:(NSEnumerationOptions)options \
                      usingBlock:(void (^)(KeyType, ObjectType, BOOL *))block",
-                    |m, a| passing(m, a[0], a[3]).map(|_| 0),
+                    |m, a| enumerate(m, a[0], a[3]),
                 ),
                 method(
                     "- (NSSet<KeyType> *)keysOfEntriesPassingTest:(BOOL (^)(KeyType, ObjectType, BOOL *))test",
@@ -162,6 +165,7 @@ pub const MODULE: Module = Module {
                     if a[2] == NIL { remove_each(m, a[0], &[a[3]]) } else { set_each(m, a[0], &[a[3]], &[a[2]]) }
                 }),
                 method("- (void)addEntriesFromDictionary:(NSDictionary<KeyType, ObjectType> *)other", |m, a| {
+                    require_collection(m, "NSMutableDictionary addEntriesFromDictionary:", a[2], "NSDictionary")?;
                     columns(m, a[2]).and_then(|(keys, values)| set_each(m, a[0], &keys, &values))
                 }),
                 method("- (void)setDictionary:(NSDictionary<KeyType, ObjectType> *)other", |m, a| {
@@ -213,9 +217,18 @@ fn init_with_list(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Id> {
 }
 
 fn init_with_dictionary(m: &mut Machine<'_>, a: &Arguments<'_>, copies: bool) -> Flow<Id> {
+    require_collection(m, "NSDictionary initWithDictionary:copyItems:", a[2], "NSDictionary")?;
     let (keys, values) = columns(m, a[2])?;
     let values = copied_if(m, values, copies)?;
     initialize(m, a[0], &keys, &values)
+}
+
+/// The library's mutable dictionary walks its own table, so the block may remove entries.
+fn enumerate(m: &mut Machine<'_>, dictionary: Id, block: Id) -> Flow<Word> {
+    if private_class(m, dictionary) != MUTABLE {
+        return passing(m, dictionary, block).map(|_| 0);
+    }
+    Table(dictionary).walk(m, |m, key, value| Ok(call_with_stop(m, block, &[key, value])?.stops))
 }
 
 fn passing(m: &mut Machine<'_>, dictionary: Id, block: Id) -> Flow<Vec<Id>> {

@@ -1,6 +1,7 @@
 //! How the rest of the library reads and makes dictionaries. A concrete one copies its keys and retains its values.
 
 pub(super) mod concrete;
+pub(super) mod constant;
 pub(super) mod core_foundation;
 pub(super) mod interface;
 
@@ -26,6 +27,9 @@ pub fn entries(m: &mut Machine<'_>, dictionary: Id) -> Flow<Vec<(Id, Id)>> {
     if is_concrete(m, dictionary) {
         return Table(dictionary).entries(m);
     }
+    if private_class(m, dictionary) == constant::CLASS {
+        return constant::entries(m, dictionary);
+    }
     let keys = m.send(dictionary, "keyEnumerator", &[])?;
     drain(m, keys)?.into_iter().map(|key| Ok((key, m.send(dictionary, "objectForKey:", &[key])?))).collect()
 }
@@ -37,7 +41,7 @@ pub fn new(m: &mut Machine<'_>, entries: &[(Id, Id)]) -> Flow<Id> {
 }
 
 /// A dictionary that the caller owns.
-fn create(m: &mut Machine<'_>, entries: &[(Id, Id)], is_mutable: bool) -> Flow<Id> {
+pub(super) fn create(m: &mut Machine<'_>, entries: &[(Id, Id)], is_mutable: bool) -> Flow<Id> {
     match entries.len() {
         _ if is_mutable => create_as(m, MUTABLE, entries),
         0 => shared(m, EMPTY, 0),

@@ -1,7 +1,9 @@
 //! NSString's constructors, and the private classes that they choose between.
 
 use super::encoding::{UTF8, decode};
-use super::{CONSTANT, HEAP, Storage, argument, buffer, create, is_mutable, length, summary, tagged, units, units_of};
+use super::{
+    CONSTANT, HEAP, Storage, argument, buffer, create, is_mutable, length, refuse, summary, tagged, units, units_of,
+};
 use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Method, Module, class, declare, method};
 use crate::library::foundation::cluster::{Cluster, IMMORTAL, complain};
@@ -23,8 +25,13 @@ const CLUSTER: Cluster = Cluster {
 const PRIMITIVES: &[Method] = &[
     method("- (NSUInteger)length", |m, a| Ok(Storage::of(m, a[0])?.length(m)?.unwrap_or_default())),
     method("- (unichar)characterAtIndex:(NSUInteger)index", |m, a| {
-        if a[2] >= length(m, a[0])? {
-            return complain(m, RANGE, a[0], "characterAtIndex:", "Range or index out of bounds");
+        let length = length(m, a[0])?;
+        if a[2] >= length {
+            let problem = match m.rt.is_tagged(a[0]) {
+                true => format!("Index {} out of bounds; string length {length}", a[2]),
+                false => "Range or index out of bounds".into(),
+            };
+            return refuse(m, RANGE, a[0], "characterAtIndex:", &problem);
         }
         Ok(Storage::of(m, a[0])?
             .slice(m, Range::new(a[2], 1))?

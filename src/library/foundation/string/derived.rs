@@ -12,6 +12,7 @@ use crate::library::foundation::format::formatted;
 use crate::library::foundation::range::Range;
 use crate::library::libc::checked_length;
 use crate::library::libc::format::Values;
+use crate::library::support::autorelease;
 use crate::runtime::{Flow, Id, Word};
 
 const REPLACE: &str = "stringByReplacingOccurrencesOfString:withString:options:range:";
@@ -62,10 +63,9 @@ pub const MODULE: Module = Module {
             method(
                 "- (NSString *)stringByReplacingCharactersInRange:(NSRange)range withString:(NSString *)new",
                 |m, a| {
-                    let selector = "replaceCharactersInRange:withString:";
-                    let (range, part) =
-                        (check_range(m, a[0], selector, Range::at(m, a[2])?)?, argument(m, a[0], selector, a[3])?);
-                    with_part(m, a[0], range, part)
+                    let copy = m.send(a[0], "mutableCopy", &[]).and_then(|copy| autorelease(m, copy))?;
+                    m.send(copy, "replaceCharactersInRange:withString:", a.rest(2))?;
+                    units(m, copy).and_then(|units| from_units(m, &units))
                 },
             ),
             method("- (NSString *)stringByTrimmingCharactersInSet:(NSCharacterSet *)set", |m, a| {

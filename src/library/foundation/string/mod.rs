@@ -13,7 +13,7 @@ pub(super) mod search;
 mod tagged;
 
 use super::buffer::{Buffer, OWNER_FIELD};
-use super::cluster::{complain, immortal};
+use super::cluster::{complain, complain_plainly, immortal};
 use super::exception::{INVALID_ARGUMENT, RANGE};
 use super::range::Range;
 use crate::interp::Machine;
@@ -168,9 +168,39 @@ pub fn summary(m: &Machine<'_>, string: Id) -> Option<String> {
     Some(format!("@\"{}{}\"", text.chars().map(escaped).collect::<String>(), if has_more { "…" } else { "" }))
 }
 
+/// The methods that Core Foundation's string classes have themselves, and do not inherit from NSString.
+const OWN_METHODS: &[&str] = &[
+    "appendString:",
+    "characterAtIndex:",
+    "deleteCharactersInRange:",
+    "getCharacters:range:",
+    "hasPrefix:",
+    "hasSuffix:",
+    "insertString:atIndex:",
+    "replaceCharactersInRange:withString:",
+    "replaceOccurrencesOfString:withString:options:range:",
+    "setString:",
+    "substringWithRange:",
+];
+
+/// Raises in the form of the class that has the method.
+fn refuse<T>(m: &mut Machine<'_>, name: &str, string: Id, selector: &str, problem: &str) -> Flow<T> {
+    let is_own = OWN_METHODS.contains(&selector)
+        && match Storage::of(m, string)? {
+            Storage::Buffered(_) => true,
+            Storage::Tagged(_) => !selector.starts_with("has"),
+            Storage::Foreign => false,
+        };
+    if is_own {
+        complain_plainly(m, name, string, selector, problem)
+    } else {
+        complain(m, name, string, selector, problem)
+    }
+}
+
 /// The units of a string argument that must not be nil.
 fn argument(m: &mut Machine<'_>, receiver: Id, selector: &str, string: Id) -> Flow<Vec<u16>> {
-    if string == NIL { complain(m, INVALID_ARGUMENT, receiver, selector, "nil argument") } else { units(m, string) }
+    if string == NIL { refuse(m, INVALID_ARGUMENT, receiver, selector, "nil argument") } else { units(m, string) }
 }
 
 fn check_range(m: &mut Machine<'_>, string: Id, selector: &str, range: Range) -> Flow<Range> {
@@ -178,7 +208,7 @@ fn check_range(m: &mut Machine<'_>, string: Id, selector: &str, range: Range) ->
     if range.fits(length) {
         return Ok(range);
     }
-    complain(m, RANGE, string, selector, &format!("Range {range} out of bounds; string length {length}"))
+    refuse(m, RANGE, string, selector, &format!("Range {range} out of bounds; string length {length}"))
 }
 
 fn check_index(m: &mut Machine<'_>, string: Id, selector: &str, index: u64) -> Flow<u64> {

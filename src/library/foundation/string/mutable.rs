@@ -2,10 +2,10 @@
 
 use super::creation::initialize;
 use super::derived::replaced;
-use super::{CONSTANT, HEAP, IS_UNICODE, argument, buffer, bytes_of, from_units, is_mutable, length};
+use super::{CONSTANT, HEAP, IS_UNICODE, argument, buffer, bytes_of, from_units, is_mutable, length, refuse};
 use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, method};
-use crate::library::foundation::cluster::{abstract_method, complain};
+use crate::library::foundation::cluster::abstract_method;
 use crate::library::foundation::exception::{INVALID_ARGUMENT, RANGE, raise};
 use crate::library::foundation::format::formatted;
 use crate::library::foundation::range::Range;
@@ -76,7 +76,7 @@ fn replace(m: &mut Machine<'_>, string: Id, selector: &str, range: Range, units:
         return raise(m, INVALID_ARGUMENT, &format!("Attempt to mutate immutable object with {selector}"));
     }
     if !range.fits(length(m, string)?) {
-        return complain(m, RANGE, string, selector, "Range or index out of bounds");
+        return refuse(m, RANGE, string, selector, "Range or index out of bounds");
     }
     buffer(string, IS_UNICODE).splice(m, range.location, range.length, &bytes_of(units)).map(|()| 0)
 }

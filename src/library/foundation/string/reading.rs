@@ -7,7 +7,7 @@ use crate::library::entry::{Module, class, method};
 use crate::library::foundation::cluster::abstract_method;
 use crate::library::foundation::data;
 use crate::library::foundation::range::Range;
-use crate::library::libc::numerals::{leading_float, leading_integer, saturated};
+use crate::library::libc::numerals::{leading_decimal, leading_integer, saturated};
 use crate::library::support::{is_kind_of, itself};
 use crate::runtime::{Address, Flow, Id, NIL, Word};
 
@@ -102,8 +102,5 @@ fn integer(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<i64> {
 }
 
 fn float(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let text = text(m, a[0])?;
-    // Unlike strtod, it does not read `inf` or `nan`.
-    let is_word = text.trim_start().trim_start_matches(['+', '-']).starts_with(char::is_alphabetic);
-    Ok(if is_word { 0 } else { leading_float(text.trim_start().as_bytes()).0.to_bits() })
+    Ok(leading_decimal(text(m, a[0])?.trim_start().as_bytes()).0.to_bits())
 }

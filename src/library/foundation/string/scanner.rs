@@ -7,7 +7,7 @@ use crate::library::entry::{Module, class, method};
 use crate::library::foundation::character_set::CharacterSet;
 use crate::library::foundation::cluster::complain;
 use crate::library::foundation::exception::RANGE;
-use crate::library::libc::numerals::{leading_float, leading_integer, saturated};
+use crate::library::libc::numerals::{leading_decimal, leading_integer, saturated};
 use crate::library::support::{Field, class_named, convenience, dealloc, store_out};
 use crate::runtime::{Flow, Id, NIL, Word};
 
@@ -139,8 +139,6 @@ fn scan_integer(m: &mut Machine<'_>, a: &Arguments<'_>, base: u32, size: u64, fi
 
 fn scan_real(m: &mut Machine<'_>, a: &Arguments<'_>, size: u64, bits: fn(f64) -> Word) -> Flow<Word> {
     let rest = Rest::of(m, a[0])?;
-    // Unlike strtod, it does not read `inf` or `nan`.
-    let numeral: Vec<u8> = rest.ascii().into_iter().take_while(|byte| b"+-.0123456789eE".contains(byte)).collect();
-    let (value, count) = leading_float(&numeral);
+    let (value, count) = leading_decimal(&rest.ascii());
     rest.take_number(m, count, a[2], size, bits(value))
 }

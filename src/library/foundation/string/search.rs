@@ -149,6 +149,12 @@ fn numeric_key(units: &[u16]) -> impl Iterator<Item = (u16, usize, &[u16])> {
     })
 }
 
+/// Orders text as a case-insensitive, numeric comparison does.
+pub fn natural_key(text: &str) -> Vec<(u16, usize, Vec<u16>)> {
+    let units = super::utf16(&text.to_lowercase());
+    numeric_key(&units).map(|(first, length, run)| (first, length, run.to_vec())).collect()
+}
+
 /// Where `part` lies in `whole`, without overlaps, in the order of the search. An empty part lies nowhere.
 pub fn occurrences(m: &Machine<'_>, whole: &[u16], part: &[u16], options: Word, most: usize) -> Flow<Vec<usize>> {
     let (whole, part) = (folded(whole, options)?, folded(part, options)?);

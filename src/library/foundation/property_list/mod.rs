@@ -1,7 +1,11 @@
 //! Property lists, strings and data, read from files and written to them.
 
-use std::io::Cursor;
+mod old_style;
+mod reader;
+
 use std::time::{Duration, UNIX_EPOCH};
+
+use reader::Problem;
 
 use super::description::check_nesting;
 use super::file::{read, write};
@@ -23,8 +27,7 @@ pub const MODULE: Module = Module {
     entries: &[
         class(
             "@interface NSArray (Files)",
-            "Reads an XML, binary or old-style property list. A missing or broken file gives nil, and a note. \
-             A bare integer in an old-style list is a number here, and a string on a Mac.",
+            "Reads an XML, binary or old-style property list. A missing or broken file gives nil, and a note.",
             &[
                 method(WRITE, write_list),
                 method("+ (instancetype)arrayWithContentsOfFile:(NSString *)path", with_contents),
@@ -35,7 +38,7 @@ pub const MODULE: Module = Module {
         ),
         class(
             "@interface NSDictionary (Files)",
-            "",
+            "Also reads a `.strings` file.",
             &[
                 method(WRITE, write_list),
                 method("+ (instancetype)dictionaryWithContentsOfFile:(NSString *)path", with_contents),
@@ -102,13 +105,14 @@ fn init_with_list(
     initializer: &str,
 ) -> Flow<Id> {
     let Some(bytes) = read(m, a[2])? else { return Ok(NIL) };
-    let problem = match plist::Value::from_reader(Cursor::new(bytes)) {
+    let problem = match reader::parse(&bytes) {
         Ok(list) if fits(&list) => {
             let contents = object(m, &list, 0)?;
             return m.send(a[0], initializer, &[contents]);
         }
         Ok(_) => "holds another kind of value at its top".into(),
-        Err(error) => format!("is not a property list ({error})"),
+        Err(Problem::Malformed(flaw)) => format!("is not a property list ({flaw})"),
+        Err(Problem::Limit(limit)) => return Err(limit),
     };
     let path = string::text(m, a[2])?;
     m.note(format!("`{path}` {problem}, so its contents are nil"));
@@ -175,7 +179,10 @@ pub fn value(m: &mut Machine<'_>, object: Id, level: usize) -> Flow<Option<plist
         let entries = dictionary::entries(m, object)?.into_iter().map(|(key, entry)| {
             Ok(value(m, key, level + 1)?.and_then(plist::Value::into_string).zip(value(m, entry, level + 1)?))
         });
-        entries.collect::<Flow<Option<plist::Dictionary>>>()?.map(plist::Value::Dictionary)
+        entries.collect::<Flow<Option<plist::Dictionary>>>()?.map(|mut entries| {
+            entries.sort_keys();
+            entries.into()
+        })
     } else {
         None
     })

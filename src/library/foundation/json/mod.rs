@@ -1,6 +1,8 @@
 //! NSJSONSerialization, which is how most dictionary-to-model examples get their dictionary.
 
-use serde_json::Value;
+mod reader;
+
+use reader::Value;
 
 use super::description::check_nesting;
 use super::exception::{INVALID_ARGUMENT, raise};
@@ -16,7 +18,6 @@ const PRETTY: Word = 1;
 const SORTED_KEYS: Word = 2;
 const FRAGMENTS: Word = 4;
 const PLAIN_SLASHES: Word = 8;
-const CORRUPT_DATA_ERROR: Word = 3840;
 
 pub const MODULE: Module = Module {
     title: "JSON",
@@ -36,7 +37,7 @@ pub const MODULE: Module = Module {
         ),
         class(
             "@interface NSJSONSerialization : NSObject",
-            "An error's details are in objcrt's words. Strings are never mutable.",
+            "As in Apple's, a comma may end a collection, the first of two equal keys wins, and strings are never mutable.",
             &[
                 method(
                     "+ (id)JSONObjectWithData:(NSData *)data options:(NSJSONReadingOptions)options \
@@ -61,48 +62,55 @@ fn read(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
     if a[2] == NIL {
         return raise(m, INVALID_ARGUMENT, "data parameter is nil");
     }
-    match serde_json::from_str::<Value>(&encoding_rs::UTF_8.decode(&data::bytes(m, a[2])?).0) {
-        Ok(value) if value.is_array() || value.is_object() || a[3] & FRAGMENTS != 0 => object(m, &value, a[3]),
-        Ok(_) => error::fail(m, a[4], CORRUPT_DATA_ERROR, Some("the text is neither an array nor an object")),
-        Err(problem) => error::fail(m, a[4], CORRUPT_DATA_ERROR, Some(&problem.to_string())),
+    let problem = match reader::parse(&data::bytes(m, a[2])?, a[3] & FRAGMENTS != 0) {
+        Ok(value) => return object(m, &value, a[3] & MUTABLE_CONTAINERS != 0),
+        Err(problem) => problem,
+    };
+    let mut details = vec![(error::DEBUG_KEY, string::new(m, &problem.text)?)];
+    if let Some(index) = problem.index {
+        details.push(("NSJSONSerializationErrorIndex", number::unsigned(m, index as u64)?));
     }
+    error::fail_with(m, a[4], error::CORRUPT_DATA, &details)
 }
 
-/// serde_json has limited the depth.
-fn object(m: &mut Machine<'_>, value: &Value, options: Word) -> Flow<Id> {
+/// Runs one level of a recursion, with enough of the host's stack.
+fn with_room<T>(level: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(128 << 10, 1 << 20, level)
+}
+
+/// The reader has limited the depth.
+fn object(m: &mut Machine<'_>, value: &Value, is_mutable: bool) -> Flow<Id> {
+    m.check_interrupt()?;
+    let member = |m: &mut Machine<'_>, value| with_room(|| object(m, value, is_mutable));
     let container = match value {
         Value::Null => return null(m),
-        Value::Bool(value) => return number::boolean(m, *value),
-        Value::String(text) => return string::new(m, text),
-        Value::Number(value) => {
-            return match (value.as_i64(), value.as_u64()) {
-                (Some(signed), _) => number::signed(m, signed),
-                (_, Some(unsigned)) => number::unsigned(m, unsigned),
-                _ => number::double(m, value.as_f64().unwrap_or_default()),
-            };
-        }
+        Value::Boolean(value) => return number::boolean(m, *value),
+        Value::String(units) => return string::from_units(m, units),
+        Value::Signed(value) => return number::signed(m, *value),
+        Value::Unsigned(value) => return number::unsigned(m, *value),
+        Value::Double(value) => return number::double(m, *value),
         Value::Array(values) => {
-            let elements = values.iter().map(|value| object(m, value, options)).collect::<Flow<Vec<_>>>()?;
-            array::new(m, &elements)?
+            let elements = values.iter().map(|value| member(m, value)).collect::<Flow<Vec<_>>>()?;
+            array::create(m, &elements, is_mutable)?
         }
         Value::Object(values) => {
-            let entries = values.iter().map(|(key, value)| Ok((string::new(m, key)?, object(m, value, options)?)));
+            let entries = values.iter().map(|(key, value)| Ok((string::from_units(m, key)?, member(m, value)?)));
             let entries = entries.collect::<Flow<Vec<_>>>()?;
-            dictionary::new(m, &entries)?
+            dictionary::create(m, &entries, is_mutable)?
         }
     };
-    if options & MUTABLE_CONTAINERS == 0 {
-        return Ok(container);
-    }
-    m.send(container, "mutableCopy", &[]).and_then(|copy| autorelease(m, copy))
+    autorelease(m, container)
 }
 
 /// The text, or the reason that Apple's exception gives.
 type Written = Flow<Result<String, String>>;
 
 fn document(m: &mut Machine<'_>, object: Id, options: Word) -> Written {
+    let method = "+[NSJSONSerialization dataWithJSONObject:options:error:]";
+    if object == NIL {
+        return Ok(Err(format!("*** {method}: value parameter is nil")));
+    }
     if options & FRAGMENTS == 0 && !is_kind_of(m, object, "NSArray")? && !is_kind_of(m, object, "NSDictionary")? {
-        let method = "+[NSJSONSerialization dataWithJSONObject:options:error:]";
         return Ok(Err(format!("*** {method}: Invalid top-level type in JSON write")));
     }
     write(m, object, options, 0)
@@ -116,16 +124,18 @@ fn write(m: &mut Machine<'_>, object: Id, options: Word, level: usize) -> Writte
         return write_members(m, members, options, level, ['[', ']']);
     }
     if is_kind_of(m, object, "NSDictionary")? {
-        let mut members = Vec::new();
+        let mut entries = Vec::new();
         for (key, value) in dictionary::entries(m, object)? {
             if !is_kind_of(m, key, "NSString")? {
                 return Ok(Err("Invalid (non-string) key in JSON dictionary".into()));
             }
-            members.push((quoted(m, key, options)? + if options & PRETTY == 0 { ":" } else { " : " }, value));
+            entries.push((string::text(m, key)?, value));
         }
         if options & SORTED_KEYS != 0 {
-            members.sort();
+            entries.sort_by_cached_key(|(key, _)| (string::search::natural_key(key), key.clone()));
         }
+        let colon = if options & PRETTY == 0 { ":" } else { " : " };
+        let members = entries.into_iter().map(|(key, value)| (quoted(key, options) + colon, value)).collect();
         return write_members(m, members, options, level, ['{', '}']);
     }
     write_scalar(m, object, options)
@@ -133,13 +143,13 @@ fn write(m: &mut Machine<'_>, object: Id, options: Word, level: usize) -> Writte
 
 fn write_scalar(m: &mut Machine<'_>, object: Id, options: Word) -> Written {
     Ok(if is_kind_of(m, object, "NSString")? {
-        Ok(quoted(m, object, options)?)
+        Ok(quoted(string::text(m, object)?, options))
     } else if object == null(m)? {
         Ok("null".into())
     } else if private_class(m, object) == number::BOOLEAN {
         Ok((object == number::boolean(m, true)?).to_string())
     } else if is_kind_of(m, object, "NSNumber")? {
-        number::exact_text(m, object)?.ok_or_else(|| "Invalid number value (infinite) in JSON write".into())
+        number::exact_text(m, object)?.map_err(|what| format!("Invalid number value ({what}) in JSON write"))
     } else {
         Err(format!("Invalid type in JSON write ({})", class_name_of(m, object)?))
     })
@@ -164,7 +174,7 @@ fn write_members(
     Ok(Ok(format!("{text}{}{}", line(level), brackets[1])))
 }
 
-fn quoted(m: &mut Machine<'_>, text: Id, options: Word) -> Flow<String> {
-    let quoted = Value::String(string::text(m, text)?).to_string();
-    Ok(if options & PLAIN_SLASHES == 0 { quoted.replace('/', "\\/") } else { quoted })
+fn quoted(text: String, options: Word) -> String {
+    let quoted = serde_json::Value::String(text).to_string();
+    if options & PLAIN_SLASHES == 0 { quoted.replace('/', "\\/") } else { quoted }
 }

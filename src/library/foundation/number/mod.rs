@@ -2,11 +2,13 @@
 //!
 //! A whole number that fits in 56 bits is a tagged pointer: the value, then four bits for its type.
 
+pub(super) mod constant;
+
 use std::cmp::Ordering;
 
 use fish_printf::Arg;
 
-use super::cluster::{Cluster, IMMORTAL, complain, shared, tagged_pointer};
+use super::cluster::{Cluster, IMMORTAL, complain_plainly, shared, tagged_pointer};
 use super::exception::INVALID_ARGUMENT;
 use super::string;
 use crate::compile::code::Scalar::{self, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
@@ -127,7 +129,7 @@ pub const MODULE: Module = Module {
         class("@interface NSPlaceholderNumber : NSNumber", "", &[method("- (instancetype)init", |_, _| Ok(NIL))]),
         class("@interface NSPlaceholderNumber (Immortal)", "", IMMORTAL),
         class("@interface __NSCFNumber : NSNumber { NSUInteger _type; uint64_t _value; }", "", PRIMITIVES)
-            .with_summary(|m, number| Some(format!("@{}", peek(m, number).ok()??.text()))),
+            .with_summary(summary),
         class(
             "@interface __NSCFNumber (Counting)",
             "",
@@ -268,8 +270,12 @@ fn peek(m: &Machine<'_>, number: Id) -> Flow<Option<Number>> {
             scalar(field(m, number, 0)?).map(|scalar| Number { scalar, word })
         }
         (BOOLEAN, _) => Some(Number::new(I8, field(m, number, 0)?)),
-        _ => None,
+        _ => constant::peek(m, number)?,
     })
+}
+
+fn summary(m: &Machine<'_>, number: Id) -> Option<String> {
+    Some(format!("@{}", peek(m, number).ok()??.text()))
 }
 
 fn read(m: &mut Machine<'_>, number: Id) -> Flow<Number> {
@@ -288,7 +294,7 @@ fn read(m: &mut Machine<'_>, number: Id) -> Flow<Number> {
 
 fn compare(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Ordering> {
     if a[2] == NIL {
-        return complain(m, INVALID_ARGUMENT, a[0], "compare:", "nil argument");
+        return complain_plainly(m, INVALID_ARGUMENT, a[0], "compare:", "nil argument");
     }
     Ok(read(m, a[0])?.compare(read(m, a[2])?))
 }
@@ -298,12 +304,16 @@ fn description(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
     string::new(m, &text)
 }
 
-/// With every digit that a double has. `None` if it is not finite.
-pub(super) fn exact_text(m: &mut Machine<'_>, number: Id) -> Flow<Option<String>> {
+/// With every digit that a double has. Or else `NaN` or `infinite`.
+pub(super) fn exact_text(m: &mut Machine<'_>, number: Id) -> Flow<Result<String, &'static str>> {
     let number = read(m, number)?;
     let text =
         if number.integer().is_some() { number.text() } else { number_text("%.17g", Arg::Float(number.float())) };
-    Ok(number.float().is_finite().then_some(text))
+    Ok(match number.float() {
+        value if value.is_nan() => Err("NaN"),
+        value if value.is_infinite() => Err("infinite"),
+        _ => Ok(text),
+    })
 }
 
 pub(super) fn plist_value(m: &mut Machine<'_>, object: Id) -> Flow<plist::Value> {
