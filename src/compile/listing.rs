@@ -1,9 +1,9 @@
 //! Lowered code as C, for people to read. A temporary that is used once, and at once, is written where it is used.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::code::{Call, Callee, Constant, Function, Instruction, Operator, Register, Scalar, Slot, Target};
+use super::code::{Call, Callee, Constant, Function, Instruction, Operator, Register, ResultUse, Scalar, Slot, Target};
 
 struct Listing<'a> {
     function: &'a Function,
@@ -14,6 +14,8 @@ struct Listing<'a> {
     labels: Vec<Target>,
     temporaries: u32,
     lines: Vec<String>,
+    /// Comments on the calls so far, each said once.
+    remarks: IndexSet<String>,
 }
 
 /// The function's body, a statement to a line.
@@ -28,8 +30,8 @@ pub fn listing(function: &Function) -> Vec<String> {
     let constants = function.constants.iter().map(|(register, constant)| (*register, constant_text(constant)));
     let names =
         constants.chain(function.register_names.iter().map(|(register, name)| (*register, name.to_string()))).collect();
-    let (counts, unwritten, lines) = Default::default();
-    let mut listing = Listing { function, names, counts, unwritten, labels, temporaries: 0, lines };
+    let (counts, unwritten, lines, remarks) = Default::default();
+    let mut listing = Listing { function, names, counts, unwritten, labels, temporaries: 0, lines, remarks };
     for (instruction, _) in instructions() {
         let (written, read) = registers(function, instruction);
         read.into_iter().for_each(|register| listing.counts.entry(register).or_default().0 += 1);
@@ -39,7 +41,7 @@ pub fn listing(function: &Function) -> Vec<String> {
     if listing.lines.last().is_some_and(|line| line == "return;") {
         listing.lines.pop();
     }
-    listing.lines
+    listing.lines.into_iter().chain(listing.remarks).collect()
 }
 
 fn pad(function: &Function, at: Target) -> Option<Target> {
@@ -127,6 +129,17 @@ fn constant_text(constant: &Constant) -> String {
     }
 }
 
+/// The message that one of the runtime's fast paths usually skips.
+fn message_behind(function: &str) -> Option<&str> {
+    Some(match function {
+        "objc_alloc" | "objc_alloc_init" => "alloc",
+        "objc_allocWithZone" => "allocWithZone:",
+        "objc_opt_isKindOfClass" => "isKindOfClass:",
+        "objc_opt_respondsToSelector" => "respondsToSelector:",
+        _ => function.strip_prefix("objc_opt_")?,
+    })
+}
+
 fn type_name(scalar: Scalar) -> String {
     match scalar {
         Scalar::F32 => "float".into(),
@@ -185,6 +198,12 @@ impl Listing<'_> {
                 "objc_msgSendSuper2".into()
             }
         };
+        self.remarks.extend(message_behind(&name).map(|selector| {
+            format!("// {name} sends {selector} only if the class is uninitialized or has an override")
+        }));
+        if let ResultUse::ClaimedLate(obstacle) = call.result {
+            self.remarks.insert(format!("// where {obstacle}, a claim misses the handshake, so the result is pooled"));
+        }
         if name == "objc_storeStrong" && arguments[1] == "0" {
             arguments[1] = "nil".into();
         }

@@ -71,14 +71,16 @@ impl Editor<'_, '_, '_> {
     fn tells_count(&self, event: &Event) -> Option<bool> {
         let retains = self.telling.retains;
         Some(match *event {
-            Event::StoreStrong { .. } | Event::StoreWeak { .. }
+            Event::StoreStrong { .. } | Event::WeakDestroyed { .. }
                 if matches!(self.outer(), Some(Kind::Destruct { .. })) =>
             {
                 self.outer_is_told()
             }
-            Event::StoreStrong { .. } | Event::StoreWeak { .. } | Event::PoolPush | Event::PoolPop => {
-                retains && (self.inspector.shows_all() || !self.in_library)
-            }
+            Event::StoreStrong { .. }
+            | Event::StoreWeak { .. }
+            | Event::WeakDestroyed { .. }
+            | Event::PoolPush
+            | Event::PoolPop => retains && (self.inspector.shows_all() || !self.in_library),
             Event::Release { object, count, .. } if self.is_dropping(object) => retains || count > 0,
             // A -dealloc written by hand releases what ARC's .cxx_destruct would.
             Event::Release { .. } if self.telling.teardown => {
@@ -138,7 +140,7 @@ impl Editor<'_, '_, '_> {
                 is_forwarded
                     || !(by_runtime || self.in_library || (self.is_counting(selector) && inspector.is_system(class)))
             }
-            Event::SentToNil { .. } => !self.in_library,
+            Event::SentToNil { .. } | Event::Skipped { .. } => !self.in_library,
             Event::Lookup { selector, .. } => (!self.in_library || self.is_asking()) && !self.is_resolver(selector),
             // A later miss would make no sense without it.
             Event::CacheChanged { class, .. } => self.outer_is_told() || !inspector.is_system(class),

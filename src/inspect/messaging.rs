@@ -20,7 +20,8 @@ impl Inspector<'_, '_> {
         });
         let order = || "buckets follow selector addresses, so their order is unspecified".into();
         let note = self.cache_damage(class).or_else(|| self.damage_above(class));
-        let notes = note.or_else(|| (cache.occupied > 0).then(order)).into_iter().collect();
+        let notes =
+            note.or_else(|| (cache.occupied > 0).then(order)).into_iter().chain(self.skipped_messages(class)).collect();
         Some(Cache {
             class: self.thing(class),
             mask: cache.mask,
@@ -36,6 +37,13 @@ impl Inspector<'_, '_> {
             next_miss: self.next_miss(class, &cache),
             notes,
         })
+    }
+
+    /// Why messages that the program wrote are not in the cache.
+    fn skipped_messages(&self, class: Class) -> Option<String> {
+        let uncached = self.rt.skipped_selectors(class).into_iter().filter(|&it| self.rt.cached(class, it).is_none());
+        let names: Vec<_> = uncached.map(|selector| self.rt.selector_name(selector)).collect();
+        (!names.is_empty()).then(|| format!("skipped by a fast path, and so not cached: {}", names.join(", ")))
     }
 
     pub(super) fn cache_change(&self, change: &runtime::CacheChange) -> String {

@@ -87,6 +87,15 @@ impl Narrator<'_, '_, '_> {
             Event::Send { receiver, class, selector, .. } => {
                 (StepKind::Send, format!("{} to {}", label(class, selector), self.brief(receiver)))
             }
+            Event::Skipped { receiver, class, path } => {
+                let target = if self.inspector.is_metaclass(class) {
+                    String::new()
+                } else {
+                    format!(" to {}", self.brief(receiver))
+                };
+                let (message, function) = (label(class, path.selector), path.function);
+                (StepKind::Send, format!("{message}{target} is not sent: with no override, {function} does the work"))
+            }
             Event::SentToNil { selector } => {
                 (StepKind::Miss, format!("{} to nil: nothing runs, and the result is zero", self.selector(selector)))
             }
@@ -279,9 +288,12 @@ impl Narrator<'_, '_, '_> {
                 Some(ivar) => format!("release ivar {ivar}: {}", self.brief(old)),
                 None => format!("store {} in {}", self.brief(new), self.inspector.location_name(location)),
             },
-            Event::StoreWeak { location, new, .. } => match ivar(location) {
+            Event::StoreWeak { location, new, .. } => {
+                format!("store {} weakly in {}", self.brief(new), self.inspector.location_name(location))
+            }
+            Event::WeakDestroyed { location } => match ivar(location) {
                 Some(ivar) => format!("unregister the weak ivar {ivar}"),
-                None => format!("store {} weakly in {}", self.brief(new), self.inspector.location_name(location)),
+                None => format!("unregister the weak variable in {}", self.inspector.location_name(location)),
             },
             Event::PoolPush => "push an autorelease pool".into(),
             Event::PoolPop => "pop the autorelease pool".into(),

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::editor::Editor;
 use super::narration::Narrator;
 use super::{Cut, Inspector, Step};
-use crate::runtime::{Class, Event, Id, Record, Sel, Trace};
+use crate::runtime::{Class, ClassFlag, Event, FastPath, Id, Record, Sel, Trace};
 
 /// What a story is about.
 #[derive(Clone, Debug, Default)]
@@ -49,6 +49,8 @@ pub(super) enum Kind {
         class: Class,
     },
     Load,
+    /// A fast path does the work of a message.
+    Skip(ClassFlag),
 }
 
 impl Kind {
@@ -58,6 +60,7 @@ impl Kind {
             Event::Lookup { selector, .. } => Self::Lookup { selector, answered: false },
             Event::Initialize { .. } | Event::Resolve { .. } => Self::Errand { begun: false },
             Event::Load { .. } => Self::Load,
+            Event::Skipped { path, .. } => Self::Skip(path.flag),
             Event::AssociationSet { .. } => Self::Set { unlocked: false },
             Event::AssociationReleased { value: object, .. } | Event::StoreStrong { old: object, .. } => {
                 Self::Drop(object)
@@ -107,6 +110,9 @@ impl Scope {
                 lookup_selector(event) == Some(selector) || matches!(event, Event::CacheChanged { .. })
             }
             (Kind::Errand { begun }, _) => !begun,
+            // The `init` of `objc_alloc_init` is no part of the allocation.
+            (Kind::Skip(ClassFlag::DefaultAWZ), event) => matches!(event, Event::Allocated { .. }),
+            (Kind::Skip(_), _) => true,
             (Kind::Set { unlocked }, event) => {
                 !unlocked || matches!(event, Event::HasAssocSet { .. } | Event::AssociationReleased { .. })
             }
@@ -223,6 +229,7 @@ impl<'i, 'm> Story<'_, 'i, 'm> {
         let outer = self.scopes.last().map(|scope| scope.kind);
         match (event, outer) {
             (Event::Returned, _) => true,
+            (Event::Skipped { .. }, _) => self.telling.teardown,
             (Event::Dispatch { selector, .. }, _) if self.telling.teardown => {
                 *selector != self.inspector.rt.known().dealloc
             }
@@ -272,7 +279,13 @@ impl<'i, 'm> Story<'_, 'i, 'm> {
     }
 
     fn matches_glob(&self, event: &Event) -> bool {
-        let (Some(glob), Event::Send { class, selector, .. }) = (&self.telling.glob, event) else { return false };
+        let (
+            Some(glob),
+            Event::Send { class, selector, .. } | Event::Skipped { class, path: FastPath { selector, .. }, .. },
+        ) = (&self.telling.glob, event)
+        else {
+            return false;
+        };
         let name = self.inspector.rt.selector_name(*selector);
         let labels = self.inspector.ancestry(*class).into_iter().map(|class| self.inspector.send_label(class, &name));
         labels.chain([name.clone()]).any(|label| glob_matches(glob, &label))

@@ -99,7 +99,10 @@ impl Inspector<'_, '_> {
                 self.thing(object)
             )
         });
-        Pool { pages: self.cut(self.pool_pages(), page), notes: parked.into_iter().collect() }
+        let missed = self.machine.process.thread.missed_handshakes().iter().map(|missed| {
+            format!("{} is here as it missed the return handshake: {}", self.thing(missed.object), missed.obstacle)
+        });
+        Pool { pages: self.cut(self.pool_pages(), page), notes: parked.into_iter().chain(missed).collect() }
     }
 }
 

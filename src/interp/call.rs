@@ -11,7 +11,7 @@ use super::{Machine, NativeFunction};
 use crate::compile::code::{ResultUse, Signature, Slot};
 use crate::runtime::block_abi::BLOCK_INVOKE;
 use crate::runtime::{
-    Address, Event, Fault, Flow, Id, Imp, NIL, STACK_SIZE, STACK_TOP, Sel, Site, Topic, Unwind, Word,
+    Address, Claim, Event, Fault, Flow, Id, Imp, NIL, STACK_SIZE, STACK_TOP, Sel, Site, Topic, Unwind, Word,
 };
 
 /// The host's stack grows by `HOST_STACK_CHUNK` whenever less than `HOST_STACK_MARGIN` is left.
@@ -104,8 +104,12 @@ impl Machine<'_> {
     }
 
     /// Whether the running library function returns to a claim of its autoreleased result.
-    pub fn caller_claims(&self) -> bool {
-        self.process.result_use == ResultUse::Claimed
+    pub fn callers_claim(&self) -> Claim {
+        match self.process.result_use {
+            ResultUse::Claimed => Claim::Immediate,
+            ResultUse::ClaimedLate(obstacle) => Claim::Delayed(obstacle),
+            _ => Claim::Absent,
+        }
     }
 
     /// What a library function returns for a struct with these bytes. It lasts until the next call.

@@ -23,15 +23,16 @@ impl Machine<'_> {
             unit.variables.iter().try_for_each(|variable| self.reserve_variable(variable))?;
         }
         self.load_protocols(&units)?;
-        let mut loads = self.load_classes(&units)?;
+        let class_loads = self.load_classes(&units)?;
+        let mut category_loads = Loads::new();
         for (symbol, function) in units.iter_mut().flat_map(|unit| std::mem::take(&mut unit.functions)) {
             self.install(&symbol, function)?;
         }
         for (class, extension) in units.iter().flat_map(|unit| &unit.extensions) {
-            self.extend_class(class, extension, &mut loads)?;
+            self.extend_class(class, extension, &mut category_loads)?;
         }
         units.iter().flat_map(|unit| &unit.initializers).try_for_each(|symbol| self.call_symbol(symbol))?;
-        self.call_load_methods(&loads)?;
+        self.call_load_methods(&class_loads, &category_loads)?;
         let mut constructors: Vec<_> = units.iter().flat_map(|unit| &unit.constructors).collect();
         constructors.sort_by_key(|(priority, _)| *priority);
         constructors.into_iter().try_for_each(|(_, symbol)| self.call_symbol(symbol))
@@ -156,7 +157,7 @@ impl Machine<'_> {
         self.require_protocols(&protocols)?;
         let mut link = |methods: Vec<MethodImage<Symbol>>| -> Flow<Vec<MethodImage>> {
             let link = |MethodImage { selector, types, code }| {
-                // Interned here so that a method list, which is sorted by selector address, keeps source order.
+                // Interned here so that a method list, where it is sorted by selector address, keeps source order.
                 self.rt.selector(&selector)?;
                 Ok(MethodImage { selector, types, code: self.reserve_function(&code)? })
             };
@@ -166,13 +167,14 @@ impl Machine<'_> {
         Ok(Members { instance_methods, class_methods, instance_properties, class_properties, protocols })
     }
 
-    fn call_load_methods(&mut self, loads: &Loads) -> Flow<()> {
-        if loads.is_empty() {
+    fn call_load_methods(&mut self, of_classes: &Loads, of_categories: &Loads) -> Flow<()> {
+        if of_classes.is_empty() && of_categories.is_empty() {
             return Ok(());
         }
-        loads.iter().try_for_each(|(class, _)| self.rt.prepare_load(*class))?;
+        of_classes.iter().try_for_each(|(class, _)| self.rt.prepare_load(*class))?;
+        of_categories.iter().try_for_each(|(class, _)| self.rt.realize(*class))?;
         let (pool, selector) = (self.rt.pool_push(self)?, self.rt.selector("load")?);
-        for &(class, imp) in loads {
+        for &(class, imp) in of_classes.iter().chain(of_categories) {
             self.rt.emit(self, Topic::Messages, || Event::Load { class, imp });
             self.call_ignoring_result(imp, &[class, selector])?;
         }

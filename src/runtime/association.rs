@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::address_map::AddressMap;
 use super::isa::{HAS_ASSOC, NONPOINTER};
-use super::{Event, Fault, Flow, Host, Id, NIL, Runtime, Topic, Word};
+use super::{Claim, Event, Fault, Flow, Host, Id, NIL, Runtime, Topic, Word};
 
 /// The heap limit is checked against the tables' size whenever their entries come to a multiple of this.
 const CHECK_EVERY: u64 = 1 << 16;
@@ -45,6 +45,11 @@ impl Policy {
 
     fn retains(self) -> bool {
         self.0 & 0xff == 1
+    }
+
+    /// `OBJC_ASSOCIATION_SYSTEM_OBJECT`.
+    fn is_system(self) -> bool {
+        self.0 & 1 << 16 != 0
     }
 
     fn getter_retains(self) -> bool {
@@ -179,8 +184,8 @@ impl Runtime {
         }
     }
 
-    /// `objc_getAssociatedObject`. `is_claimed` if the caller claims the result, which an atomic policy autoreleases.
-    pub fn get_association(&self, host: &mut impl Host, object: Id, key: Word, is_claimed: bool) -> Flow<Id> {
+    /// `objc_getAssociatedObject`. An atomic policy autoreleases the result, which the caller may `claim`.
+    pub fn get_association(&self, host: &mut impl Host, object: Id, key: Word, claim: Claim) -> Flow<Id> {
         self.class_of(object)?;
         let known = self.known();
         let table = self.associations.lock();
@@ -208,19 +213,36 @@ impl Runtime {
         }
         match policy.getter_autoreleases() {
             true if sends_messages => self.send(host, value, known.autorelease, &[]),
-            true => self.autorelease_for(host, value, is_claimed),
+            true => self.autorelease_for(host, value, claim),
             false => Ok(value),
         }
     }
 
-    /// `objc_removeAssociatedObjects`. It makes one pass: what a value's `-dealloc` adds meanwhile stays.
+    /// `objc_removeAssociatedObjects`, which leaves the system's associations.
     pub fn remove_associations(&self, host: &mut impl Host, object: Id) -> Flow<()> {
+        self.take_out_associations(host, object, false)
+    }
+
+    /// Removes all the associations of an object that is going away, and releases the system's last.
+    pub(super) fn destroy_associations(&self, host: &mut impl Host, object: Id) -> Flow<()> {
+        self.take_out_associations(host, object, true)
+    }
+
+    /// It makes one pass: what a value's `-dealloc` adds meanwhile stays.
+    fn take_out_associations(&self, host: &mut impl Host, object: Id, is_deallocating: bool) -> Flow<()> {
         if object == NIL || !self.may_have_associations(object)? {
             return Ok(());
         }
+        let is_system = |it: &Association| self.profile.release.has_system_associations && it.policy.is_system();
         let removed = {
             let table = &mut *self.associations.lock();
-            let Some(removed) = table.by_object.remove(&object) else { return Ok(()) };
+            let Some(inner) = table.by_object.remove(&object) else { return Ok(()) };
+            let (system, mut removed): (InnerTable, InnerTable) = inner.into_iter().partition(is_system);
+            if is_deallocating {
+                removed.extend(system);
+            } else if !system.is_empty() {
+                table.by_object.insert(object, system);
+            }
             table.entry_count -= removed.len() as u64;
             removed
         };

@@ -1,6 +1,8 @@
 //! Classes that are built while the program runs: allocate, add ivars, register, dispose.
 
-use super::class::{CLASS_SIZE, RW_CONSTRUCTED, RW_CONSTRUCTING, RW_COPIED_RO, RW_REALIZING, ro};
+use super::class::{
+    CACHE_FLAGS, CLASS_SIZE, FAST_ALLOC_MASK, RW_CONSTRUCTED, RW_CONSTRUCTING, RW_COPIED_RO, RW_REALIZING, ro,
+};
 use super::host::inform;
 use super::image::{RO_META, RO_ROOT};
 use super::lists::{IVAR_SIZE, ListKind, METHOD_SIZE};
@@ -40,10 +42,17 @@ impl Runtime {
         self.write_class_pair(class, metaclass, superclass, [class_ro, meta_ro])?;
         self.make_rw(class, class_ro, RW_CONSTRUCTING | RW_COPIED_RO)?;
         self.make_rw(metaclass, meta_ro, RW_CONSTRUCTING | RW_COPIED_RO)?;
-        self.add_subclass(class)?;
-        self.add_subclass(metaclass)?;
+        for side in [class, metaclass] {
+            self.forget_fast_instance_size(side)?;
+            self.add_subclass(side)?;
+        }
         self.classes.write().add_pair(class, metaclass, ClassOrigin::Constructed);
         Ok(class)
+    }
+
+    /// objc4 empties a constructed class's cache after it has put the size in the cache's flags.
+    fn forget_fast_instance_size(&self, class: Class) -> Flow<()> {
+        self.memory.store(class + CACHE_FLAGS, 2, self.memory.load(class + CACHE_FLAGS, 2)? & !FAST_ALLOC_MASK)
     }
 
     /// Between `objc_allocateClassPair` and `objc_registerClassPair`.
@@ -114,8 +123,8 @@ impl Runtime {
         self.check_is_known_class(class)?;
         let (name, metaclass) = (self.class_name(class), self.class_of(class)?);
         if self.profile.release.disposes_class_associations {
-            self.remove_associations(host, class)?;
-            self.remove_associations(host, metaclass)?;
+            self.destroy_associations(host, class)?;
+            self.destroy_associations(host, metaclass)?;
         }
         let _lock = self.runtime_lock.lock();
         let mut complain =
@@ -155,7 +164,12 @@ impl Runtime {
             self.memory.store_word(data + base_list, 0)?;
         }
         self.memory.store_words(class, &[metaclass, self.superclass(original)?, self.empty_cache])?;
-        self.make_rw(class, data, RW_COPIED_RO)?;
+        self.make_rw(class, data, self.rw_flags(original)? | RW_COPIED_RO)?;
+        self.change_rw_flags(class, 0, RW_REALIZING)?;
+        self.forget_fast_instance_size(class)?;
+        if let version @ 1.. = self.class_version(original)? {
+            self.set_class_version(class, version)?;
+        }
         self.classes.write().add_pair(class, metaclass, ClassOrigin::Constructed);
         for kind in ListKind::ALL {
             for mut list in self.lists(original, kind)?.into_iter().rev() {
@@ -167,7 +181,7 @@ impl Runtime {
                 self.attach_list(class, kind, list)?;
             }
         }
-        for flag in [ClassFlag::CxxCtor, ClassFlag::CxxDtor, ClassFlag::DefaultRR, ClassFlag::DefaultCore] {
+        for flag in [ClassFlag::CxxCtor, ClassFlag::CxxDtor, ClassFlag::DefaultRR] {
             self.set_flag(class, self.profile.home_of(flag), self.has_flag(original, flag))?;
         }
         self.add_subclass(class)?;

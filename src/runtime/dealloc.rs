@@ -101,7 +101,7 @@ impl Runtime {
             self.cxx_destruct(host, object)?;
         }
         if before.has_assoc || before.raw_isa {
-            self.remove_associations(host, object)?;
+            self.destroy_associations(host, object)?;
         }
         let isa = self.memory.load_word(object)?;
         if before.raw_isa || isa & (self.profile.isa.weakly_referenced | HAS_SIDETABLE_RC) != 0 {

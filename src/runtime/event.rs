@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
-use super::{Address, CacheChange, Class, Host, Id, Imp, ListOrigin, Policy, Runtime, Sel, Site, Word};
+use super::{Address, CacheChange, Class, FastPath, Host, Id, Imp, ListOrigin, Policy, Runtime, Sel, Site, Word};
 
 /// How many events one trace keeps. Later ones are only counted.
 const MAX_RECORDS: usize = 200_000;
@@ -47,6 +47,12 @@ pub enum Event {
         class: Class,
         selector: Sel,
         is_super: bool,
+    },
+    /// A call that stands for a message does the message's work itself. `class` is where the lookup would have begun.
+    Skipped {
+        receiver: Id,
+        class: Class,
+        path: FastPath,
     },
     SentToNil {
         selector: Sel,
@@ -258,6 +264,9 @@ pub enum Event {
     StoreWeak {
         location: Address,
         new: Id,
+    },
+    WeakDestroyed {
+        location: Address,
     },
     PoolPush,
     PoolPop,

@@ -1,6 +1,7 @@
 //! The runtime's one way out: it calls an IMP through [`Host`], and never with a lock held.
 
 use super::dealloc::Dying;
+use super::handshake::MissedHandshake;
 use super::pool::Pools;
 use super::{Address, Class, Flow, Id, Imp, Sel, Word};
 
@@ -27,6 +28,7 @@ pub struct Thread {
     /// The user's code that is running, kept current by the host.
     pub site: Site,
     pub(super) pools: Pools,
+    pub(super) missed_handshakes: Vec<MissedHandshake>,
     /// The objects whose `-dealloc` is running, outermost first.
     pub(super) dying: Vec<Dying>,
     /// The object that a pool is releasing right now.

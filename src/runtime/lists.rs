@@ -1,6 +1,6 @@
 //! Method, ivar, property and protocol lists, and the arrays of lists that categories make.
 //!
-//! A list is a header word and its entries. A class's method lists are sorted by selector address.
+//! A list is a header word and its entries. A method list is sorted by selector address if its header says so.
 
 use super::class::ro;
 use super::fault::corrupt;
@@ -10,7 +10,7 @@ pub(super) const METHOD_SIZE: u64 = 24;
 pub(super) const METHOD_IMP: u64 = 16;
 pub(super) const IVAR_SIZE: u64 = 32;
 pub(super) const PROPERTY_SIZE: u64 = 16;
-/// In the low bits of a method list's entry size.
+/// In the low bits of the entry size of a method list that is sorted.
 pub(super) const FIXED_UP: u64 = 3;
 
 /// In the order of the arrays in `class_rw_ext_t`.
@@ -185,10 +185,14 @@ impl Runtime {
         self.classes.read().original_imps.get(&method.address).copied().filter(|&imp| imp != method.imp)
     }
 
-    /// A binary search, in which the first of equal selectors wins.
+    /// The first of equal selectors wins.
     pub(super) fn search_method_list(&self, list: Address, selector: Sel) -> Flow<Option<Method>> {
         let count = self.entry_count(list, METHOD_SIZE)?;
         let entry = |index| list + 8 + index * METHOD_SIZE;
+        if count > 0 && self.memory.load_word(list)? & FIXED_UP != FIXED_UP {
+            let found = (0..count).map(entry).find(|&method| self.memory.peek_word(method) == Some(selector));
+            return found.map(|method| self.method(method)).transpose();
+        }
         let (mut low, mut high) = (0, count);
         while low < high {
             let middle = low.midpoint(high);

@@ -2,7 +2,7 @@
 
 use super::class::{CLASS_SIZE, RW_LOADED, ro};
 use super::class_table::CategoryLists;
-use super::image::{CategoryImage, ClassImage, IvarImage, Members, MethodImage, PropertyImage, RO_META};
+use super::image::{CategoryImage, ClassImage, IvarImage, Members, MethodImage, PropertyImage, RO_EXCEPTION, RO_META};
 use super::lists::{FIXED_UP, IVAR_SIZE, METHOD_SIZE, PROPERTY_SIZE, list_header};
 use super::memory::{SYSTEM_CLASSES, Window};
 use super::{Address, Class, ClassOrigin, Fault, Flow, Imp, ListOrigin, NIL, Runtime, Trap, Word};
@@ -58,6 +58,10 @@ impl<'a> Writer<'a> {
             Ok([self.rt.selector(&method.selector)?, self.text(&method.types)?, imp(&method.code)])
         };
         let mut entries = methods.iter().map(entry).collect::<Flow<Vec<_>>>()?;
+        // The system's lists are sorted when its shared cache is built.
+        if self.rt.profile.keeps_written_method_order && self.window.is_none() {
+            return self.list(list_header(METHOD_SIZE, entries.len()), &entries);
+        }
         entries.sort_by_key(|[selector, ..]| *selector);
         self.list(list_header(METHOD_SIZE | FIXED_UP, entries.len()), &entries)
     }
@@ -104,7 +108,7 @@ impl<'a> Writer<'a> {
         let (methods, properties) =
             (self.methods(&members.class_methods, |imp| *imp)?, self.properties(&members.class_properties)?);
         let meta = [
-            CLASS_SIZE << 32 | Word::from(image.flags | RO_META),
+            CLASS_SIZE << 32 | Word::from(image.flags & !RO_EXCEPTION | RO_META),
             CLASS_SIZE,
             0,
             name,
@@ -199,7 +203,7 @@ impl Runtime {
         Ok(())
     }
 
-    /// Realizes a class whose `+load`, or whose category's, is about to run.
+    /// Realizes a class whose own `+load` is about to run, and marks it and its ancestors as loaded.
     pub fn prepare_load(&self, class: Class) -> Flow<()> {
         self.realize(class)?;
         self.ancestry(class)?.into_iter().try_for_each(|class| self.change_rw_flags(class, RW_LOADED, 0))

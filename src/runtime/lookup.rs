@@ -120,9 +120,9 @@ impl Runtime {
         self.messaging.last_unrecognized.lock().clone()
     }
 
-    /// `class_getMethodImplementation`: initializes, resolves and caches.
+    /// `class_getMethodImplementation`: initializes, resolves and caches. A null IMP counts as no method.
     pub fn method_implementation(&self, host: &mut impl Host, class: Class, selector: Sel) -> Flow<Imp> {
-        self.try_cache(host, class, selector, Behavior::SEND)
+        self.try_cache(host, class, selector, Behavior::SEND).map(|imp| if imp == 0 { self.forward_imp() } else { imp })
     }
 
     /// `class_respondsToSelector`: resolves and caches, but does not initialize.
@@ -130,7 +130,8 @@ impl Runtime {
         if class == NIL || selector == 0 {
             return Ok(false);
         }
-        self.is_method(class, selector, self.try_cache(host, class, selector, Behavior::RESOLVING)?)
+        let imp = self.try_cache(host, class, selector, Behavior::RESOLVING)?;
+        Ok(imp != 0 && self.is_method(class, selector, imp)?)
     }
 
     /// objc4 marks a failed lookup with a twin of `_objc_msgForward`, so a method that has the real one counts.
@@ -148,7 +149,8 @@ impl Runtime {
 
     /// The IMP, unless the message would be forwarded. Asks no resolver.
     pub(super) fn imp_or_nil(&self, host: &mut impl Host, class: Class, selector: Sel) -> Flow<Option<Imp>> {
-        Ok(Some(self.try_cache(host, class, selector, Behavior::PLAIN)?).filter(|&imp| imp != self.forward_imp()))
+        Ok(Some(self.try_cache(host, class, selector, Behavior::PLAIN)?)
+            .filter(|&imp| imp != 0 && imp != self.forward_imp()))
     }
 
     /// While it is on, every lookup that finds a method is logged instead of cached.

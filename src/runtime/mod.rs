@@ -15,7 +15,9 @@ mod class_pair;
 mod class_table;
 mod dealloc;
 mod event;
+mod fast_path;
 mod fault;
+mod handshake;
 mod history;
 mod host;
 pub mod image;
@@ -51,7 +53,9 @@ pub use cache::{Bucket, Cache, CacheChange, CacheChangeCause, FlushReason};
 pub use class::{ClassRo, ClassRw, RW_FLAG_NAMES};
 pub use class_table::{ClassOrigin, ListOrigin};
 pub use event::{Event, Record, SlowPath, Topic, Trace, Trap};
+pub use fast_path::FastPath;
 pub use fault::{Access, Fault, Flow, Unrecognized, Unwind, UseAfterFree};
+pub use handshake::{Claim, Obstacle};
 pub use host::{Host, Site, Thread};
 pub use isa::IsaField;
 pub use lists::{Ivar, Method, MethodList, Property};
@@ -91,6 +95,7 @@ pub struct Runtime {
     events: event::Events,
     history: history::History,
     messaging: lookup::Messaging,
+    skipped_messages: fast_path::SkippedMessages,
     /// `_objc_empty_cache`, shared by every class that has cached nothing yet.
     empty_cache: Address,
     /// The root class whose methods count as the default ones. Nil until it is loaded.
@@ -113,6 +118,7 @@ impl Runtime {
             events: event::Events::default(),
             history: history::History::default(),
             messaging: lookup::Messaging::default(),
+            skipped_messages: fast_path::SkippedMessages::default(),
             empty_cache: memory.constant(&[0; cache::BUCKET_SIZE as usize]).expect("a new memory has room"),
             ns_object: AtomicU64::new(NIL),
             memory,

@@ -9,9 +9,10 @@ impl Runtime {
     pub fn add_method(&self, class: Class, selector: Sel, imp: Imp, types: &str) -> Flow<bool> {
         let _lock = self.runtime_lock.lock();
         self.realize(class)?;
-        if self.own_method(class, selector)?.is_some() {
+        if let Some(existing) = self.own_method(class, selector)? {
             self.refuse("class_addMethod", "NO, as the class itself has the selector");
-            return Ok(false);
+            // objc4 answers by whether it found an IMP, though it adds nothing.
+            return Ok(existing.imp == 0);
         }
         let list = [list_header(METHOD_SIZE | FIXED_UP, 1), selector, self.new_text(types)?, imp];
         self.add_list(class, ListKind::Methods, &list)?;

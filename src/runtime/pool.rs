@@ -1,7 +1,7 @@
 //! Autorelease pools: a thread's stack of pages in memory, and the handshake that keeps a returned object out of them.
 
 use super::fault::corrupt;
-use super::{Address, AllocationKind, Event, Fault, Flow, Host, Id, NIL, Runtime, Site, Thread, Topic, Word};
+use super::{Address, AllocationKind, Claim, Event, Fault, Flow, Host, Id, NIL, Runtime, Site, Thread, Topic, Word};
 
 const PAGE_SIZE: u64 = 4096;
 /// `0xA1A1A1A1`, then `AUTORELEASE!`.
@@ -78,24 +78,24 @@ impl Runtime {
     /// `objc_autorelease`, where no claim can follow.
     #[inline]
     pub fn autorelease(&self, host: &mut impl Host, object: Id) -> Flow<Id> {
-        self.autorelease_for(host, object, false)
+        self.autorelease_for(host, object, Claim::Absent)
     }
 
-    /// `objc_autorelease` as a tail call. `is_claimed` if it returns straight to a claim of its result.
-    pub fn autorelease_for(&self, host: &mut impl Host, object: Id, is_claimed: bool) -> Flow<Id> {
+    /// `objc_autorelease` as a tail call, which the caller's `claim` follows.
+    pub fn autorelease_for(&self, host: &mut impl Host, object: Id, claim: Claim) -> Flow<Id> {
         if !self.is_counted(object) {
             return Ok(object);
         }
         let selector = self.known().autorelease;
         if self.has_default_rr(object, selector)? {
-            self.root_autorelease(host, object, is_claimed)
+            self.root_autorelease(host, object, claim)
         } else {
             self.send(host, object, selector, &[])
         }
     }
 
     /// `-[NSObject autorelease]`.
-    pub fn root_autorelease(&self, host: &mut impl Host, object: Id, is_claimed: bool) -> Flow<Id> {
+    pub fn root_autorelease(&self, host: &mut impl Host, object: Id, claim: Claim) -> Flow<Id> {
         if !self.is_counted(object) {
             return Ok(object);
         }
@@ -107,6 +107,7 @@ impl Runtime {
         if is_ignored {
             return Ok(object);
         }
+        let is_claimed = self.is_handed_over(host, object, claim);
         if !is_claimed {
             self.emit(host, Topic::Counts, || Event::Autorelease { object, class: self.class_or_nil(object) });
         }
@@ -120,7 +121,8 @@ impl Runtime {
 
     /// `objc_autoreleaseReturnValue`. A claimed object is handed over without a message, whatever its class.
     #[inline]
-    pub fn autorelease_return_value(&self, host: &mut impl Host, object: Id, is_claimed: bool) -> Flow<Id> {
+    pub fn autorelease_return_value(&self, host: &mut impl Host, object: Id, claim: Claim) -> Flow<Id> {
+        let is_claimed = self.is_handed_over(host, object, claim);
         if !is_claimed && self.is_counted(object) {
             return self.autorelease(host, object);
         }
@@ -128,12 +130,12 @@ impl Runtime {
     }
 
     /// `objc_retainAutoreleaseReturnValue`. x86_64 leaves the retain to a caller that claims, and may not need it.
-    pub fn retain_autorelease_return_value(&self, host: &mut impl Host, object: Id, is_claimed: bool) -> Flow<Id> {
-        if is_claimed && !self.profile.parks_autoreleased {
+    pub fn retain_autorelease_return_value(&self, host: &mut impl Host, object: Id, claim: Claim) -> Flow<Id> {
+        if claim == Claim::Immediate && !self.profile.parks_autoreleased {
             return Ok(object);
         }
         let object = self.retain(host, object)?;
-        self.autorelease_return_value(host, object, is_claimed)
+        self.autorelease_return_value(host, object, claim)
     }
 
     /// `objc_retainAutoreleasedReturnValue`.
@@ -309,6 +311,7 @@ impl Runtime {
     }
 
     fn drain(&self, host: &mut impl Host, object: Id) -> Flow<()> {
+        host.thread().missed_handshakes.retain(|missed| missed.object != object);
         let outer = host.thread().draining.replace(object);
         let outcome = self.release(host, object);
         host.thread().draining = outer;

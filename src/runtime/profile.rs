@@ -22,6 +22,8 @@ pub struct Profile {
     pub(super) meta_flag: Option<FlagHome>,
     /// An autoreleased object waits in thread-local storage, where its caller may claim it, before it reaches a page.
     pub parks_autoreleased: bool,
+    /// The linker gives a program's method lists a form that the runtime never sorts.
+    pub(super) keeps_written_method_order: bool,
 }
 
 /// What one release of objc4 does on every architecture.
@@ -35,6 +37,8 @@ pub struct Release {
     pub has_rw_ext: bool,
     /// It exports `objc_alloc_init`, so the compiler calls that for `[[X alloc] init]`.
     pub has_alloc_init: bool,
+    /// It exports `objc_opt_new` and its kin, so the compiler calls those for the five core messages.
+    pub has_core_entry_points: bool,
     /// Its Foundation has `NSConstantArray` and kin, so the compiler lays out literals that it knows in static data.
     pub has_constant_literals: bool,
     /// Its NSURL escapes the characters that a URL may not hold, where it used to give nil.
@@ -72,6 +76,10 @@ pub struct Release {
     pub(super) weak_load_checks_table: bool,
     /// An object with its own retain and release is told `_setWeaklyReferenced`, if it has that method.
     pub(super) announces_weak_references: bool,
+    /// A class that lacks `allowsWeakReference` has it forwarded, where the weak variable used to become nil.
+    pub(super) forwards_weak_questions: bool,
+    /// An association whose policy marks it as the system's outlasts all the others.
+    pub(super) has_system_associations: bool,
     /// `object_setIvar` and `object_copy` know the weak ivars of a class that is compiled without ARC.
     pub knows_weak_ivars_without_arc: bool,
     /// `objc_moveWeak` hands the table entry over, where it used to load and store.
@@ -178,6 +186,7 @@ const OBJC4_951: Release = Release {
     rw_pointer_flag: 1 << 63,
     has_rw_ext: true,
     has_alloc_init: true,
+    has_core_entry_points: true,
     has_constant_literals: true,
     escapes_urls: true,
     macos_version: (26, 3),
@@ -198,6 +207,8 @@ const OBJC4_951: Release = Release {
     coalesces_autoreleases: true,
     weak_load_checks_table: false,
     announces_weak_references: true,
+    forwards_weak_questions: true,
+    has_system_associations: true,
     knows_weak_ivars_without_arc: true,
     moves_weak_in_place: true,
     disposes_class_associations: true,
@@ -215,6 +226,7 @@ const OBJC4_680: Release = Release {
     rw_pointer_flag: 0,
     has_rw_ext: false,
     has_alloc_init: false,
+    has_core_entry_points: false,
     has_constant_literals: false,
     escapes_urls: false,
     macos_version: (10, 11),
@@ -235,6 +247,8 @@ const OBJC4_680: Release = Release {
     coalesces_autoreleases: false,
     weak_load_checks_table: true,
     announces_weak_references: false,
+    forwards_weak_questions: false,
+    has_system_associations: false,
     knows_weak_ivars_without_arc: false,
     moves_weak_in_place: false,
     disposes_class_associations: false,
@@ -299,6 +313,7 @@ static ARM64_951: Profile = Profile {
     cxx_dtor_flag: FlagHome::cache_flags(1 << 0),
     meta_flag: Some(FlagHome::cache_flags(1 << 2 | 1 << 13)),
     parks_autoreleased: true,
+    keeps_written_method_order: true,
 };
 
 static X86_64_951: Profile = Profile {
@@ -311,6 +326,7 @@ static X86_64_951: Profile = Profile {
     cxx_dtor_flag: FlagHome::cache_flags(1 << 2),
     meta_flag: Some(FlagHome::cache_flags(1 << 0 | 1 << 13)),
     parks_autoreleased: false,
+    keeps_written_method_order: false,
 };
 
 static X86_64_680: Profile = Profile {
@@ -329,6 +345,7 @@ static X86_64_680: Profile = Profile {
     cxx_dtor_flag: FlagHome::RwFlags(1 << 17),
     meta_flag: None,
     parks_autoreleased: false,
+    keeps_written_method_order: false,
 };
 
 impl Profile {

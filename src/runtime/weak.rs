@@ -68,6 +68,16 @@ pub enum IfDeallocating {
     StoreNil,
 }
 
+/// What comes of `allowsWeakReference` or `retainWeakReference`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Answer {
+    /// The class has the default retain and release, so the runtime knows the answer itself.
+    NotAsked,
+    Yes,
+    No,
+    NoSuchMethod,
+}
+
 impl SideTable {
     fn unregister(&mut self, referent: Id, referrer: Address) {
         if self.weak.get_mut(&referent).is_some_and(|referrers| !referrers.remove(referrer)) {
@@ -90,10 +100,10 @@ impl Runtime {
     /// `objc_storeWeak`. Gives what was stored.
     pub fn store_weak(&self, host: &mut impl Host, location: Address, new: Id, policy: IfDeallocating) -> Flow<Id> {
         let cell = self.memory.atomic(location)?;
-        let is_allowed = if self.is_counted(new) {
+        let answer = if self.is_counted(new) {
             self.ask_about_weak(host, new, self.known().allows_weak_reference)?
         } else {
-            None
+            Answer::NotAsked
         };
         loop {
             let old = cell.load(Acquire);
@@ -105,11 +115,12 @@ impl Runtime {
             let mut second =
                 (SideTables::stripe(low) != SideTables::stripe(high)).then(|| self.side_tables.of(high).lock());
             let new_table = second.as_deref().filter(|_| old_is_first).unwrap_or(&first);
-            let is_refused = match is_allowed {
-                Some(is_allowed) => !is_allowed,
-                None => self.is_counted(new) && self.is_deallocating_locked(new_table, new)?,
+            let is_refused = match answer {
+                Answer::Yes => false,
+                Answer::No | Answer::NoSuchMethod => true,
+                Answer::NotAsked => self.is_counted(new) && self.is_deallocating_locked(new_table, new)?,
             };
-            if is_refused && policy == IfDeallocating::Crash {
+            if is_refused && answer != Answer::NoSuchMethod && policy == IfDeallocating::Crash {
                 return Err(self.cannot_form_weak(new).into());
             }
             let stored = if is_refused { NIL } else { new };
@@ -124,7 +135,7 @@ impl Runtime {
             }
             self.emit(host, Topic::Counts, || Event::StoreWeak { location, new: stored });
             drop((first, second));
-            if is_allowed.is_some() && stored != NIL {
+            if answer != Answer::NotAsked && stored != NIL {
                 self.announce_weak_reference(host, stored)?;
             }
             return Ok(stored);
@@ -143,17 +154,21 @@ impl Runtime {
     }
 
     /// Initializes the object's class, and puts the question to it if it has its own retain and release.
-    fn ask_about_weak(&self, host: &mut impl Host, object: Id, question: Sel) -> Flow<Option<bool>> {
+    fn ask_about_weak(&self, host: &mut impl Host, object: Id, question: Sel) -> Flow<Answer> {
         if self.has_default_rr(object, question)? {
-            return Ok(None);
+            return Ok(Answer::NotAsked);
         }
         let class = self.class_of(object)?;
         self.initialize(host, if self.is_class(object) { object } else { class })?;
         if self.has_default_rr(object, question)? {
-            return Ok(None);
+            return Ok(Answer::NotAsked);
         }
-        let imp = self.imp_or_nil(host, class, question)?;
-        Ok(Some(imp.map_or(Ok(0), |imp| host.call(imp, &[object, question]))? as u8 != 0))
+        let imp = match self.imp_or_nil(host, class, question)? {
+            Some(imp) => imp,
+            None if self.profile.release.forwards_weak_questions => self.forward_imp(),
+            None => return Ok(Answer::NoSuchMethod),
+        };
+        Ok(if host.call(imp, &[object, question])? as u8 != 0 { Answer::Yes } else { Answer::No })
     }
 
     #[cold]
@@ -184,8 +199,9 @@ impl Runtime {
             if !self.has_default_rr(object, question)? {
                 drop(table);
                 match self.ask_about_weak(host, object, question)? {
-                    Some(is_retained) => return Ok(if is_retained { object } else { NIL }),
-                    None => continue,
+                    Answer::Yes => return Ok(object),
+                    Answer::No | Answer::NoSuchMethod => return Ok(NIL),
+                    Answer::NotAsked => continue,
                 }
             }
             if !self.count_up_locked(&mut table, object, true)? {
@@ -215,10 +231,23 @@ impl Runtime {
         self.retain(host, object)
     }
 
+    /// `objc_destroyWeak`: unregisters the variable, and leaves its bits as they are.
+    pub fn destroy_weak(&self, host: &mut impl Host, location: Address) -> Flow<()> {
+        loop {
+            let object = self.memory.load_word(location)?;
+            let mut table = self.side_tables.of(object).lock();
+            if self.memory.load_word(location)? == object {
+                table.unregister(object, location);
+                self.emit(host, Topic::Counts, || Event::WeakDestroyed { location });
+                return Ok(());
+            }
+        }
+    }
+
     /// `objc_copyWeak`.
     pub fn copy_weak(&self, host: &mut impl Host, to: Address, from: Address) -> Flow<()> {
         let object = self.load_weak_retained(host, from)?;
-        self.init_weak(host, to, object, IfDeallocating::StoreNil)?;
+        self.init_weak(host, to, object, IfDeallocating::Crash)?;
         self.release(host, object)
     }
 

@@ -4,12 +4,16 @@
 
 use std::rc::Rc;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::place::Place;
 use crate::compile::builder::Label;
-use crate::compile::code::{Instruction, Register};
+use crate::compile::code::{Instruction, Register, Target};
 use crate::compile::lowering::{Lowering, Outcome, Scope};
-use crate::runtime::Site;
+use crate::compile::objc::landing_pads::settle_calls_under_pads;
+use crate::compile::types::{Type, TypeKind};
 use crate::runtime::block_abi::BLOCK_FIELD_IS_BYREF;
+use crate::runtime::{Obstacle, Site};
 use crate::syntax::Span;
 
 #[derive(Clone)]
@@ -59,6 +63,8 @@ pub struct Cleanups {
     /// Those that an exception runs, the outer before the inner.
     unwinding: Vec<Rc<Node>>,
     exception: Option<Register>,
+    /// The addresses of the `__block` variables that an escaping block captures. To clang, the others are plain.
+    pub escaping_byrefs: FxHashSet<Register>,
 }
 
 impl Drop for Node {
@@ -82,14 +88,49 @@ pub fn is_inside(inner: &Mark, outer: &Mark) -> bool {
 }
 
 impl Action {
-    /// As without `-fobjc-arc-exceptions`, an exception leaks strong references and leaves pools unpopped.
+    /// As without `-fobjc-arc-exceptions`, an exception leaks strong references outside structs, and pops no pool.
     fn runs_on_unwind(&self) -> bool {
         match self {
-            Self::Destroy(place) | Self::DestroyEach(place, _) => place.ty.has_weak(),
+            Self::Destroy(place) | Self::DestroyEach(place, _) => place.ty.has_weak() || is_of_structs(&place.ty),
             Self::Runtime(.., on_unwind) => *on_unwind,
             Self::SuperDealloc => false,
             _ => true,
         }
+    }
+}
+
+/// Whether it is a struct, or an array of them.
+fn is_of_structs(ty: &Type) -> bool {
+    match &ty.kind {
+        TypeKind::Array(element, _) => is_of_structs(element),
+        kind => matches!(kind, TypeKind::Record(_)),
+    }
+}
+
+impl Cleanups {
+    /// Why clang gives the calls under this cleanup a landing pad, if it does.
+    fn obstacle(&self, action: &Action) -> Option<Obstacle> {
+        Some(match action {
+            Action::Destroy(place) | Action::DestroyEach(place, _) if place.ty.has_weak() => Obstacle::WeakLocal,
+            Action::Destroy(_) | Action::DestroyEach(..) => Obstacle::OwningStruct,
+            Action::Runtime("objc_sync_exit", ..) => Obstacle::Synchronized,
+            Action::Runtime(..) => Obstacle::Handler,
+            Action::DisposeByref(address) if self.escaping_byrefs.contains(address) => Obstacle::ByrefVariable,
+            Action::Call(..) => Obstacle::CleanupVariable,
+            Action::Finally { .. } | Action::Catch(_) => Obstacle::Try,
+            Action::DisposeByref(_) | Action::Unreserve(_) | Action::SuperDealloc => return None,
+        })
+    }
+
+    /// The innermost obstacle at each pad, by the pad's label.
+    fn obstacles(&self) -> FxHashMap<Target, Obstacle> {
+        let mut obstacles = FxHashMap::default();
+        for node in &self.unwinding {
+            let outer = || obstacles.get(&node.outer.as_ref()?.pad?.0).copied();
+            let obstacle = self.obstacle(&node.cleanup.action).or_else(outer);
+            obstacles.extend(node.pad.map(|pad| pad.0).zip(obstacle));
+        }
+        obstacles
     }
 }
 
@@ -200,6 +241,10 @@ impl Lowering<'_> {
 
     /// Each pad runs its own cleanup and throws on, to land in the next one out.
     pub fn write_landing_pads(&mut self) {
+        if self.routine.cleanups.unwinding.is_empty() {
+            return;
+        }
+        settle_calls_under_pads(&mut self.code.function, &self.routine.cleanups.obstacles());
         for node in std::mem::take(&mut self.routine.cleanups.unwinding) {
             let (landed, exception) = (self.exception_register(), self.code.register());
             node.pad.inspect(|pad| self.code.bind_entry(*pad));

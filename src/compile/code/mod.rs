@@ -15,7 +15,7 @@ pub use literal::Literal;
 pub use signature::{Signature, Slot};
 pub use unit::{ClassDefinition, Constant, Extension, Symbol, Unit, Variable};
 
-use crate::runtime::Site;
+use crate::runtime::{Obstacle, Site};
 use crate::syntax::ast::Name;
 
 pub type Register = u32;
@@ -164,6 +164,8 @@ pub enum ResultUse {
     Used,
     /// `objc_retainAutoreleasedReturnValue` or its unsafe twin comes next.
     Claimed,
+    /// The claim comes next in this code, but not in the machine code of a call that has a landing pad.
+    ClaimedLate(Obstacle),
     /// A tail call: the callee returns straight to this function's caller.
     Tail,
 }

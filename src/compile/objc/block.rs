@@ -243,6 +243,11 @@ impl Lowering<'_> {
         self.compiler.captures.insert(invoke.name.clone(), slots.iter().map(Slot::capture).collect());
         write_header(&mut self.code, block, class, flags, invoke, descriptor);
         for slot in slots {
+            if let (true, Home::Byref(address, _)) =
+                (may_escape && slot.local.depth == self.routine.depth, slot.local.home)
+            {
+                self.routine.cleanups.escaping_byrefs.insert(address);
+            }
             let field = Place::memory(block, slot.offset, slot.ty.clone());
             let source = match slot.copying {
                 Copying::Byref => Place::register(self.byref_address(&slot.local), slot.ty.clone()),

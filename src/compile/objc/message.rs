@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::compile::c::call::Passed;
 use crate::compile::c::expression::{Hold, Value};
 use crate::compile::c::place::Operand;
-use crate::compile::code::{Call, Callee, Constant, Register, ResultUse, Scalar};
+use crate::compile::code::{Call, Callee, Constant, Register, ResultUse, Scalar, Slot};
 use crate::compile::declarations::{Class, Entity, Family, Method, MethodKey, Stage};
 use crate::compile::lookup::{is_system_name, nearest, suggesting};
 use crate::compile::lowering::{Lowering, Outcome, Role};
@@ -266,6 +266,25 @@ impl Lowering<'_> {
         }))
     }
 
+    /// The call that Apple's clang makes of one of the five core messages, if it is declared as NSObject declares it.
+    fn core_entry_point(&self, receiver: &Receiver, method: &Method) -> Option<&'static str> {
+        if receiver.is_super || method.ty.variadic || !self.compiler.headers.profile.release.has_core_entry_points {
+            return None;
+        }
+        let FunctionType { result, parameters, .. } = &method.ty;
+        let returns_object = result.as_object().is_some();
+        let is_question =
+            result.is_integer() && result.size() == 1 && parameters.iter().all(|it| it.slot() == Slot::POINTER);
+        match &*method.selector {
+            "new" if returns_object && receiver.is_class => Some("objc_opt_new"),
+            "self" if returns_object => Some("objc_opt_self"),
+            "class" if returns_object => Some("objc_opt_class"),
+            "isKindOfClass:" if is_question => Some("objc_opt_isKindOfClass"),
+            "respondsToSelector:" if is_question => Some("objc_opt_respondsToSelector"),
+            _ => None,
+        }
+    }
+
     /// The declaration that the receiver's type gives, if any.
     pub fn declared_method(&self, receiver: &Receiver, selector: &Name) -> Option<Rc<Method>> {
         let find =
@@ -365,9 +384,14 @@ impl Lowering<'_> {
             self.code.runtime("objc_retainAutorelease", &[object]);
         }
         self.release_unless_received(object, &method.ty, &passed);
-        let callee = if receiver.is_super { self.super_callee(receiver.is_class) } else { Callee::Message };
-        let selector = self.code.constant(Constant::Selector(method.selector.clone()));
-        let value = self.finish_call(callee, &[object, selector], &method.ty, passed)?;
+        let value = if let Some(entry_point) = self.core_entry_point(receiver, method) {
+            let callee = Callee::Function(self.code.constant(Constant::Runtime(entry_point)));
+            self.finish_call(callee, &[object], &method.ty, passed)?
+        } else {
+            let callee = if receiver.is_super { self.super_callee(receiver.is_class) } else { Callee::Message };
+            let selector = self.code.constant(Constant::Selector(method.selector.clone()));
+            self.finish_call(callee, &[object, selector], &method.ty, passed)?
+        };
         // What was performed need not have returned an object, so clang touches the result only where it is kept.
         let is_performed = value.hold == Hold::Returned && method.selector.starts_with("performSelector:");
         let hold = if is_performed { Hold::Unclaimed } else { value.hold };

@@ -7,6 +7,7 @@ mod block_layout;
 mod implementation;
 mod interface;
 mod ivar;
+pub mod landing_pads;
 mod literal;
 pub mod message;
 mod metadata;

@@ -89,7 +89,7 @@ fn class_name(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
 }
 
 fn add_to_pool(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    m.rt.autorelease(m, a[2])
+    m.rt.root_autorelease(m, a[2], crate::runtime::Claim::Absent)
 }
 
 fn drain(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {

@@ -1,10 +1,13 @@
-//! The entry points that compiled code calls in place of messages: ARC's, the accessors', and the fast paths.
+//! The entry points that compiled code calls to manage objects: ARC's and the accessors'.
 
-use super::word;
+use super::{unless_null, word};
 use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, function};
 use crate::runtime::IfDeallocating::{Crash, StoreNil};
-use crate::runtime::{Address, ClassFlag, Flow, Id, NIL, Sel, Word};
+use crate::runtime::{Address, Flow, Id, NIL, Word};
+
+/// An accessor for this offset gets or sets the class.
+const ISA_OFFSET: u64 = 0;
 
 pub const MODULE: Module = Module {
     title: "What the compiler calls",
@@ -18,23 +21,7 @@ pub const MODULE: Module = Module {
             word(m.rt.release(m, a[0]))
         }),
         function("id objc_autorelease(id obj)", "Has the innermost pool release the object later.", |m, a| {
-            m.rt.autorelease_for(m, a[0], m.caller_claims())
-        }),
-        function(
-            "id objcrt_retainByHand(id obj)",
-            "`objc_retain` for `[obj retain]`: `owners` names its line.",
-            |m, a| {
-                m.rt.remember_manual_retain(a[0], m.site());
-                m.rt.retain(m, a[0])
-            },
-        ),
-        function("void objcrt_releaseByHand(id obj)", "`objc_release` for `[obj release]`.", |m, a| {
-            m.rt.forget_manual_retain(a[0]);
-            word(m.rt.release(m, a[0]))
-        }),
-        function("id objcrt_autoreleaseByHand(id obj)", "`objc_autorelease` for `[obj autorelease]`.", |m, a| {
-            m.rt.forget_manual_retain(a[0]);
-            m.rt.autorelease_for(m, a[0], m.caller_claims())
+            m.rt.autorelease_for(m, a[0], m.callers_claim())
         }),
         function("id objc_retainAutorelease(id obj)", "Retains, then autoreleases.", |m, a| {
             let object = m.rt.retain(m, a[0])?;
@@ -43,12 +30,12 @@ pub const MODULE: Module = Module {
         function(
             "id objc_autoreleaseReturnValue(id obj)",
             "How ARC returns an object. If the caller claims it, it never reaches the pool.",
-            |m, a| m.rt.autorelease_return_value(m, a[0], m.caller_claims()),
+            |m, a| m.rt.autorelease_return_value(m, a[0], m.callers_claim()),
         ),
         function(
             "id objc_retainAutoreleaseReturnValue(id obj)",
             "Retains, then `objc_autoreleaseReturnValue`.",
-            |m, a| m.rt.retain_autorelease_return_value(m, a[0], m.caller_claims()),
+            |m, a| m.rt.retain_autorelease_return_value(m, a[0], m.callers_claim()),
         ),
         function(
             "id objc_retainAutoreleasedReturnValue(id obj)",
@@ -99,7 +86,7 @@ pub const MODULE: Module = Module {
             load_weak(m, a[0])
         }),
         function("void objc_destroyWeak(id *location)", "Unregisters a weak variable that is going away.", |m, a| {
-            m.rt.store_weak(m, a[0], NIL, StoreNil)
+            word(m.rt.destroy_weak(m, a[0]))
         }),
         function("void objc_copyWeak(id *to, id *from)", "Makes a new weak variable from another.", |m, a| {
             word(m.rt.copy_weak(m, a[0], a[1]))
@@ -120,56 +107,12 @@ pub const MODULE: Module = Module {
             |m, a| word(m.rt.pool_pop(m, a[0])),
         ),
         function(
-            "id objc_alloc(Class cls) __attribute__((ns_returns_retained))",
-            "What `[Class alloc]` becomes. Sends nothing unless allocation is overridden or the class is not \
-             initialized.",
-            |m, a| m.rt.alloc(m, a[0]),
-        ),
-        function(
-            "id objc_allocWithZone(Class cls) __attribute__((ns_returns_retained))",
-            "What `[Class allocWithZone:nil]` becomes.",
-            |m, a| m.rt.alloc_with_zone(m, a[0]),
-        ),
-        function(
-            "id objc_alloc_init(Class cls) __attribute__((ns_returns_retained))",
-            "What `[[Class alloc] init]` becomes. `init` is always a real message.",
-            |m, a| m.rt.alloc_init(m, a[0]),
-        ),
-        function(
-            "id objc_opt_new(Class cls) __attribute__((ns_returns_retained))",
-            "What Apple's clang makes of `[Class new]`.",
-            |m, a| unless_overridden(m, a[0], m.rt.known().new, &[], |m, _| m.rt.alloc_init(m, a[0])),
-        ),
-        function("id objc_opt_self(id obj)", "What Apple's clang makes of `[obj self]`.", |m, a| {
-            unless_overridden(m, a[0], m.rt.known().itself, &[], |_, _| Ok(a[0]))
-        }),
-        function("Class objc_opt_class(id obj)", "What Apple's clang makes of `[obj class]`.", |m, a| {
-            unless_overridden(m, a[0], m.rt.known().class, &[], |m, class| {
-                Ok(if m.rt.is_metaclass(class)? { a[0] } else { class })
-            })
-        }),
-        function(
-            "BOOL objc_opt_isKindOfClass(id obj, Class cls)",
-            "What Apple's clang makes of `isKindOfClass:`.",
-            |m, a| {
-                unless_overridden(m, a[0], m.rt.known().is_kind_of_class, &[a[1]], |m, class| {
-                    word(m.rt.inherits_from(class, a[1]))
-                })
-            },
-        ),
-        function(
-            "BOOL objc_opt_respondsToSelector(id obj, SEL sel)",
-            "What Apple's clang makes of `respondsToSelector:`.",
-            |m, a| {
-                unless_overridden(m, a[0], m.rt.known().responds_to_selector, &[a[1]], |m, class| {
-                    word(m.rt.responds(m, class, a[1]))
-                })
-            },
-        ),
-        function(
             "id objc_getProperty(id self, SEL _cmd, ptrdiff_t offset, BOOL atomic)",
             "A synthesized getter. An atomic one retains and autoreleases.",
             |m, a| {
+                if a[2] == ISA_OFFSET {
+                    return m.rt.class_of(a[0]);
+                }
                 let value = m.rt.memory.load_word(a[0].wrapping_add(a[2]))?;
                 if a.flag(3) { return_retained(m, value) } else { Ok(value) }
             },
@@ -184,7 +127,7 @@ pub const MODULE: Module = Module {
                     2 => Some("mutableCopyWithZone:"),
                     _ => Some("copyWithZone:"),
                 };
-                set_property(m, a[0].wrapping_add(a[2]), a[3], copier)
+                set_property(m, a[0], a[2], a[3], copier)
             },
         ),
         function(
@@ -217,44 +160,32 @@ pub const MODULE: Module = Module {
 
 fn load_weak(m: &mut Machine<'_>, location: Address) -> Flow<Id> {
     let object = m.rt.load_weak_retained(m, location)?;
-    m.rt.autorelease_for(m, object, m.caller_claims())
+    m.rt.autorelease_for(m, object, m.callers_claim())
 }
 
 fn return_retained(m: &mut Machine<'_>, object: Id) -> Flow<Id> {
     let object = m.rt.retain(m, object)?;
-    m.rt.autorelease_return_value(m, object, m.caller_claims())
+    m.rt.autorelease_return_value(m, object, m.callers_claim())
 }
 
 fn claim(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
     m.rt.retain_autoreleased_return_value(m, a[0])
 }
 
-/// Answers with `stock`, which is given the receiver's class, unless that overrides one of the five core methods.
-fn unless_overridden(
-    m: &mut Machine<'_>,
-    receiver: Id,
-    selector: Sel,
-    arguments: &[Word],
-    stock: impl FnOnce(&mut Machine<'_>, Word) -> Flow<Word>,
-) -> Flow<Word> {
-    let class = m.rt.class_of(receiver)?;
-    if receiver != NIL && m.rt.has_flag(class, ClassFlag::DefaultCore) {
-        stock(m, class)
-    } else {
-        m.send_selector(receiver, selector, arguments)
-    }
-}
-
 fn set_retained(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    set_property(m, a[0].wrapping_add(a[3]), a[2], None)
+    set_property(m, a[0], a[3], a[2], None)
 }
 
 fn set_copied(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    set_property(m, a[0].wrapping_add(a[3]), a[2], Some("copyWithZone:"))
+    set_property(m, a[0], a[3], a[2], Some("copyWithZone:"))
 }
 
 /// objc4's `reallySetProperty`.
-fn set_property(m: &mut Machine<'_>, slot: Address, value: Id, copier: Option<&str>) -> Flow<Word> {
+fn set_property(m: &mut Machine<'_>, object: Id, offset: u64, value: Id, copier: Option<&str>) -> Flow<Word> {
+    if offset == ISA_OFFSET {
+        return unless_null(&[object], || m.rt.set_class(m, object, value));
+    }
+    let slot = object.wrapping_add(offset);
     let value = match copier {
         Some(selector) => m.send(value, selector, &[NIL])?,
         None if m.rt.memory.load_word(slot)? == value => return Ok(0),

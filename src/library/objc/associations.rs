@@ -31,7 +31,7 @@ pub const MODULE: Module = Module {
         function(
             "id objc_getAssociatedObject(id object, const void *key)",
             "The value under a key, or nil.",
-            |m, a| m.rt.get_association(m, a[0], a[1], m.caller_claims()),
+            |m, a| m.rt.get_association(m, a[0], a[1], m.callers_claim()),
         )
         .with_example(
             "owner = [NSObject new]\nassoc set owner tag @\"red\"\nobjc_getAssociatedObject(owner, @selector(tag))",

@@ -227,13 +227,17 @@ fn image_of(rt: &Runtime, class: Class) -> Option<&'static str> {
     }
 }
 
+fn conforms_by_inheritance(rt: &Runtime, class: Class, protocol: Word) -> Flow<bool> {
+    rt.ancestry(class)?.into_iter().try_fold(false, |found, class| Ok(found || rt.class_conforms(class, protocol)?))
+}
+
 fn enumerate(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
     let (rt, prefix, protocol, ancestor) = (located(m), super::text_or_empty(m, a[1])?, a[2], a[3]);
     let origin = if a[0] == DYNAMIC_CLASSES { ClassOrigin::Constructed } else { ClassOrigin::Compiled };
     word(m.with_stack(1, |m, stop| {
         for class in registered_classes(rt).into_iter().filter(|&class| rt.class_origin(class) == Some(origin)) {
             let is_match = rt.class_name(class).starts_with(&prefix)
-                && (protocol == NIL || rt.class_conforms(class, protocol)?)
+                && (protocol == NIL || conforms_by_inheritance(rt, class, protocol)?)
                 && (ancestor == NIL || rt.inherits_from(rt.superclass(class)?, ancestor)?);
             if is_match && rt.memory.load(stop, 1)? == 0 {
                 rt.realize(class)?;

@@ -3,7 +3,10 @@
 use super::{located, word};
 use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, function, variable};
-use crate::runtime::{Flow, Host, PoolEntry, PoolPage, Runtime, Word};
+use crate::runtime::{Claim, Flow, Host, PoolEntry, PoolPage, Runtime, Word};
+
+/// A Mac's address space. The bits of `ISA_MASK` above it are room for a signature.
+const ADDRESS_BITS: Word = (1 << 47) - 1;
 
 pub const MODULE: Module = Module {
     title: "Debugging calls",
@@ -27,7 +30,7 @@ pub const MODULE: Module = Module {
             |m, a| word(m.rt.root_release_was_zero(m, a[0])),
         ),
         function("id _objc_rootAutorelease(id obj)", "What `-[NSObject autorelease]` does.", |m, a| {
-            m.rt.root_autorelease(m, a[0], false)
+            m.rt.root_autorelease(m, a[0], Claim::Absent)
         }),
         function("bool _objc_rootTryRetain(id obj)", "Retains, unless the object is deallocating.", |m, a| {
             word(m.rt.root_try_retain(m, a[0]))
@@ -73,7 +76,7 @@ pub const MODULE: Module = Module {
         }),
         variable("uintptr_t objc_debug_taggedpointer_obfuscator", |_| Ok(0)),
         variable("uintptr_t objc_debug_taggedpointer_mask", |m| Ok(m.rt.profile.tagged.marker)),
-        variable("const uintptr_t objc_debug_isa_class_mask", |m| Ok(m.rt.profile.isa.class_mask)),
+        variable("const uintptr_t objc_debug_isa_class_mask", |m| Ok(m.rt.profile.isa.class_mask & ADDRESS_BITS)),
         variable("const uintptr_t objc_debug_isa_magic_mask", |m| Ok(m.rt.profile.isa.magic_mask)),
         variable("const uintptr_t objc_debug_isa_magic_value", |m| Ok(m.rt.profile.isa.magic_value)),
     ],

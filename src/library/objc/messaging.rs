@@ -114,6 +114,10 @@ pub const MODULE: Module = Module {
             "BOOL objcrt_exceptionMatches(id exception, Class cls)",
             "The test that the unwinder makes for a `@catch` clause.",
             |m, a| match m.state::<Matcher>().0 {
+                0 if a[0] == NIL => Err(Fault::Undefined(
+                    "nil was thrown, and a @catch that names a class reads its isa (EXC_BAD_ACCESS on a Mac)".into(),
+                )
+                .into()),
                 0 => word(m.rt.inherits_from(m.rt.class_of(a[0])?, a[1])),
                 matcher => Ok((m.call(matcher, &[a[1], a[0]])? as u32 != 0).into()),
             },

@@ -6,6 +6,7 @@ pub mod blocks;
 mod classes;
 mod construction;
 mod debugging;
+mod fast_paths;
 mod member_functions;
 mod members;
 mod messaging;
@@ -32,6 +33,7 @@ pub const MODULES: &[&Module] = &[
     &protocols::MODULE,
     &messaging::MODULE,
     &arc::MODULE,
+    &fast_paths::MODULE,
     &blocks::MODULE,
     &debugging::MODULE,
     &structures::MODULE,

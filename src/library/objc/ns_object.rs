@@ -6,7 +6,7 @@ use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Method, Module, class, declare, method};
 use crate::library::foundation::string;
 use crate::library::support::note_missing_method;
-use crate::runtime::{Address, Class, Flow, Id, NIL, Sel, Word};
+use crate::runtime::{Address, Claim, Class, Flow, Id, NIL, Sel, Word};
 
 pub const MODULE: Module = Module {
     title: "NSObject",
@@ -75,7 +75,7 @@ const METHODS: &[Method] = &[
     method("+ (oneway void)release", zero),
     method("- (oneway void)release", |m, a| word(m.rt.root_release(m, a[0]))),
     method("+ (id)autorelease", itself),
-    method("- (instancetype)autorelease", |m, a| m.rt.root_autorelease(m, a[0], false)),
+    method("- (instancetype)autorelease", |m, a| m.rt.root_autorelease(m, a[0], Claim::Absent)),
     method("+ (NSUInteger)retainCount", |_, _| Ok(Word::MAX)),
     method("- (NSUInteger)retainCount", |m, a| Ok(m.rt.retain_count(a[0])?.total)),
     method("+ (BOOL)_tryRetain", one),
@@ -167,7 +167,7 @@ fn description(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
     m.send(a[0], "description", &[])
 }
 
-fn responds(m: &mut Machine<'_>, class: Class, selector: Word) -> Flow<Word> {
+pub(super) fn responds(m: &mut Machine<'_>, class: Class, selector: Word) -> Flow<Word> {
     let responds = m.rt.responds(m, class, selector)?;
     if !responds {
         note_missing_method(m, class, selector);
@@ -180,7 +180,7 @@ fn claimed_class(m: &mut Machine<'_>, object: Id) -> Flow<Class> {
     m.send_selector(object, m.rt.known().class, &[])
 }
 
-fn is_among(m: &mut Machine<'_>, classes: &[Class], wanted: Class) -> Flow<Word> {
+pub(super) fn is_among(m: &mut Machine<'_>, classes: &[Class], wanted: Class) -> Flow<Word> {
     for &class in classes {
         m.rt.step(m, "compare", || format!("{class:#x} is{} {wanted:#x}", if class == wanted { "" } else { " not" }));
         if class == wanted {

@@ -89,7 +89,7 @@ impl Host for TestHost<'_> {
         match imp {
             RETAIN => rt.root_retain(self, object),
             RELEASE => rt.root_release(self, object).map(|()| 0),
-            AUTORELEASE => rt.root_autorelease(self, object, false),
+            AUTORELEASE => rt.root_autorelease(self, object, super::Claim::Absent),
             DEALLOC => {
                 self.world.deallocated.lock().push(object);
                 rt.root_dealloc(self, object).map(|()| 0)

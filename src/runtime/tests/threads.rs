@@ -51,7 +51,7 @@ fn work(world: &World, seed: u64, class: Class, owners: &[Id], weak: Address) ->
                 rt.release(host, value)?;
             }
             8..12 => {
-                let value = rt.get_association(host, owner, key, false)?;
+                let value = rt.get_association(host, owner, key, crate::runtime::Claim::Absent)?;
                 assert!(value == NIL || rt.class_of(value)? == class);
             }
             12..17 => {
