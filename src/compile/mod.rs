@@ -28,7 +28,7 @@ use imbl::OrdMap;
 pub use headers::{HeaderText, Headers, Namespace};
 pub use listing::listing;
 pub use script::{INPUT, Unbuilt};
-pub use types::{Bits, Type, TypeKind};
+pub use types::{Bits, ObjectBase, Type, TypeKind};
 
 use crate::syntax::ast::{Expr, Ident, InputKind, Item, Name};
 use crate::syntax::{Diagnostic, Environment, Kind};

@@ -8,6 +8,7 @@ mod commands;
 mod complete;
 mod diagrams;
 mod engine;
+mod expect;
 pub(crate) mod expected;
 mod journal;
 pub(crate) mod markdown;

@@ -20,7 +20,7 @@ pub struct State {
 pub enum Stop {
     Engine(Failure),
     /// `expect EXPR` found its expression false.
-    Unmet(Expr),
+    Unmet(Box<super::expect::Unmet>),
     Said(Box<Report>),
 }
 

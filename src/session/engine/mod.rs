@@ -267,6 +267,12 @@ impl Engine {
         })
     }
 
+    /// Checks an expression, and keeps nothing.
+    pub fn type_of(&mut self, expr: &Expr) -> Result<Type, Failure> {
+        let compiled = self.compile(|compiler, live| compiler.clone().observation(std::slice::from_ref(expr), live))?;
+        Ok(compiled.result.0.into_iter().next().unwrap_or(Type::VOID))
+    }
+
     /// Compiles without running.
     pub fn lower_expression(&mut self, expr: &Expr) -> Result<Function, Failure> {
         Ok(self.compile(|compiler, live| compiler.lower_expression(expr, live))?)

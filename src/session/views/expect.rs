@@ -4,9 +4,15 @@ use super::operands::Request;
 use super::{class_for, error};
 use crate::inspect::{ThingKind, Verdict};
 use crate::interp::Console;
-use crate::runtime::Id;
+use crate::library::index::index;
+use crate::runtime::{Class, ClassOrigin, Id, Runtime};
 use crate::session::engine::{Engine, Failure};
+use crate::syntax::Diagnostic;
 use crate::syntax::ast::{Command, Ident, Operand};
+
+/// The methods by which a class answers a selector that it does not have.
+const LAST_CHANCES: [&str; 4] =
+    ["resolveInstanceMethod:", "resolveClassMethod:", "forwardingTargetForSelector:", "forwardInvocation:"];
 
 /// `[not] freed X`, `[not] alive X`, `[not] cached X SEL` and `[no] leaks`. `None` for an ordinary expression.
 pub fn check(engine: &mut Engine, operands: &[Operand], console: &mut dyn Console) -> Result<Option<Verdict>, Failure> {
@@ -24,7 +30,16 @@ pub fn check(engine: &mut Engine, operands: &[Operand], console: &mut dyn Consol
         "leaks" => request.alone(|it| it.has_leaks())?,
         "cached" => {
             let (selector, span) = (request.take_selector()?, request.span()?);
-            request.during(|it, object| class_for(it, object, span).map(|class| it.is_cached(class, &selector)))??
+            let (class, verdict) = request.during(|it, object| {
+                class_for(it, object, span).map(|class| (class, it.is_cached(class, &selector)))
+            })??;
+            let could_be_cached = request.engine.look(|machine, _| could_be_cached(machine.rt, class, &selector));
+            if is_negated && !verdict.holds && !could_be_cached {
+                let message = format!("this expectation checks nothing: no class has a method `{selector}`");
+                let error = Diagnostic::error(rest.last().map_or(span, |last| last.span), message);
+                return Err(vec![error.with_help("check its spelling, and write a colon for each argument")].into());
+            }
+            verdict
         }
         state => {
             let object = subject(&mut request)?;
@@ -35,16 +50,29 @@ pub fn check(engine: &mut Engine, operands: &[Operand], console: &mut dyn Consol
     Ok(Some(Verdict { holds: verdict.holds != is_negated, ..verdict }))
 }
 
-/// A strong variable that is nil stands for the object that it last held, which may well be alive.
+/// Whether some class has the method, or this one may yet resolve or forward it.
+fn could_be_cached(rt: &Runtime, class: Class, name: &str) -> bool {
+    let metaclass = |class| rt.peek_class(class).unwrap_or(class);
+    let has_own = |class, name: &str| {
+        rt.find_selector(name).is_some_and(|selector| matches!(rt.own_method(class, selector), Ok(Some(_))))
+    };
+    let either_has = |class, name: &str| has_own(class, name) || has_own(metaclass(class), name);
+    let ancestry = rt.nonmeta_class(class).and_then(|class| rt.ancestry(class)).unwrap_or_default();
+    let mut users_classes = ancestry.into_iter().filter(|&class| rt.class_origin(class) != Some(ClassOrigin::System));
+    index().selectors.get(name).is_some()
+        || rt.classes().into_iter().any(|class| either_has(class, name))
+        || users_classes.any(|class| LAST_CHANCES.iter().any(|hook| either_has(class, hook)))
+}
+
+/// A variable that is nil stands for the object that it last held, which may well be alive.
 fn subject(request: &mut Request<'_>) -> Result<Id, Failure> {
     let (span, object) = (request.span()?, request.object()?);
     let name = request.engine.sources.text(span).to_string();
     request.look(|it| match it.thing(object).kind {
         ThingKind::Nil => it.last_held_by(&name).ok_or_else(|| {
-            error(
-                span,
-                "this is nil, which says nothing about the object that it held: keep a __weak variable to ask about",
-            )
+            let message = "this is nil and is not known to have held anything, so it says nothing about the object";
+            let help = "assign the object to a __weak variable while it lives, and ask about that variable";
+            vec![Diagnostic::error(span, message).with_help(help)].into()
         }),
         ThingKind::Invalid => Err(error(span, it.why_no_class(object))),
         _ => Ok(object),

@@ -33,7 +33,8 @@ pub fn read(
     }
     let format = format(lexer);
     let head = Span { start: first.span.start, end: lexer.offset() };
-    Some(operands(lexer).and_then(|operands| {
+    let may_span_lines = &*word.name == "expect" || lexer.rest().trim_start().starts_with("expect ");
+    Some(operands(lexer, may_span_lines.then_some(first.indent)).and_then(|operands| {
         let span = operands.last().map_or(head, |last| head.to(last.span));
         let command = Command { word, format, operands };
         Ok((if is_lldb { debugger::translate(command)? } else { command }, span))
@@ -73,14 +74,24 @@ fn format(lexer: &mut Lexer) -> Option<Name> {
 }
 
 /// Up to a semicolon or the end of the line, split at white space. None of the three counts inside brackets.
-fn operands(lexer: &mut Lexer) -> Result<Vec<Operand>, Problem> {
+/// An expectation also goes on where an operator joins two lines; `margin` is then its own indentation.
+fn operands(lexer: &mut Lexer, margin: Option<u16>) -> Result<Vec<Operand>, Problem> {
     let (mut spans, mut open) = (Vec::<Span>::new(), Vec::<Token>::new());
-    let mut end_of_line = None;
+    let (mut end_of_line, mut previous) = (None, None::<Token>);
     loop {
         let token = match lexer.token_on_line() {
             Some(token) if open.is_empty() && token.is(";") => break,
             Some(token) => token,
-            None if open.is_empty() => break,
+            None if open.is_empty() => match previous.as_ref().zip(margin) {
+                Some((previous, _)) if wants_operand(previous) => {
+                    let unfinished = || Diagnostic::error(previous.span, "the expectation ends too early");
+                    Some(lexer.token())
+                        .filter(|next| !next.is_end())
+                        .ok_or_else(|| Problem::incomplete(unfinished()))?
+                }
+                Some((_, margin)) if carries_on(lexer.clone(), margin) => lexer.token(),
+                _ => break,
+            },
             None => {
                 end_of_line.get_or_insert(lexer.offset());
                 lexer.token()
@@ -97,6 +108,7 @@ fn operands(lexer: &mut Lexer) -> Result<Vec<Operand>, Problem> {
             Some(last) if !token.spaced || !open.is_empty() => last.end = token.span.end,
             _ => spans.push(token.span),
         }
+        previous = Some(token.clone());
         match token.bracket() {
             1 => open.push(token),
             -1 => drop(open.pop()),
@@ -104,6 +116,19 @@ fn operands(lexer: &mut Lexer) -> Result<Vec<Operand>, Problem> {
         }
     }
     Ok(spans.into_iter().map(|span| Operand { text: lexer.text(span).into(), span }).collect())
+}
+
+fn wants_operand(token: &Token) -> bool {
+    is_binary_operator(token.text()) || matches!(token.text(), "?" | ",")
+}
+
+/// Whether the next line starts with an operator. One that could also start an input counts only if it is indented.
+fn carries_on(mut lexer: Lexer, margin: u16) -> bool {
+    let next = lexer.token();
+    match next.text() {
+        "-" | "+" | "*" | "&" | "^" | ":" => next.indent > margin,
+        other => other == "." || wants_operand(&next),
+    }
 }
 
 /// Why an operand whose brackets are `open` cannot go on with `token`.
