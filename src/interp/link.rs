@@ -69,6 +69,11 @@ impl Machine<'_> {
         self.process.symbols.functions.get(symbol).copied()
     }
 
+    /// Grows whenever new code is loaded.
+    pub fn linked_function_count(&self) -> usize {
+        self.process.symbols.functions.len()
+    }
+
     pub fn variable_address(&self, symbol: &Symbol) -> Option<Address> {
         self.process.symbols.variables.get(symbol).copied()
     }

@@ -12,6 +12,8 @@ use crate::library::support::{field, holds, release};
 use crate::runtime::{ClassOrigin, Fault, Flow, Id, NIL, Word};
 
 const HOME: &str = "/Users/objcrt";
+const STANDARD_FOLDERS: [&str; 5] =
+    ["tmp/", "Documents/", "Library/Caches/", "Library/Preferences/", "Library/Application Support/"];
 const NO_SUCH_FILE_ERROR: Word = 4;
 /// NSBundle's two instances.
 const MAIN: Word = 0;
@@ -51,9 +53,7 @@ pub const MODULE: Module = Module {
                 method("+ (NSFileManager *)defaultManager", |m, _| shared(m, "NSFileManager", 0)),
                 method("- (BOOL)fileExistsAtPath:(NSString *)path", |m, a| {
                     let path = string::text(m, a[2])?;
-                    Ok((a[2] != NIL
-                        && (m.state::<Written>().0.contains_key(&path) || readable_file(m, &path).is_some()))
-                    .into())
+                    Ok((a[2] != NIL && (is_in_memory(m, &path) || readable_file(m, &path).is_some())).into())
                 }),
                 method("- (BOOL)removeItemAtPath:(NSString *)path error:(NSError **)error", |m, a| {
                     let path = string::text(m, a[2])?;
@@ -89,6 +89,15 @@ pub const MODULE: Module = Module {
         }),
     ],
 };
+
+/// Whether the path is a standard folder, a file that the program wrote, or a folder that holds one of those.
+fn is_in_memory(m: &mut Machine<'_>, path: &str) -> bool {
+    let standard = STANDARD_FOLDERS.map(|folder| format!("{HOME}/{folder}"));
+    let folder = format!("{}/", path.trim_end_matches('/'));
+    let written = &m.state::<Written>().0;
+    let mut known = standard.iter().chain(written.range(folder.clone()..).next().map(|(path, _)| path));
+    written.contains_key(path) || (!path.is_empty() && known.any(|known| known.starts_with(&folder)))
+}
 
 fn bundle_path(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
     string::new(m, if field(m, a[0], 0)? == MAIN { "." } else { "/System/Library/Frameworks/Foundation.framework" })

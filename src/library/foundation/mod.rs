@@ -63,6 +63,7 @@ pub const MODULES: &[&Module] = &[
     &value::MODULE,
     &number::MODULE,
     &number::constant::MODULE,
+    &number::decimal::MODULE,
     &exception::MODULE,
     &error::MODULE,
     &enumeration::MODULE,

@@ -1,11 +1,13 @@
 //! Finds the method or the ivar behind a key, and moves values through it, boxed.
 
+use rustc_hash::FxHashMap;
+
 use crate::compile::code::{Signature, Slot};
 use crate::compile::decode::{Encoded, Form};
 use crate::interp::Machine;
 use crate::library::foundation::value;
 use crate::library::system_function;
-use crate::runtime::{Address, Class, Flow, Id, Imp, Ivar, Runtime, Sel, Word};
+use crate::runtime::{Address, Class, Flow, Id, Imp, Ivar, Method, Runtime, Sel, Word};
 
 /// In these, `<key>` stands for the key and `<Key>` for the key with a capital.
 pub const GETTERS: &[&str] = &["get<Key>", "<key>", "is<Key>", "_get<Key>", "_<key>"];
@@ -24,11 +26,49 @@ pub struct Search<'a> {
     pub object: Id,
     pub class: Class,
     pub key: &'a str,
+    /// Given if the class's first answer for this use of the key stands, whatever is added to the class later.
+    remembered_as: Option<&'static str>,
+}
+
+type Entry = (Class, &'static str, String);
+
+/// What `valueForKey:` and `setValue:forKey:` have found, or not found, for each class and key.
+#[derive(Default)]
+struct Remembered {
+    /// Beside its key, an entry has the first pattern of the search, or for an ivar the use of the key.
+    methods: FxHashMap<Entry, Option<Sel>>,
+    ivars: FxHashMap<Entry, Option<Ivar>>,
+    linked_functions: usize,
+}
+
+/// Code that arrives at the prompt would have been there from the launch on a Mac, so it starts the searches afresh.
+fn remembered<'m>(m: &'m mut Machine<'_>) -> &'m mut Remembered {
+    let linked_functions = m.linked_function_count();
+    let remembered = m.state::<Remembered>();
+    if remembered.linked_functions != linked_functions {
+        *remembered = Remembered { linked_functions, ..Remembered::default() };
+    }
+    remembered
+}
+
+impl FoundMethod {
+    fn new(m: &Machine<'_>, method: &Method) -> Flow<Self> {
+        let types = if method.types == 0 { String::new() } else { m.rt.memory.text(method.types)? };
+        Ok(Self { selector: method.selector, imp: method.imp, types })
+    }
 }
 
 impl<'a> Search<'a> {
     pub fn new(m: &Machine<'_>, object: Id, key: &'a str) -> Flow<Self> {
-        Ok(Self { object, class: m.rt.class_of(object)?, key })
+        Ok(Self::in_class(object, m.rt.class_of(object)?, key))
+    }
+
+    pub fn in_class(object: Id, class: Class, key: &'a str) -> Self {
+        Self { object, class, key, remembered_as: None }
+    }
+
+    pub fn remembered_as(self, use_of_key: &'static str) -> Self {
+        Self { remembered_as: Some(use_of_key), ..self }
     }
 
     pub fn name(self, pattern: &str) -> String {
@@ -43,20 +83,51 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub fn method(self, m: &mut Machine<'_>, patterns: &[&str]) -> Flow<Option<FoundMethod>> {
+    pub fn method(self, m: &mut Machine<'_>, patterns: &[&'static str]) -> Flow<Option<FoundMethod>> {
+        let Some(&first) = patterns.first().filter(|_| self.remembered_as.is_some()) else {
+            return self.find_method(m, patterns);
+        };
+        let entry = (self.class, first, self.key.to_owned());
+        let Some(&known) = remembered(m).methods.get(&entry) else {
+            let found = self.find_method(m, patterns)?;
+            remembered(m).methods.insert(entry, found.as_ref().map(|method| method.selector));
+            return Ok(found);
+        };
+        let Some(selector) = known else { return Ok(None) };
+        let rt = m.rt;
+        self.report_remembered(m, || format!("the method {}", rt.selector_name(selector)));
+        m.rt.find_method(self.class, selector)?.map(|(_, method)| FoundMethod::new(m, &method)).transpose()
+    }
+
+    pub fn ivar(self, m: &mut Machine<'_>) -> Flow<Option<Ivar>> {
+        let Some(use_of_key) = self.remembered_as else { return self.find_ivar(m) };
+        let entry = (self.class, use_of_key, self.key.to_owned());
+        let Some(known) = remembered(m).ivars.get(&entry).cloned() else {
+            let found = self.find_ivar(m)?;
+            remembered(m).ivars.insert(entry, found.clone());
+            return Ok(found);
+        };
+        self.report_remembered(m, || known.as_ref().map_or("nothing".into(), |ivar| format!("the ivar {}", ivar.name)));
+        Ok(known)
+    }
+
+    fn report_remembered(self, m: &mut Machine<'_>, found: impl FnOnce() -> String) {
+        m.rt.step(m, "KVC", || format!("key \"{}\": an earlier search found {}", self.key, found()));
+    }
+
+    fn find_method(self, m: &mut Machine<'_>, patterns: &[&str]) -> Flow<Option<FoundMethod>> {
         for pattern in patterns {
             let (rt, name) = (m.rt, self.name(pattern));
             let found = untraced(rt, || rt.instance_method(m, self.class, rt.selector(&name)?))?;
             self.report(m, "method", &name, found.is_some());
             if let Some(method) = found {
-                let types = if method.types == 0 { String::new() } else { m.rt.memory.text(method.types)? };
-                return Ok(Some(FoundMethod { selector: method.selector, imp: method.imp, types }));
+                return FoundMethod::new(m, &method).map(Some);
             }
         }
         Ok(None)
     }
 
-    pub fn ivar(self, m: &mut Machine<'_>) -> Flow<Option<Ivar>> {
+    fn find_ivar(self, m: &mut Machine<'_>) -> Flow<Option<Ivar>> {
         let class = if m.rt.is_metaclass(self.class)? { self.object } else { self.class };
         if m.send(class, "accessInstanceVariablesDirectly", &[])? == 0 {
             m.rt.step(m, "KVC", || format!("key \"{}\": the class keeps its ivars out of the search", self.key));

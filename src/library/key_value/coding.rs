@@ -21,7 +21,7 @@ pub const MODULE: Module = Module {
             "@interface NSObject (NSKeyValueCoding)",
             "Reads try `getKey`, `key`, `isKey`, `_getKey` and `_key`, then collection accessors. Writes try \
              `setKey:`, `_setKey:` and `setIsKey:`. Both then try the ivars `_key`, `_isKey`, `key` and `isKey`. \
-             `trace` shows the search.",
+             `trace` shows the search, whose result is remembered.",
             &[
                 method("+ (BOOL)accessInstanceVariablesDirectly", |_, _| Ok(1)),
                 method("- (id)valueForKey:(NSString *)key", |m, a| value_for_key(m, a[0], a[2])),
@@ -146,7 +146,7 @@ fn key_text(m: &mut Machine<'_>, object: Id, key: Id, method: &str, verb: &str) 
 
 pub fn value_for_key(m: &mut Machine<'_>, object: Id, key: Id) -> Flow<Id> {
     let text = key_text(m, object, key, "valueForKey:", "retrieve")?;
-    let search = Search::new(m, object, &text)?;
+    let search = Search::new(m, object, &text)?.remembered_as("read");
     if let Some(getter) = search.method(m, GETTERS)? {
         if let Some(carried) = Carried::at(&getter.types, 0).filter(|_| !text.contains(':')) {
             return carried.call_getter(m, object, &getter);
@@ -163,7 +163,7 @@ pub fn value_for_key(m: &mut Machine<'_>, object: Id, key: Id) -> Flow<Id> {
 
 fn set_value(m: &mut Machine<'_>, object: Id, value: Id, key: Id) -> Flow<Word> {
     let text = key_text(m, object, key, "setValue:forKey:", "set")?;
-    let search = Search::new(m, object, &text)?;
+    let search = Search::new(m, object, &text)?.remembered_as("write");
     if let Some(setter) = search.method(m, SETTERS)? {
         return match Carried::at(&setter.types, 3) {
             Some(Carried::Boxed(_)) if value == NIL => m.send(object, "setNilValueForKey:", &[key]),

@@ -161,12 +161,9 @@ fn present(values: &[Id]) -> impl Iterator<Item = Id> {
     values.iter().copied().filter(|value| *value != NIL)
 }
 
-/// Apple adds in decimal, so that 0.1 and 0.2 make 0.3. Rounding to 15 digits gives the same.
+/// Apple adds in decimal, so that 0.1 and 0.2 make 0.3.
 fn sum(m: &mut Machine<'_>, values: &[Id], divisor: usize) -> Flow<Id> {
-    let total =
-        present(values).map(|value| m.send(value, "doubleValue", &[]).map(f64::from_bits)).sum::<Flow<f64>>()?;
-    let total = if total.fract() == 0.0 { total + 0.0 } else { format!("{total:.14e}").parse().unwrap_or(total) };
-    number::double(m, total / divisor as f64)
+    number::decimal::sum(m, &present(values).collect::<Vec<_>>(), divisor)
 }
 
 fn extreme(m: &mut Machine<'_>, values: &[Id], gives_way_when: Ordering) -> Flow<Id> {

@@ -1,6 +1,6 @@
 //! Key-value coding and observing.
 //!
-//! Coding searches the live runtime on every use, so that a trace shows the search. Observing is real isa swizzling:
+//! Coding searches the live runtime once for each class and key, as Apple's does. Observing is real isa swizzling:
 //! the hidden subclass is made with the same calls that a program would use.
 
 mod accessor;

@@ -64,7 +64,7 @@ fn original_class_of(m: &Machine<'_>, object: Id) -> Flow<Class> {
 /// Makes changes to `key` on `object` announce themselves, unless its class does that by hand.
 pub fn start(m: &mut Machine<'_>, object: Id, key: &Rc<str>) -> Flow<()> {
     let original = original_class_of(m, object)?;
-    if !can_be_swizzled(m, object)? || !prepare(m, Search { object, class: original, key }, key)? {
+    if !can_be_swizzled(m, object)? || !prepare(m, Search::in_class(object, original, key), key)? {
         return Ok(());
     }
     let subclass = subclass(m, original)?;

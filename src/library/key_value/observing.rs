@@ -159,7 +159,7 @@ fn tell_elements(m: &mut Machine<'_>, a: &Arguments<'_>, selector: &str) -> Flow
     array::elements(m, chosen)?.into_iter().try_fold(0, |_, element| m.send(element, selector, &arguments))
 }
 
-fn ask_per_key(m: &mut Machine<'_>, a: &Arguments<'_>, pattern: &str) -> Flow<Option<Word>> {
+fn ask_per_key(m: &mut Machine<'_>, a: &Arguments<'_>, pattern: &'static str) -> Flow<Option<Word>> {
     let key = string::text(m, a[2])?;
     let found = Search::new(m, a[0], &key)?.method(m, &[pattern])?;
     found.map(|method| m.send_selector(a[0], method.selector, &[])).transpose()

@@ -192,13 +192,18 @@ fn element_from_accessors(m: &mut Machine<'_>, proxy: Id, index: Word) -> Flow<I
 
 /// Searches the original class, whose methods tell observers nothing: the proxy tells them, once.
 fn quiet_search<'a>(m: &Machine<'_>, container: Id, key: &'a str) -> Flow<Search<'a>> {
-    Ok(Search { object: container, class: notifying::original_class(m, m.rt.class_of(container)?), key })
+    Ok(Search::in_class(container, notifying::original_class(m, m.rt.class_of(container)?), key))
 }
 
 /// One of the container's methods, and whether it takes several elements.
 type Mutator = (FoundMethod, bool);
 
-fn mutator(m: &mut Machine<'_>, search: Search<'_>, table: &[(Word, [&str; 2])], kind: Word) -> Flow<Option<Mutator>> {
+fn mutator(
+    m: &mut Machine<'_>,
+    search: Search<'_>,
+    table: &[(Word, [&'static str; 2])],
+    kind: Word,
+) -> Flow<Option<Mutator>> {
     for (_, [one, several]) in table.iter().filter(|(own, _)| *own == kind) {
         for (pattern, takes_several) in [(one, false), (several, true)] {
             if let Some(found) = search.method(m, &[pattern])? {

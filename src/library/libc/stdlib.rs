@@ -1,5 +1,7 @@
 //! The heap, conversions, sorting, and random numbers that are the same on every run.
 
+use std::collections::VecDeque;
+
 use super::checked_length;
 use super::numerals::{leading_float, leading_integer, saturated};
 use super::sort::sorted;
@@ -59,8 +61,11 @@ pub const MODULE: Module = Module {
         ),
         function("int rand(void)", "Darwin's sequence.", |m, _| Ok(m.state::<Rand>().next())),
         function("void srand(unsigned seed)", "", seed),
-        function("long random(void)", RANDOM_HELP, |m, _| Ok(m.state::<Rand>().next())),
-        function("void srandom(unsigned seed)", "", seed),
+        function("long random(void)", "Darwin's sequence.", |m, _| Ok(m.state::<Random>().next())),
+        function("void srandom(unsigned seed)", "", |m, a| {
+            *m.state::<Random>() = Random::seeded(a[0] as u32);
+            Ok(0)
+        }),
         function("uint32_t arc4random(void)", RANDOM_HELP, |m, _| Ok(arc4random(m))),
         function("uint32_t arc4random_uniform(uint32_t bound)", RANDOM_HELP, |m, a| Ok((arc4random(m) * a[0]) >> 32)),
         function("char *getenv(const char *name)", "NULL: a program cannot see the host's environment.", |_, _| Ok(0)),
@@ -81,6 +86,34 @@ impl Rand {
     fn next(&mut self) -> Word {
         self.0 = if self.0 == 0 { 123_459_876 } else { self.0 } * 16_807 % 0x7fff_ffff;
         self.0
+    }
+}
+
+/// BSD's additive generator: each number is the sum of those 3 and 31 places before it. Holds the last 31.
+struct Random(VecDeque<u32>);
+
+impl Default for Random {
+    fn default() -> Self {
+        Self::seeded(1)
+    }
+}
+
+impl Random {
+    fn seeded(seed: u32) -> Self {
+        let mut filler = Rand(seed.into());
+        let mut random = Self(std::iter::once(seed).chain((1..31).map(|_| filler.next() as u32)).collect());
+        random.0.rotate_left(3);
+        for _ in 0..310 {
+            random.next();
+        }
+        random
+    }
+
+    fn next(&mut self) -> Word {
+        let sum = self.0[0].wrapping_add(self.0[28]);
+        self.0.pop_front();
+        self.0.push_back(sum);
+        (sum >> 1).into()
     }
 }
 

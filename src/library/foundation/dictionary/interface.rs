@@ -7,7 +7,7 @@ use crate::library::entry::{Module, class, method};
 use crate::library::foundation::array::immutable::copied_if;
 use crate::library::foundation::array::mutable::holding;
 use crate::library::foundation::buffer::{read_words, with_words};
-use crate::library::foundation::cluster::{abstract_method, complain, require_collection};
+use crate::library::foundation::cluster::{abstract_method, complain, complain_as, require_collection};
 use crate::library::foundation::description::DESCRIBING;
 use crate::library::foundation::enumeration::{
     FAST_ENUMERATION, call_with_stop, enumerate_fast, enumerator_over, visit,
@@ -94,6 +94,10 @@ pub const MODULE: Module = Module {
                 method(
                     "- (NSArray<ObjectType> *)objectsForKeys:(NSArray<KeyType> *)keys notFoundMarker:(id)marker",
                     |m, a| {
+                        if a[3] == NIL {
+                            let method = "NSDictionary objectsForKeys:notFoundMarker:";
+                            return complain_as(m, INVALID_ARGUMENT, method, "marker cannot be nil");
+                        }
                         let mut values = Vec::new();
                         for key in array::elements(m, a[2])? {
                             values.push(

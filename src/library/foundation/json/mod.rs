@@ -89,6 +89,7 @@ fn object(m: &mut Machine<'_>, value: &Value, is_mutable: bool) -> Flow<Id> {
         Value::Signed(value) => return number::signed(m, *value),
         Value::Unsigned(value) => return number::unsigned(m, *value),
         Value::Double(value) => return number::double(m, *value),
+        Value::Decimal(numeral) => return number::decimal::from_text(m, numeral),
         Value::Array(values) => {
             let elements = values.iter().map(|value| member(m, value)).collect::<Flow<Vec<_>>>()?;
             array::create(m, &elements, is_mutable)?

@@ -12,6 +12,8 @@ pub enum Value {
     Signed(i64),
     Unsigned(u64),
     Double(f64),
+    /// A whole number that is too large for 64 bits.
+    Decimal(String),
     String(Vec<u16>),
     Array(Vec<Value>),
     /// In the order of the text, repeated keys included.
@@ -236,7 +238,13 @@ impl Reader<'_> {
         let text = String::from_utf8_lossy(&self.bytes[start..self.at]);
         let double = || text.parse().ok().filter(|value: &f64| value.is_finite()).map(Value::Double);
         let integer = text.parse().map(Value::Signed).or_else(|_| text.parse().map(Value::Unsigned));
-        integer.ok().or_else(double).map_or_else(|| Reader { at: start, ..*self }.fail("Number wound up as NaN"), Ok)
+        let decimal =
+            || (text.len() < 128 && !text.contains(['.', 'e', 'E'])).then(|| Value::Decimal(text.to_string()));
+        integer
+            .ok()
+            .or_else(decimal)
+            .or_else(double)
+            .map_or_else(|| Reader { at: start, ..*self }.fail("Number wound up as NaN"), Ok)
     }
 }
 

@@ -3,6 +3,7 @@
 //! A whole number that fits in 56 bits is a tagged pointer: the value, then four bits for its type.
 
 pub(super) mod constant;
+pub mod decimal;
 
 use std::cmp::Ordering;
 
@@ -270,7 +271,7 @@ fn peek(m: &Machine<'_>, number: Id) -> Flow<Option<Number>> {
             scalar(field(m, number, 0)?).map(|scalar| Number { scalar, word })
         }
         (BOOLEAN, _) => Some(Number::new(I8, field(m, number, 0)?)),
-        _ => constant::peek(m, number)?,
+        _ => constant::peek(m, number)?.or(decimal::peek(m, number)?),
     })
 }
 
@@ -300,15 +301,19 @@ fn compare(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Ordering> {
 }
 
 fn description(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let text = read(m, a[0])?.text();
+    let text = text_of(m, a[0])?;
     string::new(m, &text)
+}
+
+fn text_of(m: &mut Machine<'_>, number: Id) -> Flow<String> {
+    decimal::peek_text(m, number)?.map_or_else(|| read(m, number).map(Number::text), Ok)
 }
 
 /// With every digit that a double has. Or else `NaN` or `infinite`.
 pub(super) fn exact_text(m: &mut Machine<'_>, number: Id) -> Flow<Result<String, &'static str>> {
-    let number = read(m, number)?;
-    let text =
-        if number.integer().is_some() { number.text() } else { number_text("%.17g", Arg::Float(number.float())) };
+    let (decimal, number) = (decimal::peek_text(m, number)?, read(m, number)?);
+    let exact = decimal.or_else(|| Some(number.integer()?.to_string()));
+    let text = exact.unwrap_or_else(|| number_text("%.17g", Arg::Float(number.float())));
     Ok(match number.float() {
         value if value.is_nan() => Err("NaN"),
         value if value.is_infinite() => Err("infinite"),

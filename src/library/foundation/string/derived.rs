@@ -1,6 +1,6 @@
 //! Strings made from other strings: parts, joins, replacements, changes of case, and paths.
 
-use super::search::occurrences;
+use super::search::{Span, occurrences};
 use super::{argument, check_index, check_range, from_units, length, new, slice, text, units};
 use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, method};
@@ -81,7 +81,7 @@ pub const MODULE: Module = Module {
             ),
             method("- (NSArray<NSString *> *)componentsSeparatedByString:(NSString *)separator", |m, a| {
                 let (whole, separator) = (units(m, a[0])?, argument(m, a[0], "componentsSeparatedByString:", a[2])?);
-                let parts = split(&whole, &occurrences(m, &whole, &separator, 0, usize::MAX)?, separator.len());
+                let parts = split(&whole, &occurrences(m, &whole, &separator, 0, usize::MAX)?);
                 components(m, parts)
             }),
             method("- (NSArray<NSString *> *)componentsSeparatedByCharactersInSet:(NSCharacterSet *)set", |m, a| {
@@ -132,10 +132,11 @@ fn with_part(m: &mut Machine<'_>, string: Id, range: Range, part: Vec<u16>) -> F
     from_units(m, &before.chain(&part).chain(after).copied().collect::<Vec<_>>())
 }
 
-/// What lies between the separators that start at `places`, which ascend.
-fn split<'a>(whole: &'a [u16], places: &[usize], separator: usize) -> Vec<&'a [u16]> {
-    let starts = std::iter::once(0).chain(places.iter().map(|at| at + separator));
-    starts.zip(places.iter().copied().chain([whole.len()])).map(|(start, end)| &whole[start..end]).collect()
+/// What lies between the separators, which ascend.
+fn split<'a>(whole: &'a [u16], separators: &[Span]) -> Vec<&'a [u16]> {
+    let starts = std::iter::once(0).chain(separators.iter().map(|separator| separator.end));
+    let ends = separators.iter().map(|separator| separator.start).chain([whole.len()]);
+    starts.zip(ends).map(|(start, end)| &whole[start..end]).collect()
 }
 
 fn components(m: &mut Machine<'_>, parts: Vec<&[u16]>) -> Flow<Id> {
@@ -155,9 +156,9 @@ pub fn replaced(
     check_range(m, a[0], selector, range)?;
     let whole = slice(m, a[0], range)?;
     let mut places = occurrences(m, &whole, &old, options, usize::MAX)?;
-    places.sort_unstable();
+    places.sort_unstable_by_key(|place| place.start);
     checked_length(places.len() as u64 * new.len() as u64)?;
-    Ok((split(&whole, &places, old.len()).join(&new[..]), places.len() as u64))
+    Ok((split(&whole, &places).join(&new[..]), places.len() as u64))
 }
 
 fn padded(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {

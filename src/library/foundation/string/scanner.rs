@@ -1,6 +1,6 @@
 //! NSScanner, with which model libraries take property attributes apart.
 
-use super::search::{ANCHORED, CASE_INSENSITIVE, occurrences};
+use super::search::{ANCHORED, CASE_INSENSITIVE, Span, occurrences};
 use super::{from_units, length, units};
 use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, method};
@@ -46,12 +46,12 @@ pub const MODULE: Module = Module {
             method("- (BOOL)isAtEnd", |m, a| Ok(Rest::of(m, a[0])?.units.is_empty().into())),
             method("- (BOOL)scanString:(NSString *)string intoString:(NSString **)result", |m, a| {
                 let rest = Rest::of(m, a[0])?;
-                let count = if rest.find(m, a[2], ANCHORED)?.is_some() { length(m, a[2])? as usize } else { 0 };
+                let count = rest.find(m, a[2], ANCHORED)?.map_or(0, |found| found.end);
                 rest.take_text(m, count, a[3])
             }),
             method("- (BOOL)scanUpToString:(NSString *)string intoString:(NSString **)result", |m, a| {
                 let rest = Rest::of(m, a[0])?;
-                let count = rest.find(m, a[2], 0)?.unwrap_or(rest.units.len());
+                let count = rest.find(m, a[2], 0)?.map_or(rest.units.len(), |found| found.start);
                 rest.take_text(m, count, a[3])
             }),
             method("- (BOOL)scanCharactersFromSet:(NSCharacterSet *)set intoString:(NSString **)result", |m, a| {
@@ -95,10 +95,10 @@ impl Rest {
         Ok(Self { scanner, start, units: units.split_off(start) })
     }
 
-    fn find(&self, m: &mut Machine<'_>, part: Id, options: Word) -> Flow<Option<usize>> {
+    fn find(&self, m: &mut Machine<'_>, part: Id, options: Word) -> Flow<Option<Span>> {
         let case = if CASE_SENSITIVE.get(m, self.scanner)? == 0 { CASE_INSENSITIVE } else { 0 };
         let part = units(m, part)?;
-        Ok(occurrences(m, &self.units, &part, options | case, 1)?.first().copied())
+        Ok(occurrences(m, &self.units, &part, options | case, 1)?.pop())
     }
 
     fn ascii(&self) -> Vec<u8> {

@@ -1,7 +1,9 @@
-//! Comparing and searching strings. Both go unit by unit: there is no Unicode normalization, and no locale.
+//! Comparing and searching strings. Unless a search is literal, `é` matches `e` with an accent after it. There is no locale.
 
 use std::cmp::Ordering;
 
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::{argument, check_range, from_units, length, slice, text, units};
@@ -23,6 +25,9 @@ const NUMERIC: Word = 64;
 const BY_COMPOSED_CHARACTERS: Word = 2;
 const REVERSE: Word = 256;
 
+/// The units that a match covers.
+pub type Span = std::ops::Range<usize>;
+
 pub const MODULE: Module = Module {
     title: "Comparing and searching strings",
     entries: &[
@@ -39,7 +44,7 @@ pub const MODULE: Module = Module {
         ),
         class(
             "@interface NSString (Searching)",
-            "Unit by unit, with no Unicode normalization. The localized forms only ignore case at first.",
+            "The localized forms order by letter, then by accent, then by case, whatever the language.",
             &[
                 method("- (NSComparisonResult)compare:(NSString *)other", |m, a| compare(m, a, 0)),
                 method(
@@ -58,15 +63,15 @@ pub const MODULE: Module = Module {
                     compare(m, a, CASE_INSENSITIVE)
                 }),
                 method("- (NSComparisonResult)localizedCaseInsensitiveCompare:(NSString *)other", |m, a| {
-                    compare(m, a, CASE_INSENSITIVE)
+                    collate(m, a, CASE_INSENSITIVE)
                 }),
                 method("- (NSComparisonResult)localizedCompare:(NSString *)other", |m, a| collate(m, a, 0)),
                 method("- (NSComparisonResult)localizedStandardCompare:(NSString *)other", |m, a| {
                     collate(m, a, NUMERIC)
                 }),
-                method("- (BOOL)hasPrefix:(NSString *)prefix", |m, a| contains(m, a, "hasPrefix:", ANCHORED)),
+                method("- (BOOL)hasPrefix:(NSString *)prefix", |m, a| contains(m, a, "hasPrefix:", LITERAL | ANCHORED)),
                 method("- (BOOL)hasSuffix:(NSString *)suffix", |m, a| {
-                    contains(m, a, "hasSuffix:", ANCHORED | BACKWARDS)
+                    contains(m, a, "hasSuffix:", LITERAL | ANCHORED | BACKWARDS)
                 }),
                 method("- (BOOL)containsString:(NSString *)part", |m, a| contains(m, a, FIND, 0)),
                 method("- (BOOL)localizedCaseInsensitiveContainsString:(NSString *)part", |m, a| {
@@ -125,18 +130,39 @@ fn folded(units: &[u16], options: Word) -> Flow<Vec<u16>> {
         .collect())
 }
 
-fn compare(m: &mut Machine<'_>, a: &Arguments<'_>, options: Word) -> Flow<Word> {
-    let (one, other) = (folded(&units(m, a[0])?, options)?, folded(&units(m, a[2])?, options)?);
-    let order = if options & NUMERIC == 0 { one.cmp(&other) } else { numeric_key(&one).cmp(numeric_key(&other)) };
-    Ok(if a[2] == NIL { Ordering::Greater } else { order } as i64 as Word)
+/// The units with each accented letter taken apart, unless the options ask for them as they are.
+fn decomposed(units: &[u16], options: Word) -> Vec<u16> {
+    if options & LITERAL != 0 || units.iter().all(|&unit| unit < 0xc0) {
+        return units.to_vec();
+    }
+    String::from_utf16(units).map_or_else(|_| units.to_vec(), |text| super::utf16(&text.nfd().collect::<String>()))
 }
 
-/// Dictionary order: by letter, then lower case first.
+fn is_mark(unit: u16) -> bool {
+    char::from_u32(unit.into()).is_some_and(is_combining_mark)
+}
+
+/// Orders the receiver and its argument by the units that `counts` keeps.
+fn order(m: &mut Machine<'_>, a: &Arguments<'_>, options: Word, counts: fn(&u16) -> bool) -> Flow<Ordering> {
+    let mut key = |string| {
+        Flow::Ok(
+            folded(&decomposed(&units(m, string)?, options), options)?.into_iter().filter(counts).collect::<Vec<_>>(),
+        )
+    };
+    let (one, other) = (key(a[0])?, key(a[2])?);
+    let order = if options & NUMERIC == 0 { one.cmp(&other) } else { numeric_key(&one).cmp(numeric_key(&other)) };
+    Ok(if a[2] == NIL { Ordering::Greater } else { order })
+}
+
+fn compare(m: &mut Machine<'_>, a: &Arguments<'_>, options: Word) -> Flow<Word> {
+    Ok(order(m, a, options, |_| true)? as i64 as Word)
+}
+
+/// Dictionary order: by letter, then by accent, then lower case first.
 fn collate(m: &mut Machine<'_>, a: &Arguments<'_>, options: Word) -> Flow<Word> {
-    match compare(m, a, options | CASE_INSENSITIVE)? {
-        0 => Ok(compare(m, a, options)?.wrapping_neg()),
-        order => Ok(order),
-    }
+    let by_letter = order(m, a, options | CASE_INSENSITIVE, |&unit| !is_mark(unit))?;
+    let by_accent = order(m, a, options | CASE_INSENSITIVE, |_| true)?;
+    Ok(by_letter.then(by_accent).then(order(m, a, options, |_| true)?.reverse()) as i64 as Word)
 }
 
 /// Orders each run of digits by its value, and everything else by its units.
@@ -156,18 +182,37 @@ pub fn natural_key(text: &str) -> Vec<(u16, usize, Vec<u16>)> {
 }
 
 /// Where `part` lies in `whole`, without overlaps, in the order of the search. An empty part lies nowhere.
-pub fn occurrences(m: &Machine<'_>, whole: &[u16], part: &[u16], options: Word, most: usize) -> Flow<Vec<usize>> {
-    let (whole, part) = (folded(whole, options)?, folded(part, options)?);
+pub fn occurrences(m: &Machine<'_>, whole: &[u16], part: &[u16], options: Word, most: usize) -> Flow<Vec<Span>> {
+    let ((whole, origins), part) = (searchable(whole, options), decomposed(part, options));
+    let (whole, part) = (folded(&whole, options)?, folded(&part, options)?);
+    let origin = |at: usize| if origins.is_empty() { Some(at) } else { origins[at] };
     let Some(last) = whole.len().checked_sub(part.len()).filter(|_| !part.is_empty()) else { return Ok(Vec::new()) };
     let (mut found, mut step) = (Vec::new(), 0);
     while step <= last && found.len() < most && (step == 0 || options & ANCHORED == 0) {
         m.check_interrupt()?;
         let at = if options & BACKWARDS == 0 { step } else { last - step };
-        let is_match = whole[at..].starts_with(&part);
-        found.extend(is_match.then_some(at));
-        step += if is_match { part.len() } else { 1 };
+        let bounds = origin(at).zip(origin(at + part.len())).filter(|_| whole[at..].starts_with(&part));
+        found.extend(bounds.map(|(start, end)| start..end));
+        step += if bounds.is_some() { part.len() } else { 1 };
     }
     Ok(found)
+}
+
+/// The decomposed units, and for each place between them where that is in `units`. A match may not start or end
+/// inside a letter, so such a place has no origin. There are no origins if each unit keeps its place.
+fn searchable(units: &[u16], options: Word) -> (Vec<u16>, Vec<Option<usize>>) {
+    if options & LITERAL != 0 || units.iter().all(|&unit| unit < 0xc0) {
+        return (units.to_vec(), Vec::new());
+    }
+    let (mut searchable, mut origins, mut start) = (Vec::new(), Vec::new(), 0);
+    for letter in units.chunk_by(|_, &next| is_mark(next) || (0xdc00..0xe000).contains(&next)) {
+        origins.push(Some(start));
+        searchable.extend(decomposed(letter, options));
+        origins.resize(searchable.len(), None);
+        start += letter.len();
+    }
+    origins.push(Some(start));
+    (searchable, origins)
 }
 
 fn find(m: &mut Machine<'_>, a: &Arguments<'_>, selector: &str, options: Word, within: Option<Range>) -> Flow<Range> {
@@ -178,7 +223,7 @@ fn find(m: &mut Machine<'_>, a: &Arguments<'_>, selector: &str, options: Word, w
     };
     let whole = slice(m, a[0], within)?;
     let found = occurrences(m, &whole, &part, options, 1)?;
-    Ok(found.first().map_or(Range::NOT_FOUND, |&at| Range::new(within.location + at as u64, part.len() as u64)))
+    Ok(found.first().map_or(Range::NOT_FOUND, |at| Range::new(within.location + at.start as u64, at.len() as u64)))
 }
 
 fn contains(m: &mut Machine<'_>, a: &Arguments<'_>, selector: &str, options: Word) -> Flow<Word> {

@@ -1,0 +1,152 @@
+//! NSDecimalNumber, as `@sum` and `@avg` give it: a 128-bit mantissa and a power of ten. Digits that do not fit are cut.
+
+use std::fmt;
+
+use super::Number;
+use crate::compile::code::Scalar::{F64, I64};
+use crate::interp::Machine;
+use crate::library::entry::{Module, class, method};
+use crate::library::foundation::string;
+use crate::library::libc::numerals::leading_decimal;
+use crate::library::support::{autorelease, field, instantiate, is_kind_of, private_class};
+use crate::runtime::{Flow, Id, Word};
+
+const CLASS: &str = "NSDecimalNumber";
+/// The values of `_sign`.
+const NEGATIVE: Word = 1;
+const NOT_A_NUMBER: Word = 2;
+
+pub const MODULE: Module = Module {
+    title: "Decimal numbers",
+    entries: &[class(
+        "@interface NSDecimalNumber : NSNumber { NSUInteger _sign; NSInteger _exponent; uint64_t _low; uint64_t _high; }",
+        "What `@sum` and `@avg` give. It has no arithmetic of its own here.",
+        &[
+            method("+ (NSDecimalNumber *)decimalNumberWithString:(NSString *)text", |m, a| {
+                string::text(m, a[2]).and_then(|text| from_text(m, &text))
+            }),
+            method("- (const char *)objCType", |m, _| m.c_string_literal(b"d")),
+            method("- (void)getValue:(void *)buffer", |m, a| {
+                super::read(m, a[0]).and_then(|number| m.rt.memory.store_word(a[2], number.to(F64))).map(|()| 0)
+            }),
+        ],
+    )
+    .with_summary(|m, number| Some(format!("@{}", peek_text(m, number).ok()??)))],
+};
+
+#[derive(Clone, Copy, Default)]
+struct Decimal {
+    is_negative: bool,
+    mantissa: u128,
+    exponent: i64,
+}
+
+impl Decimal {
+    /// The number that the text starts with. `None` stands for NaN, here and below.
+    fn parse(text: &str) -> Option<Self> {
+        let numeral = text[..leading_decimal(text.as_bytes()).1].trim_start();
+        let (digits, power) = numeral.split_once(['e', 'E']).unwrap_or((numeral, "0"));
+        let places = digits.split_once('.').map_or(0, |(_, fraction)| fraction.len());
+        let exponent = i64::from(power.parse::<i8>().ok()?) - places as i64;
+        let mut decimal = Self { is_negative: digits.starts_with('-'), mantissa: 0, exponent };
+        let mut is_full = false;
+        for digit in digits.chars().filter_map(|digit| digit.to_digit(10)) {
+            is_full = is_full || !decimal.append(digit.into());
+            decimal.exponent += i64::from(is_full);
+        }
+        (!numeral.is_empty()).then_some(decimal)
+    }
+
+    /// Gives false, and changes nothing, if the mantissa has no room for another digit.
+    fn append(&mut self, digit: u128) -> bool {
+        let longer = self.mantissa.checked_mul(10).and_then(|shifted| shifted.checked_add(digit));
+        longer.map(|longer| self.mantissa = longer).is_some()
+    }
+
+    fn shortened(self) -> Self {
+        Self { mantissa: self.mantissa / 10, exponent: self.exponent + 1, ..self }
+    }
+
+    fn plus(self, other: Self) -> Self {
+        let (mut coarse, mut fine) = if self.exponent > other.exponent { (self, other) } else { (other, self) };
+        while coarse.exponent > fine.exponent {
+            if coarse.append(0) { coarse.exponent -= 1 } else { fine = fine.shortened() }
+        }
+        let larger = if coarse.mantissa > fine.mantissa { coarse } else { fine };
+        match coarse.mantissa.checked_add(fine.mantissa) {
+            _ if coarse.is_negative != fine.is_negative => {
+                Self { mantissa: coarse.mantissa.abs_diff(fine.mantissa), ..larger }
+            }
+            Some(mantissa) => Self { mantissa, ..larger },
+            None => coarse.shortened().plus(fine.shortened()),
+        }
+    }
+
+    fn divided_by(self, divisor: u128) -> Self {
+        let (mut quotient, mut remainder) =
+            (Self { mantissa: self.mantissa / divisor, ..self }, self.mantissa % divisor);
+        while remainder != 0 && quotient.append(remainder * 10 / divisor) {
+            (quotient.exponent, remainder) = (quotient.exponent - 1, remainder * 10 % divisor);
+        }
+        quotient
+    }
+}
+
+impl fmt::Display for Decimal {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.mantissa == 0 {
+            return out.write_str("0");
+        }
+        let zeros = |count: i64| "0".repeat(count.clamp(0, 256) as usize);
+        let places = self.exponent.clamp(-256, 0).unsigned_abs() as usize;
+        let digits = format!("{:0width$}{}", self.mantissa, zeros(self.exponent), width = places + 1);
+        let (whole, fraction) = digits.split_at(digits.len() - places);
+        let (sign, fraction) = (if self.is_negative { "-" } else { "" }, fraction.trim_end_matches('0'));
+        write!(out, "{sign}{whole}{}{fraction}", if fraction.is_empty() { "" } else { "." })
+    }
+}
+
+fn boxed(m: &mut Machine<'_>, decimal: Option<Decimal>) -> Flow<Id> {
+    let fields = decimal.map_or([NOT_A_NUMBER, 0, 0, 0], |Decimal { is_negative, mantissa, exponent }| {
+        [is_negative.into(), exponent as Word, mantissa as Word, (mantissa >> 64) as Word]
+    });
+    instantiate(m, CLASS, &fields).and_then(|number| autorelease(m, number))
+}
+
+/// The number that a numeral stands for, to 38 digits.
+pub fn from_text(m: &mut Machine<'_>, numeral: &str) -> Flow<Id> {
+    boxed(m, Decimal::parse(numeral))
+}
+
+/// The sum of numbers or numerals, divided by `divisor`, which is not 0.
+pub fn sum(m: &mut Machine<'_>, values: &[Id], divisor: usize) -> Flow<Id> {
+    let mut total = Some(Decimal::default());
+    for &value in values {
+        let number = if is_kind_of(m, value, "NSNumber")? {
+            value
+        } else {
+            m.send(value, "doubleValue", &[]).and_then(|bits| Number::new(F64, bits).boxed(m))?
+        };
+        total = total.zip(Decimal::parse(&super::text_of(m, number)?)).map(|(total, next)| total.plus(next));
+    }
+    boxed(m, total.map(|total| total.divided_by(divisor as u128)))
+}
+
+/// Every digit. `None` if the object is no decimal number.
+pub(super) fn peek_text(m: &Machine<'_>, number: Id) -> Flow<Option<String>> {
+    if private_class(m, number) != CLASS {
+        return Ok(None);
+    }
+    let (sign, exponent) = (field(m, number, 0)?, field(m, number, 1)? as i64);
+    let mantissa = u128::from(field(m, number, 3)?) << 64 | u128::from(field(m, number, 2)?);
+    let decimal = Decimal { is_negative: sign == NEGATIVE, mantissa, exponent };
+    Ok(Some(if sign == NOT_A_NUMBER { "NaN".into() } else { decimal.to_string() }))
+}
+
+/// The nearest binary number.
+pub(super) fn peek(m: &Machine<'_>, number: Id) -> Flow<Option<Number>> {
+    Ok(peek_text(m, number)?.map(|text| match text.parse::<i64>() {
+        Ok(whole) => Number::new(I64, whole as Word),
+        Err(_) => Number::new(F64, text.parse().unwrap_or(f64::NAN).to_bits()),
+    }))
+}
