@@ -22,6 +22,8 @@ pub struct Declarations {
     pub selectors: OrdMap<MethodKey, Rc<Method>>,
     /// As on a Mac, a protocol reaches the runtime only once something uses it.
     pub emitted_protocols: OrdSet<Name>,
+    /// The functions, variables and classes that an attribute forbids to be used.
+    pub unavailable: OrdSet<Name>,
 }
 
 impl Declarations {
@@ -133,6 +135,8 @@ pub struct Method {
     pub consumes_self: bool,
     pub returns_inner_pointer: bool,
     pub unavailable: bool,
+    /// The function that is called in place of a send, for `objc_direct`.
+    pub direct: Option<Symbol>,
     pub optional: bool,
 }
 
@@ -215,6 +219,13 @@ pub struct Class {
     pub is_settled: bool,
     /// `RO_` flags that its attributes ask for.
     pub flags: u32,
+    /// From `objc_runtime_name`.
+    pub runtime_name: Option<Name>,
+    /// `objc_subclassing_restricted`.
+    pub is_final: bool,
+    /// These two hold for its subclasses as well.
+    pub requires_property_definitions: bool,
+    pub forbids_weak_references: bool,
 }
 
 impl Class {
@@ -235,6 +246,10 @@ impl Class {
 pub struct Protocol {
     pub name: Name,
     pub is_defined: bool,
+    /// From `objc_runtime_name`.
+    pub runtime_name: Option<Name>,
+    /// `objc_non_runtime_protocol`.
+    pub is_compile_time_only: bool,
     pub inherited: Vec<Name>,
     pub methods: Vec<Rc<Method>>,
     pub properties: Vec<Rc<Property>>,

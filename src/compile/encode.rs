@@ -167,5 +167,9 @@ fn object(object: &ObjectType, detail: Detail) -> String {
     };
     let protocols: String = object.protocols.iter().map(|protocol| format!("<{protocol}>")).collect();
     let is_named = (detail.field_names || detail.class_names) && !(class.is_empty() && protocols.is_empty());
-    if is_named { format!("@\"{class}{protocols}\"") } else { "@".into() }
+    match &object.runtime_spelling {
+        _ if !is_named => "@".into(),
+        Some(spelling) => format!("@\"{spelling}\""),
+        None => format!("@\"{class}{protocols}\""),
+    }
 }

@@ -19,6 +19,8 @@ pub struct Type {
     pub variety: Variety,
     /// `_Atomic`, which only its encoding shows.
     pub is_atomic: bool,
+    /// What `aligned` on a typedef or a variable puts in place of its natural alignment.
+    pub aligned: Option<u16>,
 }
 
 /// What sets an integer type apart from another of the same rank and sign.
@@ -67,6 +69,8 @@ pub struct ObjectType {
     pub arguments: Vec<Type>,
     /// `__kindof`: it may be sent what only a subclass declares.
     pub is_kindof: bool,
+    /// Its class and protocols as an encoding gives them, if `objc_runtime_name` renames any.
+    pub runtime_spelling: Option<Name>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -88,6 +92,8 @@ pub struct FunctionType {
     /// False for `()`, which takes whatever it is given.
     pub prototyped: bool,
     pub returns_retained: bool,
+    /// Whether a Core Foundation result comes with a retain, where an attribute says.
+    pub returns_cf_retained: Option<bool>,
     /// The positions of the `ns_consumed` parameters.
     pub consumed: Vec<usize>,
     /// The positions of the `noescape` parameters.
@@ -155,6 +161,7 @@ impl FunctionType {
             variadic: false,
             prototyped: true,
             returns_retained: false,
+            returns_cf_retained: None,
             consumed: Vec::new(),
             noescape: Vec::new(),
             out: Vec::new(),
@@ -206,7 +213,15 @@ impl Type {
     pub const SELECTOR: Self = Self::new(TypeKind::Selector);
 
     const fn new(kind: TypeKind) -> Self {
-        Self { kind, constant: false, ownership: None, alias: None, variety: Variety::Ordinary, is_atomic: false }
+        Self {
+            kind,
+            constant: false,
+            ownership: None,
+            alias: None,
+            variety: Variety::Ordinary,
+            is_atomic: false,
+            aligned: None,
+        }
     }
 
     pub const fn integer(rank: Rank, signed: bool) -> Self {
@@ -286,6 +301,11 @@ impl Type {
         matches!(self.kind, TypeKind::Object(_) | TypeKind::Block(_))
     }
 
+    /// What ARC takes for a Core Foundation type: a pointer to a struct or to `void`.
+    pub fn is_bridgeable(&self) -> bool {
+        self.pointee().is_some_and(|to| matches!(to.kind, TypeKind::Void | TypeKind::Record(_)))
+    }
+
     pub fn is_block(&self) -> bool {
         matches!(self.kind, TypeKind::Block(_))
     }
@@ -339,8 +359,11 @@ impl Type {
     }
 
     pub fn alignment(&self) -> u64 {
-        let element = self.element();
-        element.layout().map_or_else(|| element.size(), |layout| layout.alignment).max(1)
+        match (self.aligned, &self.kind) {
+            (Some(alignment), _) => alignment.into(),
+            (None, TypeKind::Array(element, _)) => element.alignment(),
+            (None, _) => self.layout().map_or_else(|| self.size(), |layout| layout.alignment).max(1),
+        }
     }
 
     pub fn scalar(&self) -> Option<Scalar> {

@@ -4,6 +4,7 @@
 //! a time. No repair moves any text, so every span points at what the user wrote.
 
 pub mod ast;
+mod attributes;
 mod diagnostic;
 pub mod lexer;
 pub mod limits;

@@ -51,5 +51,6 @@ fn a_class_must_agree_with_its_interface() {
 #[test]
 fn an_attribute_that_is_not_modelled_says_so() {
     run("typedef float V __attribute__((vector_size(16)));").is(1, "").says("the `vector_size` attribute");
-    run("@interface A : NSObject - (void)m __attribute__((objc_direct)); @end").is(0, "").says("`objc_direct`");
+    run("__attribute__((objc_nonlazy_class)) @interface A : NSObject @end").is(1, "").says("`objc_nonlazy_class`");
+    run(r#"int x __attribute__((section("__DATA,__interpose")));"#).is(1, "").says("__interpose");
 }

@@ -1,10 +1,13 @@
-//! The attributes that take effect. All others are read and ignored.
+//! Reading the attributes that take effect. `syntax::attributes` says which those are.
 
+use std::rc::Rc;
+
+use crate::compile::code::Symbol;
 use crate::compile::layout::Placement;
 use crate::compile::lowering::{Lowering, Outcome};
-use crate::compile::types::FunctionType;
+use crate::compile::types::{FunctionType, Type, TypeKind};
 use crate::syntax::Diagnostic;
-use crate::syntax::ast::{Attribute, Declarator, ExprKind, Specifiers};
+use crate::syntax::ast::{Attribute, Declarator, ExprKind, Name, Specifiers};
 
 const MAX_ALIGNMENT: u64 = 4096;
 const DEFAULT_PRIORITY: u64 = 65535;
@@ -19,7 +22,17 @@ impl<'a> Attributes<'a> {
     }
 
     pub fn find(self, name: &str) -> Option<&'a Attribute> {
-        self.0.iter().chain(self.1).find(|attribute| &*attribute.name.name == name)
+        self.all(name).next()
+    }
+
+    fn all(self, name: &str) -> impl Iterator<Item = &'a Attribute> {
+        self.0.iter().chain(self.1).filter(move |attribute| &*attribute.name.name == name)
+    }
+
+    /// The first argument, where that is a string.
+    pub fn text(self, name: &str) -> Option<Name> {
+        let ExprKind::CString(bytes) = &self.find(name)?.arguments.first()?.kind else { return None };
+        Some(String::from_utf8_lossy(bytes).into())
     }
 
     pub fn has(self, name: &str) -> bool {
@@ -32,7 +45,44 @@ impl<'a> Attributes<'a> {
     }
 }
 
+impl Type {
+    /// What is said of a result holds for the function or block that a variable, a field or a typedef leads to.
+    pub fn with_result_attributes(mut self, attributes: Attributes<'_>) -> Self {
+        if attributes.0.is_empty() && attributes.1.is_empty() {
+            return self;
+        }
+        match &mut self.kind {
+            TypeKind::Function(function) | TypeKind::Block(function) => {
+                Rc::make_mut(function).apply_result_attributes(attributes);
+            }
+            TypeKind::Pointer(inner) | TypeKind::Array(inner, _) => {
+                *inner = Rc::new(Self::clone(inner).with_result_attributes(attributes));
+            }
+            _ => {}
+        }
+        self
+    }
+}
+
 impl FunctionType {
+    pub fn apply_result_attributes(&mut self, attributes: Attributes<'_>) {
+        self.returns_retained |= attributes.has("ns_returns_retained");
+        self.returns_retained &=
+            !attributes.has("ns_returns_not_retained") && !attributes.has("ns_returns_autoreleased");
+        if attributes.has("cf_returns_retained") || attributes.has("cf_returns_not_retained") {
+            self.returns_cf_retained = Some(attributes.has("cf_returns_retained"));
+        }
+    }
+
+    /// A later declaration need not repeat what an earlier one said of its parameters.
+    pub fn inherit_parameter_attributes(&mut self, earlier: &Self) {
+        for (own, inherited) in [(&mut self.consumed, &earlier.consumed), (&mut self.noescape, &earlier.noescape)] {
+            own.extend(inherited);
+            own.sort_unstable();
+            own.dedup();
+        }
+    }
+
     pub fn apply_parameter_attributes(&mut self, position: usize, attributes: Attributes<'_>) {
         self.consumed.extend(attributes.has("ns_consumed").then_some(position));
         self.noescape.extend(attributes.has("noescape").then_some(position));
@@ -44,15 +94,39 @@ impl Lowering<'_> {
         Ok(Placement { packed: attributes.has("packed"), aligned: self.aligned(attributes)? })
     }
 
-    /// The alignment that `aligned` asks for, or 1.
+    /// The greatest alignment that an `aligned` asks for, or 0.
     pub fn aligned(&mut self, attributes: Attributes<'_>) -> Outcome<u64> {
-        let Some(attribute) = attributes.find("aligned") else { return Ok(1) };
-        let alignment = attribute.arguments.first().map_or(Ok(16), |argument| self.integer_constant(argument))?;
-        if !alignment.is_power_of_two() || alignment > MAX_ALIGNMENT {
-            let message = format!("an alignment must be a power of two, up to {MAX_ALIGNMENT}");
-            return Err(Diagnostic::error(attribute.name.span, message));
+        attributes.all("aligned").try_fold(0, |greatest: u64, attribute| {
+            let alignment = attribute.arguments.first().map_or(Ok(16), |argument| self.integer_constant(argument))?;
+            if alignment.count_ones() > 1 || alignment > MAX_ALIGNMENT {
+                let message = format!("an alignment must be a power of two, up to {MAX_ALIGNMENT}");
+                return Err(Diagnostic::error(attribute.name.span, message));
+            }
+            Ok(greatest.max(alignment))
+        })
+    }
+
+    /// The type of a variable or a typedef with these attributes.
+    pub fn attributed_type(&mut self, ty: Type, attributes: Attributes<'_>) -> Outcome<Type> {
+        let aligned = u16::try_from(self.aligned(attributes)?).ok().filter(|alignment| *alignment > 0);
+        Ok(Type { aligned: aligned.or(ty.aligned), ..ty.with_result_attributes(attributes) })
+    }
+
+    /// Records what a function's or a global variable's attributes say of its symbol.
+    pub fn apply_symbol_attributes(&mut self, symbol: &Symbol, attributes: Attributes<'_>) {
+        if attributes.has("weak") {
+            self.unit.weak.entry(symbol.clone()).or_default();
         }
-        Ok(alignment)
+        if attributes.has("unavailable") || attributes.has("error") {
+            self.compiler.declarations.unavailable.insert(symbol.name.clone());
+        }
+    }
+
+    pub fn check_available(&self, name: &Name) -> Outcome<()> {
+        if self.compiler.declarations.unavailable.contains(name) {
+            return self.fail(format!("`{name}` is marked unavailable"));
+        }
+        Ok(())
     }
 
     /// The priority of a `constructor` or a `destructor`.

@@ -60,7 +60,9 @@ impl Lowering<'_> {
                 let passed = self.pass_all(&function, arguments, audited.is_some())?;
                 let result = self.finish_call(Callee::Function(register), &[], &function, passed)?;
                 // By the get rule nobody owns the result, so it needs no bridge, as a constant needs none.
-                let is_got = result.ty.is_pointer() && audited.is_some_and(|name| name.contains("Get"));
+                let is_got = result.ty.is_pointer()
+                    && function.returns_cf_retained.map_or(audited.is_some_and(|name| name.contains("Get")), |it| !it)
+                    && result.hold == Hold::Borrowed;
                 Ok(if is_got { Value { hold: Hold::Constant, ..result } } else { result })
             }
             _ => self.fail(format!("`{}` is not a function or a block, so it cannot be called", target.ty)),
@@ -145,11 +147,10 @@ impl Lowering<'_> {
         let ExprKind::Cast(None, to, operand) = &argument.kind else { return Ok(None) };
         let bridged =
             Expr { kind: ExprKind::Cast(Some(Bridge::Plain), to.clone(), operand.clone()), span: argument.span };
-        let is_opaque = |ty: Type| {
-            !ty.is_retainable() && ty.pointee().is_some_and(|to| to.is_void() || matches!(to.kind, TypeKind::Record(_)))
-        };
-        Ok((self.arc() && self.type_of(operand)?.is_retainable() && self.type_of(&bridged).is_ok_and(is_opaque))
-            .then_some(bridged))
+        Ok((self.arc()
+            && self.type_of(operand)?.is_retainable()
+            && self.type_of(&bridged).is_ok_and(|ty| ty.is_bridgeable()))
+        .then_some(bridged))
     }
 
     /// Adds the next argument, and gives it as it was passed.

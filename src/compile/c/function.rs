@@ -49,11 +49,16 @@ impl Lowering<'_> {
             }
             None => Symbol::external(name.name.clone()),
         };
-        let returns_retained =
-            attributes.has("ns_returns_retained") || earlier.is_some_and(|earlier| earlier.ty.returns_retained);
+        self.apply_symbol_attributes(&symbol, attributes);
+        let mut ty = match earlier {
+            Some(earlier) if !ty.prototyped && !defines => FunctionType::clone(&earlier.ty),
+            Some(earlier) => redeclared(&earlier.ty, ty),
+            None => ty.clone(),
+        };
+        ty.apply_result_attributes(attributes);
         let function = Rc::new(Function {
             symbol,
-            ty: Rc::new(FunctionType { returns_retained, ..ty.clone() }),
+            ty: Rc::new(ty),
             is_defined: defines || was_defined,
             constructor: self.priority(attributes, "constructor")?.or(earlier.and_then(|earlier| earlier.constructor)),
             destructor: self.priority(attributes, "destructor")?.or(earlier.and_then(|earlier| earlier.destructor)),
@@ -206,6 +211,15 @@ impl Lowering<'_> {
         self.return_value(&value);
         Ok(())
     }
+}
+
+/// A function's type after a further declaration, which may say less than the earlier one.
+fn redeclared(earlier: &FunctionType, later: &FunctionType) -> FunctionType {
+    let mut ty = later.clone();
+    ty.returns_retained |= earlier.returns_retained;
+    ty.returns_cf_retained = ty.returns_cf_retained.or(earlier.returns_cf_retained);
+    ty.inherit_parameter_attributes(earlier);
+    ty
 }
 
 fn is_self(expr: &Expr) -> bool {

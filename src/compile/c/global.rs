@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::attribute::Attributes;
 use super::expression::{Hold, Value};
 use super::initializer::Plan;
 use super::place::Place;
@@ -21,6 +22,10 @@ impl Lowering<'_> {
         ty: &Type,
     ) -> Outcome<()> {
         let earlier = self.file_variable(name);
+        if self.scopes.is_empty() {
+            let symbol = earlier.as_ref().map_or_else(|| Symbol::external(name.name.clone()), |it| it.symbol.clone());
+            self.apply_symbol_attributes(&symbol, Attributes::of(specifiers, declarator));
+        }
         if specifiers.storage == Some(Storage::Extern) && declarator.initializer.is_none() {
             let declared = || self.new_global(Symbol::external(name.name.clone()), ty, GlobalOrigin::Extern);
             let global = earlier.unwrap_or_else(|| Rc::new(declared()));
@@ -96,8 +101,12 @@ impl Lowering<'_> {
         if !function.calls.is_empty() {
             return self.fail("the initializer of a global or static variable must be a compile-time constant");
         }
-        self.remember_constant(global, value);
         let symbol = self.fresh_symbol(format!("{}_init", global.symbol.name));
+        match self.unit.weak.get_mut(&global.symbol) {
+            // Another file may replace a weak constant, so its value is not known here.
+            Some(initializer) => *initializer = Some(symbol.clone()),
+            None => self.remember_constant(global, value),
+        }
         self.unit.functions.push((symbol.clone(), Function { name: symbol.name.clone(), ..function }));
         self.unit.initializers.push(symbol);
         Ok(())

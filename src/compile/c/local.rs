@@ -52,17 +52,20 @@ impl Lowering<'_> {
             let element = self.derive(base, inner, declarator.span)?;
             return match &declarator.initializer {
                 Some(_) => self.fail("an array of variable length cannot have an initializer"),
+                None if let Some(attribute) =
+                    ["cleanup", "aligned"].iter().find(|it| Attributes::of(specifiers, declarator).has(it)) =>
+                {
+                    Err(Diagnostic::unmodelled(name.span, format!("`{attribute}` on an array of variable length")))
+                }
                 None if is_local => self.variable_length_array(name, element, length),
                 None => self.allocated_array(name, element, length),
             };
         }
         let ty = self.derive(base, &declarator.derived, declarator.span)?;
+        let ty = self.attributed_type(ty, Attributes::of(specifiers, declarator))?;
         match &ty.kind {
             _ if specifiers.storage == Some(Storage::Typedef) => {
                 self.check_typedef(name, &ty)?;
-                if Attributes::of(specifiers, declarator).has("aligned") && ty.layout().is_none() {
-                    return Err(Diagnostic::unmodelled(name.span, "the `aligned` attribute on a typedef"));
-                }
                 self.declare(&name.name, Entity::Typedef(ty));
                 Ok(())
             }
@@ -91,12 +94,9 @@ impl Lowering<'_> {
         let planned = declarator.initializer.as_ref().map(|initializer| self.plan(ty, initializer)).transpose()?;
         let ty = planned.as_ref().map_or(ty, |(complete, _)| complete).clone();
         self.require_complete(&ty, declarator.span)?;
-        let alignment = self.aligned(attributes)?;
         let home = match specifiers.byref {
             true => self.byref_box(&ty)?,
-            false if attributes.has("cleanup") || alignment > 1 => {
-                Home::Stack(self.code.slot(ty.size(), ty.alignment().max(alignment)))
-            }
+            false if attributes.has("cleanup") => Home::Stack(self.code.slot(ty.size(), ty.alignment())),
             false => self.home_for(name, &ty),
         };
         let mut local = self.declare_local(name, &ty, home, false)?;

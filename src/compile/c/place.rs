@@ -109,6 +109,9 @@ impl Lowering<'_> {
         {
             return Ok(Operand::Place(place));
         }
+        if self.local_entity(name).is_none() {
+            self.check_available(name)?;
+        }
         let (value, ty) = match self.entity(name)? {
             Some(Entity::Local(local)) => match local.value.filter(|_| !needs_address) {
                 Some(value) => (value, local.ty.clone()),

@@ -60,6 +60,10 @@ impl Lowering<'_> {
         self.reject_if(self.arc() && outlives_pool, || {
             "a global or `__block` variable cannot be `__autoreleasing`".into()
         })?;
+        let mut lineage = ty.class_name().filter(|_| ty.has_weak()).into_iter().flat_map(|class| self.ancestry(class));
+        if let Some(class) = lineage.find(|class| class.forbids_weak_references) {
+            return self.fail(format!("`{}` is marked as not allowing weak references", class.name()));
+        }
         let is_unclear = |to: &Type| to.ownership.is_none() && !to.constant && to.arc_ownership() == Ownership::Strong;
         if self.arc()
             && self.is_strict()

@@ -7,7 +7,7 @@ use super::attribute::Attributes;
 use super::function::parameter_names;
 use crate::compile::Dialect;
 use crate::compile::declarations::Entity;
-use crate::compile::layout::{Packer, Packing, Placement};
+use crate::compile::layout::{Packer, Packing};
 use crate::compile::lowering::{Lowering, Outcome};
 use crate::compile::types::{FunctionType, ObjectBase, ObjectType, Record, Type, TypeKind, Variety};
 use crate::runtime::Arch;
@@ -25,7 +25,8 @@ const MAX_TYPE_WEIGHT: u64 = 2_000;
 impl Lowering<'_> {
     pub fn type_name(&mut self, name: &TypeName) -> Outcome<Type> {
         let base = self.base_type(&name.specifiers)?;
-        self.derive(base, &name.derived, name.specifiers.span)
+        let ty = self.derive(base, &name.derived, name.specifiers.span)?;
+        Ok(ty.with_result_attributes(Attributes(&name.specifiers.attributes, &[])))
     }
 
     pub fn base_type(&mut self, specifiers: &Specifiers) -> Outcome<Type> {
@@ -83,6 +84,11 @@ impl Lowering<'_> {
             let object = Rc::make_mut(object);
             object.protocols.extend(protocols.iter().map(|protocol| protocol.name.clone()));
             object.arguments = arguments.iter().map(|argument| self.type_name(argument)).collect::<Outcome<_>>()?;
+        }
+        if let TypeKind::Object(object) | TypeKind::Interface(object) = &mut ty.kind
+            && let Some(spelling) = self.runtime_spelling(object)
+        {
+            Rc::make_mut(object).runtime_spelling = Some(spelling);
         }
         Ok(ty)
     }
@@ -169,8 +175,9 @@ impl Lowering<'_> {
                 Some((Derived::Array(_), element)) => self.derive(base, element, declarator.span)?.pointer(),
                 _ => self.derive(base, &declarator.derived, declarator.span)?,
             };
-            function.parameters.push(self.parameter_type(&ty)?);
-            function.apply_parameter_attributes(position, Attributes::of(&parameter.specifiers, declarator));
+            let attributes = Attributes::of(&parameter.specifiers, declarator);
+            function.parameters.push(self.parameter_type(&ty.with_result_attributes(attributes))?);
+            function.apply_parameter_attributes(position, attributes);
         }
         Ok(function)
     }
@@ -220,6 +227,13 @@ impl Lowering<'_> {
             ty
         });
         let TypeKind::Record(record) = &ty.kind else { return self.fail("this tag names an enum") };
+        if let Some(attribute) = ["packed", "aligned"].iter().find_map(|name| Attributes(attributes, &[]).find(name))
+            && fields.is_none()
+            && !ty.is_complete()
+        {
+            let what = format!("`{}` on a struct's forward declaration; put it on the definition", attribute.name.name);
+            return Err(Diagnostic::unmodelled(attribute.name.span, what));
+        }
         if let Some(fields) = fields {
             let attributes = Attributes(attributes, &[]);
             let mut packer =
@@ -243,7 +257,8 @@ impl Lowering<'_> {
         if declaration.declarators.is_empty()
             && matches!(declaration.specifiers.base, BaseType::Record { tag: None, .. })
         {
-            packer.add(None, base.clone(), None, Placement::default());
+            let placement = self.placement(Attributes(&declaration.specifiers.attributes, &[]))?;
+            packer.add(None, base.clone(), None, placement);
         }
         for declarator in &declaration.declarators {
             let (mut ty, width) = self.field_type(&base, declaration, declarator)?;
@@ -265,6 +280,7 @@ impl Lowering<'_> {
     ) -> Outcome<(Type, Option<u32>)> {
         let base = self.base_for(base, declaration, declarator);
         let ty = self.derive(base, &declarator.derived, declarator.span)?;
+        let ty = ty.with_result_attributes(Attributes::of(&declaration.specifiers, declarator));
         if !matches!(ty.kind, TypeKind::Array(..)) {
             self.require_complete(&ty, declarator.span)?;
         }

@@ -7,6 +7,7 @@ mod arithmetic;
 mod literal;
 mod signature;
 mod unit;
+mod weak;
 
 use std::rc::Rc;
 
@@ -14,6 +15,7 @@ pub use arithmetic::{Operator, Scalar};
 pub use literal::Literal;
 pub use signature::{Signature, Slot};
 pub use unit::{ClassDefinition, Constant, Extension, Symbol, Unit, Variable};
+pub use weak::drop_overridden_weak_definitions;
 
 use crate::runtime::{Obstacle, Site};
 use crate::syntax::ast::Name;

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::{Function, Literal};
 use crate::runtime::Word;
 use crate::runtime::image::{CategoryImage, ClassImage, Members, ProtocolImage};
@@ -82,6 +84,8 @@ pub struct Unit {
     /// With their priorities. They run after every `+load`.
     pub constructors: Vec<(u64, Symbol)>,
     pub destructors: Vec<(u64, Symbol)>,
+    /// The symbols that are declared `weak`, each variable with its initializer.
+    pub weak: FxHashMap<Symbol, Option<Symbol>>,
     /// Where each function, variable and class is first used, for the linker's errors.
     pub uses: Vec<(Constant, Span)>,
 }

@@ -92,6 +92,7 @@ impl Lowering<'_> {
     fn accessor_method(&self, accessors: &Accessors, accessor: &Accessor, guess: FunctionType) -> Outcome<Rc<Method>> {
         let (receiver, selector) = (&accessors.receiver, &accessor.selector);
         match &accessor.method {
+            Some(method) if method.unavailable => self.fail(format!("`{selector}` is marked unavailable")),
             Some(method) => Ok(Rc::clone(method)),
             None if accessors.may_guess => Ok(self
                 .guess_method(receiver.is_class, selector)

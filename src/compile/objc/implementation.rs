@@ -42,7 +42,7 @@ impl Lowering<'_> {
         }
         let name = class.name().clone();
         drop(class);
-        self.within_class(&name, Vec::new(), |this| this.implement(&name, &container.members))
+        self.within_class(&name, Vec::new(), |this| this.implement(&name, &this.with_direct_members(container, true)))
     }
 
     fn implement(&mut self, name: &Name, members: &[Member]) -> Outcome<()> {
@@ -72,7 +72,7 @@ impl Lowering<'_> {
         let mut defined = self.define_members(&class, None, members, &written, &syntheses)?;
         let needs_destructor = class.ivars.iter().any(|ivar| self.is_managed(&ivar.ty));
         if needs_destructor {
-            defined.instance_methods.push(self.cxx_destruct(&class)?);
+            defined.instance_methods.extend(self.cxx_destruct(&class)?);
         }
         let flags = match (self.arc(), needs_destructor) {
             (true, false) => RO_IS_ARC,
@@ -108,8 +108,9 @@ impl Lowering<'_> {
                 _ => {}
             }
         }
+        let members = self.with_direct_members(container, true);
         self.within_class(&name, Vec::new(), |this| {
-            let written = this.declare_written(&name, &container.members)?;
+            let written = this.declare_written(&name, &members)?;
             let class = this.declared_class(&container.name)?;
             let syntheses = this.plan_category(&class, category, &container.members, associates);
             let members = this.define_members(&class, Some(category), &container.members, &written, &syntheses)?;
@@ -171,7 +172,7 @@ impl Lowering<'_> {
         {
             let outcome = self
                 .written_method(method, source, body, category)
-                .map(|image| defined.add_method(method.is_class, image));
+                .map(|image| image.into_iter().for_each(|image| defined.add_method(method.is_class, image)));
             self.recover(outcome);
         }
         defined
@@ -194,13 +195,16 @@ impl Lowering<'_> {
                 .accessors()
                 .filter(|accessor| !is_written(accessor) && !matches!(synthesis.storage, Storage::Dynamic))
             {
-                defined.add_method(accessor.is_class, self.synthesize(class, category, synthesis, accessor)?);
+                if let Some(image) = self.synthesize(class, category, synthesis, accessor)? {
+                    defined.add_method(accessor.is_class, image);
+                }
             }
         }
         let protocols = class.adopted_by(category);
-        protocols.iter().for_each(|protocol| self.emit_protocol(protocol));
         let inherited = self.protocol_closure(&protocols).into_iter().flat_map(|protocol| protocol.properties.clone());
-        for property in class.properties_of(category).into_iter().chain(inherited) {
+        for property in
+            class.properties_of(category).into_iter().chain(inherited).filter(|it| it.getter.direct.is_none())
+        {
             let storage = syntheses
                 .iter()
                 .find(|it| it.property.name == property.name && it.property.is_class == property.is_class)
@@ -208,7 +212,7 @@ impl Lowering<'_> {
             let ivar = if let Some(Storage::Ivar(ivar)) = storage { Some(ivar) } else { None };
             defined.add_property(property.is_class, property.image(matches!(storage, Some(Storage::Dynamic)), ivar));
         }
-        defined.protocols = protocols.iter().map(Name::to_string).collect();
+        defined.protocols = self.emit_protocols(&protocols);
         Ok(defined)
     }
 
@@ -227,7 +231,7 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn cxx_destruct(&mut self, class: &Class) -> Outcome<crate::runtime::image::MethodImage<Symbol>> {
+    fn cxx_destruct(&mut self, class: &Class) -> Outcome<Option<crate::runtime::image::MethodImage<Symbol>>> {
         let method = self.untyped_method(&".cxx_destruct".into(), false, FunctionType::new(Type::VOID, Vec::new()));
         self.lower_method(&method, None, Span::default(), |this| {
             for ivar in class.ivars.iter().rev() {

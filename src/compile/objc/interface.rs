@@ -11,7 +11,7 @@ use crate::compile::lowering::{Enclosing, Lowering, Outcome};
 use crate::compile::types::{ObjectBase, ObjectType, Type, TypeKind};
 use crate::runtime::image::{RO_EXCEPTION, RO_HIDDEN};
 use crate::syntax::Diagnostic;
-use crate::syntax::ast::{Container, Declaration, ExprKind, Ident, Member, Name, TypeName, Visibility};
+use crate::syntax::ast::{Container, Declaration, Ident, Member, Name, TypeName, Visibility};
 
 /// How many superclasses a class may have.
 const MAX_CLASS_DEPTH: usize = 1_000;
@@ -71,7 +71,13 @@ impl Lowering<'_> {
             ));
         }
         let mut parameters = self.type_parameters(container)?;
-        let protocols = self.adopted(&container.protocols)?;
+        let mut protocols = self.adopted(&container.protocols)?;
+        protocols.extend(container.superclass.iter().flat_map(|superclass| self.protocols_of_typedef(superclass)));
+        if is_extension {
+            // clang leaves out what the class adopts already, by inheritance too.
+            let adopted = self.protocol_closure(&self.declared_class(&container.name)?.adopted_by(None));
+            protocols.retain(|protocol| adopted.iter().all(|earlier| earlier.name != *protocol));
+        }
         let before = self.edit_class(&class, |class| {
             let before = (class.ivars.len(), class.properties.len());
             let at = if is_extension { 0 } else { class.protocols.len() };
@@ -92,7 +98,8 @@ impl Lowering<'_> {
                 .filter_map(|argument| this.type_name(argument).ok())
                 .collect::<Vec<_>>();
             this.edit_class(&class, |class| class.superclass_arguments.extend(arguments))?;
-            container.members.iter().try_for_each(|member| this.interface_member(&class, category.as_ref(), member))
+            let members = this.with_direct_members(container, false);
+            members.iter().try_for_each(|member| this.interface_member(&class, category.as_ref(), member))
         })?;
         self.edit_class(&class, |class| {
             class.close_bit_fields();
@@ -103,6 +110,14 @@ impl Lowering<'_> {
             }
         })?;
         self.lay_out(&class)
+    }
+
+    /// A class whose superclass is named by `typedef NSObject<NSCopying> Base` adopts those protocols itself.
+    fn protocols_of_typedef(&self, name: &Ident) -> Vec<Name> {
+        match self.entity(&name.name) {
+            Ok(Some(Entity::Typedef(Type { kind: TypeKind::Interface(object), .. }))) => object.protocols.clone(),
+            _ => Vec::new(),
+        }
     }
 
     /// Each with the type that it stands for.
@@ -130,13 +145,10 @@ impl Lowering<'_> {
             return Err(Diagnostic::error(name.span, format!("`{}` is already something else", name.name)));
         }
         let attributes = Attributes(&container.attributes, &[]);
-        if attributes.has("objc_runtime_name") {
-            self.note(name.span, "`objc_runtime_name` is not modelled: the class keeps the name that it has here");
+        if attributes.has("unavailable") {
+            self.compiler.declarations.unavailable.insert(name.name.clone());
         }
-        let is_hidden = attributes
-            .find("visibility")
-            .and_then(|it| it.arguments.first())
-            .is_some_and(|it| matches!(&it.kind, ExprKind::CString(text) if text == b"hidden"));
+        let is_hidden = attributes.text("visibility").as_deref() == Some("hidden");
         let is_replacement =
             self.is_script() && (earlier != Stage::Forward || self.compiler.headers.text.is_class(&name.name));
         let symbol =
@@ -147,7 +159,10 @@ impl Lowering<'_> {
             superclass,
             stage: if is_system { Stage::Implemented } else { Stage::Declared },
             is_settled: is_system,
-
+            runtime_name: attributes.text("objc_runtime_name"),
+            is_final: attributes.has("objc_subclassing_restricted"),
+            requires_property_definitions: attributes.has("objc_requires_property_definitions"),
+            forbids_weak_references: attributes.has("objc_arc_weak_reference_unavailable"),
             flags: if is_hidden { RO_HIDDEN } else { 0 }
                 | if attributes.has("objc_exception") { RO_EXCEPTION } else { 0 },
             ..Class::default()
@@ -162,6 +177,9 @@ impl Lowering<'_> {
             .map_err(|error| if class.name == superclass.name { cycle() } else { error })?
             .name()
             .clone();
+        if self.class(&name)?.is_some_and(|superclass| superclass.is_final) {
+            return Err(Diagnostic::error(superclass.span, format!("`{name}` is marked as not allowing subclasses")));
+        }
         let problem = self
             .ancestry(&name)
             .enumerate()
@@ -340,7 +358,19 @@ impl Lowering<'_> {
                 format!("the protocol `{name}` would inherit from itself"),
             ));
         }
-        let mut protocol = Protocol { name: name.clone(), is_defined: true, inherited, ..Protocol::default() };
+        let attributes = Attributes(&container.attributes, &[]);
+        let mut protocol = Protocol {
+            name: name.clone(),
+            runtime_name: attributes.text("objc_runtime_name"),
+            is_compile_time_only: attributes.has("objc_non_runtime_protocol"),
+            inherited,
+            ..Protocol::default()
+        };
+        // Its own members may name it.
+        if self.compiler.dialect != Dialect::System && self.protocol(name)?.is_none_or(|earlier| !earlier.is_defined) {
+            self.compiler.declarations.protocols.insert(name.clone(), Rc::new(protocol.clone()));
+        }
+        protocol.is_defined = true;
         for member in &container.members {
             match member {
                 Member::Method(method) => protocol.methods.push(Rc::new(self.method_declaration(method)?)),

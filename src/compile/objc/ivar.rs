@@ -21,8 +21,7 @@ impl Lowering<'_> {
             return self.fail(format!("the ivar `{name}` cannot be used in a class method, which has no instance"));
         }
         self.check_visibility(&class, &ivar)?;
-        let own = self.name(&"self".into(), false)?;
-        let own = self.read(own)?;
+        let own = self.own_self()?;
         Ok(Some(self.ivar_place(own.register, &class, &ivar)))
     }
 

@@ -32,8 +32,12 @@ impl Lowering<'_> {
                 format!("the protocol `{}` has only a forward declaration", name.name),
             ));
         }
+        if self.protocol(&name.name)?.is_some_and(|protocol| protocol.is_compile_time_only) {
+            return self.fail(format!("`{}` is a non-runtime protocol, so there is no object for it", name.name));
+        }
         self.emit_protocol(&name.name);
-        Ok(Value::new(self.code.constant(Constant::Protocol(name.name.clone())), Type::instance_of("Protocol")))
+        let protocol = Constant::Protocol(self.protocol_runtime_name(&name.name));
+        Ok(Value::new(self.code.constant(protocol), Type::instance_of("Protocol")))
     }
 
     /// `@encode`. A class, as opposed to a pointer to one, is a struct of all its ivars.
@@ -44,7 +48,8 @@ impl Lowering<'_> {
         let fields: String = ivars
             .map(|ivar| ivar.bit_width.map_or_else(|| encode::plain(&ivar.ty), |width| format!("b{width}")))
             .collect();
-        format!("{{{}={fields}}}", object.class_name().map_or("?", |name| name))
+        let name = lineage.first().and_then(|class| class.runtime_name.as_ref()).or(object.class_name());
+        format!("{{{}={fields}}}", name.map_or("?", |name| name))
     }
 
     pub fn boxed(&mut self, inner: &Expr) -> Outcome<Value> {

@@ -108,15 +108,15 @@ impl Lowering<'_> {
         let ExprKind::Name(name) = &expr.kind else { return Ok(None) };
         let is_class = self.enclosing.method.as_ref().is_some_and(|method| method.is_class);
         let has_self = self.enclosing.method.is_some() || self.is_at_top();
-        if (&**name == "super" && has_self) || (&**name == "self" && is_class) {
-            let (own, is_super) = (self.name(&"self".into(), false)?, &**name == "super");
+        if (&**name == "super" && has_self) || (&**name == "self" && is_class && !self.is_self_hidden()) {
+            let (value, is_super) = (self.own_self()?, &**name == "super");
             let class = self
                 .own_class()
                 .and_then(|class| if is_super { class.superclass.clone() } else { Some(class.name().clone()) });
             if class.is_none() {
                 return self.fail("a root class has no `super`");
             }
-            return Ok(Some(Receiver { value: self.read(own)?, class, is_class, is_super, is_precise: true }));
+            return Ok(Some(Receiver { value, class, is_class, is_super, is_precise: true }));
         }
         let class = match self.entity(name)? {
             Some(Entity::Class(class)) => class,
@@ -128,6 +128,9 @@ impl Lowering<'_> {
         };
         if self.arc() && !self.is_script() {
             self.declared_class(&Ident { name: class.clone(), span: expr.span })?;
+        }
+        if self.enclosing.class.as_ref() != Some(&class) {
+            self.at(expr.span, |this| this.check_available(&class))?;
         }
         self.at(expr.span, |this| this.class_receiver(&class)).map(Some)
     }
@@ -388,13 +391,21 @@ impl Lowering<'_> {
             let callee = Callee::Function(self.code.constant(Constant::Runtime(entry_point)));
             self.finish_call(callee, &[object], &method.ty, passed)?
         } else {
-            let callee = if receiver.is_super { self.super_callee(receiver.is_class) } else { Callee::Message };
+            let callee = match self.direct_callee(receiver, method)? {
+                Some(function) => function,
+                None if receiver.is_super => self.super_callee(receiver.is_class),
+                None => Callee::Message,
+            };
             let selector = self.code.constant(Constant::Selector(method.selector.clone()));
             self.finish_call(callee, &[object, selector], &method.ty, passed)?
         };
         // What was performed need not have returned an object, so clang touches the result only where it is kept.
         let is_performed = value.hold == Hold::Returned && method.selector.starts_with("performSelector:");
-        let hold = if is_performed { Hold::Unclaimed } else { value.hold };
+        let hold = match value.hold {
+            _ if is_performed => Hold::Unclaimed,
+            _ if method.lends_cf_result() => Hold::Constant,
+            hold => hold,
+        };
         Ok(Value { ty: self.seen_through(receiver, &method.key(), &value.ty), hold, ..value })
     }
 

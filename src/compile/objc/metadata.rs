@@ -2,10 +2,13 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use crate::compile::declarations::{Class, Property, Protocol};
 use crate::compile::encode;
 use crate::compile::layout::ivar_bitmap;
 use crate::compile::lowering::Lowering;
+use crate::compile::types::ObjectType;
 use crate::runtime::image::{ClassImage, IvarImage, Members, MethodImage, PropertyImage, ProtocolImage, RO_ROOT};
 use crate::syntax::ast::{Name, Ownership};
 
@@ -24,8 +27,12 @@ impl<Code> Members<Code> {
 }
 
 impl Protocol {
+    pub fn name_at_run_time(&self) -> &Name {
+        self.runtime_name.as_ref().unwrap_or(&self.name)
+    }
+
     pub fn image(&self) -> ProtocolImage {
-        let mut image = ProtocolImage { name: self.name.to_string(), ..ProtocolImage::default() };
+        let mut image = ProtocolImage { name: self.name_at_run_time().to_string(), ..ProtocolImage::default() };
         for method in &self.methods {
             let members = if method.optional { &mut image.optional } else { &mut image.required };
             members.add_method(
@@ -53,10 +60,10 @@ impl Class {
     pub fn adopted_by(&self, category: Option<&Name>) -> Vec<Name> {
         let mut names: Vec<Name> = Vec::new();
         // An extension's protocols come before those of the main interface.
-        for (_, name) in [true, false].iter().flat_map(|&first| {
+        for (from, name) in [true, false].iter().flat_map(|&first| {
             self.protocols.iter().filter(move |(from, _)| from.is_some() == first && belongs(from.as_ref(), category))
         }) {
-            names.extend((!names.contains(name)).then(|| name.clone()));
+            names.extend((from.is_none() || !names.contains(name)).then(|| name.clone()));
         }
         names
     }
@@ -82,7 +89,7 @@ impl Class {
             offset_variable: 0,
         });
         ClassImage {
-            name: self.name().to_string(),
+            name: self.runtime_name.as_ref().unwrap_or(self.name()).to_string(),
             flags: self.flags | flags | if self.superclass.is_none() { RO_ROOT } else { 0 },
             instance_start: start as u32,
             instance_size: self.size as u32,
@@ -104,6 +111,51 @@ impl Class {
 }
 
 impl Lowering<'_> {
+    /// Emits the protocols of a list, and gives the list as the runtime has it.
+    pub fn emit_protocols(&mut self, names: &[Name]) -> Vec<String> {
+        let listed = self.runtime_protocols(names);
+        listed.iter().for_each(|name| self.emit_protocol(name));
+        listed.iter().map(|name| self.protocol_runtime_name(name).to_string()).collect()
+    }
+
+    pub fn protocol_runtime_name(&self, name: &Name) -> Name {
+        self.compiler.declarations.protocols.get(name).map_or(name, |protocol| protocol.name_at_run_time()).clone()
+    }
+
+    /// A protocol with no metadata gives way to its nearest ancestors that have some, unless another implies them.
+    fn runtime_protocols(&self, names: &[Name]) -> Vec<Name> {
+        let hidden = |name: &Name| self.compiler.declarations.protocols.get(name).filter(|it| it.is_compile_time_only);
+        let (mut listed, mut waiting): (Vec<Name>, Vec<Name>) =
+            names.iter().cloned().partition(|it| hidden(it).is_none());
+        let (mut seen, mut stand_ins) = (FxHashSet::default(), Vec::new());
+        waiting.reverse();
+        while let Some(name) = waiting.pop() {
+            match hidden(&name) {
+                _ if !seen.insert(name.clone()) => {}
+                Some(protocol) => waiting.extend(protocol.inherited.iter().rev().cloned()),
+                None => stand_ins.extend(self.protocol(&name).ok().flatten()),
+            }
+        }
+        if !stand_ins.is_empty() {
+            let implied = self.protocol_closure(listed.iter().chain(stand_ins.iter().flat_map(|it| &it.inherited)));
+            let needed = stand_ins.iter().filter(|stand_in| implied.iter().all(|it| it.name != stand_in.name));
+            listed.extend(needed.map(|stand_in| stand_in.name.clone()));
+        }
+        listed
+    }
+
+    /// An object type as an encoding spells it. `None` unless `objc_runtime_name` renames a part of it.
+    pub fn runtime_spelling(&self, object: &ObjectType) -> Option<Name> {
+        let renamed =
+            object.class_name().and_then(|name| self.compiler.declarations.classes.get(name)?.runtime_name.as_ref());
+        if renamed.is_none() && object.protocols.iter().all(|name| self.protocol_runtime_name(name) == *name) {
+            return None;
+        }
+        let protocols: String =
+            object.protocols.iter().map(|it| format!("<{}>", self.protocol_runtime_name(it))).collect();
+        Some(format!("{}{protocols}", renamed.or(object.class_name()).map_or("", |name| name)).into())
+    }
+
     /// Adds one of the user's protocols to the unit, after those that it inherits.
     pub fn emit_protocol(&mut self, name: &Name) {
         if self.routine.role == crate::compile::lowering::Role::Unevaluated {
@@ -111,10 +163,10 @@ impl Lowering<'_> {
         }
         let Some(protocol) = self.compiler.declarations.protocols.get(name).cloned() else { return };
         if self.compiler.declarations.emitted_protocols.insert(name.clone()).is_none() {
-            stacker::maybe_grow(64 << 10, 1 << 20, || {
-                protocol.inherited.iter().for_each(|inherited| self.emit_protocol(inherited))
-            });
-            self.unit.protocols.push(protocol.image());
+            let mut image = protocol.image();
+            image.required.protocols =
+                stacker::maybe_grow(64 << 10, 1 << 20, || self.emit_protocols(&protocol.inherited));
+            self.unit.protocols.push(image);
         }
     }
 }

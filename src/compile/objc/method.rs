@@ -6,15 +6,23 @@ use crate::compile::c::attribute::Attributes;
 use crate::compile::c::cleanup::Action;
 use crate::compile::c::expression::{Hold, Value};
 use crate::compile::code::Symbol;
-use crate::compile::declarations::{Family, Method};
+use crate::compile::declarations::{Entity, Family, Method};
 use crate::compile::decode::{Encoded, Form};
 use crate::compile::encode;
 use crate::compile::layout::{Packer, Packing, Placement};
 use crate::compile::lowering::{Lowering, Outcome, Role};
 use crate::compile::types::{FunctionType, ObjectBase, Record, Type, TypeKind};
 use crate::runtime::image::MethodImage;
-use crate::syntax::Span;
 use crate::syntax::ast::{self, Ident, Name, Rank, TypeName};
+use crate::syntax::{Diagnostic, Span};
+
+/// The name under which a method's own `self` is found, even where a variable called `self` hides it.
+pub const OWN_SELF: &str = ".self";
+
+const CREATING_WORDS: [&str; 4] = ["alloc", "new", "copy", "mutableCopy"];
+
+const RESULT_ATTRIBUTES: [&str; 4] =
+    ["objc_method_family", "ns_returns_retained", "ns_returns_not_retained", "ns_returns_autoreleased"];
 
 /// Whether the selector's first word, after any underscores, is `word`.
 fn starts_with_word(selector: &str, word: &str) -> bool {
@@ -30,7 +38,7 @@ impl Method {
         let is = |word| starts_with_word(family.unwrap_or(&selector), word);
         let family = if is("init") && !is_class && ty.result.as_object().is_some() {
             Family::Init
-        } else if ty.result.is_retainable() && ["alloc", "new", "copy", "mutableCopy"].into_iter().any(is) {
+        } else if ty.result.is_retainable() && CREATING_WORDS.into_iter().any(is) {
             Family::Creating
         } else {
             Family::None
@@ -58,16 +66,21 @@ impl Method {
             consumes_self,
             returns_inner_pointer: false,
             unavailable: false,
+            direct: None,
             optional: false,
         }
     }
 
     pub fn apply_result_attributes(&mut self, attributes: Attributes<'_>) {
-        self.ty.returns_retained |= attributes.has("ns_returns_retained");
-        self.ty.returns_retained &=
-            !attributes.has("ns_returns_not_retained") && !attributes.has("ns_returns_autoreleased");
+        self.ty.apply_result_attributes(attributes);
         self.returns_inner_pointer = attributes.has("objc_returns_inner_pointer");
         self.unavailable = attributes.has("unavailable");
+    }
+
+    /// Whether it returns a Core Foundation object that nobody has to release, which may be cast with no bridge.
+    pub fn lends_cf_result(&self) -> bool {
+        let creates = || CREATING_WORDS.iter().any(|word| starts_with_word(&self.selector, word));
+        self.ty.result.is_bridgeable() && !self.ty.returns_cf_retained.unwrap_or_else(creates)
     }
 }
 
@@ -105,12 +118,12 @@ impl Lowering<'_> {
         method.apply_result_attributes(attributes);
         method.consumes_self |= attributes.has("ns_consumes_self");
         method.optional = written.optional;
-        if attributes.has("objc_direct") {
-            self.note(
-                written.selector.span,
-                "`objc_direct` is not modelled: the method is listed and sent like any other",
-            );
-        }
+        self.at(written.selector.span, |this| {
+            if attributes.has("objc_direct") {
+                method.direct = Some(this.direct_symbol(method.is_class, &method.selector)?);
+            }
+            this.check_direct_override(&method)
+        })?;
         Ok(method)
     }
 
@@ -118,15 +131,19 @@ impl Lowering<'_> {
     pub fn method_definition(&mut self, written: &ast::Method) -> Outcome<Rc<Method>> {
         let mut method = self.method_declaration(written)?;
         let declared = self.method(self.enclosing.class.as_ref(), &[], &method.key());
-        if let Some(declared) = declared.filter(|it| {
-            it.ty.result.is_retainable() == method.ty.result.is_retainable() && written.attributes.is_empty()
-        }) {
-            (method.family, method.consumes_self) = (declared.family, declared.consumes_self);
-            method.ty.returns_retained = declared.ty.returns_retained;
-            if method.ty.consumed.is_empty() {
-                method.ty.consumed.clone_from(&declared.ty.consumed);
-            }
+        let Some(declared) = declared else { return Ok(Rc::new(method)) };
+        if method.direct.is_some() && declared.direct.is_none() {
+            let message = format!("`{}` is defined as direct, but is not declared so", method.selector);
+            return Err(Diagnostic::error(written.selector.span, message));
         }
+        let attributes = Attributes(&written.attributes, &[]);
+        if declared.ty.result.is_retainable() == method.ty.result.is_retainable()
+            && !RESULT_ATTRIBUTES.iter().any(|name| attributes.has(name))
+        {
+            (method.family, method.ty.returns_retained) = (declared.family, declared.ty.returns_retained);
+            method.consumes_self = declared.consumes_self || attributes.has("ns_consumes_self");
+        }
+        method.ty.inherit_parameter_attributes(&declared.ty);
         Ok(Rc::new(method))
     }
 
@@ -145,23 +162,26 @@ impl Lowering<'_> {
     }
 
     /// Lowers a method of the enclosing class. `body` is called with `self` and `_cmd` in scope.
+    /// A direct method gives no entry for the method list.
     pub fn lower_method(
         &mut self,
         method: &Rc<Method>,
         category: Option<&Name>,
         span: Span,
         body: impl Fn(&mut Self) -> Outcome<()>,
-    ) -> Outcome<MethodImage<Symbol>> {
+    ) -> Outcome<Option<MethodImage<Symbol>>> {
         let class = self.enclosing.class.clone().unwrap_or_default();
         let category = category.map_or(String::new(), |category| format!("({category})"));
-        let symbol = self.fresh_symbol(format!(
-            "{}[{class}{category} {}]",
-            if method.is_class { '+' } else { '-' },
-            method.selector
-        ));
+        let (sign, direct) = (if method.is_class { '+' } else { '-' }, self.declared_direct(method));
+        let symbol = direct
+            .clone()
+            .unwrap_or_else(|| self.fresh_symbol(format!("{sign}[{class}{category} {}]", method.selector)));
         let ((), function) = self.outermost(&symbol.name, Role::Function, |this| {
             this.enclosing.method = Some(Rc::clone(method));
             this.enter(&method.ty, 2, span)?;
+            if direct.is_some() {
+                this.direct_prologue(method.is_class)?;
+            }
             let has_super = this.own_class().is_some_and(|class| class.superclass.is_some());
             if this.arc() && has_super && !method.is_class && &*method.selector == "dealloc" {
                 this.after_scope(Action::SuperDealloc);
@@ -173,11 +193,28 @@ impl Lowering<'_> {
                 (true, false) => Hold::Constant,
             };
             this.bind_parameter(&Ident { name: "self".into(), span }, Value { register: 0, ty: own, hold })?;
+            this.code.function.reads[0] |= direct.is_some();
+            this.local_entity("self").into_iter().for_each(|own| this.declare(&OWN_SELF.into(), own));
             this.bind_parameter(&Ident { name: "_cmd".into(), span }, Value::new(1, Type::SELECTOR))?;
             body(this)
         })?;
         self.unit.functions.push((symbol.clone(), function));
-        Ok(MethodImage { selector: method.selector.to_string(), types: method.encoding.clone(), code: symbol })
+        let entry =
+            || MethodImage { selector: method.selector.to_string(), types: method.encoding.clone(), code: symbol };
+        Ok(direct.is_none().then(entry))
+    }
+
+    /// The receiver of the method in hand, which `super` and a bare ivar mean. At the top of a script it is `self`.
+    pub fn own_self(&mut self) -> Outcome<Value> {
+        let name = if self.local_entity(OWN_SELF).is_some() { OWN_SELF } else { "self" };
+        let own = self.name(&name.into(), false)?;
+        self.read(own)
+    }
+
+    /// Whether a variable called `self`, such as a block's parameter, hides the method's own.
+    pub fn is_self_hidden(&self) -> bool {
+        let local = |name| if let Some(Entity::Local(local)) = self.local_entity(name) { Some(local) } else { None };
+        local("self").zip(local(OWN_SELF)).is_some_and(|(named, own)| !Rc::ptr_eq(&named, &own))
     }
 
     pub fn written_method(
@@ -186,7 +223,7 @@ impl Lowering<'_> {
         written: &ast::Method,
         body: &ast::Body,
         category: Option<&Name>,
-    ) -> Outcome<MethodImage<Symbol>> {
+    ) -> Outcome<Option<MethodImage<Symbol>>> {
         if &*method.selector != "dealloc" && !method.is_class {
             self.at(written.selector.span, |this| this.forbid_under_arc(&method.selector))?;
         }

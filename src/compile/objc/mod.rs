@@ -4,6 +4,7 @@ pub mod accessor_call;
 pub mod arc;
 pub mod block;
 mod block_layout;
+mod direct;
 mod implementation;
 mod interface;
 mod ivar;

@@ -11,8 +11,7 @@ use crate::runtime::image::PropertyImage;
 use crate::syntax::ast::{self, Declarator, Ident, Name, Ownership};
 use crate::syntax::{Diagnostic, Span};
 
-const IGNORED_ATTRIBUTES: [&str; 6] =
-    ["nonnull", "nullable", "null_resettable", "null_unspecified", "direct", "_Nullable"];
+const IGNORED_ATTRIBUTES: [&str; 5] = ["nonnull", "nullable", "null_resettable", "null_unspecified", "_Nullable"];
 
 pub fn setter_name(property: &str) -> Name {
     let mut letters = property.chars();
@@ -25,6 +24,7 @@ pub fn setter_name(property: &str) -> Name {
 struct Written {
     policy: Option<(Policy, Ident)>,
     is_class: bool,
+    is_direct: bool,
     atomic: Option<bool>,
     readonly: Option<bool>,
     getter: Option<Name>,
@@ -41,6 +41,7 @@ impl Written {
                 "copy" => written.choose(Policy::Copy, word)?,
                 "weak" => written.choose(Policy::Weak, word)?,
                 "class" => written.is_class = true,
+                "direct" => written.is_direct = true,
                 "atomic" | "nonatomic" => choose_one(&mut written.atomic, word, ["atomic", "nonatomic"])?,
                 "readonly" | "readwrite" => choose_one(&mut written.readonly, word, ["readonly", "readwrite"])?,
                 "getter" => written.getter.clone_from(value),
@@ -162,17 +163,21 @@ impl Lowering<'_> {
             policy
         };
         let (value, attributes) = (ty.unqualified(), Attributes::of(&property.declaration.specifiers, declarator));
-        let accessor = |selector, ty, family| Method {
-            optional: property.optional,
-            ..Method::new(selector, written.is_class, ty, family)
+        let accessor = |selector: Name, ty, family| -> Outcome<Method> {
+            Ok(Method {
+                optional: property.optional,
+                unavailable: attributes.has("unavailable"),
+                direct: written.is_direct.then(|| self.direct_symbol(written.is_class, &selector)).transpose()?,
+                ..Method::new(selector, written.is_class, ty, family)
+            })
         };
         let getter_name = written.getter.clone().unwrap_or_else(|| name.clone());
         let mut getter =
-            accessor(getter_name, FunctionType::new(value.clone(), Vec::new()), attributes.word("objc_method_family"));
+            accessor(getter_name, FunctionType::new(value.clone(), Vec::new()), attributes.word("objc_method_family"))?;
         getter.apply_result_attributes(attributes);
         let setter_name = written.setter.clone().unwrap_or_else(|| setter_name(&name));
         Ok(Property {
-            setter: Rc::new(accessor(setter_name, FunctionType::new(Type::VOID, vec![value]), None)),
+            setter: Rc::new(accessor(setter_name, FunctionType::new(Type::VOID, vec![value]), None)?),
             getter: Rc::new(getter),
             written_policy: match &written.policy {
                 Some((policy, word)) => (&*word.name != "strong").then_some(*policy),

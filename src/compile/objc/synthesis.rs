@@ -91,6 +91,9 @@ impl Lowering<'_> {
     }
 
     fn automatic_properties(&self, name: &Name, written: &Written<'_>) -> Vec<Rc<Property>> {
+        if self.ancestry(name).any(|class| class.requires_property_definitions) {
+            return Vec::new();
+        }
         let mut lineage = self.ancestry(name);
         let (Some(class), superclass) = (lineage.next(), lineage.next()) else { return Vec::new() };
         let own = class.properties_of(None);
@@ -171,7 +174,7 @@ impl Lowering<'_> {
         category: Option<&Name>,
         synthesis: &Synthesis,
         accessor: &Rc<Method>,
-    ) -> Outcome<MethodImage<Symbol>> {
+    ) -> Outcome<Option<MethodImage<Symbol>>> {
         let (property, is_getter) = (&synthesis.property, accessor.ty.parameters.is_empty());
         if self.arc()
             && is_getter

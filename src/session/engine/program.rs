@@ -2,7 +2,7 @@
 
 use super::{Engine, Failure};
 use crate::compile::Compiler;
-use crate::compile::code::{Symbol, Unit};
+use crate::compile::code::{Symbol, Unit, drop_overridden_weak_definitions};
 use crate::interp::{Console, Machine, check_links};
 use crate::library::Library;
 use crate::runtime::Flow;
@@ -58,6 +58,7 @@ impl Engine {
             compiled.notes.into_iter().for_each(|note| console.note(note));
             units.push(compiled.unit);
         }
+        drop_overridden_weak_definitions(&mut units);
         check_links(&units, &Library)?;
         Ok(units)
     }

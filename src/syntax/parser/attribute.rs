@@ -6,11 +6,8 @@ use nom::multi::{fold_many0, separated_list1};
 use super::expression::assignment;
 use super::tokens::{Parse, Tokens, mismatch, parenthesized, token, word};
 use crate::syntax::Kind;
-use crate::syntax::ast::{Attribute, Expr, Ident};
-
-/// Ignoring these would change what a type or a call means.
-const UNMODELLED: [&str; 6] =
-    ["vector_size", "ext_vector_type", "mode", "overloadable", "NSObject", "objc_externally_retained"];
+use crate::syntax::ast::{Attribute, Expr, ExprKind, Ident};
+use crate::syntax::attributes::{Treatment, bare_name, is_active_section, treatment};
 
 pub fn starts_attribute(i: Tokens<'_>) -> bool {
     matches!(i.text(), "__attribute__" | "__attribute")
@@ -47,12 +44,17 @@ fn attribute(i: Tokens<'_>) -> Parse<'_, Option<Attribute>> {
     }
     let start = i;
     let (i, written) = word(i)?;
-    let bare = written.name.strip_prefix("__").and_then(|name| name.strip_suffix("__"));
-    let name = Ident { name: bare.map_or_else(|| written.name.clone(), Into::into), span: written.span };
-    if UNMODELLED.contains(&&*name.name) {
+    let name = Ident { name: bare_name(&written.name).into(), span: written.span };
+    if treatment(&name.name) == Some(Treatment::Refused) {
         return Err(start.unmodelled(format_args!("the `{}` attribute", name.name)));
     }
     let (i, arguments) = if i.is("(") { arguments(i)? } else { (i, Vec::new()) };
+    if let ("section", [Expr { kind: ExprKind::CString(section), .. }]) = (&*name.name, &arguments[..])
+        && let Ok(section) = str::from_utf8(section)
+        && is_active_section(section)
+    {
+        return Err(start.unmodelled(format_args!("what the loader does with the section `{section}`")));
+    }
     Ok((i, Some(Attribute { name, arguments })))
 }
 

@@ -82,6 +82,10 @@ pub fn specifiers(start: Tokens<'_>) -> Parse<'_, Specifiers> {
             "extern" => storage = Some(Storage::Extern),
             "__block" => byref = true,
             "auto" | "__extension__" => {}
+            "__private_extern__" => storage = Some(Storage::Extern),
+            // Each file that imports an inline function has a copy, and the linker keeps one.
+            "inline" | "__inline" | "__inline__" => all_attributes
+                .push(Attribute { name: Ident { name: "weak".into(), span: i.span() }, arguments: Vec::new() }),
             "nullable" | "nonnull" | "null_unspecified" if !has_type => {}
             unmodelled @ ("_Complex" | "__int128") => return Err(i.unmodelled(format_args!("`{unmodelled}`"))),
             word if take_qualifier(i, &mut qualifiers) || (base.is_none() && arithmetic.take(word)) => {}
