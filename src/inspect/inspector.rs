@@ -104,14 +104,10 @@ impl<'a, 'm> Inspector<'a, 'm> {
         self.compiler.global(name).is_some()
     }
 
-    /// What a variable held before it was last set to nil. For a weak one, nil itself is the answer.
+    /// What a variable held before it was last set to nil.
     pub fn last_held_by(&self, name: &str) -> Option<Id> {
         let variable = self.compiler.global(name)?;
-        if variable.ty.has_weak() {
-            Some(NIL)
-        } else {
-            self.rt.last_cleared(self.machine.variable_address(variable.symbol)?)
-        }
+        self.rt.last_cleared(self.machine.variable_address(variable.symbol)?)
     }
 
     /// A variable that owns an object names it before one that does not, and an older before a newer.

@@ -133,6 +133,9 @@ impl Runtime {
                 second.as_deref_mut().filter(|_| old_is_first).unwrap_or(&mut first).register(stored, location);
                 self.set_isa_flag(stored, self.profile.isa.weakly_referenced);
             }
+            if stored == NIL && old != NIL {
+                self.remember_cleared(location, old);
+            }
             self.emit(host, Topic::Counts, || Event::StoreWeak { location, new: stored });
             drop((first, second));
             if answer != Answer::NotAsked && stored != NIL {
@@ -291,7 +294,10 @@ impl Runtime {
 
     fn clear_referrer(&self, host: &mut impl Host, referrer: Address, object: Id) -> Flow<()> {
         match self.memory.peek_word(referrer) {
-            Some(held) if held == object => return self.memory.store_word(referrer, NIL),
+            Some(held) if held == object => {
+                self.remember_cleared(referrer, object);
+                return self.memory.store_word(referrer, NIL);
+            }
             Some(NIL) => {}
             Some(held) => {
                 let cause = "This is probably incorrect use of objc_storeWeak() and objc_loadWeak().";
