@@ -28,6 +28,7 @@
 mod cli;
 mod compile;
 mod did_you_mean;
+mod files;
 mod inspect;
 mod interp;
 mod library;
@@ -40,4 +41,5 @@ mod syntax;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main;
+pub use files::{FileKind, FileSystem};
 pub use session::{Listener, Options, Outcome, Report, Session};

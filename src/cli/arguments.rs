@@ -92,6 +92,7 @@ impl Global {
         Ok(Options {
             profile: self.profile.as_deref().map(profile_named).transpose().map_err(Report::error)?,
             arc: !self.no_arc,
+            file_system: std::sync::Arc::new(super::files::Disk),
             readable,
             out: Some(self.out.clone().unwrap_or_else(|| ".".into())),
             max_call_depth: self.max_call_depth.map_or(defaults.max_call_depth, |calls| calls as usize),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::arguments::{Format, Global};
 use super::printer::Printer;
 use super::{FAILURE, prompt};
-use crate::session::{OnError, Report, Session, Source, Status, Tally, text_file};
+use crate::session::{OnError, Report, Session, Source, Status, Tally};
 
 #[derive(clap::Args, Default, PartialEq, Eq)]
 pub struct RunArguments {
@@ -88,8 +88,5 @@ fn read(path: &Path) -> Result<Source, Box<Report>> {
 }
 
 fn read_stdin() -> Result<Source, Box<Report>> {
-    const NAME: &str = "<stdin>";
-    let text =
-        text_file::read_stream(io::stdin(), Path::new(NAME)).map_err(|error| Report::error(error.to_string()))?;
-    Ok(Source::new(NAME, text))
+    Ok(Source::read_stream(io::stdin(), Path::new("<stdin>")).map_err(|error| Report::error(error.to_string()))?)
 }

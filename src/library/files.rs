@@ -1,30 +1,55 @@
 //! The only part of the host that interpreted code can see: files under the folders that the user named, to read.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
+use crate::files::text::ReadError;
+use crate::files::{Files, Found, Use};
 use crate::interp::Machine;
+use crate::runtime::{Fault, Flow};
 
-/// The script's folder, then each `-I` folder.
-#[derive(Clone, Default)]
-pub struct Readable(pub Vec<PathBuf>);
+/// The session keeps every answer for replay, so a loop must not be able to ask for ever.
+const MAX_PATHS: usize = 100_000;
 
-impl Readable {
-    /// The real path of `path`, if that is inside a readable folder. Links are followed first.
-    pub fn admit(&self, path: &Path) -> Option<PathBuf> {
-        let real = path.canonicalize().ok()?;
-        self.0
-            .iter()
-            .filter_map(|folder| folder.canonicalize().ok())
-            .any(|folder| real.starts_with(folder))
-            .then_some(real)
-    }
+/// The session's files, kept in the machine.
+#[derive(Default)]
+pub struct HostFiles {
+    pub files: Option<Rc<Files>>,
+    asked: FxHashSet<String>,
+}
+
+/// Whether a file or a folder that may be read is at `path`.
+pub fn host_file_exists(machine: &mut Machine<'_>, path: &str) -> Flow<bool> {
+    Ok(matches!(find(machine, path)?, Some((_, Found::File(_) | Found::NotAFile))))
+}
+
+/// Gives `None`, with a note, for what cannot be read.
+pub fn read_host_file(machine: &mut Machine<'_>, path: &str) -> Flow<Option<Rc<[u8]>>> {
+    let why = match find(machine, path)? {
+        Some((files, Found::File(real))) => match files.read(&real) {
+            Ok(bytes) => return Ok(Some(bytes)),
+            Err(ReadError::Io { cause, .. }) => format!("cannot be read: {cause}"),
+            Err(error @ ReadError::TooLarge { .. }) => return Err(Fault::Limit(error.to_string()).into()),
+        },
+        _ => "is not a file under the script's folder or an -I folder, so its contents are nil".into(),
+    };
+    machine.note(format!("`{path}` {why}"));
+    Ok(None)
 }
 
 /// A relative path starts from the script's folder.
-pub fn readable_file(machine: &Machine<'_>, path: impl AsRef<Path>) -> Option<PathBuf> {
-    machine.peek_state::<Readable>()?.admit(&script_folder(machine)?.join(path))
-}
-
-fn script_folder(machine: &Machine<'_>) -> Option<PathBuf> {
-    machine.peek_state::<Readable>()?.0.first().cloned()
+fn find(machine: &mut Machine<'_>, path: &str) -> Flow<Option<(Rc<Files>, Found)>> {
+    let Some(files) = machine.state::<HostFiles>().files.clone() else { return Ok(None) };
+    let Some(folder) = files.folders().into_iter().next() else { return Ok(None) };
+    let asked = &mut machine.state::<HostFiles>().asked;
+    if asked.insert(path.into()) && asked.len() > MAX_PATHS {
+        return Err(Fault::Limit(format!("a program may ask about no more than {MAX_PATHS} files")).into());
+    }
+    let found = files.find(&folder.join(path));
+    if let Found::File(real) = &found {
+        files.record_use(Use::Data { real: real.clone(), name: Path::new(path).into() });
+    }
+    Ok(Some((files, found)))
 }

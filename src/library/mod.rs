@@ -18,7 +18,7 @@ mod system;
 pub mod time;
 mod uikit;
 
-pub use files::{Readable, readable_file};
+pub use files::{HostFiles, host_file_exists, read_host_file};
 pub use system::{Library, ivar_offset, system_class, system_function};
 
 use entry::Module;

@@ -2,6 +2,7 @@
 //!
 //! Under the same profile the parsed inputs are replayed, which is exact and quick. Under another their text is read
 //! afresh, because macros such as `ISA_MASK` and `__arm64__` mean something else there.
+//! Either way an input sees the files as they were when it first ran.
 
 use std::mem;
 use std::rc::Rc;
@@ -9,6 +10,7 @@ use std::rc::Rc;
 use super::engine::{Failure, SourceFile};
 use super::state::{Recorder, State, Stop};
 use super::{Options, Report, Script, Session, Status};
+use crate::files::{Files, Moment};
 use crate::runtime::Profile;
 use crate::syntax::ast::Input;
 use crate::syntax::{Macros, Span};
@@ -21,6 +23,8 @@ pub struct Journal {
     pub arc: bool,
     pub macros: Macros,
     pub entries: imbl::Vector<Rc<Entry>>,
+    /// Shared by all the checkpoints of a session.
+    pub files: Rc<Files>,
 }
 
 pub struct Entry {
@@ -29,6 +33,7 @@ pub struct Entry {
     pub arc: bool,
     pub macros: Macros,
     pub effect: Effect,
+    pub moment: Moment,
 }
 
 #[derive(Clone)]
@@ -64,8 +69,8 @@ pub struct UndoPoint {
 }
 
 impl Journal {
-    pub fn new(profile: &'static Profile, arc: bool) -> Self {
-        Self { profile, arc, macros: Macros::default(), entries: imbl::Vector::new() }
+    pub fn new(profile: &'static Profile, arc: bool, files: Rc<Files>) -> Self {
+        Self { profile, arc, macros: Macros::default(), entries: imbl::Vector::new(), files }
     }
 }
 
@@ -101,8 +106,10 @@ impl Session {
     ) -> Result<(State, T), Box<Report>> {
         let mut state = State::new(journal, &self.options)?;
         mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
+        let (present, setting) = (journal.files.moment(), journal.files.rewind(None));
         let result = super::catch_panic(|| {
             for entry in journal.entries.iter().filter(|entry| entry.effect != Effect::Looked) {
+                journal.files.rewind(Some(entry.moment));
                 state.engine.set_arc(entry.arc);
                 state.engine.macros = entry.macros.clone();
                 let result = entry.action.perform(&mut state, &mut Recorder::new("", &mut ()));
@@ -112,8 +119,10 @@ impl Session {
             }
             state.engine.set_arc(journal.arc);
             state.engine.macros = journal.macros.clone();
+            journal.files.rewind(Some(present));
             Ok(then(&mut state))
         });
+        journal.files.rewind(setting);
         mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
         Ok((state, result??))
     }
@@ -124,10 +133,13 @@ impl Session {
         profile: &'static Profile,
         act: impl FnOnce(&mut Session) -> Result<T, Box<Report>>,
     ) -> Result<(Session, T), Box<Report>> {
-        let mut other = Session::new(Options { profile: Some(profile), arc: true, ..self.options.clone() })?;
+        let options = Options { profile: Some(profile), arc: true, ..self.options.clone() };
+        let mut other = Session::with_files(options, self.journal.files.clone())?;
         other.is_rehearsal = true;
         mem::swap(&mut other.state.engine.sources, &mut self.state.engine.sources);
+        let setting = self.journal.files.rewind(None);
         let result = super::catch_panic(|| act(&mut other));
+        self.journal.files.rewind(setting);
         mem::swap(&mut other.state.engine.sources, &mut self.state.engine.sources);
         Ok((other, result??))
     }
@@ -147,6 +159,7 @@ impl Session {
         let mut entries = journal.entries.iter().peekable();
         while let Some(entry) = entries.next() {
             self.set_arc(entry.arc);
+            journal.files.rewind(Some(entry.moment));
             let status = match entry.action {
                 Action::Step { mut span, after, .. } => {
                     // From the start of its line, as line numbers and quoting are known by their neighbours.
@@ -157,7 +170,7 @@ impl Session {
                         && *after == span.end
                     {
                         span.end = next.end;
-                        entries.next();
+                        journal.files.rewind(entries.next().map(|next| next.moment));
                     }
                     self.read_span_again(span)
                 }
@@ -168,6 +181,7 @@ impl Session {
             }
         }
         self.set_arc(journal.arc);
+        journal.files.rewind(None);
         Ok(())
     }
 

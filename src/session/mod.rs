@@ -6,6 +6,7 @@
 
 mod commands;
 mod complete;
+pub(crate) mod destination;
 mod diagrams;
 mod engine;
 mod expect;
@@ -21,9 +22,9 @@ mod source;
 mod state;
 #[cfg(test)]
 mod tests;
-pub(crate) mod text_file;
 mod views;
 
+use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -38,6 +39,7 @@ pub(crate) use script::{Script, Step};
 pub(crate) use source::{Language, Source, profile_named, profile_names};
 use state::State;
 
+use crate::files::Files;
 pub use crate::render::diagnostic::Report;
 pub(crate) use crate::runtime::Profile;
 use crate::syntax::Span;
@@ -51,8 +53,8 @@ pub struct Session {
     watches: commands::Watches,
     /// How many texts have been entered, which numbers them.
     entered: usize,
-    /// The scripts that `load` is in the middle of.
-    loading: usize,
+    /// The `load` commands that are in progress, outermost first.
+    loading: Vec<Span>,
     /// A session that only replays another's inputs, and so writes no file.
     is_rehearsal: bool,
 }
@@ -60,7 +62,12 @@ pub struct Session {
 impl Session {
     /// Starts with an empty runtime. Fails only if the options' limits leave no room for one.
     pub fn new(options: Options) -> Result<Self, Box<Report>> {
-        let journal = Journal::new(options.profile.unwrap_or(Profile::DEFAULT), options.arc);
+        let files = Rc::new(Files::new(options.file_system.clone(), &options.readable));
+        Self::with_files(options, files)
+    }
+
+    fn with_files(options: Options, files: Rc<Files>) -> Result<Self, Box<Report>> {
+        let journal = Journal::new(options.profile.unwrap_or(Profile::DEFAULT), options.arc, files);
         Ok(Self {
             state: State::new(&journal, &options)?,
             options,
@@ -68,7 +75,7 @@ impl Session {
             undo_points: Vec::new(),
             watches: commands::Watches::default(),
             entered: 0,
-            loading: 0,
+            loading: Vec::new(),
             is_rehearsal: false,
         })
     }

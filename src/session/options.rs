@@ -1,11 +1,13 @@
 //! How a session is set up.
 
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::engine::Settings;
 use super::{Report, is_command, profile_named};
+use crate::files::{FileSystem, Files, NoFiles};
 use crate::interp::DEFAULT_MAX_CALL_DEPTH;
 use crate::runtime::{DEFAULT_MAX_HEAP, Profile};
 
@@ -15,6 +17,7 @@ pub struct Options {
     /// `None` leaves the choice to a script's flags line.
     pub(crate) profile: Option<&'static Profile>,
     pub(crate) arc: bool,
+    pub(crate) file_system: Arc<dyn FileSystem>,
     /// The script's folder, then each `-I`.
     pub(crate) readable: Vec<PathBuf>,
     /// The only folder that commands may write under.
@@ -29,6 +32,7 @@ impl Default for Options {
         Self {
             profile: None,
             arc: true,
+            file_system: Arc::new(NoFiles),
             readable: Vec::new(),
             out: None,
             max_call_depth: DEFAULT_MAX_CALL_DEPTH,
@@ -54,9 +58,15 @@ impl Options {
         Self { interrupt: flag, ..self }
     }
 
-    pub(super) fn settings(&self) -> Settings {
+    /// Lets the session read and write the files under `folder`, where its programs look for data.
+    pub fn files(self, file_system: Arc<dyn FileSystem>, folder: impl Into<PathBuf>) -> Self {
+        let folder = folder.into();
+        Self { file_system, readable: vec![folder.clone()], out: Some(folder), ..self }
+    }
+
+    pub(super) fn settings(&self, files: Rc<Files>) -> Settings {
         Settings {
-            readable: self.readable.clone(),
+            files,
             interrupt: self.interrupt.clone(),
             max_call_depth: self.max_call_depth,
             max_heap: self.max_heap,

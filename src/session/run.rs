@@ -273,8 +273,9 @@ impl Session {
         if is_abandoned {
             self.take_back(may_run_main, recorder);
         } else {
-            self.record(Entry { action, arc, macros, effect }, &recorder.outcome.input);
-            self.write_requested_file(recorder);
+            self.write_requested_file(&action, recorder);
+            let moment = self.journal.files.moment();
+            self.record(Entry { action, arc, macros, effect, moment }, &recorder.outcome.input);
         }
         recorder.outcome.status
     }

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use super::text_file::{ReadError, read_text};
 use crate::runtime::Profile;
 
 #[derive(Clone, Debug)]
@@ -36,8 +35,8 @@ impl Source {
         Self { name: name.into(), text: text.into() }
     }
 
-    pub fn read(path: &Path) -> Result<Self, ReadError> {
-        Ok(Self::new(path.display().to_string(), read_text(path)?))
+    pub fn decode(path: &Path, bytes: &[u8]) -> Self {
+        Self::new(path.display().to_string(), crate::files::text::decode(bytes))
     }
 
     /// The folder whose files this source may read.

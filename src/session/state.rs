@@ -92,7 +92,8 @@ impl Console for Recorder<'_> {
 impl State {
     /// As it was before the first input of `journal`.
     pub fn new(journal: &Journal, options: &Options) -> Result<Self, Box<Report>> {
-        let mut engine = Engine::new(journal.profile, options.settings()).map_err(report::cannot_start)?;
+        let mut engine =
+            Engine::new(journal.profile, options.settings(journal.files.clone())).map_err(report::cannot_start)?;
         engine.set_arc(journal.arc);
         Ok(Self { engine, views: ViewState::default() })
     }

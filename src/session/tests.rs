@@ -63,14 +63,14 @@ fn a_panic_is_reported_and_undone_and_the_inputs_can_be_saved() {
         }
     }
 
-    let folder = tempfile::tempdir().unwrap();
-    let mut session = Session::new(Options { out: Some(folder.path().into()), ..Options::default() }).unwrap();
+    let files = std::sync::Arc::new(crate::files::Memory::default());
+    let mut session = Session::new(Options::default().files(files.clone(), "/")).unwrap();
     let mut listener = Panicky(Vec::new());
     session.run("n = 1");
     session.run_with("{ n = 2; puts(\"\"); }", &mut listener);
     assert_eq!(listener.0[0].diagnostics()[0].kind, Kind::Internal);
     assert_eq!(output(&mut session, "po n\nsave kept"), "1\n");
-    let saved = std::fs::read_to_string(folder.path().join("kept.objcrt")).unwrap();
+    let saved = files.text("kept.objcrt");
     assert!(saved.ends_with("\nn = 1\npo n\n//> 1\n"), "{saved}");
 }
 

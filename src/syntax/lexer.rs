@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::scan::{Lexeme, scan};
 use super::token::{Problem, Token, TokenKind};
 use super::{Diagnostic, Span};
+use crate::files::text::UNDECODABLE;
 use crate::paste::repair::{Repair, Repairs, is_blank, is_zero_width};
 
 #[derive(Clone)]
@@ -129,6 +130,10 @@ impl Lexer {
 /// A lexeme's token, and the repair that it needs.
 fn classify(lexeme: Lexeme, written: &str, span: Span) -> (TokenKind, Option<Repair>) {
     match lexeme {
+        _ if lexeme != Lexeme::UnclosedComment && !written.is_ascii() && written.contains(UNDECODABLE) => {
+            let error = Diagnostic::error(span, "these bytes are not UTF-8");
+            (invalid(error.with_help("save the file as UTF-8: only a comment may hold other bytes").into()), None)
+        }
         Lexeme::Word if !written.is_ascii() && written.contains(is_zero_width) => {
             (TokenKind::Word(written.replace(is_zero_width, "").into()), Some(Repair::OddSpace))
         }

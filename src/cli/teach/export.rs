@@ -5,17 +5,19 @@ use std::path::{Path, PathBuf};
 use super::player::{Cue, Player};
 use crate::cli::FAILURE;
 use crate::cli::arguments::Global;
-use crate::cli::files::replace_file;
+use crate::cli::files::{Disk, replace_file, spare_other_work};
 use crate::cli::printer::Printer;
 use crate::cli::prompt::highlight::highlight;
+use crate::files::paths::has_extension;
 use crate::render::Style;
 use crate::render::diagnostic::visible;
 use crate::render::handout::{Exchange, Handout, Slide};
-use crate::session::{Listener, Outcome, Report, Status};
+use crate::session::{Listener, Outcome, Report, Status, destination};
 
 const STYLE: Style = Style { width: 80, colour: true };
 /// Of what one input prints, so that a page stays small enough to open.
 const MAX_PRINTED_BYTES: usize = 256 << 10;
+const PAGE_SIGNATURE: &str = r#"<meta name="generator" content="objcrt "#;
 
 #[derive(clap::Args)]
 pub struct ExportArguments {
@@ -25,16 +27,16 @@ pub struct ExportArguments {
     /// The page to write [default: the script's name, with .html]
     #[arg(short, long, value_name = "PAGE", value_hint = clap::ValueHint::FilePath)]
     output: Option<PathBuf>,
+    /// Replace a file that is not an exported page
+    #[arg(long)]
+    force: bool,
 }
 
 pub fn run(arguments: &ExportArguments, global: &Global, printer: &mut Printer) -> Result<u8, Box<Report>> {
     super::refuse_json(global)?;
     let source = super::read_script(&arguments.file)?;
     let name = Path::new(Path::new(&source.name).file_name().unwrap_or_default());
-    let page = arguments.output.clone().unwrap_or_else(|| name.with_extension("html"));
-    if page.canonicalize().is_ok_and(|page| arguments.file.canonicalize().is_ok_and(|script| script == page)) {
-        return Err(Report::error(format!("{} is the script itself: name another page with -o", page.display())).into());
-    }
+    let page = page_to_write(arguments, global, name)?;
     let mut player = Player::new(&source, global.options(std::slice::from_ref(&source))?)?;
     let slides = match record(&mut player) {
         Ok(slides) => slides,
@@ -53,6 +55,24 @@ pub fn run(arguments: &ExportArguments, global: &Global, printer: &mut Printer) 
     replace_file(&page, handout.html().as_bytes())?;
     printer.remark(&format!("wrote {}", page.display()));
     Ok(0)
+}
+
+fn page_to_write(arguments: &ExportArguments, global: &Global, script_name: &Path) -> Result<PathBuf, Box<Report>> {
+    let mut page = arguments.output.clone().unwrap_or_else(|| script_name.with_extension("html"));
+    if let Some(out) = &global.out {
+        destination::under(&Disk, out, &page)?;
+        page = out.join(page);
+    }
+    if page.canonicalize().is_ok_and(|page| arguments.file.canonicalize().is_ok_and(|script| script == page)) {
+        return Err(Report::error(format!("{} is the script itself: name another page with -o", page.display())).into());
+    }
+    if page.extension().is_some() && !["html", "htm"].iter().any(|it| has_extension(&page, it)) {
+        return Err(Report::error(format!("`export` writes HTML, so {} must end in .html", page.display())).into());
+    }
+    if !arguments.force {
+        spare_other_work(&page, "page", PAGE_SIGNATURE)?;
+    }
+    Ok(page)
 }
 
 /// A slide for each input. An expectation with nothing said about it joins the slide before.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::case::Case;
 use super::diff;
 use super::verdict::{Blessing, Failure, FailureKind, Verdict};
-use crate::session::text_file::{ReadError, read_text};
+use crate::files::text::ReadError;
 use crate::session::{OnError, Outcome, Profile, Session, Source, Status};
 
 pub fn check(session: &mut Session, case: &Case, source: &Source) -> Verdict {
@@ -46,7 +46,7 @@ fn file_to_bless(case: &Case, compared: PathBuf, own: PathBuf) -> PathBuf {
 }
 
 fn read_if_present(path: &Path) -> Result<Option<String>, ReadError> {
-    path.exists().then(|| read_text(path)).transpose()
+    path.exists().then(|| Source::read(path).map(|source| source.text)).transpose()
 }
 
 fn wrong_ending(outcome: &Outcome, wanted: Option<&str>) -> Option<Failure> {

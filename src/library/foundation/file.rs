@@ -7,8 +7,8 @@ use super::{array, data, dictionary, error, string};
 use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, declare, function, method, roots};
 use crate::library::libc::checked_length;
-use crate::library::readable_file;
 use crate::library::support::{field, holds, release};
+use crate::library::{host_file_exists, read_host_file};
 use crate::runtime::{ClassOrigin, Fault, Flow, Id, NIL, Word};
 
 const HOME: &str = "/Users/objcrt";
@@ -53,7 +53,7 @@ pub const MODULE: Module = Module {
                 method("+ (NSFileManager *)defaultManager", |m, _| shared(m, "NSFileManager", 0)),
                 method("- (BOOL)fileExistsAtPath:(NSString *)path", |m, a| {
                     let path = string::text(m, a[2])?;
-                    Ok((a[2] != NIL && (is_in_memory(m, &path) || readable_file(m, &path).is_some())).into())
+                    Ok((a[2] != NIL && (is_in_memory(m, &path) || host_file_exists(m, &path)?)).into())
                 }),
                 method("- (BOOL)removeItemAtPath:(NSString *)path error:(NSError **)error", |m, a| {
                     let path = string::text(m, a[2])?;
@@ -120,7 +120,7 @@ fn path_for_resource(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
     let (name, extension) = (string::text(m, a[2])?, string::text(m, a[3])?);
     let extension = extension.trim_start_matches('.');
     let file = if extension.is_empty() { name } else { format!("{name}.{extension}") };
-    if readable_file(m, &file).is_some() {
+    if host_file_exists(m, &file)? {
         return string::new(m, &format!("./{file}"));
     }
     m.note(format!("there is no `{file}` beside the script, so its path is nil"));
@@ -135,12 +135,9 @@ pub fn read(m: &mut Machine<'_>, path: Id) -> Flow<Option<Vec<u8>>> {
     if let Some(&contents) = m.state::<Written>().0.get(&path) {
         return data::bytes(m, contents).map(Some);
     }
-    let Some(file) = readable_file(m, &path).filter(|file| file.is_file()) else {
-        m.note(format!("`{path}` is not a file under the script's folder or an -I folder, so its contents are nil"));
-        return Ok(None);
-    };
-    checked_length(file.metadata().map_or(0, |metadata| metadata.len()))?;
-    Ok(std::fs::read(file).inspect_err(|error| m.note(format!("`{path}` cannot be read: {error}"))).ok())
+    let Some(bytes) = read_host_file(m, &path)? else { return Ok(None) };
+    checked_length(bytes.len() as u64)?;
+    Ok(Some(bytes.to_vec()))
 }
 
 /// Gives YES if it was written.

@@ -1,20 +1,21 @@
-//! `load`, and the one place where a command writes a file.
-//!
-//! A script may load only what its code may read, and no command writes outside the `--out` folder.
+//! `load`, and the file that `graph -o` writes. A script may load only what its code may read.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::misuse;
+use crate::files::Found;
+use crate::files::paths::has_extension;
 use crate::inspect::View;
-use crate::library::Readable;
 use crate::render::{self, diagnostic::Place};
+use crate::session::destination::Writing;
+use crate::session::journal::Action;
 use crate::session::state::{Recorder, Stop};
 use crate::session::{Listener, OnError, Outcome, Report, Session, Source, Status};
 use crate::syntax::Diagnostic;
-use crate::syntax::ast::{Command, Operand};
+use crate::syntax::ast::{Command, Input, InputKind, Operand};
 
 const MAX_LOAD_DEPTH: usize = 16;
+const PICTURE_SIGNATURE: &str = "Drawn by objcrt, which may replace this file.";
 
 /// Passes everything on, and keeps the outcomes.
 struct Tee<'a>(&'a mut dyn Listener, &'a mut Vec<Outcome>);
@@ -38,11 +39,26 @@ impl Listener for Tee<'_> {
     }
 }
 
-/// A file's name, without any quotes around it, and with `~` read as a shell would.
+/// The operands, with those joined that only an escaped space parts: a terminal writes a dropped file so.
+pub fn file_operands(operands: &[Operand]) -> Vec<Operand> {
+    let join = |words: &[Operand]| Operand {
+        text: words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" "),
+        span: words[0].span.to(words[words.len() - 1].span),
+    };
+    operands.chunk_by(|word, _| word.text.ends_with('\\')).map(join).collect()
+}
+
+/// A file's name, with its quotes, its backslashes and `~` read as a shell would.
 pub fn path_of(operand: &Operand) -> PathBuf {
     let unquoted = |quote| operand.text.strip_prefix(quote)?.strip_suffix(quote);
-    let name = unquoted('"').or_else(|| unquoted('\'')).unwrap_or(&operand.text);
+    let name = unquoted('"').or_else(|| unquoted('\'')).map_or_else(|| unescaped(&operand.text), String::from);
     name.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest))).unwrap_or_else(|| name.into())
+}
+
+/// A backslash before a letter, a digit or a dot stays, since Windows parts folders with it.
+fn unescaped(name: &str) -> String {
+    let is_escape = |at: usize| name[at + 1..].starts_with(|next| " !\"#$&'()*,;<=>?[]^`{|}~".contains(next));
+    name.char_indices().filter(|&(at, character)| character != '\\' || !is_escape(at)).map(|it| it.1).collect()
 }
 
 impl Session {
@@ -50,16 +66,17 @@ impl Session {
         if command.operands.is_empty() {
             return Err(misuse(command));
         }
-        if self.loading == MAX_LOAD_DEPTH {
+        if self.loading.len() == MAX_LOAD_DEPTH {
             let message = format!("`load` is nested more than {MAX_LOAD_DEPTH} deep: does a script load itself?");
             return Err(Diagnostic::new(crate::syntax::Kind::Limit, command.word.span, message).into());
         }
-        let sources = command.operands.iter().map(|file| self.read_to_load(file, recorder.place.as_ref()));
+        let files = file_operands(&command.operands);
+        let sources = files.iter().map(|file| self.read_to_load(file, recorder.place.as_ref()));
         let sources = sources.collect::<Result<Vec<Source>, Diagnostic>>()?;
         let (depth, arc, mut loaded) = (self.undo_points.len(), self.arc(), Vec::new());
-        self.loading += 1;
+        self.loading.push(command.word.span);
         let tally = self.run_sources(&sources, OnError::Stop, &mut Tee(recorder.listener, &mut loaded));
-        self.loading -= 1;
+        self.loading.pop();
         self.set_arc(arc);
         self.merge_undo_points(depth, |_| format!("`{}`", recorder.outcome.input));
         let outcome = &mut recorder.outcome;
@@ -81,61 +98,39 @@ impl Session {
             .as_ref()
             .filter(|folder| *folder != Path::new("."))
             .map_or(path_of(file), |it| it.join(path_of(file)));
-        let is_trusted = script.is_none() && !self.options.readable.is_empty();
-        if !is_trusted && path.exists() && Readable(self.options.readable.clone()).admit(&path).is_none() {
+        let (files, is_trusted) = (&self.journal.files, script.is_none() && !self.options.readable.is_empty());
+        if !is_trusted && files.find(&path) == Found::Outside {
             let error = Diagnostic::error(file.span, format!("{} is outside the script's folder", path.display()));
             return Err(error.with_help("allow its folder with -I DIR"));
         }
-        let source = Source::read(&path).map_err(|error| Diagnostic::error(file.span, error.to_string()))?;
-        if is_trusted {
-            self.options.readable.push(source.folder());
-            self.state.engine.settings.readable.push(source.folder());
-        }
+        let bytes = files.read(&path).map_err(|error| Diagnostic::error(file.span, error.to_string()))?;
+        let source = Source::decode(&path, &bytes);
+        files.add_folder(source.folder(), is_trusted);
         Ok(source)
     }
 
     /// Writes the file that `graph -o` asked for.
-    pub(in crate::session) fn write_requested_file(&mut self, recorder: &mut Recorder<'_>) {
-        let Some((path, contents)) = recorder.outcome.view.as_ref().and_then(requested_file) else { return };
+    pub(in crate::session) fn write_requested_file(&mut self, action: &Action, recorder: &mut Recorder<'_>) {
+        let Some((name, contents)) = recorder.outcome.view.as_ref().and_then(requested_file) else { return };
+        let Action::Step { span, inputs, .. } = action else { return };
         if self.is_rehearsal {
             return;
         }
-        if let Err(error) = self.destination(&path).and_then(|path| write(&path, &contents)) {
+        let is_forced = matches!(&**inputs, [Input { kind: InputKind::Command(command), .. }]
+            if command.operands.iter().any(|operand| operand.text == "--force"));
+        let signature = Some(PICTURE_SIGNATURE);
+        if let Err(error) = self.write_file(&Writing { name, contents: &contents, signature, is_forced, span: *span }) {
             recorder.outcome.view = None;
             recorder.outcome.fail([Report { place: recorder.place.clone(), ..*error }]);
         }
     }
-
-    /// Where `path` really leads, if that is under the `--out` folder. Makes the folders on the way.
-    pub(super) fn destination(&self, path: &Path) -> Result<PathBuf, Box<Report>> {
-        let out = self.options.out.as_ref().ok_or_else(|| Report::error("this session may not write files"))?;
-        let out =
-            fs::create_dir_all(out).and_then(|()| out.canonicalize()).map_err(|cause| cannot_write(out, &cause))?;
-        let wanted = out.join(path);
-        // Links and `..` can be followed only in the part that exists. A dangling link counts as there, and is refused.
-        let existing = wanted.ancestors().find(|part| part.symlink_metadata().is_ok()).unwrap_or(&out);
-        let new = wanted.strip_prefix(existing).unwrap_or(&wanted);
-        let is_plain = new.components().all(|part| matches!(part, std::path::Component::Normal(_)));
-        let Some(mut real) = existing.canonicalize().ok().filter(|real| is_plain && real.starts_with(&out)) else {
-            let error = Report::error(format!("{} is outside {}", path.display(), out.display()));
-            return Err(error.with_help("commands write only under one folder: choose it with --out DIR").into());
-        };
-        real.extend(new);
-        real.parent().map_or(Ok(()), fs::create_dir_all).map_err(|cause| cannot_write(path, &cause))?;
-        Ok(real)
-    }
 }
 
-fn requested_file(view: &View) -> Option<(PathBuf, String)> {
+fn requested_file(view: &View) -> Option<(&Path, String)> {
     let View::Graph { graph, path: Some(path) } = view else { return None };
-    let draw = if path.to_lowercase().ends_with(".svg") { render::svg } else { render::dot };
-    Some((path.into(), draw(graph)))
-}
-
-pub fn write(path: &Path, contents: &str) -> Result<(), Box<Report>> {
-    Ok(fs::write(path, contents).map_err(|cause| cannot_write(path, &cause))?)
-}
-
-fn cannot_write(path: &Path, cause: &std::io::Error) -> Report {
-    Report::error(format!("cannot write {}: {cause}", path.display()))
+    let contents = match has_extension(path.as_ref(), "svg") {
+        true => format!("{}<!-- {PICTURE_SIGNATURE} -->\n", render::svg(graph)),
+        false => format!("{}// {PICTURE_SIGNATURE}\n", render::dot(graph)),
+    };
+    Some((path.as_ref(), contents))
 }

@@ -241,13 +241,11 @@ mod tests {
     fn every_example_runs() {
         let commands = pages().map(|command| command.example);
         let library = index().names().filter_map(|name| index().entry(name)).map(|entry| entry.example);
-        let folder = tempfile::tempdir().unwrap();
         let mut failures = Vec::new();
         for example in commands.chain(library).filter(|example| !example.is_empty()) {
-            let (readable, out) = (vec![folder.path().into()], Some(folder.path().into()));
-            let mut session = Session::new(Options { readable, out, ..Options::default() }).unwrap();
-            let source =
-                crate::session::Source::new(folder.path().join("example").display().to_string(), runnable(example));
+            let files = std::sync::Arc::new(crate::files::Memory::default());
+            let mut session = Session::new(Options::default().files(files, "/")).unwrap();
+            let source = crate::session::Source::new("/example", runnable(example));
             let mut outcomes = Vec::new();
             if session.run_sources(&[source], crate::session::OnError::Stop, &mut outcomes).failed > 0 {
                 failures

@@ -27,7 +27,7 @@ impl Session {
     pub(super) fn reset(&mut self, command: &Command, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
         no_operands(command)?;
         let before = self.journal.clone();
-        self.restore(Journal::new(self.profile(), self.options.arc))?;
+        self.restore(Journal::new(self.profile(), self.options.arc, self.journal.files.clone()))?;
         self.undo_points.push(UndoPoint { before, what: "`reset`".into() });
         self.watches.clear();
         recorder.outcome.remark = Some("the runtime is empty again; `undo` brings it back".into());

@@ -4,8 +4,9 @@
 
 use std::path::Path;
 
-use super::files::{path_of, write};
+use super::files::path_of;
 use super::misuse;
+use crate::session::destination::Writing;
 use crate::session::expected::{ERROR_MARK, OUTPUT_MARK, comment_for};
 use crate::session::journal::{Action, Effect};
 use crate::session::state::{Recorder, Stop};
@@ -30,13 +31,10 @@ impl Session {
         let path = self
             .destination(&name)
             .map_err(|error| Box::new(Report { place: self.state.place(file.span), ..*error }))?;
-        if force.is_empty() && path.exists() {
-            let error = Diagnostic::error(file.span, format!("{} already exists", name.display()));
-            return Err(error.with_help(format!("`save --force {}` replaces it", file.text)).into());
-        }
         let inputs = Source::new(path.display().to_string(), self.inputs_as_script(path.parent().unwrap_or(&path)));
         let (_, test) = self.rehearse(self.profile(), |other| other.with_expectations(&inputs))?;
-        write(&path, &test)?;
+        let (is_forced, span) = (!force.is_empty(), file.span);
+        self.write_file(&Writing { name: &name, contents: &test, signature: None, is_forced, span })?;
         recorder.outcome.remark = Some(format!("saved {0}; `objcrt test {0}` checks it", name.display()));
         Ok(())
     }
@@ -54,9 +52,9 @@ impl Session {
         for entry in kept {
             let text = match &entry.action {
                 Action::Step { text, .. } => text.lines().map(str::trim_end).collect::<Vec<_>>().join("\n"),
-                Action::Program(files) => {
-                    files.iter().fold("load".into(), |line, it| format!("{line} \"{}\"", seen_from(folder, &it.name)))
-                }
+                Action::Program(files) => files.iter().fold("load".into(), |line, it| {
+                    format!("{line} \"{}\"", seen_from(&self.journal.files, folder, &it.name))
+                }),
                 Action::Finish => continue,
             };
             // A loaded file's flags line changes the mode with no input to show for it.
@@ -88,8 +86,8 @@ impl Session {
 }
 
 /// A script's paths start from its own folder.
-fn seen_from(folder: &Path, file: &str) -> String {
-    let real = Path::new(file).canonicalize().unwrap_or_else(|_| file.into());
+fn seen_from(files: &crate::files::Files, folder: &Path, file: &str) -> String {
+    let real = files.real_path(file.as_ref()).unwrap_or_else(|| file.into());
     real.strip_prefix(folder).unwrap_or(&real).display().to_string()
 }
 

@@ -5,10 +5,10 @@ use std::path::Path;
 use super::Settings;
 use crate::compile::code::Constant;
 use crate::compile::{Compiler, LiveMethods};
+use crate::files::{Found, Use, text};
 use crate::interp::Machine;
-use crate::library::{Readable, macros};
+use crate::library::macros;
 use crate::runtime::{Class, Profile};
-use crate::session::text_file::read_text;
 use crate::syntax::Environment;
 
 pub struct Surroundings<'a> {
@@ -43,14 +43,22 @@ impl Environment for Surroundings<'_> {
     }
 
     fn header(&self, name: &str, includer: &str) -> Result<Option<(String, String)>, String> {
-        let beside = Path::new(includer).parent().filter(|_| Path::new(includer).is_file());
-        let mut folders = beside.into_iter().chain(self.settings.readable.iter().map(AsRef::as_ref));
-        let Some(path) = folders.find_map(|folder| Some(folder.join(name)).filter(|path| path.is_file())) else {
-            return Ok(None);
-        };
-        let outside = || "it is outside the script's folder; allow its folder with -I".to_owned();
-        let real = Readable(self.settings.readable.clone()).admit(&path).ok_or_else(outside)?;
-        Ok(Some((real.display().to_string(), read_text(&real).map_err(|error| error.to_string())?)))
+        let files = &self.settings.files;
+        let beside = Path::new(includer).parent().filter(|_| files.real_path(includer.as_ref()).is_some());
+        let beside = beside.map(|folder| (folder.join(name), None));
+        let searched = files.folders().into_iter().map(|folder| (folder.join(name), Some(folder)));
+        for (path, folder) in beside.into_iter().chain(searched) {
+            match files.find(&path) {
+                Found::Nothing | Found::NotAFile => {}
+                Found::Outside => return Err("it is outside the script's folder; allow its folder with -I".into()),
+                Found::File(real) => {
+                    let bytes = files.read(&real).map_err(|error| error.to_string())?;
+                    files.record_use(Use::Header { real: real.clone(), folder });
+                    return Ok(Some((real.display().to_string(), text::decode(&bytes))));
+                }
+            }
+        }
+        Ok(None)
     }
 }
 

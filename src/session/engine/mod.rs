@@ -6,7 +6,7 @@ mod environment;
 mod failure;
 mod program;
 
-use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -15,9 +15,10 @@ pub use program::SourceFile;
 
 use crate::compile::code::Function;
 use crate::compile::{Compiled, Compiler, Errors, Type, Unbuilt};
+use crate::files::Files;
 use crate::inspect::Global;
 use crate::interp::{Console, Machine, Process, Stream};
-use crate::library::{Library, Readable};
+use crate::library::{HostFiles, Library};
 use crate::runtime::{Fault, Flow, Profile, Runtime, Site, Unwind, Word};
 use crate::syntax::ast::{Expr, Ident, Input};
 use crate::syntax::{Diagnostic, Macros, Reader, Script, SourceMap, Span, Step};
@@ -25,8 +26,7 @@ use environment::{Live, Surroundings};
 
 #[derive(Clone)]
 pub struct Settings {
-    /// The script's folder, then each `-I` folder.
-    pub readable: Vec<PathBuf>,
+    pub files: Rc<Files>,
     pub interrupt: Arc<AtomicBool>,
     pub max_call_depth: usize,
     pub max_heap: u64,
@@ -119,6 +119,7 @@ impl Engine {
 
     /// Keeps the step's `#define`s unless it has an error.
     pub fn next_step(&mut self, script: &mut Script) -> Option<Step> {
+        self.settings.files.advance();
         let mut macros = self.macros.clone();
         let step = self.read(&mut macros, |reader| reader.next_step(script))?;
         if step.diagnostics.iter().all(|it| it.kind == crate::syntax::Kind::Note) {
@@ -129,6 +130,7 @@ impl Engine {
 
     /// Parses a whole paste, and changes nothing.
     pub fn read_ahead(&mut self, text: Span) -> Vec<Step> {
+        self.settings.files.advance();
         let mut script = Script::new(text);
         self.read(&mut self.macros.clone(), |reader| std::iter::from_fn(|| reader.next_step(&mut script)).collect())
     }
@@ -152,7 +154,7 @@ impl Engine {
         self.process.thread.site = Site { start: site.start, end: site.end };
         self.process.take_backtrace();
         let mut machine = Machine::new(&self.rt, &mut self.process, console);
-        machine.state::<Readable>().0.clone_from(&self.settings.readable);
+        machine.state::<HostFiles>().files.get_or_insert_with(|| self.settings.files.clone());
         let outcome = body(&mut machine, &Scene { sources: &self.sources, compiler: &self.compiler });
         outcome.map_err(|unwind| Failure::of(&mut machine, *unwind))
     }

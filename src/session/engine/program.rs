@@ -25,9 +25,12 @@ impl Engine {
     pub fn start_program(&mut self, units: Vec<Unit>, console: &mut dyn Console) -> Result<i32, Failure> {
         let mut destructors: Vec<_> = units.iter().flat_map(|unit| &unit.destructors).cloned().collect();
         destructors.sort_by_key(|(priority, _)| *priority);
-        let code = match self
-            .drive(Span::default(), console, |machine, _| machine.load(units).and_then(|()| call_main(machine)))
-        {
+        // The `main` of a program that was loaded earlier is still linked, and has had its run.
+        let has_main = units.iter().flat_map(|unit| &unit.functions).any(|(it, _)| *it == Symbol::external("main"));
+        let code = match self.drive(Span::default(), console, |machine, _| {
+            machine.load(units)?;
+            if has_main { call_main(machine) } else { Ok(0) }
+        }) {
             Err(Failure::Exit(code)) => code,
             other => other?,
         };

@@ -9,7 +9,6 @@ mod print;
 mod trace;
 mod traps;
 
-use std::ffi::OsStr;
 use std::path::Path;
 
 pub use expect::check;
@@ -21,6 +20,7 @@ pub use traps::notes;
 use super::engine::{Engine, Failure, Scene};
 use crate::compile::code::Function;
 use crate::compile::listing;
+use crate::files::paths::has_extension;
 use crate::inspect::{Examine, Explanation, Inspector, View, decode};
 use crate::interp::{BacktraceFrame, Machine};
 use crate::runtime::{Class, Id};
@@ -109,8 +109,8 @@ fn titled_listing(function: &Function) -> Vec<String> {
 pub fn graph(request: &mut Request<'_>) -> Result<View, Failure> {
     let file = request.take_option("-o")?;
     let path = file.map(|file| file.text.trim_matches('"').to_string());
-    let extension = path.as_ref().and_then(|path| Path::new(path).extension()).and_then(OsStr::to_str);
-    if let (Some(file), false) = (file, matches!(extension, Some("svg" | "dot"))) {
+    let is_picture = |path: &String| ["svg", "dot"].iter().any(|it| has_extension(Path::new(path), it));
+    if let Some(file) = file.filter(|_| !path.as_ref().is_some_and(is_picture)) {
         return Err(error(file.span, "the file's name must end in .svg or .dot"));
     }
     let graph = match request.take_word() {

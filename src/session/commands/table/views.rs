@@ -216,7 +216,7 @@ pub const VIEWS: &[Row] = &[
     },
     Row {
         word: "graph",
-        usage: "graph isa|owners|assoc [X] [-o FILE] [--all]",
+        usage: "graph isa|owners|assoc [X] [-o FILE [--force]] [--all]",
         help: "Draw a picture as SVG or DOT. FILE ends in .svg or .dot. With no file, DOT is printed. With no X, the \
                whole session is drawn.",
         example: "class User\ngraph isa User",
