@@ -127,8 +127,10 @@ impl Lowering<'_> {
             _ => None,
         };
         let value = self.convert(value, &Type::id())?;
-        let value = self.settle(value);
-        Ok(Element { register: self.code.snapshot(value.register), literal })
+        let is_temporary = matches!(value.hold, Hold::Owned | Hold::Returned);
+        let register = self.settle(value).register;
+        // A later element may assign to the variable that this one reads.
+        Ok(Element { register: if is_temporary { register } else { self.code.snapshot(register) }, literal })
     }
 
     /// A C array of the elements, on the stack.
