@@ -70,9 +70,9 @@ pub const MODULE: Module = Module {
             ),
             method("- (NSString *)stringByTrimmingCharactersInSet:(NSCharacterSet *)set", |m, a| {
                 let (units, set) = (units(m, a[0])?, CharacterSet::read(m, a[2])?);
-                let end = units.iter().rposition(|&unit| !set.contains(unit)).map_or(0, |last| last + 1);
-                let start = units[..end].iter().take_while(|&&unit| set.contains(unit)).count();
-                from_units(m, &units[start..end])
+                let mut kept = set.classify(&units).filter(|(_, is_member)| !is_member).map(|(span, _)| span);
+                let first = kept.next().unwrap_or_default();
+                from_units(m, &units[first.start..kept.last().map_or(first.end, |last| last.end)])
             }),
             method(
                 "- (NSString *)stringByPaddingToLength:(NSUInteger)length withString:(NSString *)pad \
@@ -86,7 +86,9 @@ pub const MODULE: Module = Module {
             }),
             method("- (NSArray<NSString *> *)componentsSeparatedByCharactersInSet:(NSCharacterSet *)set", |m, a| {
                 let (whole, set) = (units(m, a[0])?, CharacterSet::read(m, a[2])?);
-                components(m, whole.split(|&unit| set.contains(unit)).collect())
+                let separators: Vec<_> =
+                    set.classify(&whole).filter_map(|(span, is_member)| is_member.then_some(span)).collect();
+                components(m, split(&whole, &separators))
             }),
             method("- (NSString *)uppercaseString", |m, a| mapped(m, a[0], str::to_uppercase)),
             method("- (NSString *)lowercaseString", |m, a| mapped(m, a[0], str::to_lowercase)),

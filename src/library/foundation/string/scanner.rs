@@ -90,7 +90,7 @@ impl Rest {
         let mut start = units.len().min(LOCATION.get(m, scanner)? as usize);
         if let skipped @ 1.. = SKIPPED.get(m, scanner)? {
             let skipped = CharacterSet::read(m, skipped)?;
-            start += units[start..].iter().take_while(|&&unit| skipped.contains(unit)).count();
+            start += run_length(&skipped, &units[start..], true);
         }
         Ok(Self { scanner, start, units: units.split_off(start) })
     }
@@ -126,9 +126,14 @@ impl Rest {
     }
 }
 
+/// How many units at the start are members of the set, or are not.
+fn run_length(set: &CharacterSet, units: &[u16], are_members: bool) -> usize {
+    set.classify(units).find(|(_, is_member)| *is_member != are_members).map_or(units.len(), |(span, _)| span.start)
+}
+
 fn scan_run(m: &mut Machine<'_>, a: &Arguments<'_>, are_members: bool) -> Flow<Word> {
     let (rest, set) = (Rest::of(m, a[0])?, CharacterSet::read(m, a[2])?);
-    rest.take_text(m, rest.units.iter().take_while(|&&unit| set.contains(unit) == are_members).count(), a[3])
+    rest.take_text(m, run_length(&set, &rest.units, are_members), a[3])
 }
 
 fn scan_integer(m: &mut Machine<'_>, a: &Arguments<'_>, base: u32, size: u64, fit: fn(i64) -> i64) -> Flow<Word> {

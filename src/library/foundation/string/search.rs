@@ -232,13 +232,13 @@ fn contains(m: &mut Machine<'_>, a: &Arguments<'_>, selector: &str, options: Wor
 
 fn find_character(m: &mut Machine<'_>, a: &Arguments<'_>, options: Word) -> Flow<Word> {
     let (units, set) = (units(m, a[0])?, CharacterSet::read(m, a[2])?);
-    let mut places: Vec<usize> = (0..units.len()).collect();
+    let mut places: Vec<_> = set.classify(&units).collect();
     if options & BACKWARDS != 0 {
         places.reverse();
     }
     places.truncate(if options & ANCHORED == 0 { usize::MAX } else { 1 });
-    let found = places.into_iter().find(|&at| set.contains(units[at]));
-    found.map_or(Range::NOT_FOUND, |at| Range::new(at as u64, 1)).returned(m)
+    let found = places.into_iter().find(|(_, is_member)| *is_member);
+    found.map_or(Range::NOT_FOUND, |(at, _)| Range::new(at.start as u64, at.len() as u64)).returned(m)
 }
 
 fn graphemes(text: &str) -> Vec<Range> {
