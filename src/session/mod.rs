@@ -4,6 +4,7 @@
 //! `profile`, `compare` and `save` replay that. Every text ever given stays in one `SourceMap`, which moves from engine
 //! to engine, so a span means the same for as long as the session lasts.
 
+pub(crate) mod check;
 mod commands;
 mod complete;
 pub(crate) mod destination;
@@ -57,6 +58,8 @@ pub struct Session {
     loading: Vec<Span>,
     /// A session that only replays another's inputs, and so writes no file.
     is_rehearsal: bool,
+    /// Each step is held to its markers, and its outcome carries the review.
+    is_checking: bool,
 }
 
 impl Session {
@@ -77,6 +80,7 @@ impl Session {
             entered: 0,
             loading: Vec::new(),
             is_rehearsal: false,
+            is_checking: false,
         })
     }
 

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::Report;
+use super::check::Review;
 use crate::inspect::{Echo, View};
 use crate::interp::Stream;
 use crate::render::{self, Style};
@@ -69,6 +70,8 @@ pub struct Outcome {
     pub(crate) relayed_errors: usize,
     pub(crate) watches: Vec<Watched>,
     pub(crate) diagnostics: Vec<Report>,
+    /// Empty unless the session is checking.
+    pub(crate) review: Review,
     /// What the prompt says in answer, and a script does not: `undid …`.
     pub(crate) remark: Option<String>,
 }
@@ -90,7 +93,7 @@ impl Outcome {
 
     /// Whether it ran to its end, with no error, fault or failed expectation.
     pub fn succeeded(&self) -> bool {
-        matches!(self.status, Status::Done | Status::Quit | Status::Exit(0))
+        matches!(self.status, Status::Done | Status::Quit | Status::Exit(0)) && self.errors().next().is_none()
     }
 
     /// What `objcrt run` would put on standard output: what the code printed, then its value or view, without colour.
@@ -105,6 +108,10 @@ impl Outcome {
 
     pub(crate) fn errors(&self) -> impl Iterator<Item = &Report> {
         self.diagnostics.iter().filter(|report| report.is_error())
+    }
+
+    pub(crate) fn notes(&self) -> impl Iterator<Item = &Report> {
+        self.diagnostics.iter().filter(|report| !report.is_error())
     }
 
     pub(crate) fn styled_output(&self, style: &Style) -> String {

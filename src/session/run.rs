@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::check::Review;
 use super::engine::{Failure, SourceFile};
 use super::journal::{Action, Effect, Entry, UndoPoint};
 use super::state::{Recorder, Stop};
@@ -201,6 +202,9 @@ impl Session {
         let mut tally = Tally::default();
         tally.count(self.apply(action, &mut recorder), on_error);
         self.redraw_watches(&mut recorder);
+        if self.is_checking {
+            recorder.outcome.review = Review::of_program(sources, &recorder.outcome);
+        }
         recorder.listener.finished(&recorder.outcome);
         tally
     }
@@ -228,9 +232,13 @@ impl Session {
             self.apply(Action::Finish, &mut recorder);
         }
         self.redraw_watches(&mut recorder);
-        let outcome = recorder.outcome;
-        if !(step.text.is_empty() && outcome.diagnostics.is_empty() && outcome.stdout.is_empty() && outcome.succeeded())
-        {
+        let mut outcome = recorder.outcome;
+        if self.is_checking {
+            outcome.review = Review::of(step, &outcome, &self.state);
+        }
+        let is_silent =
+            outcome.diagnostics.is_empty() && outcome.stdout.is_empty() && outcome.review.findings.is_empty();
+        if !(step.text.is_empty() && is_silent && outcome.succeeded()) {
             listener.finished(&outcome);
         }
         outcome

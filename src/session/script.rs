@@ -5,6 +5,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::check::{Audit, Ledger};
 use super::expected::Expected;
 use super::{Report, Session, Source, report};
 use crate::syntax::ast::Input;
@@ -20,6 +21,8 @@ pub struct Script {
     read: usize,
     line: (usize, usize),
     ended: bool,
+    /// Made at the first step, if the session is checking.
+    ledger: Option<Ledger>,
     pub is_paste: bool,
     /// The `///` lines after the last input. Set once `next_step` has given `None`.
     pub closing_narration: Vec<String>,
@@ -43,6 +46,7 @@ pub struct Step {
     pub skipped: Vec<Diagnostic>,
     /// The text is a paste, so guesses are made for it. No other text gets any.
     pub is_paste: bool,
+    pub(super) audit: Audit,
     pub(super) span: Span,
     pub(super) clean_text: Rc<str>,
     /// Where the step before ended.
@@ -56,7 +60,16 @@ pub struct Step {
 impl Script {
     pub(super) fn new(whole: Span) -> Self {
         let cursor = syntax::Script::new(whole);
-        Self { whole, cursor, read: 0, line: (0, 1), ended: false, is_paste: false, closing_narration: Vec::new() }
+        Self {
+            whole,
+            cursor,
+            read: 0,
+            line: (0, 1),
+            ended: false,
+            ledger: None,
+            is_paste: false,
+            closing_narration: Vec::new(),
+        }
     }
 
     fn step(&mut self, text: &str, parsed: syntax::Step) -> Step {
@@ -78,6 +91,7 @@ impl Script {
             expected,
             skipped: skips.map(|(repair, span)| repair.note(*span)).collect(),
             is_paste: self.is_paste,
+            audit: Audit::default(),
             span: parsed.span,
             clean_text: parsed.clean_text,
             inputs: parsed.inputs.into(),
@@ -111,7 +125,11 @@ impl Session {
         if parsed.is_none() {
             script.closing_narration = narration(&text[script.read..]);
         }
-        parsed.map(|parsed| script.step(text, parsed))
+        let mut step = script.step(text, parsed?);
+        if self.is_checking {
+            step.audit = script.ledger.get_or_insert_with(|| Ledger::new(text, step.is_paste)).audit(text, &step);
+        }
+        Some(step)
     }
 }
 

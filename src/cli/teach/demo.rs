@@ -8,7 +8,7 @@ use std::time::Duration;
 use owo_colors::OwoColorize;
 
 use super::keys::{self, Move};
-use super::player::{Cue, Player};
+use super::player::{Cue, Player, contradictions};
 use crate::cli::FAILURE;
 use crate::cli::arguments::Global;
 use crate::cli::printer::Printer;
@@ -85,7 +85,7 @@ impl Show<'_> {
         let cue = self.player.next_cue();
         for outcome in std::mem::take(&mut self.player.hidden_failures) {
             self.has_failed = true;
-            outcome.errors().for_each(|error| self.printer.report(error));
+            outcome.errors().chain(&contradictions(&outcome)).for_each(|error| self.printer.report(error));
         }
         let Some(cue) = cue else { return self.close() };
         let status = format!("line {} of {}", cue.step.line.min(self.lines), self.lines);
@@ -110,6 +110,7 @@ impl Show<'_> {
     fn perform(&mut self, cue: &Cue) -> ControlFlow<Leaving> {
         let outcome = self.player.run(cue, self.printer);
         self.has_failed |= cue.went_wrong(&outcome);
+        contradictions(&outcome).iter().for_each(|error| self.printer.report(error));
         match outcome.status {
             Status::Done if cue.is_expectation() => {
                 let holds = "✓ holds";

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::player::{Cue, Player};
+use super::player::{Cue, Player, contradictions};
 use crate::cli::FAILURE;
 use crate::cli::arguments::Global;
 use crate::cli::files::{Disk, replace_file, spare_other_work};
@@ -41,13 +41,13 @@ pub fn run(arguments: &ExportArguments, global: &Global, printer: &mut Printer) 
     let slides = match record(&mut player) {
         Ok(slides) => slides,
         Err(outcome) => {
-            outcome.errors().for_each(|error| printer.report(error));
+            outcome.errors().chain(&contradictions(&outcome)).for_each(|error| printer.report(error));
             let ending =
                 if let Status::Exit(code) = outcome.status { format!("exited with {code}") } else { "failed".into() };
             let error = Report::error(format!("no page was written, because the script {ending}"));
-            return Ok(
-                printer.abandon(&error.with_help("announce an error that is meant with a //! line below it"), FAILURE)
-            );
+            let help =
+                (!outcome.succeeded()).then(|| "announce an error that is meant with a //! line below it".into());
+            return Ok(printer.abandon(&Report { help, ..error }, FAILURE));
         }
     };
     let name = name.file_stem().unwrap_or_default().to_string_lossy();

@@ -47,12 +47,19 @@ impl Cue {
 }
 
 fn went_wrong(step: &Step, outcome: &Outcome) -> bool {
-    !outcome.succeeded() && !step.expected.announces(outcome)
+    (!outcome.succeeded() && !step.expected.announces(outcome)) || !contradictions(outcome).is_empty()
+}
+
+/// An error for each marker that the input did not bear out.
+pub fn contradictions(outcome: &Outcome) -> Vec<Report> {
+    let findings = outcome.review.findings.iter().filter(|finding| finding.is_contradiction());
+    findings.map(|finding| Report::error(finding.to_string()).with_help("`objcrt test` shows the difference")).collect()
 }
 
 impl<'a> Player<'a> {
     pub fn new(source: &'a Source, options: Options) -> Result<Self, Box<Report>> {
         let mut session = Session::new(options.clone())?;
+        session.start_checking();
         let script = session.open(source)?;
         let (narration, hidden_failures) = Default::default();
         Ok(Self { source, options, session, script, is_hidden: false, given: 0, narration, hidden_failures })

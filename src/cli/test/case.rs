@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 use walkdir::WalkDir;
 
+use crate::session::check::{first_expectation, first_profile_chosen};
 use crate::session::{Language, Profile, Report, Source, markdown};
 
 const SCRIPT_EXTENSION: &str = "objcrt";
@@ -26,7 +27,8 @@ pub enum Code {
     Scripts(Vec<Source>),
     /// A `.m` file, with its expectations in the files beside it.
     Program(Source),
-    Unreadable(String),
+    /// Why it cannot be read, or would never be checked.
+    Invalid(String),
 }
 
 impl Case {
@@ -46,18 +48,25 @@ impl Case {
         let source = match &self.code {
             Code::Scripts(sources) => sources.first()?,
             Code::Program(source) => source,
-            Code::Unreadable(_) => return None,
+            Code::Invalid(_) => return None,
         };
         source.flags().ok()?.profile
     }
 
+    /// The profile that a script changes to with `profile NAME`, before it has checked anything.
+    fn chosen_profile(&self) -> Option<&'static Profile> {
+        let Code::Scripts(sources) = &self.code else { return None };
+        first_profile_chosen(&sources.first()?.text)
+    }
+
     pub fn effective_profile(&self) -> &'static Profile {
-        self.profile.or(self.pinned_profile()).unwrap_or(Profile::DEFAULT)
+        self.chosen_profile().or(self.profile).or(self.pinned_profile()).unwrap_or(Profile::DEFAULT)
     }
 
     /// Code that names a profile is about that one, and is not run under the others.
     pub fn under_every_profile(self) -> Vec<Self> {
-        let profiles = self.pinned_profile().map_or_else(|| Profile::ALL.to_vec(), |pinned| vec![pinned]);
+        let named = self.pinned_profile().or(self.chosen_profile());
+        let profiles = named.map_or_else(|| Profile::ALL.to_vec(), |pinned| vec![pinned]);
         profiles.into_iter().map(|profile| Self { profile: Some(profile), ..self.clone() }).collect()
     }
 }
@@ -81,7 +90,7 @@ pub fn discover(paths: &[PathBuf], is_blessing: bool) -> Result<Vec<Case>, Box<R
                 }
                 Some(language) => cases.extend(cases_in(file, language)),
                 None if is_named => return Err(not_a_test(file)),
-                None => {}
+                None => cases.extend(orphan(file)),
             }
         }
     }
@@ -105,19 +114,48 @@ fn has_expectations(program: &Path) -> bool {
     ["out", "err"].iter().any(|extension| program.with_extension(extension).exists())
 }
 
+/// A failing test for an `.out` or `.err` file that no program would be checked against.
+fn orphan(file: &Path) -> Option<Case> {
+    let extension = file.extension().filter(|extension| *extension == "out" || *extension == "err")?;
+    let name = file.with_extension("");
+    let is_for_profile = extension == "out" && name.extension().and_then(|it| Profile::named(it.to_str()?)).is_some();
+    let program = if is_for_profile { name.with_extension("m") } else { file.with_extension("m") };
+    let why = match program.exists() {
+        true if has_expectations(&program) => return None,
+        true => format!("write {} too, or no profile is tested", program.with_extension("out").display()),
+        // A C compiler gives this name to what it builds.
+        false if file.ends_with("a.out") && std::fs::read(file).is_ok_and(|bytes| bytes.contains(&0)) => return None,
+        false => format!("there is no {}, so rename or delete it", program.display()),
+    };
+    let code = Code::Invalid(format!("this file is never checked: {why}"));
+    Some(Case { path: file.into(), line: None, profile: None, code })
+}
+
+/// A failing test for a fence that has expectations, and would be passed over.
+fn mistagged(file: &Path, fence: &markdown::Fence) -> Option<Case> {
+    let is_near_miss = strsim::damerau_levenshtein(&fence.language, SCRIPT_EXTENSION) <= 2;
+    let line = first_expectation(&fence.code).filter(|_| is_near_miss || fence.is_objective_c())?;
+    let why =
+        format!("the expectation on line {} is never checked: open its fence with ```objcrt", fence.line + line - 1);
+    Some(Case { path: file.into(), line: Some(fence.line), profile: None, code: Code::Invalid(why) })
+}
+
 fn cases_in(file: &Path, language: Language) -> Vec<Case> {
     let case = |line, code| Case { path: file.into(), line, profile: None, code };
     match (Source::read(file), language) {
-        (Err(error), _) => vec![case(None, Code::Unreadable(error.to_string()))],
+        (Err(error), _) => vec![case(None, Code::Invalid(error.to_string()))],
         (Ok(source), Language::ObjectiveC) => vec![case(None, Code::Program(source))],
         (Ok(source), Language::Markdown) => {
-            let mut fences = markdown::fences(&source.text);
-            fences.retain(|fence| fence.language == SCRIPT_EXTENSION);
+            let (fences, others): (Vec<_>, Vec<_>) =
+                markdown::fences(&source.text).into_iter().partition(|fence| fence.language == SCRIPT_EXTENSION);
             let session = |fences: &[markdown::Fence]| {
                 let sources = fences.iter().map(|fence| fence.source(&source.name)).collect();
                 case(fences.first().map(|fence| fence.line), Code::Scripts(sources))
             };
-            fences.chunk_by(|_, next| next.is_continued).map(session).collect()
+            let mut cases: Vec<Case> = fences.chunk_by(|_, next| next.is_continued).map(session).collect();
+            cases.extend(others.iter().filter_map(|fence| mistagged(file, fence)));
+            cases.sort_by_key(|case| case.line);
+            cases
         }
         (Ok(source), _) => vec![case(None, Code::Scripts(vec![source]))],
     }

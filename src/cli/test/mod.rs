@@ -43,6 +43,9 @@ pub struct TestArguments {
     /// Run only tests whose name contains TEXT; may be repeated
     #[arg(long, value_name = "TEXT")]
     filter: Vec<String>,
+    /// Fail a test that gives a note, unless a //~ line expects it
+    #[arg(long, value_name = "WHAT")]
+    deny: Option<Denied>,
     /// Stop at the first test that fails
     #[arg(long)]
     fail_fast: bool,
@@ -54,6 +57,38 @@ pub struct TestArguments {
     jobs: Option<NonZero<u16>>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Denied {
+    Notes,
+}
+
+/// The report on standard output, written line by line so that the log of a killed CI job shows how far it got.
+struct Log<'a> {
+    printer: &'a Printer,
+    /// The first failure to write. It stops nothing, since the files must still be right.
+    error: Option<io::Error>,
+}
+
+impl Log<'_> {
+    fn entry(&mut self, entry: &Entry<'_>) {
+        self.print(&if self.printer.format == Format::Json { entry.json() } else { entry.text(&self.printer.style) });
+    }
+
+    fn summary(&mut self, summary: &Summary) {
+        self.print(&if self.printer.format == Format::Json {
+            summary.json()
+        } else {
+            summary.text(&self.printer.style)
+        });
+    }
+
+    /// A reader that has gone, such as `head`, has had all that it wanted.
+    fn print(&mut self, lines: &str) {
+        let error = io::stdout().write_all(lines.as_bytes()).err();
+        self.error = self.error.take().or(error.filter(|error| error.kind() != io::ErrorKind::BrokenPipe));
+    }
+}
+
 pub fn run(arguments: &TestArguments, global: &Global, printer: &Printer) -> Result<u8, Box<Report>> {
     let every_profile = global.profile.as_deref() == Some(EVERY_PROFILE);
     if every_profile && arguments.bless {
@@ -63,18 +98,22 @@ pub fn run(arguments: &TestArguments, global: &Global, printer: &Printer) -> Res
     let options = Global { profile, ..global.clone() }.options(&[])?;
     let options = Options { readable: global.include.clone(), out: global.out.clone(), ..options };
     let cases = select(arguments, &options, every_profile)?;
-    let verdicts = run_cases(&cases, arguments, &options, printer)?;
+    let mut log = Log { printer, error: None };
+    let verdicts = run_cases(&cases, arguments, &options, &mut log)?;
 
     let entries: Vec<Entry<'_>> =
         cases.iter().enumerate().map(|(at, case)| Entry { case, verdict: verdicts.get(at) }).collect();
     let summary = Summary::of(&entries);
     for skipped in &entries[verdicts.len()..] {
-        print_entry(skipped, printer);
+        log.entry(skipped);
     }
-    print(&if printer.format == Format::Json { summary.json() } else { summary.text(&printer.style) });
+    log.summary(&summary);
     if let Some(path) = &arguments.junit {
         let xml = report::junit(&entries).map_err(|cause| Report::error(format!("cannot make the report: {cause}")))?;
         replace_file(path, xml.as_bytes())?;
+    }
+    if let Some(cause) = log.error {
+        return Err(Report::error(format!("cannot write the report: {cause}")).into());
     }
     Ok(if summary.failed == 0 { 0 } else { FAILURE })
 }
@@ -104,12 +143,18 @@ fn run_cases(
     cases: &[Case],
     arguments: &TestArguments,
     options: &Options,
-    printer: &Printer,
+    log: &mut Log<'_>,
 ) -> Result<Vec<Verdict>, Box<Report>> {
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);
     let jobs = arguments.jobs.map_or_else(cores, |jobs| jobs.get().into());
-    let pool =
-        Pool { options, jobs, timeout: arguments.timeout, fail_fast: arguments.fail_fast, bless: arguments.bless };
+    let pool = Pool {
+        options,
+        jobs,
+        timeout: arguments.timeout,
+        fail_fast: arguments.fail_fast,
+        bless: arguments.bless,
+        denies_notes: arguments.deny == Some(Denied::Notes),
+    };
     let style = ProgressStyle::with_template("{bar:24} {pos}/{len} {wide_msg}");
     let progress =
         ProgressBar::new(cases.len() as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
@@ -126,23 +171,13 @@ fn run_cases(
         }
         bless::write(&case.path, &mut verdicts[reported..]);
         for (case, verdict) in cases.iter().zip(&verdicts).skip(reported) {
-            progress.suspend(|| print_entry(&Entry { case, verdict: Some(verdict) }, printer));
+            progress.suspend(|| log.entry(&Entry { case, verdict: Some(verdict) }));
         }
         reported = verdicts.len();
     });
     progress.finish_and_clear();
     ran.map_err(|cause| Report::error(format!("cannot start {jobs} threads: {cause}")))?;
     Ok(verdicts)
-}
-
-fn print_entry(entry: &Entry<'_>, printer: &Printer) {
-    print(&if printer.format == Format::Json { entry.json() } else { entry.text(&printer.style) });
-}
-
-/// Line by line, so that the log of a killed CI job shows how far it got. A reader that has gone, such as `head`,
-/// stops nothing: the exit code and the files must still be right.
-fn print(lines: &str) {
-    let _ = io::stdout().write_all(lines.as_bytes());
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

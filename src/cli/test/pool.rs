@@ -24,6 +24,7 @@ pub struct Pool<'a> {
     pub timeout: Duration,
     pub fail_fast: bool,
     pub bless: bool,
+    pub denies_notes: bool,
 }
 
 impl Pool<'_> {
@@ -75,6 +76,9 @@ impl Pool<'_> {
         for failure in verdict.failures.iter_mut().filter(|failure| failure.kind == FailureKind::Timeout) {
             failure.message += &format!(" was still running after {:?}", self.timeout);
         }
+        if self.denies_notes {
+            verdict.deny_notes(&case.path.display().to_string());
+        }
         verdict.settle(self.bless);
         Verdict { time: started.elapsed(), ..verdict }
     }
@@ -87,12 +91,14 @@ impl Pool<'_> {
         options.out = options.out.or(scratch.as_ref().map(|folder| folder.path().into()));
         let mut start = |folder| {
             options.readable.insert(0, folder);
-            Session::new(options.clone())
+            let mut session = Session::new(options.clone())?;
+            session.start_checking();
+            Ok::<_, Box<Report>>(session)
         };
         Ok(match &case.code {
             Code::Scripts(sources) => script::check(&mut start(sources[0].folder())?, sources),
             Code::Program(source) => program::check(&mut start(source.folder())?, case, source),
-            Code::Unreadable(why) => return Err(Report::error(why).into()),
+            Code::Invalid(why) => Verdict::failed(Failure::new(FailureKind::Invalid, case.line, why)),
         })
     }
 }

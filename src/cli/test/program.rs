@@ -14,12 +14,24 @@ use crate::session::{OnError, Outcome, Profile, Session, Source, Status};
 pub fn check(session: &mut Session, case: &Case, source: &Source) -> Verdict {
     let mut outcomes: Vec<Outcome> = Vec::new();
     session.run_sources(std::slice::from_ref(source), OnError::Stop, &mut outcomes);
-    judge(case, &outcomes.pop().unwrap_or_default())
-        .unwrap_or_else(|error| Verdict::failed(Failure::new(FailureKind::Invalid, None, error.to_string())))
+    let outcome = outcomes.pop().unwrap_or_default();
+    let mut verdict = match outcome.succeeded() && !session.has_main() {
+        true => invalid("this program has no `main`, so nothing of it runs: write one"),
+        false => judge(case, &outcome).unwrap_or_else(|error| invalid(&error.to_string())),
+    };
+    verdict.failures.extend(outcome.review.findings.iter().map(|finding| Failure::of_finding(finding, None)));
+    Verdict { notes: outcome.review.notes, ..verdict }
+}
+
+fn invalid(why: &str) -> Verdict {
+    Verdict::failed(Failure::new(FailureKind::Invalid, None, why))
 }
 
 fn judge(case: &Case, outcome: &Outcome) -> Result<Verdict, ReadError> {
     let error = read_if_present(&case.path.with_extension("err"))?;
+    if error.as_ref().is_some_and(|text| text.trim().is_empty()) {
+        return Ok(invalid("an empty .err file would accept any error: write some words of the error in it"));
+    }
     let mut verdict = Verdict::default();
     verdict.failures.extend(wrong_ending(outcome, error.as_deref().map(str::trim)));
     if !verdict.failures.is_empty() {

@@ -1,5 +1,7 @@
 //! Verdicts as text, as JSON and as JUnit XML. Only the XML carries times, so the other two are the same on every run.
 
+use std::time::Duration;
+
 use owo_colors::{OwoColorize, Style as Ink};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use serde::Serialize;
@@ -10,7 +12,7 @@ use super::diff::Line;
 use super::verdict::{Failure, FailureKind, Standing, Verdict};
 use crate::render::Style;
 use crate::render::diagnostic::visible;
-use crate::session::JSON_VERSION;
+use crate::session::{JSON_VERSION, Report};
 
 /// Unchanged lines shown on each side of a change.
 const CONTEXT: usize = 3;
@@ -73,7 +75,16 @@ impl Entry<'_> {
             Standing::Blessed => ("blessed", Ink::new().yellow()),
             Standing::Skipped => return String::new(),
         };
-        format!("{} {}\n{}", paint(word, ink, style), visible(&self.case.name()), self.details(style))
+        let (name, notes) = (visible(&self.case.name()), self.drawn_notes(style));
+        format!("{} {name}\n{notes}{}", paint(word, ink, style), self.details(style))
+    }
+
+    fn notes(&self) -> &[Report] {
+        self.verdict.map_or(&[], |verdict| &verdict.notes)
+    }
+
+    fn drawn_notes(&self, style: &Style) -> String {
+        self.notes().iter().map(|note| note.draw(style)).collect()
     }
 
     fn details(&self, style: &Style) -> String {
@@ -107,6 +118,7 @@ impl Entry<'_> {
             "profile": self.case.effective_profile().name,
             "status": self.standing(),
             "failures": self.failures().iter().map(failure).collect::<Vec<_>>(),
+            "notes": self.notes(),
         });
         format!("{line}\n")
     }
@@ -124,16 +136,27 @@ impl Entry<'_> {
             }
         };
         let mut test = TestCase::new(xml_text(&self.case.name()), status);
-        test.set_classname(xml_text(&self.case.file())).set_time(self.verdict.map(|it| it.time).unwrap_or_default());
+        test.set_classname(xml_text(&self.case.file())).set_time(self.time());
+        let line = self.failures().iter().find_map(|failure| failure.line).or(self.case.line).unwrap_or(1);
+        test.extra.insert("file".into(), xml_text(&self.case.file()).into());
+        test.extra.insert("line".into(), line.to_string().into());
+        if !self.notes().is_empty() {
+            test.set_system_err(xml_text(&self.drawn_notes(&PLAIN)));
+        }
         test
+    }
+
+    fn time(&self) -> Duration {
+        self.verdict.map(|verdict| verdict.time).unwrap_or_default()
     }
 }
 
 pub fn junit(entries: &[Entry<'_>]) -> Result<String, quick_junit::SerializeError> {
+    let time = entries.iter().map(Entry::time).sum();
     let mut suite = TestSuite::new("objcrt");
-    suite.add_test_cases(entries.iter().map(Entry::junit));
+    suite.set_time(time).add_test_cases(entries.iter().map(Entry::junit));
     let mut report = quick_junit::Report::new("objcrt");
-    report.add_test_suite(suite).to_string()
+    report.set_time(time).add_test_suite(suite).to_string()
 }
 
 /// XML has no way at all to write these two characters.

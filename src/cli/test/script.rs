@@ -1,55 +1,57 @@
-//! Checks a script against its own `//>`, `//!` and `expect` lines.
+//! Runs a script as a test, and turns each step's ending and review into failures.
 //!
-//! Wrong output and a false `expect` leave the session sound, so checking goes on. Any other failure ends the test,
-//! because what follows it would only fail in its wake. No expectation goes unchecked without a failure saying so.
+//! Wrong output and a false `expect` leave the session sound, so checking goes on. Any other error ends the test,
+//! because what follows it would only fail in its wake.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::ControlFlow;
 
 use super::bless::{self, Edit};
 use super::diff;
 use super::verdict::{Blessing, Failure, FailureKind, Verdict};
-use crate::render::diagnostic::{Kind, first_line};
-use crate::session::expected::{ERROR_MARK, OUTPUT_MARK};
+use crate::render::diagnostic::Kind;
 use crate::session::{Outcome, Session, Source, Status, Step};
 
 pub fn check(session: &mut Session, sources: &[Source]) -> Verdict {
     let mut checker = Checker::default();
     let _ = sources.iter().try_for_each(|source| checker.script(session, source));
-    let blessing = (!checker.edits.is_empty()).then_some(Blessing::Edits(checker.edits));
-    Verdict { failures: checker.failures, blessing, ..Verdict::default() }
+    let is_blessable = !checker.edits.is_empty() && !checker.has_failure_elsewhere;
+    Verdict { blessing: is_blessable.then_some(Blessing::Edits(checker.edits)), ..checker.verdict }
 }
 
 #[derive(Default)]
 struct Checker {
-    failures: Vec<Failure>,
+    verdict: Verdict,
     edits: Vec<Edit>,
+    /// A loaded file has failed, which no edit to this one would mend.
+    has_failure_elsewhere: bool,
     /// The line of a `quit` or `exit(0)`.
     ended_at: Option<usize>,
 }
 
 impl Checker {
     fn script(&mut self, session: &mut Session, source: &Source) -> ControlFlow<()> {
+        if self.ended_at.is_some() {
+            let message = "the script ends here, so the fence that continues it is never checked";
+            return self.stop(Failure::new(FailureKind::Exit, self.ended_at, message));
+        }
         let mut script = match session.open(source) {
             Ok(script) => script,
             Err(error) => return self.stop(Failure::new(FailureKind::Invalid, None, error.message())),
         };
-        let mut before = None;
-        while let Some(step) = session.next_step(&mut script) {
-            self.failures.extend(stray_expectation(&source.text, before.as_ref(), &step));
-            if let Some(line) = self.ended_at.filter(|_| !step.text.is_empty()) {
-                let message = format!("the script ends here, so line {} is never checked", step.line);
-                return self.stop(Failure::new(FailureKind::Exit, Some(line), message));
-            }
+        while self.ended_at.is_none()
+            && let Some(step) = session.next_step(&mut script)
+        {
             let outcome = session.run_step(&step, &mut ());
-            self.ending(&step, &outcome)?;
-            self.output(&source.text, &step, &outcome)?;
-            before = Some(step);
+            let flow = self.ending(&step, &outcome);
+            self.review(&step, &outcome);
+            flow?;
+            self.record_output(&source.text, &step, &outcome);
         }
         ControlFlow::Continue(())
     }
 
     fn stop(&mut self, failure: Failure) -> ControlFlow<()> {
-        self.failures.push(failure);
+        self.verdict.failures.push(failure);
         ControlFlow::Break(())
     }
 
@@ -57,73 +59,38 @@ impl Checker {
         let failure =
             |kind, message: String| Failure::new(kind, Some(step.line), message).with_errors(outcome.errors());
         let announced: Vec<&str> = step.expected.error.iter().map(|pattern| pattern.text.trim()).collect();
-        let (input, wanted) = (quoted(step), announced.join("`, `"));
+        let (input, wanted) = (step.quoted(), announced.join("`, `"));
         match outcome.status {
             Status::Interrupted => return self.stop(Failure::new(FailureKind::Timeout, Some(step.line), input)),
             Status::Exit(code @ (..=-1 | 1..)) => {
                 return self.stop(failure(FailureKind::Exit, format!("{input} exited with status {code}")));
             }
-            Status::Failed if step.expected.announces(outcome) => {}
-            Status::Failed if !announced.is_empty() => {
+            Status::Quit | Status::Exit(0) if outcome.succeeded() => self.ended_at = Some(step.line),
+            _ if outcome.succeeded() || step.expected.announces(outcome) => {}
+            _ if !announced.is_empty() => {
                 return self.stop(failure(FailureKind::WrongError, format!("{input} failed, but not with `{wanted}`")));
             }
-            Status::Failed if outcome.errors().all(|error| error.kind == Kind::Expectation) => {
-                self.failures.push(failure(FailureKind::Expectation, format!("{input} does not hold")));
+            _ if outcome.errors().all(|error| error.kind == Kind::Expectation) => {
+                self.verdict.failures.push(failure(FailureKind::Expectation, format!("{input} does not hold")));
             }
-            Status::Failed => return self.stop(failure(FailureKind::UnexpectedError, format!("{input} failed"))),
-            _ if !announced.is_empty() => {
-                let message = format!("{input} should have failed with `{wanted}`, and did not");
-                self.failures.push(failure(FailureKind::MissingError, message));
-            }
-            Status::Quit | Status::Exit(0) => self.ended_at = Some(step.line),
-            Status::Done => {}
+            _ => return self.stop(failure(FailureKind::UnexpectedError, format!("{input} failed"))),
         }
         ControlFlow::Continue(())
     }
 
-    fn output(&mut self, script: &str, step: &Step, outcome: &Outcome) -> ControlFlow<()> {
-        let (output, is_expected) = (outcome.output(), !step.expected.output.is_empty());
-        if outcome.truncated && is_expected {
-            let message = format!("{} printed too much to be checked", quoted(step));
-            return self.stop(Failure::new(FailureKind::Invalid, Some(step.line), message));
-        }
-        let is_unrecorded = !is_expected && !output.is_empty() && !outcome.truncated;
-        if is_unrecorded || !step.expected.allows(&output) {
+    fn review(&mut self, step: &Step, outcome: &Outcome) {
+        let findings = &outcome.review.findings;
+        self.has_failure_elsewhere |= findings.iter().any(|finding| finding.file.is_some());
+        self.verdict.failures.extend(findings.iter().map(|finding| Failure::of_finding(finding, Some(step.line))));
+        self.verdict.notes.extend(outcome.review.notes.iter().cloned());
+    }
+
+    fn record_output(&mut self, script: &str, step: &Step, outcome: &Outcome) {
+        let output = outcome.output();
+        let is_unrecorded = step.expected.output.is_empty() && !output.is_empty();
+        if !outcome.truncated && (is_unrecorded || !step.expected.allows(&output)) {
             let patterns: Vec<&str> = step.expected.output.iter().map(|pattern| pattern.text.as_str()).collect();
-            let lines = diff::against_patterns(&patterns, &output);
-            self.edits.extend(bless::edits_for(script, step, &lines));
-            if is_expected {
-                let message = format!("the output of {} differs", quoted(step));
-                self.failures.push(Failure::new(FailureKind::Output, Some(step.line), message).with_diff(lines));
-            }
+            self.edits.extend(bless::edits_for(script, step, &diff::against_patterns(&patterns, &output)));
         }
-        ControlFlow::Continue(())
     }
-}
-
-fn quoted(step: &Step) -> String {
-    if step.text.is_empty() { "the end of the script".into() } else { format!("`{}`", first_line(&step.text)) }
-}
-
-/// A `//>` or `//!` line above or inside `step` that belongs to no input. Those in `/* */` or near an `#if` may be
-/// switched off on purpose, and `//!` inside an input is a Doxygen comment.
-fn stray_expectation(script: &str, before: Option<&Step>, step: &Step) -> Option<Failure> {
-    let claimed = before.iter().flat_map(|it| it.expected.output.iter().chain(&it.expected.error));
-    let gap = claimed.map(|pattern| pattern.range.end).fold(step.lead_in.start, usize::max)..step.lead_in.end;
-    let around = script.get(before.map_or(0, |it| it.range.start)..step.range.end)?;
-    let mut directives = around.lines().filter_map(|line| line.trim_start().strip_prefix('#')).map(str::trim_start);
-    if directives.any(|directive| ["if", "el", "endif"].iter().any(|word| directive.starts_with(word))) {
-        return None;
-    }
-    let find = |range: Range<usize>, mark: &str| {
-        let text = script.get(range.clone())?;
-        let is_live = |&at: &usize| {
-            let above = &text[..at];
-            above.rsplit('\n').next().is_some_and(|it| it.trim().is_empty()) && above.rfind("/*") <= above.rfind("*/")
-        };
-        text.match_indices(mark).map(|(at, _)| at).find(is_live).map(|at| range.start + at)
-    };
-    let at = find(gap.clone(), OUTPUT_MARK).or(find(gap, ERROR_MARK)).or(find(step.range.clone(), OUTPUT_MARK))?;
-    let message = "this expectation is never checked: put it directly below a whole input";
-    Some(Failure::new(FailureKind::Invalid, Some(script[..at].matches('\n').count() + 1), message))
 }

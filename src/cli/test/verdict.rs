@@ -6,12 +6,15 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::bless::Edit;
-use super::diff::Line;
+use super::diff::{self, Line};
 use crate::session::Report;
+use crate::session::check::{Finding, FindingKind};
 
 #[derive(Default)]
 pub struct Verdict {
     pub failures: Vec<Failure>,
+    /// Those that no `//~` line expects.
+    pub notes: Vec<Report>,
     /// What `--bless` would write.
     pub blessing: Option<Blessing>,
     pub time: Duration,
@@ -43,6 +46,9 @@ pub enum FailureKind {
     UnexpectedError,
     MissingError,
     WrongError,
+    MissingNote,
+    /// Under `--deny notes`.
+    Note,
     Exit,
     Timeout,
     /// The test itself cannot be read or checked.
@@ -63,6 +69,25 @@ impl Failure {
         Self { kind, line, message: message.into(), diff: Vec::new(), diagnostics: Vec::new() }
     }
 
+    /// A finding in a loaded file is placed at `loaded_at`, and its message gives its own place.
+    pub fn of_finding(finding: &Finding, loaded_at: Option<usize>) -> Self {
+        let (kind, diff) = match &finding.kind {
+            FindingKind::Output { patterns, printed } => {
+                let patterns: Vec<&str> = patterns.iter().map(String::as_str).collect();
+                (FailureKind::Output, diff::against_patterns(&patterns, printed))
+            }
+            FindingKind::MissingError => (FailureKind::MissingError, Vec::new()),
+            FindingKind::MissingNote => (FailureKind::MissingNote, Vec::new()),
+            FindingKind::OtherProfile => (FailureKind::Expectation, Vec::new()),
+            FindingKind::EarlyEnd => (FailureKind::Exit, Vec::new()),
+            FindingKind::Unchecked => (FailureKind::Invalid, Vec::new()),
+        };
+        match loaded_at.filter(|_| finding.file.is_some()) {
+            Some(line) => Self::new(kind, Some(line), finding.to_string()).with_diff(diff),
+            None => Self::new(kind, Some(finding.line), &finding.message).with_diff(diff),
+        }
+    }
+
     pub fn with_diff(self, diff: Vec<Line>) -> Self {
         Self { diff, ..self }
     }
@@ -75,6 +100,13 @@ impl Failure {
 impl Verdict {
     pub fn failed(failure: Failure) -> Self {
         Self { failures: vec![failure], ..Self::default() }
+    }
+
+    pub fn deny_notes(&mut self, file: &str) {
+        let Some(first) = self.notes.first() else { return };
+        let line = first.place.as_ref().filter(|place| place.file == file).map(|place| place.line);
+        let message = "--deny notes allows no note: remove its cause, or expect it with a `//~ TEXT` line";
+        self.failures.push(Failure::new(FailureKind::Note, line, message));
     }
 
     /// Only output is ever blessed, and only that of a test with nothing else wrong.

@@ -2,7 +2,7 @@
 
 use super::{misuse, no_operands, rest, words};
 use crate::interp::Console;
-use crate::render::diagnostic::first_line;
+use crate::render::diagnostic::{Kind, first_line};
 use crate::runtime::Profile;
 use crate::session::journal::{Journal, UndoPoint};
 use crate::session::source::profile_names;
@@ -10,6 +10,12 @@ use crate::session::state::{Recorder, Stop};
 use crate::session::{Outcome, Report, Script, Session, Status, profile_named};
 use crate::syntax::ast::{Command, InputKind};
 use crate::syntax::{Diagnostic, Span};
+
+/// An expectation must hold under every profile that it is compared under.
+fn unmet_expectations((profile, outcome): &(&str, Outcome)) -> Vec<Report> {
+    let unmet = outcome.errors().filter(|error| error.kind == Kind::Expectation);
+    unmet.map(|error| Report { message: format!("{}, under {profile}", error.message), ..error.clone() }).collect()
+}
 
 impl Session {
     pub(super) fn undo(&mut self, command: &Command, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
@@ -60,9 +66,11 @@ impl Session {
     /// Changes nothing: every profile, the present one too, gets a replay of its own.
     pub(super) fn compare(&mut self, command: &Command, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
         let (span, journal) = (rest(command)?, self.journal.clone());
+        let is_checking = self.is_checking;
         for profile in Profile::ALL.iter() {
             let (_, outcome) = self.rehearse(profile, |other| {
                 other.read_again(&journal)?;
+                other.is_checking = is_checking;
                 other.run_one_input(span)
             })?;
             if outcome.status == Status::Interrupted {
@@ -78,6 +86,10 @@ impl Session {
             let errors: Vec<Report> = first.errors().cloned().collect();
             profiles.clear();
             recorder.outcome.fail(errors);
+        }
+        let unmet: Vec<Report> = recorder.outcome.profiles.iter().flat_map(unmet_expectations).collect();
+        if !unmet.is_empty() {
+            recorder.outcome.fail(unmet);
         }
         Ok(())
     }
