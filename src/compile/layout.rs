@@ -15,7 +15,7 @@ pub struct Packing {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Placement {
     pub packed: bool,
-    /// The least alignment.
+    /// The least alignment, or 0.
     pub aligned: u64,
 }
 
@@ -35,17 +35,19 @@ impl Packer {
     }
 
     pub fn add(&mut self, name: Option<Name>, ty: Type, width: Option<u32>, placement: Placement) -> Field {
-        let packed = self.packing.packed || placement.packed;
-        let natural = if packed { 1 } else { ty.alignment() };
-        let alignment = natural.max(placement.aligned).min(self.packing.most.unwrap_or(u64::MAX)).max(1);
-        let may_straddle = packed || self.packing.most.is_some();
-        let (unit, free) = (ty.size().max(1) * 8, if self.is_union { 0 } else { self.next_bit });
-        let (start, length) = match width.map(u64::from) {
-            None => (free.next_multiple_of(alignment * 8), ty.size() * 8),
-            Some(width) if width == 0 || (!may_straddle && free % unit + width > unit) => {
-                (free.next_multiple_of(unit), width)
+        let (packed, free) = (self.packing.packed || placement.packed, if self.is_union { 0 } else { self.next_bit });
+        let (start, length, alignment) = match width.map(u64::from) {
+            None => {
+                let alignment = self.capped(if packed { 1 } else { ty.alignment() }.max(placement.aligned));
+                (free.next_multiple_of(alignment * 8), ty.size() * 8, alignment)
             }
-            Some(width) => (free, width),
+            Some(0) => (free.next_multiple_of(ty.alignment().max(placement.aligned) * 8), 0, 1),
+            Some(width) => {
+                // Under `#pragma pack`, even a packed bit-field gives the struct the alignment of its type.
+                let natural = if packed && self.packing.most.is_none() { 1 } else { ty.alignment() };
+                let start = self.bit_field_start(free, width, &ty, Placement { packed, ..placement });
+                (start, width, self.capped(natural.max(placement.aligned)))
+            }
         };
         self.next_bit = start + length;
         self.end_bit = self.end_bit.max(self.next_bit);
@@ -60,6 +62,20 @@ impl Packer {
         let field = Field { name, ty, offset: start / 8, bits };
         layout.fields.push(field.clone());
         field
+    }
+
+    fn capped(&self, alignment: u64) -> u64 {
+        alignment.min(self.packing.most.unwrap_or(u64::MAX))
+    }
+
+    /// A bit-field moves on only if it would straddle a unit of its type and nothing packs it, or if it asks to.
+    fn bit_field_start(&self, free: u64, width: u64, ty: &Type, Placement { packed, aligned }: Placement) -> u64 {
+        let boundary = if packed { 1 } else { ty.alignment() * 8 }.max(aligned * 8);
+        match self.packing.most {
+            None if free % boundary + width > ty.size() * 8 => free.next_multiple_of(boundary),
+            _ if aligned > 0 && self.capped(aligned) == aligned => free.next_multiple_of(aligned * 8),
+            _ => free,
+        }
     }
 
     /// The end of the last field, with no tail padding.

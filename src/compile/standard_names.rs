@@ -1,7 +1,7 @@
 //! The names of standard C, and of everyday POSIX, that the library lacks. Using one is objcrt's gap, not a mistake.
 
 const NAMES: &str = "\
-    _Exit _exit quick_exit at_quick_exit system setenv unsetenv putenv alloca aligned_alloc posix_memalign valloc \
+    _Exit _exit quick_exit at_quick_exit system setenv unsetenv putenv aligned_alloc posix_memalign valloc \
     ldiv lldiv ldiv_t lldiv_t imaxabs imaxdiv imaxdiv_t strtoimax strtoumax strtold qsort_r mergesort heapsort \
     mblen mbtowc wctomb mbstowcs wcstombs wint_t mbstate_t char16_t char32_t max_align_t \
     stdin fopen freopen fclose fread fgets fgetc getc getchar gets getline ungetc scanf fscanf vscanf vfscanf vsscanf \
@@ -12,6 +12,7 @@ const NAMES: &str = "\
     time time_t clock clock_t CLOCKS_PER_SEC difftime mktime asctime ctime gmtime localtime strftime timespec_get \
     clock_gettime gettimeofday nanosleep getpid fork open close read write \
     fpclassify isnormal isgreater isgreaterequal isless islessequal islessgreater isunordered float_t double_t \
+    LDBL_MAX LDBL_MIN LDBL_TRUE_MIN \
     FP_NAN FP_INFINITE FP_ZERO FP_NORMAL FP_SUBNORMAL fenv_t fegetround fesetround feclearexcept fetestexcept";
 
 /// Each also has a `float` form and a `long double` form, which end in `f` and `l`.

@@ -428,6 +428,9 @@ impl Type {
             (TypeKind::Pointer(left), TypeKind::Pointer(right)) => {
                 left.constant == right.constant && left.is_compatible_with(right)
             }
+            (TypeKind::Array(left, length), TypeKind::Array(right, its_length)) => {
+                left.is_compatible_with(right) && length.zip(*its_length).is_none_or(|(left, right)| left == right)
+            }
             (TypeKind::Object(left), TypeKind::Object(right)) if is_id(left) || is_id(right) => true,
             _ => self.matches(other) && is_char(self) == is_char(other),
         }

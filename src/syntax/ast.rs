@@ -448,14 +448,15 @@ pub enum ExprKind {
     Array(Vec<Expr>),
     Dictionary(Vec<(Expr, Expr)>),
     Block(Box<BlockLiteral>),
-    /// `@available(…)`.
-    Available,
+    /// `@available(…)`, with the major and minor version that it asks of macOS, or zeros.
+    Available((u32, u32)),
 }
 
 #[derive(Clone, Debug)]
 pub struct BlockLiteral {
     pub result: Option<TypeName>,
     pub parameters: Option<Parameters>,
+    pub attributes: Vec<Attribute>,
     pub body: Body,
 }
 

@@ -332,32 +332,4 @@ impl Lowering<'_> {
         };
         self.after_expression(Action::Destroy(Place { location, ty: value.ty.clone(), frozen: None }));
     }
-
-    fn built_in(&mut self, name: &str, arguments: &[Expr]) -> Outcome<Option<Value>> {
-        Ok(Some(match (name.strip_prefix("__builtin_"), arguments) {
-            (Some("va_start"), [list, ..]) => {
-                let Some(first) = self.code.function.variadic else {
-                    return self.fail("`va_start` needs a function with `...`");
-                };
-                let list = self.writable(list)?;
-                self.store(&list, first);
-                self.void()
-            }
-            (Some("va_copy"), [to, from]) => {
-                let (from, to) = (self.value(from)?, self.writable(to)?);
-                self.store(&to, from.register);
-                self.void()
-            }
-            (Some("va_end"), [list]) => self.discard(list).map(|()| self.void())?,
-            (Some("expect"), [value, _]) => self.converted(value, &Type::LONG)?,
-            (Some("constant_p"), [value]) => {
-                self.try_constant(value).map(|known| self.number(known.is_some().into(), Type::INT))?
-            }
-            (Some("choose_expr"), [choice, first, second]) => {
-                let chosen = if self.integer_constant(choice)? != 0 { first } else { second };
-                self.open_value(chosen)?
-            }
-            _ => return Ok(None),
-        }))
-    }
 }

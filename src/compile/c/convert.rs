@@ -1,6 +1,7 @@
 //! Conversions, implicit and by cast. What clang only warns about is allowed, and what it rejects is an error.
 
 use super::expression::{Hold, Value};
+use super::place::Place;
 use crate::compile::code::Operator;
 use crate::compile::lowering::{Lowering, Outcome};
 use crate::compile::types::{Type, TypeKind};
@@ -57,6 +58,14 @@ impl Lowering<'_> {
         if to.is_void() {
             self.drop_value(value);
             return Ok(self.void());
+        }
+        if let TypeKind::Record(record) = &to.kind
+            && let Some(member) = record.fields().iter().find(|field| record.is_union && field.ty.matches(&value.ty))
+            && !self.is_managed(to)
+        {
+            let union = self.code.slot(to.size(), to.alignment());
+            self.initialize(&Place::field(union, member), value);
+            return Ok(Value::new(union, to.unqualified()));
         }
         let is_address = value.ty.is_pointer() || value.ty.is_integer();
         if self.is_observing && bridge.is_none() && is_address && needs_bridge(&value, to) {

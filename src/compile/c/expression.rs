@@ -1,5 +1,6 @@
 //! Expressions to values. Operands are evaluated from left to right, as clang does.
 
+use super::contraction::Term;
 use super::place::{Operand, Place};
 use crate::compile::code::{Constant, Instruction, Operator, Register, ResultUse, Scalar, Symbol};
 use crate::compile::declarations::{Entity, Home};
@@ -162,19 +163,17 @@ impl Lowering<'_> {
                 Ok(self.number(Scalar::F32.narrow(value.to_bits()), TypeKind::Float.into()))
             }
             ExprKind::Boolean(value) => Ok(self.number(Word::from(*value), self.objc_bool())),
-            ExprKind::Available => Ok(self.number(1, TypeKind::Bool.into())),
+            ExprKind::Available(version) => {
+                let is_available = *version <= self.compiler.headers.profile.release.macos_version;
+                Ok(self.number(is_available.into(), TypeKind::Bool.into()))
+            }
             ExprKind::Unary(UnaryOp::AddressOf, target) => {
                 let place = self.addressable(target)?;
                 Ok(Value::new(self.address(&place)?, TypeKind::Pointer(place.ty.into()).into()))
             }
             ExprKind::Unary(op, operand) => self.unary(*op, operand),
             ExprKind::Step { op, postfix, target } => self.update(target, *op, None, *postfix),
-            ExprKind::Binary(op, left, right) => {
-                let mut left = self.value(left)?;
-                left.register = self.keep_across(left.register, std::slice::from_ref(right));
-                let right = self.value(right)?;
-                self.binary(*op, left, right)
-            }
+            ExprKind::Binary(op, left, right) => self.binary_expression(*op, left, right),
             ExprKind::And(left, right) => self.logical(left, right, false),
             ExprKind::Or(left, right) => self.logical(left, right, true),
             ExprKind::Comma(left, right) => self.discard(left).and_then(|()| self.open_value(right)),
@@ -226,25 +225,27 @@ impl Lowering<'_> {
             ));
         }
         let ty = self.type_name(name)?;
-        if !ty.is_void() {
-            self.require_complete(&ty, self.span())?;
+        if matches!(ty.kind, TypeKind::Void | TypeKind::Function(_)) {
+            return Ok(self.number(1, Type::SIZE));
         }
-        Ok(self.number(if ty.is_void() { 1 } else { ty.size() }, Type::SIZE))
+        self.require_complete(&ty, self.span())?;
+        Ok(self.number(ty.size(), Type::SIZE))
     }
 
     fn offset_of(&mut self, name: &TypeName, path: &[Designator]) -> Outcome<Value> {
-        let (mut ty, mut offset) = (self.type_name(name)?, 0_u64);
+        let (mut ty, mut offset) = (self.type_name(name)?, self.code.word(0));
         for step in path {
             let (inner, at) = match (step, &ty.kind) {
-                (Designator::Field(name), _) => self.field(&ty, name).map(|field| (field.ty, field.offset))?,
+                (Designator::Field(name), _) => self.field(&ty, name).map(|it| (it.ty, self.code.word(it.offset)))?,
                 (Designator::Index(index, _), TypeKind::Array(element, _)) => {
-                    (Type::clone(element), self.integer_constant(index)?.wrapping_mul(element.size()))
+                    let index = self.converted(index, &Type::SIZE)?.register;
+                    (Type::clone(element), self.code.with_word(Operator::Multiply, index, element.size()))
                 }
                 _ => return self.fail(format!("`{ty}` is not an array")),
             };
-            (ty, offset) = (inner, offset.wrapping_add(at));
+            (ty, offset) = (inner, self.code.binary(Operator::Add, Scalar::U64, offset, at));
         }
-        Ok(self.number(offset, Type::SIZE))
+        Ok(Value::new(offset, Type::SIZE))
     }
 
     /// A `va_list` points at words. A struct's word is its address.
@@ -260,12 +261,18 @@ impl Lowering<'_> {
 
     fn statement_expression(&mut self, statements: &[Stmt], span: Span) -> Outcome<Value> {
         let outer = std::mem::take(&mut self.routine.is_conditional);
-        let value = self.scoped(span, |this| match statements.split_last() {
-            Some((Stmt { kind: StmtKind::Expr(last), .. }, before)) => {
-                this.statements(before)?;
-                this.full_expression(|this| this.open_value(last).map(|value| this.detach(value)))
+        let end = statements.iter().rposition(|statement| !matches!(statement.kind, StmtKind::Empty));
+        let value = self.scoped(span, |this| {
+            let Some(mut last) = end.map(|end| &statements[end]) else { return Ok(this.void()) };
+            this.statements(&statements[..end.unwrap_or(0)])?;
+            while let StmtKind::Label(name, labelled) = &last.kind {
+                this.label(name)?;
+                last = labelled;
             }
-            _ => this.statements(statements).map(|()| this.void()),
+            match &last.kind {
+                StmtKind::Expr(last) => this.full_expression(|this| this.open_value(last).map(|it| this.detach(it))),
+                _ => this.statement(last).map(|()| this.void()),
+            }
         });
         self.routine.is_conditional = outer;
         value
@@ -328,6 +335,7 @@ impl Lowering<'_> {
             this.code.bind(second_side);
             let second = this.value(otherwise)?;
             let ty = this.common_type((this.is_null(&first), &first.ty), (this.is_null(&second), &second.ty))?;
+            let needs_no_bridge = [&first, &second].iter().all(|it| it.hold == Hold::Constant || this.is_null(it));
             let second = this.unify(second, &ty)?;
             this.code.assign(result, second.register);
             this.code.jump(done);
@@ -335,7 +343,8 @@ impl Lowering<'_> {
             let first = this.unify(first, &ty)?;
             this.code.assign(result, first.register);
             this.code.bind(done);
-            Ok(Value::new(result, ty))
+            let hold = if needs_no_bridge && ty.is_bridgeable() { Hold::Constant } else { Hold::Borrowed };
+            Ok(Value { register: result, ty, hold })
         })
     }
 
@@ -378,7 +387,7 @@ impl Lowering<'_> {
         let value = self.converted(source, &ty)?;
         let value = self.ready_for(value, &ty);
         let place = self.writable(target)?;
-        Ok(self.assign(&place, value))
+        Ok(Value { ty: place.value_type(), ..self.assign(&place, value) })
     }
 
     pub fn converted(&mut self, expr: &Expr, ty: &Type) -> Outcome<Value> {
@@ -389,18 +398,20 @@ impl Lowering<'_> {
     /// `+=` and its kin, and with no source, `++` and `--`.
     fn update(&mut self, target: &Expr, op: BinaryOp, source: Option<&Expr>, postfix: bool) -> Outcome<Value> {
         let operand = |this: &mut Self| match source {
-            Some(source) => this.value(source),
-            None => Ok(this.number(1, Type::INT)),
+            Some(source) => this.term(op, source),
+            None => Ok(Term::Value(this.number(1, Type::INT))),
         };
         if self.is_accessor(target)?
             && let Operand::Accessors(accessors) = self.operand(target)?
         {
-            let right = operand(self)?;
-            let right = Value { register: self.code.snapshot(right.register), ..right };
+            let mut right = operand(self)?;
+            if let Term::Value(right) = &mut right {
+                right.register = self.code.snapshot(right.register);
+            }
             let old = self.get(&accessors)?;
             let old = self.settle(old);
             self.code.pin(old.register);
-            let new = self.binary(op, old.clone(), right)?;
+            let new = self.combine(op, Term::Value(old.clone()), right)?;
             return self.set(&accessors, new).map(|new| if postfix { old } else { new });
         }
         let (right, place) = (operand(self)?, self.writable(target)?);
@@ -408,9 +419,9 @@ impl Lowering<'_> {
         if postfix {
             old.register = self.code.snapshot(old.register);
         }
-        let new = self.binary(op, old.clone(), right).and_then(|new| self.convert(new, &place.ty))?;
+        let new = self.combine(op, Term::Value(old.clone()), right).and_then(|new| self.convert(new, &place.ty))?;
         let stored = self.store(&place, new.register);
-        Ok(if postfix { old } else { Value::new(stored, new.ty) })
+        Ok(if postfix { Value { ty: new.ty, ..old } } else { Value::new(stored, place.value_type()) })
     }
 
     fn named_class(&self, expr: &Expr) -> Outcome<Option<Symbol>> {

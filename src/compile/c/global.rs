@@ -9,7 +9,7 @@ use super::place::Place;
 use crate::compile::code::{Constant, Function, Symbol, Variable};
 use crate::compile::declarations::{Entity, Global, GlobalOrigin};
 use crate::compile::lowering::{Lowering, Outcome, Role};
-use crate::compile::types::Type;
+use crate::compile::types::{Type, TypeKind};
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::{Declarator, Expr, Ident, Initializer, Specifiers, Storage};
 
@@ -32,9 +32,14 @@ impl Lowering<'_> {
             self.declare(&name.name, Entity::Global(global));
             return Ok(());
         }
+        // An array takes its length from an earlier declaration. With none, a tentative one has room for one element.
+        let is_open_array = matches!(ty.kind, TypeKind::Array(_, None)) && self.is_strict() && self.scopes.is_empty();
+        let ty = earlier.as_ref().filter(|_| is_open_array).map_or(ty, |earlier| &earlier.ty);
         let planned = declarator.initializer.as_ref().map(|initializer| self.plan(ty, initializer)).transpose()?;
         let (ty, plan) = planned.map_or_else(|| (ty.clone(), None), |(ty, plan)| (ty, Some(plan)));
-        self.require_complete(&ty, declarator.span)?;
+        if !is_open_array {
+            self.require_complete(&ty, declarator.span)?;
+        }
         if self.may_redefine() && self.routine.role == Role::Input {
             let is_meant_global = specifiers.storage.is_some() || specifiers.byref || ty.constant;
             let origin = if is_meant_global { GlobalOrigin::Defined } else { GlobalOrigin::Script };
@@ -44,6 +49,7 @@ impl Lowering<'_> {
         if plan.is_some() && earlier.as_ref().is_some_and(|earlier| earlier.origin == GlobalOrigin::Defined) {
             return Err(Diagnostic::error(name.span, format!("`{}` is defined twice", name.name)));
         }
+        let is_redeclared = earlier.is_some();
         let symbol = match earlier {
             Some(earlier) => earlier.symbol.clone(),
             None if specifiers.storage == Some(Storage::Static) || self.is_script() => {
@@ -53,6 +59,9 @@ impl Lowering<'_> {
         };
         let origin = if plan.is_some() { GlobalOrigin::Defined } else { GlobalOrigin::Tentative };
         let global = self.define_global(self.new_global(symbol, &ty, origin));
+        if is_open_array || is_redeclared {
+            self.unit.grow_variable(&global.symbol, ty.size().max(ty.element().size()));
+        }
         plan.map_or(Ok(()), |plan| self.static_initializer(&global, &plan))
     }
 

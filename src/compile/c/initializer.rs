@@ -7,8 +7,8 @@ use super::cleanup::Action;
 use super::expression::{Hold, Value};
 use super::place::{Operand, Place};
 use super::type_name::MAX_TYPE_SIZE;
-use crate::compile::code::Constant;
-use crate::compile::lowering::{Lowering, Outcome, Role};
+use crate::compile::code::{Constant, Register};
+use crate::compile::lowering::{Lowering, Outcome, Role, Scope};
 use crate::compile::types::{Field, Type, TypeKind};
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::{Designator, Expr, ExprKind, Initializer, TypeName};
@@ -25,9 +25,17 @@ pub struct Plan<'e> {
     is_list: bool,
     /// No part starts at or after this offset.
     end: u64,
+    /// The end of the last part, which a flexible array member may put past the end of its struct.
+    size: u64,
 }
 
-impl Plan<'_> {
+impl<'e> Plan<'e> {
+    fn add(&mut self, part: Field, expr: &'e Expr) {
+        self.end = self.end.max(part.offset + 1);
+        self.size = self.size.max(part.offset + if part.bits.is_some() { 1 } else { part.ty.size() });
+        self.parts.push((part, expr));
+    }
+
     /// Drops what earlier entries gave to `member`, which a designator now gives a value as a whole.
     fn forget(&mut self, member: &Field) {
         if member.offset < self.end {
@@ -54,27 +62,59 @@ impl Lowering<'_> {
     /// Gives the number of elements that it reaches.
     fn plan_one<'e>(&mut self, plan: &mut Plan<'e>, target: &Field, initializer: &'e Initializer) -> Outcome<u64> {
         match initializer {
-            Initializer::Expr(expr) => {
-                plan.parts.push((target.clone(), expr));
-                plan.end = plan.end.max(target.offset + 1);
-                match (&target.ty.kind, &expr.kind) {
-                    (TypeKind::Array(element, _), ExprKind::CString(bytes)) if element.size() == 1 => {
-                        Ok(bytes.len() as u64 + 1)
-                    }
-                    (TypeKind::Array(..), _) => {
-                        Err(Diagnostic::error(expr.span, "an array's initializer must be a list in braces"))
-                    }
-                    _ => Ok(0),
+            Initializer::Expr(expr) if let TypeKind::Array(element, length) = &target.ty.kind => {
+                if let Some(text) = self.text_for(&target.ty, initializer)? {
+                    let length = length.unwrap_or(text.len() as u64 + 1);
+                    plan.add(Field { ty: Type::clone(element).array(length), ..target.clone() }, expr);
+                    return Ok(length);
                 }
+                if let ExprKind::CompoundLiteral(name, list) = &expr.kind
+                    && let literal = self.type_name(name)?
+                    && let TypeKind::Array(_, written) = literal.kind
+                    && literal.is_compatible_with(&target.ty)
+                {
+                    let reached = self.plan_one(plan, &Field { ty: literal, ..target.clone() }, list)?;
+                    if length.is_none_or(|length| written.unwrap_or(reached) == length) {
+                        return Ok(written.unwrap_or(reached));
+                    }
+                }
+                Err(Diagnostic::error(expr.span, "an array's initializer must be a list in braces"))
+            }
+            Initializer::Expr(expr) => {
+                plan.add(target.clone(), expr);
+                Ok(0)
             }
             Initializer::List(entries, span) => match &entries[..] {
                 [(path, only), ..]
-                    if path.is_empty() && (!target.ty.is_aggregate() || is_text_for(&target.ty, only)) =>
+                    if path.is_empty() && (!target.ty.is_aggregate() || self.text_for(&target.ty, only)?.is_some()) =>
                 {
                     self.plan_one(plan, target, only)
                 }
                 _ => self.at(*span, |this| this.plan_members(plan, target, &mut entries.iter().peekable(), 0, true)),
             },
+        }
+    }
+
+    /// The bytes of a string literal that initializes an array of characters.
+    fn text_for(&mut self, ty: &Type, initializer: &Initializer) -> Outcome<Option<Vec<u8>>> {
+        match (&ty.kind, initializer) {
+            (TypeKind::Array(element, _), Initializer::Expr(expr)) if element.is_integer() && element.size() == 1 => {
+                self.literal_text(expr)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn literal_text(&mut self, expr: &Expr) -> Outcome<Option<Vec<u8>>> {
+        match &expr.kind {
+            ExprKind::CString(bytes) => Ok(Some(bytes.clone())),
+            // The encoding is asked for more than once, so a struct that it defines must not be declared here.
+            ExprKind::Encode(name) => self.unevaluated(|this| {
+                this.scopes.push(Scope::default());
+                this.type_name(name).map(|ty| Some(this.written_encoding(&ty).into_bytes()))
+            }),
+            ExprKind::Generic(control, choices) => self.choose(control, choices).and_then(|it| self.literal_text(it)),
+            _ => Ok(None),
         }
     }
 
@@ -157,7 +197,7 @@ impl Lowering<'_> {
         let Some((_, initializer)) = entries.peek() else { return Ok(()) };
         let is_whole = match initializer {
             Initializer::Expr(expr) if member.ty.is_aggregate() => {
-                is_text_for(&member.ty, initializer) || self.type_of(expr)?.matches(&member.ty)
+                self.text_for(&member.ty, initializer)?.is_some() || self.type_of(expr)?.matches(&member.ty)
             }
             _ => true,
         };
@@ -177,9 +217,12 @@ impl Lowering<'_> {
         }
         self.zero(place);
         let base = self.memory_address(place);
+        if plan.size > place.ty.size() {
+            self.make_room(base, plan.size)?;
+        }
         for (field, expr) in &plan.parts {
-            match (&field.ty.kind, &expr.kind) {
-                (TypeKind::Array(_, length), ExprKind::CString(bytes)) => {
+            match &field.ty.kind {
+                TypeKind::Array(_, length) if let Some(bytes) = self.literal_text(expr)? => {
                     let (text, to) =
                         (self.code.constant(Constant::CString(bytes[..].into())), self.code.offset(base, field.offset));
                     self.code.copy(to, text, length.unwrap_or(u64::MAX).min(bytes.len() as u64));
@@ -189,6 +232,16 @@ impl Lowering<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// A variable with static storage grows to hold the initializer of its flexible array member.
+    fn make_room(&mut self, address: Register, size: u64) -> Outcome<()> {
+        let Some(Constant::Variable(symbol)) = self.code.constant_in(address) else {
+            return self.fail("only a global or static variable can initialize a flexible array member");
+        };
+        self.within_limits(Type::CHAR.array(size))?;
+        self.unit.grow_variable(&symbol, size);
+        Ok(())
     }
 
     fn initialize_from(&mut self, place: &Place, expr: &Expr) -> Outcome<Option<u64>> {
@@ -262,10 +315,6 @@ impl Lowering<'_> {
 
 fn is_union(ty: &Type) -> bool {
     matches!(&ty.kind, TypeKind::Record(record) if record.is_union)
-}
-
-fn is_text_for(ty: &Type, initializer: &Initializer) -> bool {
-    matches!((&ty.kind, initializer), (TypeKind::Array(element, _), Initializer::Expr(Expr { kind: ExprKind::CString(_), .. })) if element.size() == 1)
 }
 
 /// Unnamed bit-fields take no initializer.

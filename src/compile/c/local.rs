@@ -15,6 +15,14 @@ use crate::syntax::ast::{BaseType, Declaration, Declarator, Derived, Expr, Ident
 impl Lowering<'_> {
     pub fn declaration(&mut self, declaration: &Declaration) -> Outcome<()> {
         let specifiers = &declaration.specifiers;
+        // `struct S;` alone starts a new type, which hides any of an outer scope.
+        if let BaseType::Record { is_union, tag: Some(tag), fields: None, .. } = &specifiers.base
+            && declaration.declarators.is_empty()
+            && !self.scopes.is_empty()
+            && self.own_tag(&tag.name).is_none()
+        {
+            self.new_record(*is_union, Some(tag));
+        }
         let base = if matches!(specifiers.base, BaseType::Auto) { None } else { Some(self.base_type(specifiers)?) };
         for declarator in &declaration.declarators {
             let Some(name) = &declarator.name else { continue };

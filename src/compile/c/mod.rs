@@ -1,8 +1,10 @@
 //! The lowering of C.
 
 pub mod attribute;
+mod builtin;
 pub mod call;
 pub mod cleanup;
+mod contraction;
 pub mod convert;
 pub mod expression;
 pub mod function;

@@ -10,6 +10,10 @@ use crate::syntax::ast::{BinaryOp, Expr, UnaryOp};
 impl Lowering<'_> {
     pub fn unary(&mut self, op: UnaryOp, operand: &Expr) -> Outcome<Value> {
         let value = self.value(operand)?;
+        self.apply_unary(op, value)
+    }
+
+    pub fn apply_unary(&mut self, op: UnaryOp, value: Value) -> Outcome<Value> {
         if op == UnaryOp::Not {
             let truth = self.truth(&value)?;
             return Ok(Value::new(self.code.with_word(Operator::Equal, truth, 0), Type::INT));

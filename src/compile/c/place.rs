@@ -46,6 +46,23 @@ impl Place {
         Self { location: Location::Register(register), ty, frozen: None }
     }
 
+    /// A packed bit-field that touches nine bytes, as two that each fit in a word, with the width of the low one.
+    fn halves(&self) -> Option<(Self, Self, u64)> {
+        let Location::Bits { base, offset, bits } = self.location else { return None };
+        let high_width = (bits.shift + bits.width).checked_sub(u64::BITS).filter(|width| *width > 0)?;
+        let half = |offset, bits, ty| Self { location: Location::Bits { base, offset, bits }, ty, frozen: None };
+        let (low, high) = (Bits { width: bits.width - high_width, ..bits }, Bits { shift: 0, width: high_width });
+        Some((half(offset, low, Type::SIZE), half(offset + 8, high, self.ty.clone()), low.width.into()))
+    }
+
+    /// The type of what is read from it. A bit-field that an `int` can hold is promoted to one.
+    pub fn value_type(&self) -> Type {
+        match self.location {
+            Location::Bits { bits, .. } if bits.width < 32 && self.ty.size() >= 4 => Type::INT,
+            _ => self.ty.decayed().unqualified(),
+        }
+    }
+
     pub fn field(base: Register, field: &Field) -> Self {
         let offset = field.offset as u32;
         let location =
@@ -81,7 +98,7 @@ impl Lowering<'_> {
         })
     }
 
-    fn choose<'e>(&mut self, control: &Expr, choices: &'e [(Option<TypeName>, Expr)]) -> Outcome<&'e Expr> {
+    pub fn choose<'e>(&mut self, control: &Expr, choices: &'e [(Option<TypeName>, Expr)]) -> Outcome<&'e Expr> {
         let ty = self.type_of(control)?.decayed();
 
         for (name, choice) in choices {
@@ -329,11 +346,7 @@ impl Lowering<'_> {
                     self.require_complete(&place.ty, self.span())?;
                 }
                 let hold = if place.ty.constant { Hold::Constant } else { Hold::Borrowed };
-                let ty = match place.location {
-                    Location::Bits { bits, .. } if bits.width < 32 && place.ty.size() >= 4 => Type::INT,
-                    _ => place.ty.decayed().unqualified(),
-                };
-                Ok(Value { register: self.load(&place), ty, hold })
+                Ok(Value { register: self.load(&place), ty: place.value_type(), hold })
             }
         }
     }
@@ -342,6 +355,11 @@ impl Lowering<'_> {
     pub fn load(&mut self, place: &Place) -> Register {
         match (&place.location, place.ty.scalar()) {
             (&Location::Memory { base, offset }, Some(scalar)) => self.code.load(scalar, base, offset),
+            _ if let Some((low, high, low_width)) = place.halves() => {
+                let (low, high) = (self.load(&low), self.load(&high));
+                let high = self.code.with_word(Operator::ShiftLeft, high, low_width);
+                self.code.binary(Operator::Or, Scalar::U64, low, high)
+            }
             (&Location::Bits { base, offset, bits }, Some(scalar)) => {
                 let bytes = self.load_bytes(base, offset, bits);
                 let top = self.code.with_word(
@@ -376,6 +394,12 @@ impl Lowering<'_> {
             (Location::Memory { .. }, None) => {
                 let address = self.memory_address(place);
                 self.code.copy(address, value, place.ty.size());
+            }
+            _ if let Some((low, high, low_width)) = place.halves() => {
+                let high_bits = self.code.with_word(Operator::ShiftRightUnsigned, value, low_width);
+                self.store(&low, value);
+                self.store(&high, high_bits);
+                return self.load(place);
             }
             (&Location::Bits { base, offset, bits }, _) => {
                 let mask = u64::MAX.checked_shr(64 - bits.width).unwrap_or(0) << bits.shift;

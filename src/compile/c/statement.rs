@@ -36,6 +36,10 @@ struct Switch {
 const BYPASSED: &str =
     "this jump would bypass the start of something that must be cleaned up, such as a strong variable";
 
+fn is_empty_range(scalar: Scalar, low: Word, high: Word) -> bool {
+    if scalar.is_signed() { (high as i64) < low as i64 } else { high < low }
+}
+
 impl Lowering<'_> {
     pub fn statements(&mut self, statements: &[Stmt]) -> Outcome<()> {
         statements.iter().try_for_each(|statement| self.statement(statement))
@@ -225,6 +229,7 @@ impl Lowering<'_> {
                 .with_help("put braces around the body of the case before this one"));
         }
         let is_new = match bounds.map(|(low, high)| (switch.scalar.narrow(low), switch.scalar.narrow(high))) {
+            Some((low, high)) if is_empty_range(switch.scalar, low, high) => true,
             Some((low, high)) => {
                 switch.cases.push((low, high, label));
                 switch.values.insert(low)
@@ -235,7 +240,7 @@ impl Lowering<'_> {
         if is_new { Ok(()) } else { self.fail("this `switch` has that case already") }
     }
 
-    fn label(&mut self, name: &Ident) -> Outcome<()> {
+    pub fn label(&mut self, name: &Ident) -> Outcome<()> {
         let destination = (self.code.label(), self.mark());
         self.code.bind_entry(destination.0);
         match self.routine.jumps.labels.insert(name.name.clone(), destination) {

@@ -220,12 +220,7 @@ impl Lowering<'_> {
             (Some(tag), None) => self.tag(&tag.name)?,
             (None, _) => None,
         };
-        let ty = known.unwrap_or_else(|| {
-            let record = Record { is_union, tag: tag.map(|tag| tag.name.clone()), layout: OnceCell::new() };
-            let ty = TypeKind::Record(Rc::new(record)).into();
-            tag.inspect(|tag| self.declare_tag(&tag.name, &ty));
-            ty
-        });
+        let ty = known.unwrap_or_else(|| self.new_record(is_union, tag));
         let TypeKind::Record(record) = &ty.kind else { return self.fail("this tag names an enum") };
         if let Some(attribute) = ["packed", "aligned"].iter().find_map(|name| Attributes(attributes, &[]).find(name))
             && fields.is_none()
@@ -246,6 +241,14 @@ impl Lowering<'_> {
             }
         }
         self.within_limits(ty)
+    }
+
+    /// A struct or a union with no fields yet, declared in the innermost scope.
+    pub fn new_record(&mut self, is_union: bool, tag: Option<&Ident>) -> Type {
+        let record = Record { is_union, tag: tag.map(|tag| tag.name.clone()), layout: OnceCell::new() };
+        let ty = TypeKind::Record(Rc::new(record)).into();
+        tag.inspect(|tag| self.declare_tag(&tag.name, &ty));
+        ty
     }
 
     pub fn may_redefine(&self) -> bool {
@@ -301,6 +304,13 @@ impl Lowering<'_> {
         Err(Diagnostic::error(span, message))
     }
 
+    fn enumerator_value(&mut self, expr: &Expr) -> Outcome<i128> {
+        let bits = self.integer_constant(expr)?;
+        let is_negative =
+            (bits as i64) < 0 && matches!(self.type_of(expr)?.kind, TypeKind::Integer { signed: true, .. });
+        Ok(if is_negative { (bits as i64).into() } else { bits.into() })
+    }
+
     fn enum_type(
         &mut self,
         tag: Option<&Ident>,
@@ -316,22 +326,23 @@ impl Lowering<'_> {
         if !ty.is_integer() {
             return self.fail(format!("an enum cannot be based on `{ty}`"));
         }
-        let (mut next, mut least, mut most) = (0_u64, 0_i64, 0_i64);
+        let (mut next, mut least, mut most) = (0_i128, 0_i128, 0_i128);
         // Constants that an `int` cannot hold end up with the enum's own type.
         let mut wide = Vec::new();
         for (name, value) in constants.into_iter().flatten() {
-            let value = value.as_ref().map_or(Ok(next), |value| self.integer_constant(value))?;
+            let exact = value.as_ref().map_or(Ok(next), |value| self.enumerator_value(value))?;
+            let value = exact as u64;
             let own = match &fixed {
                 Some(fixed) => fixed.clone(),
-                None if i32::try_from(value as i64).is_ok() => Type::INT,
-                None if u32::try_from(value).is_ok() => Type::integer(Rank::Int, false),
-                None => Type::LONG,
+                None if i32::try_from(exact).is_ok() => Type::INT,
+                None if u32::try_from(exact).is_ok() => Type::integer(Rank::Int, false),
+                None => Type::integer(Rank::Long, i64::try_from(exact).is_ok()),
             };
-            (least, most) = (least.min(value as i64), most.max(value as i64));
+            (least, most) = (least.min(exact), most.max(exact));
             wide.extend((!own.matches(&Type::INT)).then_some((&name.name, value)));
             self.check_new_name(name)?;
             self.declare(&name.name, Entity::Constant(own.scalar().map_or(value, |scalar| scalar.narrow(value)), own));
-            next = value.wrapping_add(1);
+            next = exact + 1;
         }
         if fixed.is_none() && constants.is_some() {
             ty = enum_holding(least, most, is_packed);
@@ -349,10 +360,11 @@ fn variable_length(length: &Expr) -> Diagnostic {
 }
 
 /// An enum with no fixed type is the first integer that holds its constants, and unsigned if it can be.
-fn enum_holding(least: i64, most: i64, is_packed: bool) -> Type {
+fn enum_holding(least: i128, most: i128, is_packed: bool) -> Type {
     let candidates = [Rank::Char, Rank::Short, Rank::Int].map(|rank| Type::integer(rank, least < 0));
-    let holds =
-        |ty: &Type| ty.scalar().is_some_and(|it| [least, most].iter().all(|&n| it.narrow(n as u64) == n as u64));
+    let holds = |ty: &Type| {
+        ty.scalar().is_some_and(|it| [least, most].iter().all(|&n| i128::from(it.narrow(n as u64) as i64) == n))
+    };
     let found = candidates.into_iter().filter(|ty| is_packed || ty.size() == 4).find(holds);
     Type { variety: Variety::PlainEnum, ..found.unwrap_or(Type::integer(Rank::Long, least < 0)) }
 }

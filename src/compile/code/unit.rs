@@ -94,6 +94,13 @@ pub struct Unit {
 pub struct Mark([usize; 6]);
 
 impl Unit {
+    /// Each definition of the variable gets this much room, since the linker takes the first.
+    pub fn grow_variable(&mut self, symbol: &Symbol, size: u64) {
+        for variable in self.variables.iter_mut().filter(|variable| variable.symbol == *symbol) {
+            variable.size = variable.size.max(size);
+        }
+    }
+
     pub fn mark(&self) -> Mark {
         let Self { functions, variables, protocols, classes, extensions, initializers, .. } = self;
         Mark([functions.len(), variables.len(), protocols.len(), classes.len(), extensions.len(), initializers.len()])

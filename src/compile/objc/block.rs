@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::rc::Rc;
 
 use super::block_layout::{Holding, extended_layout};
+use crate::compile::c::attribute::Attributes;
 use crate::compile::c::cleanup::Action;
 use crate::compile::c::expression::Value;
 use crate::compile::c::function::parameter_names;
@@ -88,6 +89,7 @@ impl Lowering<'_> {
         let no_parameters = Parameters { list: Some(Vec::new()), variadic: false };
         let parameters = literal.parameters.as_ref().filter(|it| it.list.is_some()).unwrap_or(&no_parameters);
         let mut ty = self.function_type(written.clone().unwrap_or(Type::VOID), parameters)?;
+        ty.apply_result_attributes(Attributes(&literal.attributes, &[]));
         self.enclosing.blocks += 1;
         let name = self.block_name();
         let (slots, function) = self.nested(Role::Block, |this| {

@@ -113,6 +113,9 @@ fn array(mut i: Tokens<'_>) -> Parse<'_, Derived> {
     while i.is("static") || take_qualifier(i, &mut Qualifiers::default()) {
         i = i.next();
     }
+    if i.is("*") && i.next().is("]") {
+        i = i.next();
+    }
     (opt(when(|i| !i.is("]"), assignment)), expect("]")).map(|(length, ())| Derived::Array(length)).parse(i)
 }
 

@@ -171,7 +171,7 @@ fn cast(start: Tokens<'_>) -> Parse<'_, Expr> {
 fn measured(i: Tokens<'_>) -> Parse<'_, Box<TypeName>> {
     let inside = i.next();
     if i.is("(")
-        && (inside.starts_type_name() || (inside.names_type() && inside.next().is(")")))
+        && inside.starts_type_operand()
         && !i.past_brackets().is_some_and(|after| after.is("{") && !after.after_line())
     {
         return terminated(type_name, expect(")")).map(Box::new).parse(inside);

@@ -112,6 +112,11 @@ impl<'p> Tokens<'p> {
             || (self.names_nothing() && self.next().is(")") && is_cast())
     }
 
+    /// The same after `sizeof(` or `typeof(`, where what follows the `)` says nothing of a lone name.
+    pub fn starts_type_operand(self) -> bool {
+        if self.name().is_some() && self.next().is(")") { self.names_type() } else { self.starts_type_name() }
+    }
+
     /// A name that is not known is judged by what follows it, and if that is `*`, by `after_pointers`.
     fn starts_type(self, after_pointers: impl Fn(Self) -> bool) -> bool {
         let Some(word) = self.token().word() else { return false };

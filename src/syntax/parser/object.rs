@@ -105,7 +105,11 @@ fn dictionary(i: Tokens<'_>) -> Parse<'_, ExprKind> {
 /// The platforms and versions do not matter: the model has everything it has on all of them.
 pub fn availability(i: Tokens<'_>) -> Parse<'_, ExprKind> {
     expect("(")(i)?;
-    i.past_brackets().map(|rest| (rest, ExprKind::Available)).ok_or_else(|| i.error("this `(` is never closed"))
+    let rest = i.past_brackets().ok_or_else(|| i.error("this `(` is never closed"))?;
+    let is_macos = |word: &Tokens<'_>| matches!(word.text(), "macOS" | "macos" | "macosx");
+    let version = i.onward().take_while(|it| !it.is(")")).find(is_macos).map_or("", |word| word.next().text());
+    let mut parts = version.split(['.', '_']).map(|part| part.parse().unwrap_or(0));
+    Ok((rest, ExprKind::Available((parts.next().unwrap_or(0), parts.next().unwrap_or(0)))))
 }
 
 /// The error for an `@` word that has no place here, or none anywhere.

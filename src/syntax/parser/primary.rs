@@ -52,14 +52,22 @@ fn grouped(i: Tokens<'_>) -> Parse<'_, ExprKind> {
 
 /// After the caret: [ type-name ] [ parameters ] body
 fn block(i: Tokens<'_>) -> Parse<'_, ExprKind> {
-    let (i, _) = attributes(i)?;
-    let (i, (result, parameters)) = match i.text() {
-        "{" => (i, (None, None)),
-        "(" => terminated(parameters, attributes).map(|parameters| (None, Some(parameters))).parse(i)?,
-        _ => type_name.map(split_signature).parse(i)?,
+    let (i, leading) = attributes(i)?;
+    let (i, ((result, parameters), trailing)) = match i.text() {
+        "{" => (i, Default::default()),
+        "(" => (parameters.map(|parameters| (None, Some(parameters))), attributes).parse(i)?,
+        _ => type_name
+            .map(|mut ty| {
+                let attributes = std::mem::take(&mut ty.specifiers.attributes);
+                (split_signature(ty), attributes)
+            })
+            .parse(i)?,
     };
     let (i, body) = body(i, parameters.iter().flat_map(Parameters::names))?;
-    Ok((i, ExprKind::Block(Box::new(BlockLiteral { result, parameters, body }))))
+    Ok((
+        i,
+        ExprKind::Block(Box::new(BlockLiteral { result, parameters, attributes: [leading, trailing].concat(), body })),
+    ))
 }
 
 /// In `^int (int a) { }`, the parameters were read as part of the type.
@@ -96,7 +104,10 @@ fn variadic_argument(i: Tokens<'_>) -> Parse<'_, ExprKind> {
 fn types_compatible(start: Tokens<'_>) -> Parse<'_, ExprKind> {
     let pointer = || {
         type_name.map(|mut ty| {
-            ty.specifiers.qualifiers.constant &= !ty.derived.is_empty();
+            match ty.derived.last_mut() {
+                Some(Derived::Pointer(outermost) | Derived::Block(outermost)) => outermost.constant = false,
+                _ => ty.specifiers.qualifiers.constant = false,
+            }
             ty.derived.push(Derived::Pointer(Qualifiers::default()));
             ty
         })

@@ -173,7 +173,7 @@ fn base_type(i: Tokens<'_>) -> Parse<'_, BaseType> {
 
 /// The inside of `typeof( )`.
 fn type_or_expression(i: Tokens<'_>) -> Parse<'_, BaseType> {
-    let of_type = when(|i| i.starts_type_name() || (i.names_type() && i.next().is(")")), type_name);
+    let of_type = when(Tokens::starts_type_operand, type_name);
     of_type
         .map(|ty| BaseType::TypeOfType(ty.into()))
         .or(expression.map(|expr| BaseType::TypeOfExpr(expr.into())))

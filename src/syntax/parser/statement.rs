@@ -83,6 +83,7 @@ fn statement_kind(i: Tokens<'_>) -> Parse<'_, StmtKind> {
         "case" => case(i.next()),
         "default" => labelled.map(StmtKind::Default).parse(i.next()),
         "goto" if i.next().is("*") => Err(i.unmodelled("computed `goto`")),
+        "__label__" => Err(i.unmodelled("`__label__`")),
         "goto" => terminated(identifier, terminator).map(StmtKind::Goto).parse(i.next()),
         "break" => terminator.map(|()| StmtKind::Break).parse(i.next()),
         "continue" => terminator.map(|()| StmtKind::Continue).parse(i.next()),

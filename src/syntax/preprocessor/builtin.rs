@@ -4,6 +4,7 @@ use super::directive::HeaderName;
 use super::expand::{Pending, spell, string_literal};
 use super::{Outcome, Preprocessor};
 use crate::syntax::Diagnostic;
+use crate::syntax::attributes::treatment;
 use crate::syntax::lexer::Lexer;
 use crate::syntax::token::{Token, TokenKind};
 
@@ -17,16 +18,12 @@ const FEATURES: &str = "objc_arc_weak objc_arc_fields objc_instancetype objc_fix
     attribute_cf_returns_retained attribute_cf_returns_not_retained attribute_cf_consumed attribute_objc_method_family \
     attribute_overloadable enumerator_attributes arc_cf_code_audited";
 
-const ATTRIBUTES: &str = "aligned always_inline availability cf_consumed cf_returns_not_retained cf_returns_retained \
-    cleanup cold const constructor deprecated destructor enum_extensibility fallthrough flag_enum format format_arg \
-    malloc noescape noinline nonnull noreturn nothrow ns_consumed ns_consumes_self ns_returns_autoreleased \
-    ns_returns_not_retained ns_returns_retained objc_boxable objc_bridge objc_designated_initializer objc_direct \
-    objc_direct_members objc_method_family objc_ownership objc_precise_lifetime objc_requires_super \
-    objc_returns_inner_pointer objc_root_class objc_runtime_name objc_subclassing_restricted overloadable packed pure \
-    section sentinel swift_name unavailable unused used visibility warn_unused_result weak";
-
-const FUNCTIONS: &str = "__builtin_expect __builtin_constant_p __builtin_offsetof __builtin_va_arg __builtin_va_start \
-    __builtin_va_end __builtin_va_copy __builtin_types_compatible_p __builtin_available";
+/// Without `__builtin_`, or the letters and digits that end the name of each width.
+const FUNCTIONS: &str = "abs add_overflow alloca assume assume_aligned available bitreverse bswap choose_expr clrsb clz \
+    constant_p ctz expect expect_with_probability fabs ffs huge_val huge_valf inf inff isinf isnan memcmp memcpy \
+    memmove memset mul_overflow nan nanf offsetof parity popcount prefetch rotateleft rotateright sadd_overflow \
+    smul_overflow ssub_overflow strcmp strlen sub_overflow trap types_compatible_p uadd_overflow umul_overflow \
+    unpredictable unreachable usub_overflow va_arg va_copy va_end va_start";
 
 fn is_value(name: &str) -> bool {
     matches!(name, "__LINE__" | "__FILE__" | "__FILE_NAME__" | "__BASE_FILE__" | "__COUNTER__" | "__INCLUDE_LEVEL__")
@@ -99,8 +96,11 @@ impl Preprocessor<'_> {
         Ok(match query {
             "__has_feature" | "__has_extension" if name == "objc_arc" => self.environment.is_arc(),
             "__has_feature" | "__has_extension" => lists(FEATURES, name),
-            "__has_attribute" => lists(ATTRIBUTES, name),
-            "__has_builtin" => lists(FUNCTIONS, &text),
+            "__has_attribute" => treatment(&text).is_some(),
+            "__has_builtin" => text.strip_prefix("__builtin_").is_some_and(|name| {
+                lists(FUNCTIONS, name)
+                    || lists(FUNCTIONS, name.trim_end_matches(|c: char| c == 'l' || c.is_ascii_digit()))
+            }),
             "__has_include" | "__has_include_next" => match self.header_name(operand)? {
                 Some(HeaderName::System(name)) => is_system_header(&name),
                 Some(HeaderName::Local(name)) => operand.first().is_some_and(|at| self.has_header(&name, at.span)),
@@ -113,12 +113,13 @@ impl Preprocessor<'_> {
 
 /// Whether the library stands in for this header. Those of other people's frameworks are not there to be found.
 fn is_system_header(name: &str) -> bool {
-    const FOLDERS: [&str; 9] =
-        ["objc", "Foundation", "CoreFoundation", "CoreGraphics", "UIKit", "dispatch", "malloc", "sys", "os"];
+    const FOLDERS: &str =
+        "objc Foundation CoreFoundation CoreGraphics QuartzCore UIKit dispatch libkern mach mach-o malloc sys os";
     const FILES: &str = "assert ctype errno float inttypes limits math pthread stdarg stdbool stddef stdint stdio \
-        stdlib string strings time unistd Availability Block TargetConditionals";
+        stdlib string strings time unistd Availability AvailabilityMacros Block TargetConditionals dlfcn execinfo \
+        locale setjmp signal stdalign stdatomic wchar";
     match name.split_once('/') {
-        Some((folder, _)) => FOLDERS.contains(&folder),
+        Some((folder, _)) => FOLDERS.split(' ').any(|known| known == folder),
         None => FILES.split(' ').any(|file| name.strip_suffix(".h") == Some(file)),
     }
 }

@@ -96,7 +96,10 @@ impl Preprocessor<'_> {
                 None if token.is_end() => return Ok(tokens),
                 None => token,
                 Some(_) if token.is("defined") => token.replaced(number(self.defined_operand(line)?.into())),
-                Some(_) => token.replaced(number(0)),
+                Some(name) => {
+                    self.notes.extend(note_on_undefined(name, line.span));
+                    token.replaced(number(0))
+                }
             });
         }
     }
@@ -109,6 +112,15 @@ impl Preprocessor<'_> {
             _ => Err(line.error("`defined` needs the name of a macro").into()),
         }
     }
+}
+
+/// An `#if` on the version of another system takes the branch that it takes on a Mac, which its author did not mean.
+fn note_on_undefined(name: &str, line: Span) -> Option<Diagnostic> {
+    const PREFIXES: [&str; 7] = ["__IPHONE_", "__TV", "__WATCH", "__VISION", "__MAC_", "MAC_OS_", "TARGET_OS_"];
+    PREFIXES.iter().any(|prefix| name.starts_with(prefix)).then(|| {
+        Diagnostic::note(line, format!("`{name}` is not defined in this build for macOS, so it counts as 0"))
+            .with_help(format!("`-D {name}=VALUE` defines it"))
+    })
 }
 
 /// The preprocessor reckons in `intmax_t` and `uintmax_t`.

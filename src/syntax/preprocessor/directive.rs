@@ -12,6 +12,9 @@ use crate::syntax::limits::{MAX_INCLUDE_DEPTH, exceeded};
 use crate::syntax::token::Token;
 use crate::syntax::{Diagnostic, Span};
 
+/// Each macro that turns assertions off, with the system macro that it empties.
+const ASSERTION_SWITCHES: [(&str, &str); 2] = [("NDEBUG", "assert"), ("NS_BLOCK_ASSERTIONS", "__NS_ASSERT")];
+
 /// One directive, without its `#`.
 pub struct Line {
     pub name: Token,
@@ -79,6 +82,7 @@ impl Preprocessor<'_> {
             "import" | "include" | "include_next" => self.include(&line)?,
             "if" | "ifdef" | "ifndef" | "elif" | "elifdef" | "elifndef" | "else" | "endif" => self.conditional(line)?,
             "pragma" => self.pragma(&line.operands, line.span)?,
+            "ident" | "sccs" => {}
             "error" => return Err(line.error(written(self)).into()),
             "warning" => self.notes.push(Diagnostic::note(line.span, written(self))),
             "line" => return Err(Diagnostic::unmodelled(line.span, "`#line`").into()),
@@ -92,31 +96,6 @@ impl Preprocessor<'_> {
         self.main.lexer.repairs.add(repair, span);
     }
 
-    /// Most pragmas speak only to an editor or to the compiler's warnings.
-    pub(super) fn pragma(&mut self, operands: &[Token], span: Span) -> Outcome<()> {
-        match operands.first().map(Token::text) {
-            Some("once") => drop(self.macros.headers.insert(self.includer(span), true)),
-            Some("pack") => operands.iter().skip(1).for_each(|operand| self.pack(operand, operands.len() == 3)),
-            Some(name @ ("push_macro" | "pop_macro")) => {
-                return Err(Diagnostic::unmodelled(span, format_args!("`#pragma {name}`")).into());
-            }
-            _ => {}
-        }
-        Ok(())
-    }
-
-    /// One token of `#pragma pack(push, 1)`, `(pop)`, `(2)` or `()`. As in clang, a bad alignment is ignored.
-    fn pack(&mut self, operand: &Token, is_empty: bool) {
-        let macros = &mut *self.macros;
-        match (operand.text(), operand.text().parse()) {
-            ("push", _) => macros.pushed_packs.push_back(macros.pack),
-            ("pop", _) => macros.pack = macros.pushed_packs.pop_back().unwrap_or(macros.pack),
-            (_, Ok(alignment @ (1 | 2 | 4 | 8 | 16))) => macros.pack = Some(alignment),
-            _ if is_empty => macros.pack = None,
-            _ => {}
-        }
-    }
-
     fn include(&mut self, line: &Line) -> Outcome<()> {
         match self.header_name(&line.operands)? {
             Some(HeaderName::Local(name)) => return self.open_header(&name, line),
@@ -124,11 +103,31 @@ impl Preprocessor<'_> {
             Some(HeaderName::System(name)) if name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') => {
                 return Err(Diagnostic::unmodelled(line.span, format_args!("C++ (`<{name}>`)")).into());
             }
-            Some(HeaderName::System(_)) => {}
+            Some(HeaderName::System(name)) => self.settle_assertions(&name),
             None if self.file().lexer.is_lenient() => self.repair(Repair::EmptyImport, line.span),
             None => return Err(line.error("expected a header's name, as \"Name.h\" or <Name.h>").into()),
         }
         Ok(())
+    }
+
+    /// A switch counts as it stands when its header is read: each time for `assert.h`, and once for a framework.
+    fn settle_assertions(&mut self, header: &str) {
+        let is_framework = header.starts_with(char::is_uppercase) && header.contains('/');
+        for (switch, _) in ASSERTION_SWITCHES {
+            let is_first = is_framework && !self.macros.assertion_switches.contains_key(switch);
+            if is_first || (header, switch) == ("assert.h", "NDEBUG") {
+                let is_set = self.find_macro(&switch.into()).is_some();
+                self.macros.assertion_switches.insert(switch, is_set);
+            }
+        }
+    }
+
+    /// Whether this is a system macro that asserts, and its switch turns it off.
+    pub(super) fn is_disabled_assertion(&mut self, name: &str) -> bool {
+        ASSERTION_SWITCHES.iter().find(|(_, assertion)| *assertion == name).is_some_and(|&(switch, _)| {
+            let settled = self.macros.assertion_switches.get(switch).copied();
+            settled.unwrap_or_else(|| self.find_macro(&switch.into()).is_some())
+        })
     }
 
     pub(super) fn header_name(&mut self, operands: &[Token]) -> Outcome<Option<HeaderName>> {
@@ -139,7 +138,7 @@ impl Preprocessor<'_> {
         Ok(local.or_else(|| between('<', '>').map(|name| HeaderName::System(name.into()))))
     }
 
-    fn includer(&self, site: Span) -> String {
+    pub(super) fn includer(&self, site: Span) -> String {
         self.sources.last_line(site).unwrap_or_default().0.into()
     }
 

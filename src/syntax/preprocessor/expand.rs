@@ -83,6 +83,10 @@ impl Preprocessor<'_> {
         if let Some(definition) = self.macros.defined.get(name) {
             return definition.clone();
         }
+        if self.is_disabled_assertion(name) {
+            let nothing = Lexer::strict("(...) ((void)0)".into(), 0).rest_of_line();
+            return Macro::parse(&nothing, Span::default()).ok().map(Rc::new);
+        }
         let text = self.environment.system_macro(name)?;
         if !self.system_macros.contains_key(name) {
             let definition = Macro::parse(&Lexer::strict(text.into(), 0).rest_of_line(), Span::default()).ok()?;

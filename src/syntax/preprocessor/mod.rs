@@ -8,6 +8,7 @@ mod condition;
 mod definition;
 mod directive;
 mod expand;
+mod pragma;
 
 use std::rc::Rc;
 
@@ -31,9 +32,12 @@ pub struct Macros {
     /// Each header read so far, and whether it must never be read again.
     headers: imbl::OrdMap<String, bool>,
     counter: u32,
-    /// The `#pragma pack` in force, and those that were pushed.
+    /// The `#pragma pack` in force, and those that were pushed, each with its label.
     pack: Option<u8>,
-    pushed_packs: imbl::Vector<Option<u8>>,
+    pushed_packs: imbl::Vector<(Option<Name>, Option<u8>)>,
+    pushed_macros: imbl::Vector<(Name, Option<Rc<Macro>>)>,
+    /// Whether `NDEBUG` and `NS_BLOCK_ASSERTIONS` were defined when a header looked at them.
+    assertion_switches: imbl::OrdMap<&'static str, bool>,
 }
 
 impl Macros {
