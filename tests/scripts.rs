@@ -10,6 +10,8 @@ use walkdir::WalkDir;
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const PLACES: [&str; 6] = ["README.md", "docs", "scripts", "tests/scripts", "tests/programs", "tests/conformance"];
 const RECORDED_PER_PROFILE: [&str; 2] = ["tests/conformance/runtime", "tests/conformance/generated"];
+/// Scripts that check nothing, or something false, in a way that is easy to miss.
+const MUST_FAIL: &str = "tests/conformance/false-passes";
 
 fn main() -> ExitCode {
     let walk = |place| WalkDir::new(Path::new(ROOT).join(place)).sort_by_file_name();
@@ -39,5 +41,10 @@ fn check(file: &str) -> Result<(), Failed> {
     let profiles = RECORDED_PER_PROFILE.iter().any(|suite| file.starts_with(suite)).then_some("--profile=all");
     let run =
         Command::new(env!("CARGO_BIN_EXE_objcrt")).args(["test", file]).args(profiles).current_dir(ROOT).output()?;
-    if run.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&[run.stdout, run.stderr].concat()).into()) }
+    let wanted = i32::from(file.starts_with(MUST_FAIL));
+    if run.status.code() == Some(wanted) {
+        Ok(())
+    } else {
+        Err(String::from_utf8_lossy(&[run.stdout, run.stderr].concat()).into())
+    }
 }

@@ -14,7 +14,7 @@ const MAX_LINE: usize = 2_000;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Known {
     Nothing,
-    /// It may be followed by any words.
+    /// A line that starts with one is never prose.
     Command,
     /// A keyword, a type or a variable.
     Name,
@@ -54,6 +54,11 @@ pub fn is_prose(text: &str, known: impl Fn(&str) -> Known) -> bool {
     let Some(first) = pieces.first() else { return false };
     let opening = if first.lexeme == Lexeme::Word { known(first.text) } else { Known::Nothing };
     let code = line.split_once("//").map_or(line, |(code, _)| code).trim_end();
+    // A miswritten `expect` must be an error, or its script would seem to have checked something.
+    let is_miswritten_expect = first.text.eq_ignore_ascii_case("expect") && !code.ends_with(['.', ':']);
+    if opening == Known::Command || is_miswritten_expect {
+        return false;
+    }
     let is_heading = first.is_word() && code.ends_with([':', '：']) && !code.contains('?') && has_no_code(code);
     if (is_heading && opening == Known::Nothing) || is_english(code, opening) {
         return true;
@@ -117,9 +122,8 @@ fn is_foreign_sentence(pieces: &[Piece<'_>], opening: Known) -> bool {
     let has_clauses = !last.is(&[")"]) && pairs.clone().any(|(a, b)| a.is_pause() && b.is_foreign);
     has_clauses
         || match opening {
-            Known::Command => false,
             // A declared name ends its declaration, so no word follows it.
-            Known::Name => {
+            Known::Name | Known::Command => {
                 !is_keyword(first.text) && pairs.any(|(a, b)| a.is_foreign && b.is_word() && !b.text.starts_with('_'))
             }
             Known::Nothing => {

@@ -2,11 +2,13 @@
 #![cfg(feature = "cli")]
 
 mod bless;
+mod falsified;
 mod mutants;
 mod runner;
 mod teaching;
 #[cfg(unix)]
 mod terminal;
+mod unchecked;
 mod verdicts;
 
 use std::fs;

@@ -10,12 +10,12 @@ const HELLO: &str = "int main(void) { puts(\"hello\"); }\n";
 const CRASHES: &str = "int main(void) { puts(\"hello\"); [(id)[NSObject new] length]; }\n";
 const PRINTS_BOOL: &str = "int main(void) { puts(@encode(BOOL)); }\n";
 
-fn json_lines(run: &Run) -> Vec<Value> {
+pub fn json_lines(run: &Run) -> Vec<Value> {
     run.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 /// Each failure as `kind@line`. The exit code must agree with there being any.
-fn failures(files: &[(&str, &str)]) -> Vec<String> {
+pub fn failures(files: &[(&str, &str)]) -> Vec<String> {
     let run = Folder::with(files).run(&["test", "--format", "json"]);
     let failures =
         json_lines(&run).into_iter().flat_map(|line| line["failures"].as_array().cloned().unwrap_or_default());
@@ -24,7 +24,7 @@ fn failures(files: &[(&str, &str)]) -> Vec<String> {
     failures
 }
 
-fn script_failures(script: &str) -> Vec<String> {
+pub fn script_failures(script: &str) -> Vec<String> {
     failures(&[("a.objcrt", script)])
 }
 
@@ -90,7 +90,7 @@ fn no_expectation_is_passed_over() {
     assert_eq!(script_failures("puts(\"a\");\n/* why */\n//> b\n"), ["invalid@3"]);
     assert_eq!(script_failures("puts(\"a\");\n/*\nputs(\"b\");\n//> b\n*/\n"), [""; 0]);
     assert_eq!(script_failures("{\n#pragma mark a\n  //> b\n}\n"), ["invalid@3"]);
-    assert_eq!(script_failures("#if 0\nputs(\"a\");\n//> b\n#endif\n"), [""; 0]);
+    assert_eq!(script_failures("#if 0\nputs(\"a\");\n//> b\n#endif\n"), ["invalid@3"]);
     assert_eq!(script_failures("exit(0);\nexpect 0\n"), ["exit@1"]);
     assert_eq!(script_failures("exit(3);\n"), ["exit@1"]);
 }
@@ -174,6 +174,7 @@ fn json_has_the_documented_shape() {
     let failure = json!({"kind": "output", "line": 1, "message": message, "diff": ["- b", "+ a"], "diagnostics": []});
     let test = json!({
         "version": 1, "test": "a.objcrt", "file": "a.objcrt", "profile": "951-arm64", "status": "failed", "failures": [failure],
+        "notes": [],
     });
     assert_eq!(lines, [test, json!({"version": 1, "summary": {"passed": 0, "failed": 1, "blessed": 0, "skipped": 0}})]);
 }
