@@ -198,11 +198,12 @@ impl Listing<'_> {
                 "objc_msgSendSuper2".into()
             }
         };
-        self.remarks.extend(message_behind(&name).map(|selector| {
-            format!("// {name} sends {selector} only if the class is uninitialized or has an override")
-        }));
+        self.remarks.extend(
+            message_behind(&name)
+                .map(|selector| format!("// {name} sends {selector} only on first use, or to an override")),
+        );
         if let ResultUse::ClaimedLate(obstacle) = call.result {
-            self.remarks.insert(format!("// where {obstacle}, a claim misses the handshake, so the result is pooled"));
+            self.remarks.insert(format!("// a claim misses the handshake where {obstacle}"));
         }
         if name == "objc_storeStrong" && arguments[1] == "0" {
             arguments[1] = "nil".into();

@@ -177,6 +177,9 @@ impl Inspector<'_, '_> {
     pub fn is_cached(&self, class: Class, name: &str) -> Verdict {
         let found = self.rt.find_selector(name).and_then(|selector| self.rt.cached(class, selector));
         let place = found.map_or("not in".into(), |(_, bucket)| format!("in bucket {bucket} of"));
-        Verdict { holds: found.is_some(), fact: format!("{name} is {place} the cache of {}", self.class_label(class)) }
+        let is_skipped = self.rt.find_selector(name).is_some_and(|it| self.rt.skipped_selectors(class).contains(&it));
+        let why = if found.is_none() && is_skipped { ", as a fast path skipped the message" } else { "" };
+        let fact = format!("{name} is {place} the cache of {}{why}", self.class_label(class));
+        Verdict { holds: found.is_some(), fact }
     }
 }

@@ -94,7 +94,7 @@ impl Narrator<'_, '_, '_> {
                     format!(" to {}", self.brief(receiver))
                 };
                 let (message, function) = (label(class, path.selector), path.function);
-                (StepKind::Send, format!("{message}{target} is not sent: with no override, {function} does the work"))
+                (StepKind::Send, format!("{message}{target} is not sent: {function} finds no override"))
             }
             Event::SentToNil { selector } => {
                 (StepKind::Miss, format!("{} to nil: nothing runs, and the result is zero", self.selector(selector)))

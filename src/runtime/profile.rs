@@ -80,6 +80,8 @@ pub struct Release {
     pub(super) forwards_weak_questions: bool,
     /// An association whose policy marks it as the system's outlasts all the others.
     pub(super) has_system_associations: bool,
+    /// A protocol with no extended method types of its own still gives those that it inherits.
+    pub(super) inherits_extended_types: bool,
     /// `object_setIvar` and `object_copy` know the weak ivars of a class that is compiled without ARC.
     pub knows_weak_ivars_without_arc: bool,
     /// `objc_moveWeak` hands the table entry over, where it used to load and store.
@@ -209,6 +211,7 @@ const OBJC4_951: Release = Release {
     announces_weak_references: true,
     forwards_weak_questions: true,
     has_system_associations: true,
+    inherits_extended_types: true,
     knows_weak_ivars_without_arc: true,
     moves_weak_in_place: true,
     disposes_class_associations: true,
@@ -249,6 +252,7 @@ const OBJC4_680: Release = Release {
     announces_weak_references: false,
     forwards_weak_questions: false,
     has_system_associations: false,
+    inherits_extended_types: false,
     knows_weak_ivars_without_arc: false,
     moves_weak_in_place: false,
     disposes_class_associations: false,

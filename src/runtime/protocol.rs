@@ -95,17 +95,18 @@ impl Runtime {
         Ok(all)
     }
 
-    /// `_protocol_getMethodTypeEncoding`. As in objc4, a protocol with no extended types hides those that it inherits.
+    /// `_protocol_getMethodTypeEncoding`.
     pub fn extended_method_types(&self, protocol: Address, selector: Sel, kind: MethodKind) -> Flow<Option<Address>> {
         let (mut waiting, mut seen) = (vec![protocol], FxHashSet::default());
         while let Some(protocol) = waiting.pop() {
             let array = self.memory.load_word(protocol.wrapping_add(EXTENDED_METHOD_TYPES))?;
-            if array == 0 || !seen.insert(protocol) {
+            if (array == 0 && !self.profile.release.inherits_extended_types) || !seen.insert(protocol) {
                 continue;
             }
             let is_wanted =
                 |(its_kind, method): &(MethodKind, Method)| *its_kind == kind && method.selector == selector;
-            if let Some(index) = self.all_protocol_methods(protocol)?.iter().position(is_wanted) {
+            if let Some(index) = self.all_protocol_methods(protocol)?.iter().position(is_wanted).filter(|_| array != 0)
+            {
                 return self.memory.load_word(array.wrapping_add(index as u64 * 8)).map(Some);
             }
             waiting.extend(self.inherited_protocols(protocol)?.into_iter().rev());

@@ -4,6 +4,7 @@ use super::{invocation, signature};
 use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, function, method};
 use crate::library::foundation::exception;
+use crate::library::objc::CoreMessage;
 use crate::library::support::{class_name_of, note_unsent_selector};
 use crate::runtime::{Class, Fault, Flow, Host, Id, Imp, NIL, Sel, Word};
 
@@ -127,7 +128,7 @@ fn refuse_invocation(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
 fn does_not_recognize(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
     // It goes by `-class`, so an observed object's hidden subclass is not named.
     let class = m.rt.class_of(a[0])?;
-    let claimed = if m.rt.is_metaclass(class)? { class } else { m.send(a[0], "class", &[])? };
+    let claimed = if m.rt.is_metaclass(class)? { class } else { CoreMessage::Class.send(m, a[0])? };
     let reason = m.rt.unrecognized_as(a[0], claimed, a[2]).text;
     m.log(&reason);
     note_unsent_selector(m, class, a[2])?;

@@ -6,6 +6,7 @@ use super::exception::{INVALID_ARGUMENT, raise};
 use super::table::Table;
 use crate::interp::Machine;
 use crate::library::entry::{Module, class, declare, method};
+use crate::library::objc::CoreMessage;
 use crate::library::support::{Field, dealloc, instantiate, is_yes, release};
 use crate::runtime::{Flow, Id, NIL, Word};
 
@@ -112,7 +113,7 @@ fn evict(m: &mut Machine<'_>, cache: Id, key: Id) -> Flow<Word> {
     let (entry @ 1.., delegate) = (entry(m, cache, key)?, DELEGATE.get(m, cache)?) else { return Ok(0) };
     TOTAL_COST.set(m, cache, TOTAL_COST.get(m, cache)?.saturating_sub(COST.get(m, entry)?))?;
     let warning = m.rt.selector("cache:willEvictObject:")?;
-    if is_yes(m.send(delegate, "respondsToSelector:", &[warning])?) {
+    if is_yes(CoreMessage::RespondsTo(warning).send(m, delegate)?) {
         m.send_selector(delegate, warning, &[cache, OBJECT.get(m, entry)?])?;
     }
     m.send(ENTRIES.get(m, cache)?, "removeObjectForKey:", &[key])

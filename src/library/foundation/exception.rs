@@ -5,6 +5,7 @@ use super::{array, string};
 use crate::interp::{Arguments, Machine, Stream};
 use crate::library::entry::{Module, class, declare, function, method, string_constant};
 use crate::library::libc::format::Values;
+use crate::library::objc::CoreMessage;
 use crate::library::support::{
     alloc_init, autorelease, class_name_of, class_named, convenience, dealloc_releasing, field, retain, retained_self,
     set_fields,
@@ -155,7 +156,7 @@ fn assertion_failed(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
     let place = if a[0] == NIL || a[1] == 0 {
         m.rt.memory.text(a[2])?
     } else {
-        let sign = if m.send(a[0], "class", &[])? == a[0] { '+' } else { '-' };
+        let sign = if CoreMessage::Class.send(m, a[0])? == a[0] { '+' } else { '-' };
         format!("{sign}[{} {}]", class_name_of(m, a[0])?, m.rt.selector_name(a[1]))
     };
     let line = format!("*** Assertion failure in {place}, {}:{}\n", m.rt.memory.text(a[3])?, a.int(4));

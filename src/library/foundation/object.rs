@@ -5,6 +5,7 @@ use super::exception::{INVALID_ARGUMENT, raise};
 use super::string;
 use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, declare, function, method};
+use crate::library::objc::CoreMessage;
 use crate::library::support::{field, itself, send_from, set_field};
 use crate::runtime::{Flow, Id, Word};
 
@@ -36,7 +37,7 @@ pub const MODULE: Module = Module {
                 method("+ (NSString *)className", class_name),
                 method("+ (NSInteger)version", |m, a| m.rt.class_version(a[0])),
                 method("+ (void)setVersion:(NSInteger)version", |m, a| m.rt.set_class_version(a[0], a[2]).map(|()| 0)),
-                method("- (Class)classForCoder", |m, a| m.send(a[0], "class", &[])),
+                method("- (Class)classForCoder", |m, a| CoreMessage::Class.send(m, a[0])),
                 method("- (BOOL)isEqualTo:(id)other", |m, a| m.send(a[0], "isEqual:", &[a[2]])),
             ],
         ),
@@ -84,7 +85,7 @@ pub fn null(m: &mut Machine<'_>) -> Flow<Id> {
 }
 
 fn class_name(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let class = m.send(a[0], "class", &[])?;
+    let class = CoreMessage::Class.send(m, a[0])?;
     string::new(m, &m.rt.class_name(class))
 }
 

@@ -15,6 +15,7 @@ use super::sorting::Order;
 use super::table::{Options, Table, with_table};
 use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Method, Module, class, method};
+use crate::library::objc::CoreMessage;
 use crate::library::support::{
     autorelease, convenience, field, instantiate, is_kind_of, is_yes, itself, private_class, send_from,
 };
@@ -267,7 +268,7 @@ fn refuse_nil_member(m: &mut Machine<'_>, a: &Arguments<'_>, selector: &str) -> 
 }
 
 fn copy_counted(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Id> {
-    let copy = m.send(m.rt.class_of(a[0])?, "new", &[])?;
+    let copy = CoreMessage::New.send(m, m.rt.class_of(a[0])?)?;
     Table(a[0])
         .entries(m)?
         .into_iter()

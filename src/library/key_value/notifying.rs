@@ -13,6 +13,7 @@ use super::to_many::{INDEXED_MUTATORS, SET_MUTATORS};
 use crate::compile::decode::Form;
 use crate::interp::{Arguments, Machine, Native, NativeFunction};
 use crate::library::foundation::{index_set, set, string};
+use crate::library::objc::CoreMessage;
 use crate::library::support::is_kind_of;
 use crate::runtime::{Address, Arch, Class, Fault, Flow, Host, Id, Imp, Sel, Word};
 
@@ -245,7 +246,7 @@ fn call_original(m: &mut Machine<'_>, a: &Arguments<'_>, original: Class) -> Flo
 fn apparent_class(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Class> {
     let class = m.rt.class_of(a[0])?;
     match original_class(m, class) {
-        original if original != class => m.send(original, "class", &[]),
+        original if original != class => CoreMessage::Class.send(m, original),
         _ => call_original(m, a, original_class_of(m, a[0])?),
     }
 }

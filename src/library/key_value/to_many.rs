@@ -8,6 +8,7 @@ use super::observance::{Change, INSERTION, MINUS, REMOVAL, REPLACEMENT, UNION};
 use crate::interp::Machine;
 use crate::library::entry::{Module, class, method};
 use crate::library::foundation::{array, index_set, set, string};
+use crate::library::objc::CoreMessage;
 use crate::library::support::{Field, create_autoreleased, dealloc};
 use crate::library::system_class;
 use crate::runtime::{Flow, Id, NIL, Word};
@@ -301,7 +302,7 @@ fn change_value(
         return m.send(current, selector, arguments);
     }
     let changed = match current {
-        NIL => system_class(m, class).and_then(|class| m.send(class, "new", &[]))?,
+        NIL => system_class(m, class).and_then(|class| CoreMessage::New.send(m, class))?,
         _ => m.send(current, "mutableCopy", &[])?,
     };
     m.rt.autorelease(m, changed)?;

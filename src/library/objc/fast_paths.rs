@@ -2,7 +2,7 @@
 
 use super::ns_object::{is_among, responds};
 use super::word;
-use crate::interp::{Arguments, Machine};
+use crate::interp::Machine;
 use crate::library::entry::{Module, function};
 use crate::runtime::ClassFlag::{DefaultAWZ, DefaultCore, DefaultRR};
 use crate::runtime::{Class, ClassFlag, FastPath, Flow, Id, NIL, Sel, Word};
@@ -39,28 +39,19 @@ pub const MODULE: Module = Module {
             "id objc_opt_new(Class cls) __attribute__((ns_returns_retained))",
             "What `[Class new]` becomes. Like the other `objc_opt_` calls, it sends its message only if the class \
              overrides one of the five, or is not initialized.",
-            |m, a| core_message(m, a, "objc_opt_new", m.rt.known().new, |m, _| m.rt.alloc_init(m, a[0])),
+            |m, a| CoreMessage::New.send(m, a[0]),
         ),
         function("id objc_opt_self(id obj)", "What `[obj self]` becomes.", |m, a| {
-            if m.rt.is_tagged(a[0]) {
-                return Ok(a[0]);
-            }
-            core_message(m, a, "objc_opt_self", m.rt.known().itself, |_, _| Ok(a[0]))
+            if m.rt.is_tagged(a[0]) { Ok(a[0]) } else { CoreMessage::Itself.send(m, a[0]) }
         }),
         function("Class objc_opt_class(id obj)", "What `[obj class]` becomes.", |m, a| {
-            core_message(m, a, "objc_opt_class", m.rt.known().class, |m, class| {
-                Ok(if m.rt.is_metaclass(class)? { a[0] } else { class })
-            })
+            CoreMessage::Class.send(m, a[0])
         }),
         function("BOOL objc_opt_isKindOfClass(id obj, Class cls)", "What `isKindOfClass:` becomes.", |m, a| {
-            core_message(m, a, "objc_opt_isKindOfClass", m.rt.known().is_kind_of_class, |m, class| {
-                is_among(m, &m.rt.ancestry(class)?, a[1])
-            })
+            CoreMessage::IsKindOf(a[1]).send(m, a[0])
         }),
         function("BOOL objc_opt_respondsToSelector(id obj, SEL sel)", "What `respondsToSelector:` becomes.", |m, a| {
-            core_message(m, a, "objc_opt_respondsToSelector", m.rt.known().responds_to_selector, |m, class| {
-                responds(m, class, a[1])
-            })
+            CoreMessage::RespondsTo(a[1]).send(m, a[0])
         }),
         function(
             "id objcrt_retainByHand(id obj)",
@@ -95,22 +86,40 @@ fn tell_if_skipped(
     m.rt.take_fast_path(m, receiver, FastPath { function, selector, flag }).map(drop)
 }
 
-/// Answers with `stock`, which is given the receiver's class, unless the message must really be sent.
-fn core_message(
-    m: &mut Machine<'_>,
-    a: &Arguments<'_>,
-    function: &'static str,
-    selector: Sel,
-    stock: impl FnOnce(&mut Machine<'_>, Class) -> Flow<Word>,
-) -> Flow<Word> {
-    let receiver = a[0];
-    if receiver == NIL {
-        m.rt.sent_to_nil(m, selector);
-        return Ok(0);
+/// One of the five messages that a program, and Foundation too, makes through an `objc_opt_` call.
+#[derive(Clone, Copy)]
+pub enum CoreMessage {
+    New,
+    Itself,
+    Class,
+    IsKindOf(Class),
+    RespondsTo(Sel),
+}
+
+impl CoreMessage {
+    /// Gives NSObject's answer, unless the message must really be sent.
+    pub fn send(self, m: &mut Machine<'_>, receiver: Id) -> Flow<Word> {
+        let known = m.rt.known();
+        let (function, selector, argument) = match self {
+            Self::New => ("objc_opt_new", known.new, None),
+            Self::Itself => ("objc_opt_self", known.itself, None),
+            Self::Class => ("objc_opt_class", known.class, None),
+            Self::IsKindOf(class) => ("objc_opt_isKindOfClass", known.is_kind_of_class, Some(class)),
+            Self::RespondsTo(asked) => ("objc_opt_respondsToSelector", known.responds_to_selector, Some(asked)),
+        };
+        if receiver == NIL {
+            m.rt.sent_to_nil(m, selector);
+            return Ok(0);
+        }
+        let Some(class) = m.rt.take_fast_path(m, receiver, FastPath { function, selector, flag: DefaultCore })? else {
+            return m.send_selector(receiver, selector, argument.as_slice());
+        };
+        match self {
+            Self::New => m.rt.alloc_init(m, receiver),
+            Self::Class if !m.rt.is_metaclass(class)? => Ok(class),
+            Self::Class | Self::Itself => Ok(receiver),
+            Self::IsKindOf(wanted) => is_among(m, &m.rt.ancestry(class)?, wanted),
+            Self::RespondsTo(asked) => responds(m, class, asked),
+        }
     }
-    if let Some(class) = m.rt.take_fast_path(m, receiver, FastPath { function, selector, flag: DefaultCore })? {
-        return stock(m, class);
-    }
-    let imp = m.rt.lookup_for_send(m, receiver, selector)?;
-    m.tail_call(imp, None, &[receiver, selector, a[1]][..2 + a.rest(1).len().min(1)])
 }

@@ -18,6 +18,8 @@ mod structures;
 #[cfg(test)]
 mod tests;
 
+pub use fast_paths::CoreMessage;
+
 use super::entry::Module;
 use crate::interp::Machine;
 use crate::runtime::{Address, AllocationKind, Flow, Runtime, Word};

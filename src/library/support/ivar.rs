@@ -2,6 +2,7 @@
 
 use super::{release, send_from, send_super};
 use crate::interp::Machine;
+use crate::library::objc::CoreMessage;
 use crate::library::{ivar_offset, system_class};
 use crate::runtime::{Address, Flow, Id, NIL, Word};
 
@@ -61,7 +62,7 @@ impl Field {
     /// The ivar's object, which the first use makes with `[class new]`.
     pub fn get_or_new(self, m: &mut Machine<'_>, object: Id, class: &str) -> Flow<Id> {
         if self.get(m, object)? == NIL {
-            let value = system_class(m, class).and_then(|class| m.send(class, "new", &[]))?;
+            let value = system_class(m, class).and_then(|class| CoreMessage::New.send(m, class))?;
             self.set(m, object, value)?;
         }
         self.get(m, object)

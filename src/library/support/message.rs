@@ -44,7 +44,7 @@ fn send_from_class(m: &mut Machine<'_>, class: Class, receiver: Id, selector: &s
 
 /// `[[class alloc] initializer…]`.
 pub fn alloc_init(m: &mut Machine<'_>, class: Class, initializer: &str, arguments: &[Word]) -> Flow<Id> {
-    let object = m.send(class, "alloc", &[])?;
+    let object = m.rt.alloc(m, class)?;
     m.send(object, initializer, arguments)
 }
 

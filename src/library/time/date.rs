@@ -5,6 +5,7 @@ use crate::interp::Machine;
 use crate::library::entry::{Module, class, declare, function, method};
 use crate::library::foundation::cluster::{Cluster, IMMORTAL, abstract_method, tagged_pointer};
 use crate::library::foundation::string;
+use crate::library::objc::CoreMessage;
 use crate::library::support::{autorelease, field, instantiate, private_class};
 use crate::library::system_class;
 use crate::runtime::{Flow, Id, NIL, Tagged, Word};
@@ -86,7 +87,7 @@ pub const MODULE: Module = Module {
                 method("- (BOOL)isEqualToDate:(NSDate *)date", |m, a| Ok((between(m, a[0], a[2])? == 0.0).into())),
                 method("- (BOOL)isEqual:(id)object", |m, a| {
                     let class = system_class(m, "NSDate")?;
-                    Ok((m.send(a[2], "isKindOfClass:", &[class])? != 0 && between(m, a[0], a[2])? == 0.0).into())
+                    Ok((CoreMessage::IsKindOf(class).send(m, a[2])? != 0 && between(m, a[0], a[2])? == 0.0).into())
                 }),
                 method("- (NSUInteger)hash", |m, a| Ok(time(m, a[0])? as i64 as Word)),
                 method("- (id)copyWithZone:(NSZone *)zone", |m, a| m.rt.retain(m, a[0])),

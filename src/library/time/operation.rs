@@ -9,6 +9,7 @@ use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, method};
 use crate::library::foundation::exception::INVALID_ARGUMENT;
 use crate::library::foundation::{array, cluster::complain, string};
+use crate::library::objc::CoreMessage;
 use crate::library::support::{Field, autorelease, dealloc, is_yes, nothing, release, send_super};
 use crate::runtime::{Flow, Id, NIL, Word};
 
@@ -76,7 +77,7 @@ pub const MODULE: Module = Module {
             "Runs its blocks in order. On a Mac they may overlap, on several threads.",
             &[
                 method("+ (instancetype)blockOperationWithBlock:(void (^)(void))block", |m, a| {
-                    let operation = m.send(a[0], "new", &[]).and_then(|operation| autorelease(m, operation))?;
+                    let operation = CoreMessage::New.send(m, a[0]).and_then(|operation| autorelease(m, operation))?;
                     m.send(operation, "addExecutionBlock:", &[a[2]]).map(|_| operation)
                 }),
                 method("- (void)addExecutionBlock:(void (^)(void))block", |m, a| {

@@ -8,6 +8,7 @@ use crate::interp::Machine;
 use crate::library::entry::{Module, class, method, roots};
 use crate::library::foundation::array;
 use crate::library::foundation::exception::{INVALID_ARGUMENT, raise};
+use crate::library::objc::CoreMessage;
 use crate::library::support::{Field, class_named, dealloc, holds, instantiate, is_yes, release_all};
 use crate::runtime::{Flow, Id, NIL, Word};
 
@@ -49,7 +50,7 @@ pub const MODULE: Module = Module {
                 method("- (void)addOperation:(NSOperation *)operation", |m, a| add(m, a[0], a[2])),
                 method("- (void)addOperationWithBlock:(void (^)(void))block", |m, a| {
                     let class = class_named(m, "NSBlockOperation")?;
-                    let operation = m.send(class, "new", &[])?;
+                    let operation = CoreMessage::New.send(m, class)?;
                     m.send(operation, "addExecutionBlock:", &[a[2]])?;
                     add(m, a[0], operation)?;
                     m.rt.release(m, operation).map(|()| 0)

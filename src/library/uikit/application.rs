@@ -4,6 +4,7 @@ use super::controller::transition;
 use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, declare, function, method, roots, string_constant};
 use crate::library::foundation::{cluster, string};
+use crate::library::objc::CoreMessage;
 use crate::library::support::{class_named, holds, in_pool, is_yes};
 use crate::library::time;
 use crate::runtime::{Fault, Flow, Id, NIL, Word};
@@ -66,7 +67,7 @@ pub fn shared(m: &mut Machine<'_>) -> Flow<Id> {
 fn launch(m: &mut Machine<'_>, delegate_class: Id) -> Flow<Word> {
     let name = string::text(m, delegate_class)?;
     let class = m.rt.look_up_class(m, &name)?.unwrap_or(NIL);
-    let (application, delegate) = (shared(m)?, m.send(class, "new", &[])?);
+    let (application, delegate) = (shared(m)?, CoreMessage::New.send(m, class)?);
     m.state::<Delegate>().0 = delegate;
     ask(m, "application:willFinishLaunchingWithOptions:", &[application, NIL])?;
     ask(m, "application:didFinishLaunchingWithOptions:", &[application, NIL])?;
@@ -81,7 +82,7 @@ fn launch(m: &mut Machine<'_>, delegate_class: Id) -> Flow<Word> {
 /// Sends the delegate a message, if it responds to it.
 fn ask(m: &mut Machine<'_>, selector: &str, arguments: &[Word]) -> Flow<Word> {
     let (delegate, selector) = (m.state::<Delegate>().0, m.rt.selector(selector)?);
-    if is_yes(m.send(delegate, "respondsToSelector:", &[selector])?) {
+    if is_yes(CoreMessage::RespondsTo(selector).send(m, delegate)?) {
         m.send_selector(delegate, selector, arguments)
     } else {
         Ok(NIL)
@@ -98,7 +99,7 @@ fn deliver(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
     let (action, mut target, sender) = (a[2], a[3], a[4]);
     if target == NIL {
         target = sender;
-        while target != NIL && m.send(target, "respondsToSelector:", &[action])? == 0 {
+        while target != NIL && CoreMessage::RespondsTo(action).send(m, target)? == 0 {
             m.check_interrupt()?;
             target = m.send(target, "nextResponder", &[])?;
         }

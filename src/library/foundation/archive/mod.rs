@@ -9,6 +9,7 @@ use super::cluster::abstract_method;
 use super::error;
 use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, declare, method};
+use crate::library::objc::CoreMessage;
 use crate::library::support::{autorelease, instantiate};
 use crate::runtime::{Address, Fault, Flow, Id, NIL, Word};
 
@@ -130,6 +131,6 @@ fn unless_refused(m: &mut Machine<'_>, result: Id, problem: Option<String>, out:
 fn insecurity(m: &mut Machine<'_>, class: Id) -> Flow<Option<String>> {
     let question = m.rt.selector("supportsSecureCoding")?;
     let supports =
-        m.send(class, "respondsToSelector:", &[question])? != NIL && m.send_selector(class, question, &[])? != NIL;
+        CoreMessage::RespondsTo(question).send(m, class)? != NIL && m.send_selector(class, question, &[])? != NIL;
     Ok((!supports).then(|| format!("{} does not adopt NSSecureCoding", m.rt.class_name(class))))
 }

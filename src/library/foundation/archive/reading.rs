@@ -182,7 +182,7 @@ fn instance(m: &mut Machine<'_>, coder: Id, place: u64, name: &str, fields: &Dic
 
 /// The object can be referred to while it is still decoding itself.
 fn own_instance(m: &mut Machine<'_>, coder: Id, place: u64, class: Class, fields: &Dictionary) -> Flow<Id> {
-    let allocated = m.send(class, "alloc", &[])?;
+    let allocated = m.rt.alloc(m, class)?;
     let archive = archive_of::<Archive>(m, coder)?;
     archive.decoded.insert(place, allocated);
     let outer = std::mem::replace(&mut archive.fields, fields.clone());

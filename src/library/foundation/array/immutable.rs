@@ -160,7 +160,7 @@ pub fn initialize(m: &mut Machine<'_>, receiver: Id, objects: &[Id]) -> Flow<Id>
 }
 
 pub fn with_objects(m: &mut Machine<'_>, class: Id, objects: &[Id]) -> Flow<Id> {
-    let placeholder = m.send(class, "alloc", &[])?;
+    let placeholder = m.rt.alloc(m, class)?;
     let collection = initialize(m, placeholder, objects)?;
     autorelease(m, collection)
 }

@@ -36,7 +36,7 @@ pub const MODULE: Module = Module {
                 method("+ (instancetype)allocWithZone:(NSZone *)zone", |m, a| CLUSTER.allocate(m, a[0])),
                 method("+ (instancetype)dictionary", |m, a| convenience(m, a, "init")),
                 method("+ (instancetype)dictionaryWithObject:(ObjectType)object forKey:(KeyType)key", |m, a| {
-                    let placeholder = m.send(a[0], "alloc", &[])?;
+                    let placeholder = m.rt.alloc(m, a[0])?;
                     let dictionary = initialize(m, placeholder, &[a[3]], &[a[2]])?;
                     autorelease(m, dictionary)
                 }),

@@ -169,7 +169,7 @@ pub fn initialize(m: &mut Machine<'_>, receiver: Id, units: &[u16]) -> Flow<Id> 
 }
 
 fn with_format(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let placeholder = m.send(a[0], "alloc", &[])?;
+    let placeholder = m.rt.alloc(m, a[0])?;
     let string = init_with_format(m, placeholder, a[2], Values::from(a, 3))?;
     autorelease(m, string)
 }
