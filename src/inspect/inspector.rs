@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
+use super::names::{plain_class_name, plain_function_name};
 use super::references::Shape;
 use super::{Cut, Hex, Place, Thing, ThingKind};
 use crate::compile::{Compiler, Type};
@@ -173,7 +174,7 @@ impl<'a, 'm> Inspector<'a, 'm> {
             summary: is_value.then(|| self.summary(object, class)).flatten().map(|summary| self.excerpt(&summary)),
             replaced: self.rt.class_origin(class) == Some(ClassOrigin::Compiled)
                 && self.rt.find_class(&name).is_some_and(|newest| newest != class),
-            class: name,
+            class: plain_class_name(name),
         }
     }
 
@@ -215,7 +216,7 @@ impl<'a, 'm> Inspector<'a, 'm> {
     }
 
     pub(super) fn function(&self, imp: Imp) -> String {
-        self.machine.function_name(imp).map_or_else(|| format!("{imp:#x} (not code)"), str::to_string)
+        self.machine.function_name(imp).map_or_else(|| format!("{imp:#x} (not code)"), plain_function_name)
     }
 
     /// An association's key, as `assoc set` would spell it.
@@ -302,7 +303,7 @@ impl<'a, 'm> Inspector<'a, 'm> {
     }
 
     /// Cuts a long text between words, or else between tokens, and keeps its closing quote.
-    fn excerpt(&self, text: &str) -> String {
+    pub(super) fn excerpt(&self, text: &str) -> String {
         let mut columns = 0;
         let past = text.grapheme_indices(true).find(|(_, grapheme)| {
             columns += grapheme.width().max(1);

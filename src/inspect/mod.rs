@@ -5,6 +5,7 @@
 //! user's data without a fixed depth limit.
 
 mod bytes;
+mod calls;
 mod classes;
 mod damage;
 mod dump;
@@ -18,6 +19,7 @@ mod leaks;
 mod members;
 mod memory;
 mod messaging;
+mod names;
 mod narration;
 mod owners;
 mod paths;
@@ -27,9 +29,11 @@ mod story;
 mod tables;
 mod values;
 
+pub use calls::CallLog;
 pub use encoding::decode;
 pub use inspector::{Global, Inspector, Names};
 pub use memory::Examine;
+pub use names::plain_function_name;
 pub use owners::Grip;
 pub use snapshot::*;
 pub use story::Telling;

@@ -278,22 +278,31 @@ impl<'i, 'm> Story<'_, 'i, 'm> {
         }
     }
 
+    /// A teardown and a `+load` answer to their methods' names, though no such message need be sent.
     fn matches_glob(&self, event: &Event) -> bool {
-        let (
-            Some(glob),
-            Event::Send { class, selector, .. } | Event::Skipped { class, path: FastPath { selector, .. }, .. },
-        ) = (&self.telling.glob, event)
-        else {
-            return false;
+        let (Some(glob), inspector) = (&self.telling.glob, self.inspector) else { return false };
+        let (class, selector) = match *event {
+            Event::Send { class, selector, .. } => (class, inspector.rt.selector_name(selector)),
+            Event::DeallocBegan { class, .. } => (class, "dealloc".into()),
+            Event::CxxDestruct { class, .. } => (class, ".cxx_destruct".into()),
+            Event::Load { imp, .. } if glob_matches(glob, &inspector.function(imp)) => return true,
+            Event::Load { class, .. } => (inspector.isa_link(class), "load".into()),
+            _ => return false,
         };
-        let name = self.inspector.rt.selector_name(*selector);
-        let labels = self.inspector.ancestry(*class).into_iter().map(|class| self.inspector.send_label(class, &name));
-        labels.chain([name.clone()]).any(|label| glob_matches(glob, &label))
+        inspector.message_matches(glob, class, &selector)
+    }
+}
+
+impl Inspector<'_, '_> {
+    /// A glob may name the selector, the receiver's class, or the method in that class or in an ancestor.
+    pub(super) fn message_matches(&self, glob: &str, class: Class, selector: &str) -> bool {
+        let labels = self.ancestry(class).into_iter().map(|class| self.send_label(class, selector));
+        labels.chain([selector.into()]).any(|label| glob_matches(glob, &label)) || glob == self.rt.class_name(class)
     }
 }
 
 /// Only `*` is special: brackets are part of a method's name.
-fn glob_matches(glob: &str, text: &str) -> bool {
+pub(super) fn glob_matches(glob: &str, text: &str) -> bool {
     let Some((start, (middle, end))) =
         glob.split_once('*').map(|(start, rest)| (start, rest.rsplit_once('*').unwrap_or(("", rest))))
     else {

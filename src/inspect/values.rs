@@ -1,6 +1,7 @@
 //! C values as text, read by their types.
 
 use super::encoding::type_name;
+use super::names::plain_function_name;
 use super::{Cut, Frame, Hex, Inspector, Named, Shown, Thing, ThingKind, Variable};
 use crate::compile::{Bits, Type, TypeKind};
 use crate::interp::BacktraceFrame;
@@ -218,7 +219,10 @@ impl Inspector<'_, '_> {
     }
 
     pub fn backtrace(&self, frames: &[BacktraceFrame]) -> Cut<Frame> {
-        self.cut(frames, |frame| Frame { function: frame.function.to_string(), place: self.place(frame.site) })
+        self.cut(frames, |frame| Frame {
+            function: plain_function_name(&frame.function),
+            place: self.place(frame.site),
+        })
     }
 }
 

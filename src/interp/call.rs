@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::convention::{self, Callee};
 use super::text::Code;
-use super::{Machine, NativeFunction};
+use super::{CallEvent, Machine, NativeFunction};
 use crate::compile::code::{ResultUse, Signature, Slot};
 use crate::runtime::block_abi::BLOCK_INVOKE;
 use crate::runtime::{
@@ -247,7 +247,12 @@ impl Machine<'_> {
         }
         let outer = std::mem::replace(&mut self.process.result_use, usage);
         self.process.depth += 1;
+        self.observe(|| {
+            let (name, signature) = (&native.name, native.signature.as_deref());
+            CallEvent::Entered { name, signature, words, is_library: true }
+        });
         let result = (native.code)(self, &Arguments { words, signature, data: native.data });
+        self.observe_result(&result);
         self.leave();
         self.process.result_use = outer;
         let result = result.inspect_err(|_| self.process.record_frame(&native.name, Site::default()))?;

@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use super::Machine;
 use super::call::Words;
 use super::linked::{FEW, Linked, QuickCall, QuickCallee};
 use super::step::{Step, WINDOW, Window, run_simple};
 use super::text::Code;
+use super::{CallEvent, Machine};
 use crate::compile::code::{Call, Callee, Instruction, ResultUse, Signature, Target};
 use crate::runtime::{Fault, Flow, NIL, Sel, Site, Unwind, Word};
 
@@ -107,6 +107,7 @@ impl Machine<'_> {
 
     fn send_to_nil(&mut self, selector: Sel) -> Word {
         self.rt.sent_to_nil(self, selector);
+        self.observe(|| CallEvent::SentToNil(selector));
         0
     }
 

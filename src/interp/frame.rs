@@ -3,9 +3,9 @@
 //! A function's registers are the start of a stretch of host memory, and its callees use the rest. A stretch is never
 //! shorter than the window.
 
-use super::Machine;
 use super::linked::Linked;
 use super::step::WINDOW;
+use super::{CallEvent, Machine};
 use crate::compile::code::{Instruction, ResultUse};
 use crate::runtime::{Address, Flow, Unwind, Word};
 
@@ -55,10 +55,15 @@ impl Machine<'_> {
         }
         self.check_interrupt()?;
         self.process.depth += 1;
+        self.observe(|| {
+            let (name, signature) = (&code.function.name, Some(&*code.function.signature));
+            CallEvent::Entered { name, signature, words: registers, is_library: false }
+        });
         let result = match code.needs_frame {
             true => self.run_in_frame(code, registers, usage),
             false => self.execute_whole(code, registers, usage).map_err(|unwind| self.passing_through(code, unwind)),
         };
+        self.observe_result(&result);
         self.leave();
         result
     }

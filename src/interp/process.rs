@@ -1,11 +1,13 @@
 //! The state of the simulated process that is not the runtime's: its stack, its code and the library's own tables.
 
 use std::any::Any;
+use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::System;
 use super::link::Symbols;
+use super::observe::CallObserver;
 use super::text::Text;
 use crate::compile::code::ResultUse;
 use crate::runtime::{Address, STACK_TOP, Site, Thread, Word};
@@ -17,6 +19,7 @@ const MAX_BACKTRACE: usize = 256;
 
 pub struct Process {
     pub thread: Thread,
+    pub call_observer: Cell<Option<CallObserver>>,
     pub(super) system: &'static dyn System,
     pub(super) text: Text,
     pub(super) symbols: Symbols,
@@ -50,6 +53,7 @@ impl Process {
     pub fn new(system: &'static dyn System, interrupt: Arc<AtomicBool>, max_depth: usize) -> Self {
         Self {
             thread: Thread::default(),
+            call_observer: Cell::default(),
             system,
             text: Text::default(),
             symbols: Symbols::default(),

@@ -41,7 +41,7 @@ impl State {
 
     fn frames(&self, backtrace: &[BacktraceFrame]) -> Vec<Frame> {
         let frame = |frame: &BacktraceFrame| Frame {
-            function: frame.function.to_string(),
+            function: crate::inspect::plain_function_name(&frame.function),
             place: self.place(Span { start: frame.site.start, end: frame.site.end }),
         };
         backtrace.iter().map(frame).collect()

@@ -9,7 +9,7 @@ use crate::session::engine::{Engine, Failure, Value};
 use crate::syntax::ast::{Command, Operand};
 use crate::syntax::{Diagnostic, Span};
 
-const FLAGS: [&str; 3] = ["--all", "--force", "--retains"];
+const FLAGS: [&str; 4] = ["--all", "--calls", "--force", "--retains"];
 
 /// `expect` is not a view, but these forms of it read their operands as views do.
 const EXPECT_USAGE: &str = "expect [not] freed X | [not] alive X | [not] cached X SELECTOR | [no] leaks";

@@ -2,7 +2,7 @@
 
 use super::operands::Request;
 use super::{ViewState, inspector};
-use crate::inspect::{Names, Telling, Trace, View};
+use crate::inspect::{CallLog, Names, Telling, Trace, View};
 use crate::runtime::{Event, Topic};
 use crate::session::engine::{Engine, Failure};
 use crate::session::state::{Recorder, State, Stop};
@@ -23,6 +23,7 @@ pub(super) struct Tracing {
 struct Wanted {
     telling: Telling,
     all: bool,
+    only_calls: bool,
 }
 
 impl Tracing {
@@ -35,9 +36,9 @@ impl Tracing {
 pub fn trace(state: &mut State, command: &Command, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
     let mut request = Request::new(&mut state.engine, recorder, command)?;
     let telling = Telling { retains: request.has("--retains"), ..Telling::default() };
-    let mut wanted = Wanted { telling, all: request.has("--all") };
+    let mut wanted = Wanted { telling, all: request.has("--all"), only_calls: request.has("--calls") };
     let tracing = &mut state.views.tracing;
-    if tracing.once.is_some() {
+    if tracing.once.is_some() || (wanted.only_calls && wanted.telling.retains) {
         return Err(request.misuse().into());
     }
     let span = match request.first_word() {
@@ -73,7 +74,10 @@ pub fn trace(state: &mut State, command: &Command, recorder: &mut Recorder<'_>) 
 }
 
 pub fn before_input(engine: &mut Engine, state: &mut ViewState) {
-    if state.tracing.wanted().is_some() {
+    if let Some(wanted) = state.tracing.wanted() {
+        if wanted.only_calls {
+            engine.look(|machine, _| CallLog::start(machine));
+        }
         state.tracing.names = start_recording(engine);
     }
 }
@@ -85,19 +89,25 @@ pub fn after_input(engine: &mut Engine, state: &mut ViewState, failure: Option<&
     }
     engine.rt.listen(&[]);
     let recorded = engine.rt.take_trace();
+    let calls = state.tracing.wanted().map(|_| engine.look(|machine, _| CallLog::finish(machine)));
     let (names, is_asked_for) = (std::mem::take(&mut state.tracing.names), state.tracing.once.is_some());
     if state.unfinished.is_some() {
         return state.unfinished.take();
     }
-    let Wanted { telling, all } = state.tracing.wanted()?;
+    let Wanted { telling, all, only_calls } = state.tracing.wanted()?;
     let is_idle = recorded
         .records
         .iter()
         .all(|record| matches!(record.event, Event::PoolPush | Event::PoolPop | Event::Returned));
     let steps = engine.look(|machine, scene| {
-        inspector(machine, scene).showing_all(*all).remembering(names).story(&recorded, telling)
+        let inspector = inspector(machine, scene).showing_all(*all).remembering(names);
+        match calls.filter(|_| *only_calls) {
+            Some(calls) => inspector.calls(&calls, telling.glob.as_deref()),
+            None => inspector.story(&recorded, telling),
+        }
     });
-    (is_asked_for || (steps.total() > 0 && !is_idle)).then_some(View::Trace(Trace { steps, value: None }))
+    (is_asked_for || (steps.total() > 0 && (*only_calls || !is_idle)))
+        .then_some(View::Trace(Trace { steps, value: None }))
 }
 
 /// Gives the names that objects have now, since they may lose them before the story is told.

@@ -55,10 +55,11 @@ pub const VIEWS: &[Row] = &[
     },
     Row {
         word: "trace",
-        usage: "trace [--retains] [--all] INPUT | on [GLOB] | off",
+        usage: "trace [--calls|--retains] [--all] INPUT | trace on [GLOB] | trace off",
         help: "Tell what the runtime does, step by step. Runs INPUT and shows each send, cache probe, search and \
                table change. `trace on` does so after every input; a glob such as -[User set*] keeps only the sends \
-               that match. --retains adds retains and releases, and --all what happens inside the library's own \
+               that match. --calls \
+               shows only the calls, with their arguments and results. --retains adds retains and releases, and --all what happens inside the library's own \
                methods.",
         example: "class User { - (void)run {} }\nu = [User new]\ntrace [u run]",
         completion: |typed| if typed.is_empty() { WordsOrNames(&["on", "off"]) } else { Names },
