@@ -123,6 +123,12 @@ impl Lowering<'_> {
                     ExprKind::Block(literal) if function.noescape.contains(&position) => {
                         this.block_literal(literal, false)?
                     }
+                    _ if let Some(consumed) =
+                        function.parameters.get(position).filter(|_| function.consumed.contains(&position))
+                        && let Some(value) = this.kept_value(argument, consumed)? =>
+                    {
+                        value
+                    }
                     _ => this.argument(
                         &mut passed,
                         bridged.as_ref().unwrap_or(argument),

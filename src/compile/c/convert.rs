@@ -81,6 +81,8 @@ impl Lowering<'_> {
                     value.ty
                 ));
             }
+            // `CFSTR` is written so.
+            (Bridge::Plain, true, _) if value.hold == Hold::Constant => Value { ty, ..value },
             (Bridge::Plain, ..) if value.hold == Hold::Returned => Value::new(value.register, ty),
             (Bridge::Plain, ..) => Value::new(self.settle(value).register, ty),
             (Bridge::Retained, true, _) => Value::new(self.retained(value), ty),

@@ -8,7 +8,7 @@ use crate::compile::lowering::{Lowering, Outcome};
 use crate::compile::types::{Type, TypeKind};
 use crate::runtime::Word;
 use crate::syntax::ast::{
-    BaseType, BinaryOp, Designator, Expr, ExprKind, Ident, Ownership, Stmt, StmtKind, TypeName, UnaryOp,
+    BaseType, BinaryOp, Bridge, Designator, Expr, ExprKind, Ident, Ownership, Stmt, StmtKind, TypeName, UnaryOp,
 };
 use crate::syntax::{Diagnostic, Span};
 
@@ -60,60 +60,28 @@ impl Lowering<'_> {
         let value = match &expr.kind {
             // With its result unused, `i++` need not keep the old value.
             ExprKind::Step { op, target, .. } => self.at(expr.span, |this| this.update(target, *op, None, false))?,
-            _ => self.unowned_value(expr)?,
+            _ => self.ignored_value(expr)?,
         };
         self.drop_value(value);
         Ok(())
     }
 
-    /// For a value that is thrown away or bridged. clang leaves a call's result unretained there, but not a getter's.
-    fn unowned_value(&mut self, expr: &Expr) -> Outcome<Value> {
-        if matches!(expr.kind, ExprKind::Dot(..) | ExprKind::Index(..)) {
-            self.value(expr)
-        } else {
-            self.open_value(expr)
-        }
-    }
-
     /// For a variable's, a parameter's or a result's first value. A struct literal is built in place there.
     pub fn initial_value(&mut self, expr: &Expr) -> Outcome<Value> {
-        let ExprKind::CompoundLiteral(name, initializer) = &expr.kind else { return self.open_value(expr) };
-        self.at(expr.span, |this| this.moved_literal(name, initializer))
-    }
-
-    /// For a value that goes to a place of this type. ARC lowers an object for a place by rules of its own, under
-    /// which an assignment to a property finds its receiver first, and retains the value before the setter runs.
-    pub fn kept_value(&mut self, expr: &Expr, ty: &Type) -> Outcome<Option<Value>> {
-        if !(self.arc() && ty.is_retainable()) || ty.has_weak() {
-            return Ok(None);
-        }
         self.at(expr.span, |this| match &expr.kind {
-            ExprKind::Assign(None, target, source) if this.is_accessor(target)? => {
-                let Operand::Accessors(accessors) = this.operand(target)? else { return Err(not_assignable(target)) };
-                let value = this.kept_value(source, ty)?.map_or_else(|| this.open_value(source), Ok)?;
-                if !value.ty.is_retainable() || this.ownership(ty) == Ownership::Unretained {
-                    let value = this.settle(value);
-                    return this.set(&accessors, value).map(Some);
-                }
-                let retained = this.retained(value.clone());
-                let retained = this.code.snapshot(retained);
-                let value = this.set(&accessors, Value::new(retained, value.ty))?;
-                Ok(Some(Value { hold: Hold::Owned, ..value }))
-            }
-            ExprKind::Comma(left, right) => {
-                this.discard(left)?;
-                this.kept_value(right, ty)?.map_or_else(|| this.open_value(right), Ok).map(Some)
-            }
-            ExprKind::Cast(None, name, operand) if matches!(operand.kind, ExprKind::Assign(..)) => {
-                let to = this.type_name(name)?;
-                this.kept_value(operand, ty)?.map(|value| this.cast(value, &to, None)).transpose()
-            }
-            _ => Ok(None),
+            ExprKind::CompoundLiteral(name, initializer) => this.moved_literal(name, initializer),
+            ExprKind::Comma(left, right) => this.discard(left).and_then(|()| this.initial_value(right)),
+            _ => this.open_value(expr),
         })
     }
 
-    fn is_accessor(&mut self, target: &Expr) -> Outcome<bool> {
-        self.unevaluated(|this| Ok(matches!(this.operand(target)?, Operand::Accessors(_))))
+    /// `None` for a property or an object's subscript.
+    pub fn assigned_type(&mut self, target: &Expr) -> Outcome<Option<Type>> {
+        self.unevaluated(|this| match this.operand(target)? {
+            Operand::Place(place) => Ok(Some(place.ty)),
+            Operand::Accessors(_) => Ok(None),
+            Operand::Value(_) => Err(not_assignable(target)),
+        })
     }
 
     pub fn drop_value(&mut self, value: Value) {
@@ -184,7 +152,13 @@ impl Lowering<'_> {
             }
             ExprKind::Cast(bridge, name, operand) => {
                 let ty = self.type_name(name)?;
-                let value = if ty.is_retainable() { self.open_value(operand) } else { self.unowned_value(operand) }?;
+                let value = match (bridge, &operand.kind) {
+                    _ if ty.is_void() => self.ignored_value(operand),
+                    (Some(Bridge::Retained), _) => self.value_for(operand, &Type::id()),
+                    // A call's result is left unretained on its way to a C pointer, but a getter's is not.
+                    (_, ExprKind::Dot(..) | ExprKind::Index(..)) if !ty.is_retainable() => self.value(operand),
+                    _ => self.open_value(operand),
+                }?;
                 self.cast(value, &ty, *bridge)
             }
             ExprKind::Call(callee, arguments) => self.call(callee, arguments),
@@ -270,7 +244,7 @@ impl Lowering<'_> {
                 last = labelled;
             }
             match &last.kind {
-                StmtKind::Expr(last) => this.full_expression(|this| this.open_value(last).map(|it| this.detach(it))),
+                StmtKind::Expr(last) => this.full_expression(|this| this.initial_value(last).map(|it| this.detach(it))),
                 _ => this.statement(last).map(|()| this.void()),
             }
         });
@@ -373,25 +347,24 @@ impl Lowering<'_> {
 
     /// The source is evaluated before the place is found, since it may move a `__block` variable or change a pointer.
     fn assignment(&mut self, target: &Expr, source: &Expr) -> Outcome<Value> {
-        let ty = self.unevaluated(|this| match this.operand(target)? {
-            Operand::Place(place) => Ok(Some(place.ty)),
-            Operand::Accessors(_) => Ok(None),
-            Operand::Value(_) => Err(not_assignable(target)),
-        })?;
-        let Some(ty) = ty else {
-            let mut value = self.value(source)?;
+        let Some(ty) = self.assigned_type(target)? else {
+            let mut value = self.initial_value(source).map(|value| self.settle(value))?;
             value.register = self.keep_across(value.register, std::slice::from_ref(target));
             let Operand::Accessors(accessors) = self.operand(target)? else { return Err(not_assignable(target)) };
             return self.set(&accessors, value);
         };
-        let value = self.converted(source, &ty)?;
+        let is_unsafe = ty.is_retainable() && self.ownership(&ty) == Ownership::Unretained;
+        let value = match is_unsafe {
+            true => self.value(source).and_then(|value| self.at(source.span, |this| this.convert(value, &ty)))?,
+            false => self.converted(source, &ty)?,
+        };
         let value = self.ready_for(value, &ty);
         let place = self.writable(target)?;
         Ok(Value { ty: place.value_type(), ..self.assign(&place, value) })
     }
 
     pub fn converted(&mut self, expr: &Expr, ty: &Type) -> Outcome<Value> {
-        let value = self.kept_value(expr, ty)?.map_or_else(|| self.open_value(expr), Ok)?;
+        let value = self.value_for(expr, ty)?;
         self.at(expr.span, |this| this.convert(value, ty))
     }
 
@@ -401,7 +374,7 @@ impl Lowering<'_> {
             Some(source) => this.term(op, source),
             None => Ok(Term::Value(this.number(1, Type::INT))),
         };
-        if self.is_accessor(target)?
+        if self.assigned_type(target)?.is_none()
             && let Operand::Accessors(accessors) = self.operand(target)?
         {
             let mut right = operand(self)?;

@@ -247,6 +247,7 @@ impl Lowering<'_> {
     fn initialize_from(&mut self, place: &Place, expr: &Expr) -> Outcome<Option<u64>> {
         let operand = match expr.kind {
             ExprKind::CompoundLiteral(..) => Operand::Value(self.initial_value(expr)?),
+            ExprKind::Comma(..) if place.ty.is_aggregate() => Operand::Value(self.initial_value(expr)?),
             _ => self.kept_value(expr, &place.ty)?.map_or_else(|| self.operand(expr), |it| Ok(Operand::Value(it)))?,
         };
         if let Operand::Place(source) = &operand

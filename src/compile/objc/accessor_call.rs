@@ -29,6 +29,16 @@ struct Accessor {
     method: Option<Rc<Method>>,
 }
 
+impl Accessors {
+    /// Whether the setter's parameter has just this object type.
+    pub fn takes_unconverted(&self, ty: &Type) -> bool {
+        let protocols = |ty: &Type| ty.as_object().map(|object| object.protocols.clone());
+        let parameter = self.setter.method.as_ref().and_then(|setter| setter.ty.parameters.first());
+        let parameter = parameter.map(|parameter| self.receiver.specialize(parameter));
+        ty.is_retainable() && parameter.is_some_and(|it| it.matches(ty) && protocols(&it) == protocols(ty))
+    }
+}
+
 impl Lowering<'_> {
     fn accessor(&self, receiver: &Receiver, selector: Name) -> Accessor {
         Accessor { method: self.declared_method(receiver, &selector), selector }
@@ -116,7 +126,9 @@ impl Lowering<'_> {
         let method =
             self.accessor_method(accessors, &accessors.setter, FunctionType::new(Type::VOID, vec![value.ty.clone()]))?;
         let mut passed = Passed::default();
-        let value = self.pass(&mut passed, &method.ty, value)?;
+        let given = self.pass(&mut passed, &method.ty, value.clone())?;
+        // The setter destroys its copy of a struct.
+        let value = if given.ty.layout().is_some() { value } else { given };
         self.code.pin(value.register);
         accessors.key.iter().try_for_each(|key| self.pass(&mut passed, &method.ty, key.clone()).map(drop))?;
         let result = self.send(&accessors.receiver, &method, passed)?;

@@ -112,6 +112,7 @@ impl Lowering<'_> {
     /// Does at once whatever cannot wait until the value is assigned to a place of this type.
     pub fn ready_for(&mut self, value: Value, ty: &Type) -> Value {
         let value = match self.ownership(ty) {
+            _ if ty.is_aggregate() && self.is_managed(ty) => value,
             Ownership::Strong if ty.is_block() => {
                 Value { register: self.retained(value.clone()), hold: Hold::Owned, ..value }
             }
@@ -132,11 +133,9 @@ impl Lowering<'_> {
         let (value, ty) = (self.ready_for(value, &place.ty), place.ty.unqualified());
         let register = match (self.ownership(&place.ty), &place.location) {
             _ if ty.is_aggregate() && self.is_managed(&ty) => {
-                self.for_each_reference(place, value.register, false, &|this, to, from| {
-                    let value = this.read_reference(from);
-                    this.assign(to, value);
-                });
-                value.register
+                let is_moved = value.hold == Hold::Owned;
+                self.assign_fields(place, value.register, is_moved);
+                self.memory_address(place)
             }
             (Ownership::Strong, _) if value.hold == Hold::Owned => self.replace_strong(place, value.register),
             (Ownership::Strong, &Location::Register(variable)) => {
@@ -166,6 +165,56 @@ impl Lowering<'_> {
         Value::new(register, ty)
     }
 
+    /// Assigns a struct that owns something. One that `is_moved` is left owning nothing.
+    fn assign_fields(&mut self, place: &Place, source: Register, is_moved: bool) {
+        let from = |place: &Place| Place::memory(source, 0, place.ty.clone());
+        match &place.ty.kind {
+            _ if !self.is_managed(&place.ty) => {
+                let bits = self.load(&from(place));
+                self.store(place, bits);
+            }
+            TypeKind::Record(record) => {
+                let base = self.memory_address(place);
+                for field in record.fields().iter().filter(|field| field.bits.is_none_or(|bits| bits.width > 0)) {
+                    if field.bits.is_some() {
+                        let bits = self.load(&Place::field(source, field));
+                        self.store(&Place::field(base, field), bits);
+                    } else {
+                        let source = self.code.offset(source, field.offset);
+                        self.assign_fields(&Place::field(base, field), source, is_moved);
+                    }
+                }
+            }
+            TypeKind::Array(element, _) => {
+                let (first, size) =
+                    (Place { ty: Type::clone(element), ..place.clone() }, self.code.word(place.ty.size()));
+                self.for_each_element(&first, source, size, false, &|this, to, from| {
+                    this.assign_fields(to, from, is_moved)
+                });
+            }
+            _ => self.assign_reference(place, &from(place), is_moved),
+        }
+    }
+
+    fn assign_reference(&mut self, to: &Place, from: &Place, is_moved: bool) {
+        if to.ty.has_weak() {
+            let [to, from] = [to, from].map(|place| self.memory_address(place));
+            let object = self.code.runtime("objc_loadWeakRetained", &[from]);
+            self.code.runtime("objc_storeWeak", &[to, object]);
+            if is_moved {
+                self.code.runtime("objc_destroyWeak", &[from]);
+            }
+            self.code.runtime("objc_release", &[object]);
+        } else if is_moved {
+            let object = self.load(from);
+            self.zero(from);
+            self.replace_strong(to, object);
+        } else {
+            let arguments = [self.memory_address(to), self.load(from)];
+            self.code.runtime("objc_storeStrong", &arguments);
+        }
+    }
+
     fn autoreleased(&mut self, value: Value) -> Register {
         let retained = self.retained(value);
         self.code.runtime("objc_autorelease", &[retained])
@@ -177,10 +226,6 @@ impl Lowering<'_> {
         let stored = self.store(place, retained);
         self.code.runtime("objc_release", &[old]);
         stored
-    }
-
-    fn read_reference(&mut self, place: &Place) -> Value {
-        if place.ty.has_weak() { self.load_weak(place) } else { Value::new(self.load(place), place.ty.clone()) }
     }
 
     /// Gives a first value to a place that holds nothing.
@@ -214,7 +259,7 @@ impl Lowering<'_> {
                 let addresses = [this.memory_address(to), this.memory_address(from)];
                 this.code.runtime("objc_copyWeak", &addresses);
             } else {
-                let value = this.read_reference(from);
+                let value = Value::new(this.load(from), from.ty.clone());
                 this.initialize(to, value);
             }
         });
@@ -245,7 +290,7 @@ impl Lowering<'_> {
 
     pub fn destroy_elements(&mut self, first: &Place, size: Register) {
         let unused = self.code.word(0);
-        self.for_each_element(first, unused, size, true, &Self::destroy_reference);
+        self.for_each_element(first, unused, size, true, &|this, element, _| this.destroy(element));
     }
 
     fn destroy_reference(&mut self, place: &Place, _: &Place) {
@@ -283,7 +328,7 @@ impl Lowering<'_> {
                     twin,
                     size,
                     backwards,
-                    visit,
+                    &|this, element, twin| this.for_each_reference(element, twin, backwards, visit),
                 );
             }
             _ => visit(self, place, &Place::memory(twin, 0, place.ty.clone())),
@@ -296,7 +341,7 @@ impl Lowering<'_> {
         twin: Register,
         size: Register,
         backwards: bool,
-        visit: &dyn Fn(&mut Self, &Place, &Place),
+        visit: &dyn Fn(&mut Self, &Place, Register),
     ) {
         let (base, done_so_far, zero, [top, done]) =
             (self.memory_address(first), self.code.register(), self.code.word(0), self.labels());
@@ -307,7 +352,7 @@ impl Lowering<'_> {
         let offset =
             if backwards { self.code.binary(Operator::Subtract, Scalar::U64, size, next) } else { done_so_far };
         let [element, twin] = [base, twin].map(|base| self.code.binary(Operator::Add, Scalar::U64, base, offset));
-        self.for_each_reference(&Place::memory(element, 0, first.ty.clone()), twin, backwards, visit);
+        visit(self, &Place::memory(element, 0, first.ty.clone()), twin);
         self.code.assign(done_so_far, next);
         self.code.jump(top);
         self.code.bind(done);

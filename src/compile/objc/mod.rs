@@ -13,6 +13,7 @@ mod literal;
 pub mod message;
 mod metadata;
 mod method;
+mod ownership_context;
 mod property;
 mod statement;
 mod synthesis;

@@ -230,12 +230,10 @@ impl Lowering<'_> {
             (Policy::Strong, true) => "objc_setProperty_atomic",
             (Policy::Strong, false) if !self.arc() => "objc_setProperty_nonatomic",
             _ => {
-                let (place, value) =
-                    (self.ivar_place(SELF, class, ivar), Value::new(NEW_VALUE, property.ty.unqualified()));
-                self.assign(&place, value);
-                if property.ty.is_aggregate() {
-                    self.destroy(&Place::memory(NEW_VALUE, 0, property.ty.clone()));
-                }
+                // The caller made a copy of a struct for the setter to keep.
+                let (place, ty) = (self.ivar_place(SELF, class, ivar), property.ty.unqualified());
+                let hold = if ty.is_aggregate() && self.is_managed(&ty) { Hold::Owned } else { Hold::Borrowed };
+                self.assign(&place, Value { register: NEW_VALUE, ty, hold });
                 return;
             }
         };
