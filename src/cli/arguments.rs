@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, Parser, ValueEnum, ValueHint};
 
-use crate::session::{Options, Report, Source, profile_named, profile_names};
+use crate::session::{Options, Report, Source, profile_named, profile_names, size};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -106,19 +106,4 @@ impl Global {
 fn profiles() -> impl TypedValueParser<Value = String> {
     let all = clap::builder::PossibleValue::new("all").hide(true);
     PossibleValuesParser::new(profile_names().into_iter().map(Into::into).chain([all]))
-}
-
-fn size(text: &str) -> Result<u64, String> {
-    let digits = text.trim_end_matches(char::is_alphabetic);
-    let shift = match text[digits.len()..].to_lowercase().trim_end_matches('b').trim_end_matches('i') {
-        "" => Some(0),
-        "k" => Some(10),
-        "m" => Some(20),
-        "g" => Some(30),
-        _ => None,
-    };
-    let bytes = digits.trim().parse::<u64>().ok().zip(shift).and_then(|(count, shift)| count.checked_mul(1 << shift));
-    bytes
-        .filter(|bytes| *bytes > 0)
-        .ok_or_else(|| "expected a whole number of bytes, with K, M or G if you like".into())
 }

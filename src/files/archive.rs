@@ -118,6 +118,13 @@ impl Files {
         self.replaying.replace(to)
     }
 
+    pub fn as_at<T>(&self, moment: Moment, ask: impl FnOnce() -> T) -> T {
+        let setting = self.rewind(Some(moment));
+        let answer = ask();
+        self.rewind(setting);
+        answer
+    }
+
     /// Searches `path` for headers from now on. Unless `is_readable`, that lets nothing more be read.
     pub fn add_folder(&self, path: PathBuf, is_readable: bool) {
         let mut folders = self.folders.borrow_mut();
@@ -126,9 +133,17 @@ impl Files {
         }
     }
 
-    /// Puts `copies` in front of the file system, and gives back those that were there.
-    pub fn set_copies(&self, copies: Copies) -> Copies {
-        self.copies.replace(copies)
+    /// Puts `copies` in front of the file system.
+    pub fn add_copies(&self, copies: Copies) {
+        self.copies.borrow_mut().extend(copies);
+    }
+
+    pub fn copies(&self) -> Copies {
+        self.copies.borrow().clone()
+    }
+
+    pub fn set_copies(&self, copies: Copies) {
+        self.copies.replace(copies);
     }
 
     /// Those searched for headers, in order. The first is the script's own.

@@ -4,6 +4,7 @@
 //! wrote. A guess supplies what a post leaves out, so only a paste gets guesses. Each of either kind gets a note.
 
 pub mod debris;
+pub mod html;
 mod lines;
 mod listing;
 pub mod prose;

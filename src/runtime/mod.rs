@@ -62,6 +62,7 @@ pub use lists::{Ivar, Method, MethodList, Property};
 pub use load::Placement;
 pub use memory::{
     Allocation, AllocationKind, DEFAULT_MAX_HEAP, FreeCause, Freed, Memory, Region, STACK_SIZE, STACK_TOP, WordState,
+    is_in_address_space,
 };
 pub use pool::{PoolEntry, PoolPage};
 pub use profile::{Arch, ClassFlag, EndMarker, Profile};

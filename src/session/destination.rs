@@ -79,9 +79,8 @@ impl Session {
     fn is_borrowed_text(&self, span: Span) -> bool {
         let Some(location) = self.state.engine.sources.locate(span) else { return false };
         let source = Source::new(location.name, location.text);
-        let is_entered = self.state.place(span).is_some_and(|place| place.is_typed());
         source.language() == Language::Markdown
-            || source.flags().is_ok_and(|flags| flags.paste)
-            || (is_entered && source.text.trim().contains('\n'))
+            || source.is_paste()
+            || (source.is_entered() && source.text.trim().contains('\n'))
     }
 }

@@ -14,8 +14,6 @@ pub const NOTE_MARK: &str = "//~";
 pub const NO_OUTPUT: &str = "(no output)";
 pub const ANY_TEXT: &str = "[..]";
 pub const ANY_LINES: &str = "...";
-/// Hexadecimal numbers with this many digits are taken for addresses.
-const ADDRESS_DIGITS: usize = 9;
 
 #[derive(Clone, Debug, Default)]
 pub struct Expected {
@@ -120,17 +118,6 @@ fn matches_with_gaps<P, T>(runs: &[&[P]], items: &[T], same: impl Fn(&P, &T) -> 
     rest.len().checked_sub(last.len()).is_some_and(|at| starts(last, &rest[at..]))
 }
 
-/// The comment that expects `line`, with `[..]` for each address: addresses may change between releases.
-pub fn comment_for(mark: &str, line: &str) -> String {
-    let mut pieces = line.split("0x");
-    let mut comment = format!("{mark} {}", pieces.next().unwrap_or_default());
-    for piece in pieces {
-        let rest = piece.trim_start_matches(|c: char| c.is_ascii_hexdigit());
-        comment.extend(if piece.len() - rest.len() >= ADDRESS_DIGITS { [ANY_TEXT, rest] } else { ["0x", piece] });
-    }
-    comment.trim_end().into()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -168,10 +155,5 @@ mod tests {
         let (expected, is_last) = Expected::after("x //> 1\n\n// why\n//! bad\ny\n//> 2\n", 1);
         assert_eq!((expected.output.len(), expected.output[0].range.clone()), (1, 2..7));
         assert_eq!((expected.error[0].text.as_str(), is_last), ("bad", false));
-    }
-
-    #[test]
-    fn only_addresses_become_wildcards() {
-        assert_eq!(comment_for(OUTPUT_MARK, "0x600000000010 mask 0x3"), "//> [..] mask 0x3");
     }
 }

@@ -34,6 +34,8 @@ pub struct Entry {
     pub macros: Macros,
     pub effect: Effect,
     pub moment: Moment,
+    /// The `load` commands that led to it, outermost first.
+    pub loaded_by: Vec<Span>,
 }
 
 #[derive(Clone)]

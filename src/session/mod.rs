@@ -4,6 +4,7 @@
 //! `profile`, `compare` and `save` replay that. Every text ever given stays in one `SourceMap`, which moves from engine
 //! to engine, so a span means the same for as long as the session lasts.
 
+mod attachments;
 pub(crate) mod check;
 mod commands;
 mod complete;
@@ -24,6 +25,7 @@ mod state;
 #[cfg(test)]
 mod tests;
 mod views;
+pub(crate) mod writer;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -37,7 +39,7 @@ pub use outcome::{Listener, Outcome};
 pub(crate) use report::catch_panic;
 pub(crate) use run::{OnError, Tally, Wanting};
 pub(crate) use script::{Script, Step};
-pub(crate) use source::{Language, Source, profile_named, profile_names};
+pub(crate) use source::{Language, Source, profile_named, profile_names, size};
 use state::State;
 
 use crate::files::Files;
@@ -128,6 +130,8 @@ impl Session {
     /// A profile given in the options wins over a file's.
     fn obey_flags(&mut self, source: &Source) -> Result<(), Box<Report>> {
         let flags = source.flags().map_err(|why| Report::error(format!("{}: {why}", source.name)))?;
+        self.obey_limits(flags).map_err(|why| Report::error(format!("{}: {why}", source.name)))?;
+        self.attach_files_of(source);
         let other = |profile: &&Profile| self.options.profile.is_none() && profile.name != self.profile().name;
         if let Some(profile) = flags.profile.filter(other) {
             self.change_profile(profile)?;

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::engine::Settings;
-use super::{Report, is_command, profile_named};
+use super::source::Flags;
+use super::state::State;
+use super::{Report, Session, is_command, profile_named};
 use crate::files::{FileSystem, Files, NoFiles};
 use crate::interp::DEFAULT_MAX_CALL_DEPTH;
 use crate::runtime::{DEFAULT_MAX_HEAP, Profile};
@@ -39,6 +41,27 @@ impl Default for Options {
             max_heap: DEFAULT_MAX_HEAP,
             interrupt: Arc::default(),
         }
+    }
+}
+
+impl Session {
+    /// A limit given in the options wins over a file's. Replay needs every input to run under the same limits.
+    pub(super) fn obey_limits(&mut self, flags: Flags) -> Result<(), String> {
+        let now = &self.options;
+        let depth = flags.max_call_depth.filter(|_| now.max_call_depth == DEFAULT_MAX_CALL_DEPTH);
+        let heap = flags.max_heap.filter(|_| now.max_heap == DEFAULT_MAX_HEAP);
+        let (max_call_depth, max_heap) = (depth.unwrap_or(now.max_call_depth), heap.unwrap_or(now.max_heap));
+        if (max_call_depth, max_heap) == (now.max_call_depth, now.max_heap) {
+            return Ok(());
+        }
+        if !self.journal.entries.is_empty() || !self.undo_points.is_empty() {
+            return Err("its flags line sets a limit, so it must be the first thing that a session runs".into());
+        }
+        let options = Options { max_call_depth, max_heap, ..now.clone() };
+        let mut state = State::new(&self.journal, &options).map_err(|error| error.message().to_owned())?;
+        std::mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
+        (self.state, self.options) = (state, options);
+        Ok(())
     }
 }
 

@@ -10,6 +10,7 @@ use super::{
     Language, Listener, Outcome, Report, Script, Session, Source, Status, Step, catch_panic, commands, markdown, report,
 };
 use crate::interp::Console;
+use crate::paste::html;
 use crate::render::diagnostic::{Kind, first_line};
 use crate::syntax::ast::{Input, InputKind};
 use crate::syntax::{self, Diagnostic, Span};
@@ -70,13 +71,13 @@ fn refuse(input: &str, errors: Vec<Report>, on_error: OnError, listener: &mut dy
 impl Session {
     /// Runs files in order, each by its language. Neighbouring `.m` files are one program.
     pub(crate) fn run_sources(&mut self, sources: &[Source], on_error: OnError, listener: &mut dyn Listener) -> Tally {
-        let (mut tally, arc) = (Tally::default(), self.arc());
+        let (mut tally, arc, copies) = (Tally::default(), self.arc(), self.journal.files.copies());
         let is_program = |source: &Source| source.language() == Language::ObjectiveC;
         for group in sources.chunk_by(|a, b| is_program(a) && is_program(b)) {
             let source = &group[0];
             self.set_arc(arc);
             tally.add(match source.language() {
-                Language::Script => match self.open(source) {
+                Language::Script => match self.open(&source.without_html(listener)) {
                     Ok(script) => self.run_script(script, on_error, listener),
                     Err(error) => refuse(&source.name, vec![*error], on_error, listener),
                 },
@@ -87,6 +88,7 @@ impl Session {
                     refuse(&source.name, vec![error], on_error, listener)
                 }
             });
+            self.journal.files.set_copies(copies.clone());
             if tally.stopped.is_some() {
                 break;
             }
@@ -103,7 +105,8 @@ impl Session {
     }
 
     pub(crate) fn wanting(&mut self, text: &str) -> Wanting {
-        let steps = self.add_source(&Source::new("", text)).and_then(|whole| self.read_ahead(whole));
+        let code = html::as_code(text).unwrap_or_else(|| text.into());
+        let steps = self.add_source(&Source::new("", code)).and_then(|whole| self.read_ahead(whole));
         match steps.unwrap_or_default().iter().rfind(|step| step.incomplete) {
             None => Wanting::Nothing,
             Some(step) if step.diagnostics.iter().any(is_error) => Wanting::More,
@@ -117,6 +120,7 @@ impl Session {
 
     /// Parsed whole, run input by input, and undone as one.
     fn run_paste(&mut self, source: &Source, on_error: OnError, listener: &mut dyn Listener) -> Tally {
+        let source = &source.without_html(listener);
         let script = self.add_source(source).and_then(|whole| Ok((whole, self.read_ahead(whole)?)));
         let script = script.map_err(|error| vec![*error]).and_then(|(whole, steps)| {
             let errors = steps.iter().flat_map(|step| &step.diagnostics).filter(|it| is_error(it));
@@ -282,8 +286,8 @@ impl Session {
             self.take_back(may_run_main, recorder);
         } else {
             self.write_requested_file(&action, recorder);
-            let moment = self.journal.files.moment();
-            self.record(Entry { action, arc, macros, effect, moment }, &recorder.outcome.input);
+            let (moment, loaded_by) = (self.journal.files.moment(), self.loading.clone());
+            self.record(Entry { action, arc, macros, effect, moment, loaded_by }, &recorder.outcome.input);
         }
         recorder.outcome.status
     }

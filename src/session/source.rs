@@ -2,6 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::{Listener, Report};
+use crate::paste::html;
+use crate::render::diagnostic::Kind;
 use crate::runtime::Profile;
 
 #[derive(Clone, Debug)]
@@ -28,6 +31,8 @@ pub struct Flags {
     /// The script is read as a paste, with guesses.
     pub paste: bool,
     pub profile: Option<&'static Profile>,
+    pub max_call_depth: Option<usize>,
+    pub max_heap: Option<u64>,
 }
 
 impl Source {
@@ -54,6 +59,24 @@ impl Source {
         }
     }
 
+    /// Whether it was typed or pasted at a prompt.
+    pub fn is_entered(&self) -> bool {
+        self.name.starts_with("<input")
+    }
+
+    /// Whether its flags line says that it is a paste.
+    pub fn is_paste(&self) -> bool {
+        self.flags().is_ok_and(|flags| flags.paste)
+    }
+
+    /// As code, if it is a paste of a page's HTML. Text that is piped in is most often the clipboard.
+    pub fn without_html(&self, listener: &mut dyn Listener) -> Self {
+        let is_pasted = self.name.starts_with('<') || self.is_paste() || self.language() == Language::Markdown;
+        let Some(code) = is_pasted.then(|| html::as_code(&self.text)).flatten() else { return self.clone() };
+        listener.note(&Report::new(Kind::Note, format!("{}: read HTML's tags and entities as code", self.name)));
+        Self::new(&self.name, code)
+    }
+
     /// Blank lines and a `#!` line may come before the flags.
     pub fn flags(&self) -> Result<Flags, String> {
         let first = self.text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with("#!"));
@@ -65,11 +88,36 @@ impl Source {
                 "--no-arc" => flags.no_arc = true,
                 "--paste" => flags.paste = true,
                 "--profile" => flags.profile = Some(profile_named(words.next().unwrap_or_default())?),
-                _ => return Err(format!("`// objcrt:` takes --no-arc, --paste and --profile NAME, not `{word}`")),
+                "--max-heap" => flags.max_heap = Some(size(words.next().unwrap_or_default())?),
+                "--max-call-depth" => {
+                    let calls = words.next().and_then(|calls| calls.parse::<std::num::NonZeroU32>().ok());
+                    flags.max_call_depth =
+                        Some(calls.ok_or("--max-call-depth takes a number of calls")?.get() as usize);
+                }
+                _ => {
+                    let known = "--no-arc, --paste, --profile NAME, --max-call-depth CALLS and --max-heap SIZE";
+                    return Err(format!("`// objcrt:` takes {known}, not `{word}`"));
+                }
             }
         }
         Ok(flags)
     }
+}
+
+/// A number of bytes, such as `64M`.
+pub fn size(text: &str) -> Result<u64, String> {
+    let digits = text.trim_end_matches(char::is_alphabetic);
+    let shift = match text[digits.len()..].to_lowercase().trim_end_matches('b').trim_end_matches('i') {
+        "" => Some(0),
+        "k" => Some(10),
+        "m" => Some(20),
+        "g" => Some(30),
+        _ => None,
+    };
+    let bytes = digits.trim().parse::<u64>().ok().zip(shift).and_then(|(count, shift)| count.checked_mul(1 << shift));
+    bytes
+        .filter(|bytes| *bytes > 0)
+        .ok_or_else(|| "expected a whole number of bytes, with K, M or G if you like".into())
 }
 
 pub fn profile_named(name: &str) -> Result<&'static Profile, String> {

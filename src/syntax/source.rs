@@ -70,6 +70,10 @@ impl SourceMap {
         Ok(span)
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.sources.iter().map(|source| source.name.as_str())
+    }
+
     /// Empty for a span that is nowhere.
     pub fn text(&self, span: Span) -> &str {
         self.find(span).map_or("", |(source, range)| &source.text[range])

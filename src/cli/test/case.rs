@@ -1,10 +1,12 @@
 //! Finds the tests under some paths. Their order depends only on the paths and the names of files.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use walkdir::WalkDir;
 
+use crate::cli::files::read_bytes;
 use crate::session::check::{first_expectation, first_profile_chosen};
 use crate::session::{Language, Profile, Report, Source, markdown};
 
@@ -19,6 +21,9 @@ pub struct Case {
     /// `None` leaves the choice to the file.
     pub profile: Option<&'static Profile>,
     pub code: Code,
+    /// The whole file as it was read, and which of the tests in it this is.
+    pub bytes: Arc<[u8]>,
+    pub position: usize,
 }
 
 #[derive(Clone)]
@@ -32,6 +37,15 @@ pub enum Code {
 }
 
 impl Case {
+    fn new(file: &Path, line: Option<usize>, code: Code) -> Self {
+        Self { path: file.into(), line, profile: None, code, bytes: Arc::default(), position: 0 }
+    }
+
+    /// The tests that its file would hold, if these were its bytes.
+    pub fn siblings_in(&self, bytes: &[u8]) -> Vec<Self> {
+        cases_of(&self.path, bytes)
+    }
+
     /// With `/` between folders on every system, so that reports and filters carry over.
     pub fn file(&self) -> String {
         self.path.display().to_string().replace(std::path::MAIN_SEPARATOR, "/")
@@ -77,7 +91,14 @@ pub fn discover(paths: &[PathBuf], is_blessing: bool) -> Result<Vec<Case>, Box<R
     for path in paths {
         let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
         for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.path())) {
-            let entry = entry.map_err(|error| cannot_search(path, &error))?;
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    let link = broken_link(&error).ok_or_else(|| cannot_search(path, &error))?;
+                    cases.extend(is_named_as_a_test(link).then(|| cases_in(link)).into_iter().flatten());
+                    continue;
+                }
+            };
             let file = entry.path().strip_prefix(".").unwrap_or(entry.path());
             if entry.file_type().is_dir() || !seen.insert(file.canonicalize().unwrap_or_else(|_| file.into())) {
                 continue;
@@ -88,13 +109,28 @@ pub fn discover(paths: &[PathBuf], is_blessing: bool) -> Result<Vec<Case>, Box<R
                 Some(Language::ObjectiveC) if !is_blessing && !has_expectations(file) => {
                     return Err(no_expectations(file));
                 }
-                Some(language) => cases.extend(cases_in(file, language)),
+                Some(_) => cases.extend(cases_in(file)),
                 None if is_named => return Err(not_a_test(file)),
                 None => cases.extend(orphan(file)),
             }
         }
     }
     Ok(cases)
+}
+
+/// A link that a search came upon, and that leads nowhere or back into the search.
+fn broken_link(error: &walkdir::Error) -> Option<&Path> {
+    let link = error.path().filter(|path| error.depth() > 0 && path.is_symlink())?;
+    (!link.exists() || error.loop_ancestor().is_some()).then(|| link.strip_prefix(".").unwrap_or(link))
+}
+
+/// Such a link fails alone, rather than pass unseen.
+fn is_named_as_a_test(link: &Path) -> bool {
+    match language_of(link).filter(|_| !is_hidden(link)) {
+        Some(Language::Script) => true,
+        Some(Language::ObjectiveC) => has_expectations(link),
+        _ => false,
+    }
 }
 
 fn is_hidden(path: &Path) -> bool {
@@ -111,7 +147,7 @@ fn language_of(file: &Path) -> Option<Language> {
 }
 
 fn has_expectations(program: &Path) -> bool {
-    ["out", "err"].iter().any(|extension| program.with_extension(extension).exists())
+    ["out", "err"].iter().any(|extension| program.with_extension(extension).symlink_metadata().is_ok())
 }
 
 /// A failing test for an `.out` or `.err` file that no program would be checked against.
@@ -128,7 +164,7 @@ fn orphan(file: &Path) -> Option<Case> {
         false => format!("there is no {}, so rename or delete it", program.display()),
     };
     let code = Code::Invalid(format!("this file is never checked: {why}"));
-    Some(Case { path: file.into(), line: None, profile: None, code })
+    Some(Case::new(file, None, code))
 }
 
 /// A failing test for a fence that has expectations, and would be passed over.
@@ -137,15 +173,22 @@ fn mistagged(file: &Path, fence: &markdown::Fence) -> Option<Case> {
     let line = first_expectation(&fence.code).filter(|_| is_near_miss || fence.is_objective_c())?;
     let why =
         format!("the expectation on line {} is never checked: open its fence with ```objcrt", fence.line + line - 1);
-    Some(Case { path: file.into(), line: Some(fence.line), profile: None, code: Code::Invalid(why) })
+    Some(Case::new(file, Some(fence.line), Code::Invalid(why)))
 }
 
-fn cases_in(file: &Path, language: Language) -> Vec<Case> {
-    let case = |line, code| Case { path: file.into(), line, profile: None, code };
-    match (Source::read(file), language) {
-        (Err(error), _) => vec![case(None, Code::Invalid(error.to_string()))],
-        (Ok(source), Language::ObjectiveC) => vec![case(None, Code::Program(source))],
-        (Ok(source), Language::Markdown) => {
+fn cases_in(file: &Path) -> Vec<Case> {
+    match read_bytes(file) {
+        Ok(bytes) => cases_of(file, &bytes),
+        Err(error) => vec![Case::new(file, None, Code::Invalid(error.to_string()))],
+    }
+}
+
+fn cases_of(file: &Path, bytes: &[u8]) -> Vec<Case> {
+    let (source, bytes) = (Source::decode(file, bytes), Arc::<[u8]>::from(bytes));
+    let case = |line, code| Case::new(file, line, code);
+    let cases = match source.language() {
+        Language::ObjectiveC => vec![case(None, Code::Program(source))],
+        Language::Markdown => {
             let (fences, others): (Vec<_>, Vec<_>) =
                 markdown::fences(&source.text).into_iter().partition(|fence| fence.language == SCRIPT_EXTENSION);
             let session = |fences: &[markdown::Fence]| {
@@ -157,8 +200,9 @@ fn cases_in(file: &Path, language: Language) -> Vec<Case> {
             cases.sort_by_key(|case| case.line);
             cases
         }
-        (Ok(source), _) => vec![case(None, Code::Scripts(vec![source]))],
-    }
+        _ => vec![case(None, Code::Scripts(vec![source]))],
+    };
+    cases.into_iter().enumerate().map(|(position, case)| Case { bytes: bytes.clone(), position, ..case }).collect()
 }
 
 fn cannot_search(root: &Path, error: &walkdir::Error) -> Box<Report> {

@@ -2,7 +2,6 @@
 
 mod bless;
 mod case;
-mod diff;
 mod pool;
 mod program;
 mod report;
@@ -22,11 +21,12 @@ use verdict::Verdict;
 
 use super::FAILURE;
 use super::arguments::{Format, Global};
-use super::files::replace_file;
+use super::files::{replace_file, spare_other_work};
 use super::printer::Printer;
 use crate::session::{Options, Report};
 
 const EVERY_PROFILE: &str = "all";
+const JUNIT_SIGNATURE: &str = r#"<testsuites name="objcrt""#;
 
 #[derive(clap::Args)]
 #[command(after_help = "With --profile all, each test runs under every profile.")]
@@ -40,6 +40,9 @@ pub struct TestArguments {
     /// Also write a JUnit XML report
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     junit: Option<PathBuf>,
+    /// Let --junit replace a file that is not an earlier report
+    #[arg(long, requires = "junit")]
+    force: bool,
     /// Run only tests whose name contains TEXT; may be repeated
     #[arg(long, value_name = "TEXT")]
     filter: Vec<String>,
@@ -97,6 +100,9 @@ pub fn run(arguments: &TestArguments, global: &Global, printer: &Printer) -> Res
     let profile = global.profile.clone().filter(|_| !every_profile);
     let options = Global { profile, ..global.clone() }.options(&[])?;
     let options = Options { readable: global.include.clone(), out: global.out.clone(), ..options };
+    if let Some(path) = arguments.junit.as_ref().filter(|_| !arguments.force) {
+        spare_other_work(path, "report", JUNIT_SIGNATURE)?;
+    }
     let cases = select(arguments, &options, every_profile)?;
     let mut log = Log { printer, error: None };
     let verdicts = run_cases(&cases, arguments, &options, &mut log)?;
@@ -169,7 +175,7 @@ fn run_cases(
         if arguments.bless && next.is_some_and(|next| next.path == case.path) {
             return;
         }
-        bless::write(&case.path, &mut verdicts[reported..]);
+        bless::write(&pool, &cases[reported..verdicts.len()], &mut verdicts[reported..]);
         for (case, verdict) in cases.iter().zip(&verdicts).skip(reported) {
             progress.suspend(|| log.entry(&Entry { case, verdict: Some(verdict) }));
         }

@@ -59,7 +59,7 @@ impl Pool<'_> {
         })
     }
 
-    fn run_timed(&self, case: &Case, is_unwanted: impl Fn() -> bool + Send) -> Verdict {
+    pub fn run_timed(&self, case: &Case, is_unwanted: impl Fn() -> bool + Send) -> Verdict {
         let (started, interrupt) = (Instant::now(), &Arc::new(AtomicBool::new(false)));
         let (running, ended) = mpsc::channel::<()>();
         let mut verdict = thread::scope(|scope| {

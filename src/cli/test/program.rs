@@ -6,9 +6,10 @@
 use std::path::{Path, PathBuf};
 
 use super::case::Case;
-use super::diff;
 use super::verdict::{Blessing, Failure, FailureKind, Verdict};
+use crate::cli::files::read_bytes;
 use crate::files::text::ReadError;
+use crate::session::writer::diff;
 use crate::session::{OnError, Outcome, Profile, Session, Source, Status};
 
 pub fn check(session: &mut Session, case: &Case, source: &Source) -> Verdict {
@@ -41,13 +42,15 @@ fn judge(case: &Case, outcome: &Outcome) -> Result<Verdict, ReadError> {
     let path = if own.exists() { own.clone() } else { case.path.with_extension("out") };
     // Reading drops the CR of a CRLF, so printed text must lose it too.
     let (expected, output) = (read_if_present(&path)?, outcome.output().replace("\r\n", "\n"));
-    if expected.as_ref().map_or(error.is_some(), |expected| *expected == output) {
+    // Reading also changes a lone CR, and bytes that are not UTF-8.
+    let is_exact = read_bytes(&path).is_ok_and(|bytes| bytes == outcome.stdout);
+    if is_exact || expected.as_ref().map_or(error.is_some(), |expected| *expected == output) {
         return Ok(verdict);
     }
     let lines = diff::against_text(expected.as_deref().unwrap_or_default(), &output);
     let message = format!("the output differs from {}", path.display());
     verdict.failures.push(Failure::new(FailureKind::Output, None, message).with_diff(lines));
-    verdict.blessing = Some(Blessing::Output { path: file_to_bless(case, path, own), text: output });
+    verdict.blessing = Some(Blessing::Output { path: file_to_bless(case, path, own), bytes: outcome.stdout.clone() });
     Ok(verdict)
 }
 

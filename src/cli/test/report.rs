@@ -8,10 +8,10 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::case::Case;
-use super::diff::Line;
 use super::verdict::{Failure, FailureKind, Standing, Verdict};
 use crate::render::Style;
 use crate::render::diagnostic::visible;
+use crate::session::writer::diff::Line;
 use crate::session::{JSON_VERSION, Report};
 
 /// Unchanged lines shown on each side of a change.

@@ -5,10 +5,9 @@
 
 use std::ops::ControlFlow;
 
-use super::bless::{self, Edit};
-use super::diff;
 use super::verdict::{Blessing, Failure, FailureKind, Verdict};
 use crate::render::diagnostic::Kind;
+use crate::session::writer::Edit;
 use crate::session::{Outcome, Session, Source, Status, Step};
 
 pub fn check(session: &mut Session, sources: &[Source]) -> Verdict {
@@ -45,7 +44,7 @@ impl Checker {
             let flow = self.ending(&step, &outcome);
             self.review(&step, &outcome);
             flow?;
-            self.record_output(&source.text, &step, &outcome);
+            self.edits.extend(session.output_edits(&source.text, &step, &outcome, usize::MAX));
         }
         ControlFlow::Continue(())
     }
@@ -83,14 +82,5 @@ impl Checker {
         self.has_failure_elsewhere |= findings.iter().any(|finding| finding.file.is_some());
         self.verdict.failures.extend(findings.iter().map(|finding| Failure::of_finding(finding, Some(step.line))));
         self.verdict.notes.extend(outcome.review.notes.iter().cloned());
-    }
-
-    fn record_output(&mut self, script: &str, step: &Step, outcome: &Outcome) {
-        let output = outcome.output();
-        let is_unrecorded = step.expected.output.is_empty() && !output.is_empty();
-        if !outcome.truncated && (is_unrecorded || !step.expected.allows(&output)) {
-            let patterns: Vec<&str> = step.expected.output.iter().map(|pattern| pattern.text.as_str()).collect();
-            self.edits.extend(bless::edits_for(script, step, &diff::against_patterns(&patterns, &output)));
-        }
     }
 }

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::bless::Edit;
-use super::diff::{self, Line};
 use crate::session::Report;
 use crate::session::check::{Finding, FindingKind};
+use crate::session::writer::Edit;
+use crate::session::writer::diff::{self, Line};
 
 #[derive(Default)]
 pub struct Verdict {
@@ -25,7 +25,7 @@ pub enum Blessing {
     Edits(Vec<Edit>),
     Output {
         path: PathBuf,
-        text: String,
+        bytes: Vec<u8>,
     },
 }
 

@@ -35,6 +35,11 @@ const HEAP_START: Address = 0x6000_0010_0000;
 const HEAP_END: Address = HEAP_START + (64 << 30);
 pub const DEFAULT_MAX_HEAP: u64 = 512 << 20;
 
+/// Whether anything could ever lie at `word`. The round numbers at the image's two ends are more often constants.
+pub fn is_in_address_space(word: u64) -> bool {
+    (IMAGE_START + 1..IMAGE_END - 8).contains(&word) || (HEAP_START..HEAP_END).contains(&word)
+}
+
 /// The low bits of a shadow byte count the word's usable bytes, from its start.
 const USABLE: u8 = 0x0f;
 const READ_ONLY: u8 = 0x10;

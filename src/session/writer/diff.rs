@@ -1,6 +1,6 @@
-//! Lines up what was expected with what was printed. The same alignment is drawn as a diff and written by `--bless`.
+//! Lines up what was expected with what was printed. The same alignment is drawn as a diff and written into markers.
 
-use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
+use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use crate::session::expected::{ANY_LINES, ANY_TEXT, line_matches};
 
@@ -54,13 +54,18 @@ pub fn against_text(expected: &str, output: &str) -> Vec<Line> {
 }
 
 fn align(old: &[&str], new: &[&str], changed: impl Fn(&[&str], std::ops::Range<usize>) -> Vec<Line>) -> Vec<Line> {
-    // Two long texts with nothing in common take quadratic time. Past the deadline the diff is only less tidy.
-    let deadline = std::time::Instant::now() + std::time::Duration::from_secs(2);
+    // Two long texts with nothing in common take quadratic time, so those are taken for one change.
+    const MAX_PAIRS: usize = 1 << 26;
+    if old.len().saturating_mul(new.len()) > MAX_PAIRS {
+        let same = old.iter().zip(new).take_while(|(old, new)| old == new).count();
+        let kept = old[..same].iter().map(|line| Line::Kept(line.to_string()));
+        return kept.chain(changed(&old[same..], same..new.len())).collect();
+    }
     let lines_of = |op: similar::DiffOp| match op.as_tag_tuple() {
         (DiffTag::Equal, range, _) => old[range].iter().map(|line| Line::Kept(line.to_string())).collect(),
         (_, old_range, new_range) => changed(&old[old_range], new_range),
     };
-    capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(deadline)).into_iter().flat_map(lines_of).collect()
+    capture_diff_slices(Algorithm::Myers, old, new).into_iter().flat_map(lines_of).collect()
 }
 
 fn replace(old: &[&str], new: &[&str]) -> Vec<Line> {

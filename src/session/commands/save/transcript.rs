@@ -1,0 +1,63 @@
+//! The journal as the text of a script, before its output is recorded.
+
+use std::path::Path;
+
+use super::comments::Comments;
+use crate::files::paths::seen_from;
+use crate::session::journal::{Action, Entry};
+use crate::session::{Options, Session};
+use crate::syntax::Span;
+
+impl Session {
+    /// For a script in `folder`, which is a real path.
+    pub(super) fn transcript(&self, kept: &[&Entry], folder: &Path) -> String {
+        let spans = kept.iter().flat_map(|entry| entry.loaded_by.iter().copied().chain(span_of(entry)));
+        let mut comments = Comments::around(&self.state.engine.sources, spans);
+        let mut arc = kept.first().is_none_or(|first| first.arc);
+        let mut script = self.flags_line(arc) + "\n";
+        for entry in kept {
+            let Some(input) = self.input_of(entry, folder) else { continue };
+            script.extend(entry.loaded_by.iter().copied().chain(span_of(entry)).map(|span| comments.above(span)));
+            // A loaded file's flags line changes the mode with no input to show for it.
+            if entry.arc != arc {
+                script += if entry.arc { ":arc on\n" } else { ":arc off\n" };
+            }
+            arc = match input.trim_start_matches(':').split_whitespace().collect::<Vec<_>>()[..] {
+                ["arc", mode] => mode == "on",
+                _ => entry.arc,
+            };
+            script += &input;
+            script.extend(span_of(entry).map(|span| comments.attached_to(span)));
+            script.push('\n');
+            script.extend(span_of(entry).map(|span| comments.closing(span)));
+        }
+        // A script that ends with `load` has its closing words after all that was loaded.
+        script.extend(kept.iter().flat_map(|entry| entry.loaded_by.iter().rev()).map(|span| comments.closing(*span)));
+        script.trim_end().to_owned() + "\n"
+    }
+
+    fn flags_line(&self, arc: bool) -> String {
+        let (options, usual) = (&self.options, Options::default());
+        let flags = [
+            (!arc).then(|| " --no-arc".to_owned()),
+            (options.max_call_depth != usual.max_call_depth)
+                .then(|| format!(" --max-call-depth {}", options.max_call_depth)),
+            (options.max_heap != usual.max_heap).then(|| format!(" --max-heap {}", options.max_heap)),
+        ];
+        format!("// objcrt: --profile {}{}", self.profile().name, flags.into_iter().flatten().collect::<String>())
+    }
+
+    fn input_of(&self, entry: &Entry, folder: &Path) -> Option<String> {
+        match &entry.action {
+            Action::Step { text, .. } => Some(text.lines().map(str::trim_end).collect::<Vec<_>>().join("\n")),
+            Action::Program(files) => Some(files.iter().fold("load".into(), |line, file| {
+                format!("{line} \"{}\"", seen_from(folder, &self.real_path_at(entry.moment, file.name.as_ref())))
+            })),
+            Action::Finish => None,
+        }
+    }
+}
+
+fn span_of(entry: &Entry) -> Option<Span> {
+    if let Action::Step { span, .. } = entry.action { Some(span) } else { None }
+}
