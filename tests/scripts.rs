@@ -32,12 +32,28 @@ fn holds_tests(file: &Path) -> bool {
     match file.extension().and_then(|extension| extension.to_str()) {
         Some("objcrt") => true,
         Some("m") => ["out", "err"].iter().any(|extension| file.with_extension(extension).exists()),
+        Some("md") if file.with_extension("out").exists() => true,
         Some("md") => fs::read_to_string(file).unwrap().lines().any(|line| line.trim_start().starts_with("```objcrt")),
         _ => false,
     }
 }
 
+/// A script or a post with an `.out` beside it is a paste as people find it, so it is run as it stands.
+fn check_paste(file: &Path) -> Result<(), Failed> {
+    let run = Command::new(env!("CARGO_BIN_EXE_objcrt")).arg("run").arg(file).output()?;
+    let [printed, said] = [&run.stdout, &run.stderr].map(|stream| String::from_utf8_lossy(stream));
+    let error = fs::read_to_string(file.with_extension("err")).ok();
+    let is_right = run.stdout == fs::read(file.with_extension("out"))?
+        && run.status.code() == Some(error.is_some().into())
+        && error.is_none_or(|error| said.contains(error.trim()));
+    if is_right { Ok(()) } else { Err(format!("{printed}{said}").into()) }
+}
+
 fn check(file: &str) -> Result<(), Failed> {
+    let path = Path::new(ROOT).join(file);
+    if !file.ends_with(".m") && path.with_extension("out").exists() {
+        return check_paste(&path);
+    }
     let profiles = RECORDED_PER_PROFILE.iter().any(|suite| file.starts_with(suite)).then_some("--profile=all");
     let run =
         Command::new(env!("CARGO_BIN_EXE_objcrt")).args(["test", file]).args(profiles).current_dir(ROOT).output()?;

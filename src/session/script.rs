@@ -127,7 +127,11 @@ impl Session {
         }
         let mut step = script.step(text, parsed?);
         if self.is_checking {
-            step.audit = script.ledger.get_or_insert_with(|| Ledger::new(text, step.is_paste)).audit(text, &step);
+            step.audit = script.ledger.get_or_insert_with(|| Ledger::new(text, step.is_paste)).audit(
+                text,
+                &step,
+                engine.has_work_due(),
+            );
         }
         Some(step)
     }

@@ -156,7 +156,7 @@ fn an_unreadable_test_fails_alone() {
     let folder = Folder::with(&[("b.objcrt", PASSES)]);
     folder.write("a.objcrt", b"puts(\"\xe9\");");
     let run = folder.run(&["test"]);
-    assert!(run.code == 1 && run.out.contains("save it as UTF-8") && run.out.contains("1 passed, 1 failed"), "{run:?}");
+    assert!(run.code == 1 && run.out.contains("not UTF-8") && run.out.contains("1 passed, 1 failed"), "{run:?}");
 }
 
 #[test]

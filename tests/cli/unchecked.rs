@@ -11,11 +11,17 @@ const NOTED: &str = "#import \"Absent.h\"\n";
 
 #[test]
 fn a_misspelt_marker_fails() {
-    for marker in ["// > b", "//=> b", "// -> b", "///> b", "//＞ b", "//》 b", "//< b", "/*> b */", "// ! b", "// ~ b"]
-    {
+    for marker in [
+        "// > b", "//=> b", "// -> b", "///> b", "/// > b", "//＞ b", "//》 b", "//< b", "/*> b */", "// ! b", "// ~ b",
+    ] {
         assert_eq!(script_failures(&format!("puts(\"a\");\n{marker}\n")), ["invalid@2"], "{marker}");
     }
     assert_eq!(script_failures("puts(\"a\"); // why //> b\n"), ["invalid@1"]);
+}
+
+#[test]
+fn a_marker_that_would_accept_anything_fails() {
+    assert_eq!(script_failures("expect nonsense\n//!\n"), ["invalid@2"]);
 }
 
 #[test]
@@ -79,6 +85,7 @@ fn one_announced_error_does_not_cover_another() {
 #[test]
 fn an_exit_hides_no_expectation() {
     assert_eq!(script_failures("int leave(void) { exit(0); }\nexpect leave()\n"), ["exit@2"]);
+    assert_eq!(script_failures("int main(void) { exit(0); }\nassert(0);\n"), ["exit@2"]);
     assert_eq!(script_failures("quit\n/* why */\n//> a\n"), ["invalid@3"]);
     assert_eq!(failures(&[("a.md", "```objcrt\nquit\n```\n```objcrt continued\nexpect 0\n```\n")]), ["exit@2"]);
 }

@@ -161,7 +161,7 @@ fn orphan(file: &Path) -> Option<Case> {
         true => format!("write {} too, or no profile is tested", program.with_extension("out").display()),
         // A C compiler gives this name to what it builds.
         false if file.ends_with("a.out") && std::fs::read(file).is_ok_and(|bytes| bytes.contains(&0)) => return None,
-        false => format!("there is no {}, so rename or delete it", program.display()),
+        false => format!("only a .m file is checked against one, and there is no {}", program.display()),
     };
     let code = Code::Invalid(format!("this file is never checked: {why}"));
     Some(Case::new(file, None, code))

@@ -27,6 +27,8 @@ pub struct Audit {
     pub(super) unchecked: Vec<Finding>,
     /// The line of the next code, which never runs if this step ends the script.
     pub(super) next_line: Option<usize>,
+    /// A `main` above the step has yet to run, and will do so first.
+    pub(super) follows_main: bool,
 }
 
 struct Entry {
@@ -43,6 +45,8 @@ enum EntryKind {
     Expect,
     Misspelt(&'static str),
     Flags,
+    /// A `//!` or `//~` line with no text.
+    Empty(&'static str),
     /// A line that became part of the comment above it, which ends in a backslash.
     Swallowed,
 }
@@ -53,7 +57,7 @@ impl Ledger {
     }
 
     /// Closes the entries up to the end of `step`, or all of them if no code follows it.
-    pub fn audit(&mut self, text: &str, step: &Step) -> Audit {
+    pub fn audit(&mut self, text: &str, step: &Step, follows_main: bool) -> Audit {
         let expected = &step.expected;
         self.claimed.extend(
             [&expected.output, &expected.error, &expected.notes].into_iter().flatten().map(|it| it.range.start),
@@ -61,8 +65,10 @@ impl Ledger {
         let next_code = next_code(text, step.range.end);
         let end = if next_code.is_some() { step.range.end } else { usize::MAX };
         let closed = std::iter::from_fn(|| self.entries.pop_front_if(|entry| entry.offset < end));
-        let unclaimed = closed.filter(|entry| !self.claimed.contains(&entry.offset));
+        let unclaimed =
+            closed.filter(|entry| matches!(entry.kind, EntryKind::Empty(_)) || !self.claimed.contains(&entry.offset));
         Audit {
+            follows_main,
             unchecked: unclaimed.filter(|entry| !entry.is_excused_by(step)).map(|entry| entry.finding(step)).collect(),
             next_line: next_code.map(|offset| step.line + text[step.range.start..offset].matches('\n').count()),
         }
@@ -120,9 +126,9 @@ impl Entry {
         let is_inside = step.range.contains(&self.offset);
         match self.kind {
             EntryKind::Marker(_) | EntryKind::Expect if self.is_switched_off_by(step) => self.is_for_some_profiles,
-            EntryKind::Expect => is_inside,
+            EntryKind::Expect => is_inside && (!step.inputs.is_empty() || step.has_syntax_error()),
             // In pasted code, `//!` is a Doxygen comment.
-            EntryKind::Marker(ERROR_MARK) => is_inside && step.is_paste,
+            EntryKind::Marker(ERROR_MARK) | EntryKind::Empty(ERROR_MARK) => is_inside && step.is_paste,
             _ => false,
         }
     }
@@ -141,6 +147,9 @@ impl Entry {
                  otherwise start it with a word"
             ),
             EntryKind::Flags => MISPLACED_FLAGS.into(),
+            EntryKind::Empty(mark) => {
+                format!("an empty `{mark}` line would accept anything: write some words after it")
+            }
             EntryKind::Swallowed => {
                 "this line never runs, since the comment above it ends in a backslash: write [..] for that".into()
             }
@@ -221,12 +230,20 @@ impl<'t> Survey<'t> {
         match split_marker(comment) {
             // Doxygen's remark on the member before it.
             Some((ERROR_MARK, text)) if text.starts_with('<') && !starts_line => None,
+            Some((mark, "")) if mark != OUTPUT_MARK => Some(EntryKind::Empty(mark)),
             Some((mark, _)) => Some(EntryKind::Marker(mark)),
             None if !is_opening && !comment.is_empty() && !comment.starts_with("//") => Some(EntryKind::Swallowed),
             None if is_flags_line(comment) => (!self.is_obeyed_flags_line(offset)).then_some(EntryKind::Flags),
             None if !starts_line && comment.contains(OUTPUT_MARK) => Some(EntryKind::Misspelt(OUTPUT_MARK)),
+            // Narration may hold a Markdown quote.
+            None if comment.starts_with("/// ") && !self.is_directly_below_code(offset) => None,
             None => intended_mark(comment, self.is_paste).map(EntryKind::Misspelt),
         }
+    }
+
+    fn is_directly_below_code(&self, offset: usize) -> bool {
+        let above = self.text[..offset].rsplit('\n').nth(1).unwrap_or_default().trim();
+        !above.is_empty() && !above.starts_with("//")
     }
 
     fn is_obeyed_flags_line(&self, offset: usize) -> bool {

@@ -9,11 +9,9 @@ pub fn intended_mark(comment: &str, is_paste: bool) -> Option<&'static str> {
     let after_opening = comment.trim_start_matches(['/', '*']);
     let body = after_opening.trim_start_matches(is_blank);
     let is_spaced = body.len() < after_opening.len();
-    let is_narration = comment.starts_with("/// ");
     let mut characters = body.chars();
     let (sign, next) = (characters.next()?, characters.next().unwrap_or(' '));
     match (sign, next) {
-        _ if is_narration => None,
         ('>' | '!', '=') | ('!', '!' | '<') => None,
         // `/*!` opens a HeaderDoc comment.
         ('!', _) if comment.starts_with("/*") => None,

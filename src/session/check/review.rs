@@ -2,10 +2,11 @@
 
 use super::ledger::program_findings;
 use super::{Finding, FindingKind};
-use crate::render::diagnostic::first_line;
+use crate::compile::Compiler;
+use crate::render::diagnostic::{Kind, first_line};
 use crate::session::state::State;
 use crate::session::{Outcome, Report, Source, Status, Step};
-use crate::syntax::ast::InputKind;
+use crate::syntax::{self, ast::InputKind};
 
 /// An error that no `//!` announces is not among the findings: the outcome itself says so.
 #[derive(Clone, Default)]
@@ -21,6 +22,17 @@ impl Step {
     /// How a failure names the step.
     pub fn quoted(&self) -> String {
         if self.text.is_empty() { "the end of the script".into() } else { format!("`{}`", first_line(&self.text)) }
+    }
+
+    pub(super) fn has_syntax_error(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.kind != syntax::Kind::Note)
+    }
+
+    /// Whether an exit during this step may have come before the step's own work.
+    fn may_be_cut_short(&self) -> bool {
+        let runs_code = self.inputs.iter().any(|input| Compiler::executes(&input.kind));
+        let asks_for_exit = self.text.starts_with("exit") || self.text.starts_with("main");
+        self.is_command("expect") || (self.audit.follows_main && runs_code && !asks_for_exit)
     }
 
     fn is_command(&self, word: &str) -> bool {
@@ -74,9 +86,10 @@ impl Review {
         self.notes.extend(notes);
     }
 
-    /// `compare` prints a profile's error as output, so `//>` lines can expect it.
+    /// `compare` prints a profile's error as output, so `//>` lines can expect it. It fails by itself on a false `expect`.
     fn compared(&mut self, step: &Step, profile: &str, outcome: &Outcome) {
-        if !outcome.succeeded() && step.expected.output.is_empty() && step.expected.error.is_empty() {
+        let is_unmet = outcome.errors().any(|error| error.kind == Kind::Expectation);
+        if !outcome.succeeded() && !is_unmet && step.expected.output.is_empty() {
             let message = format!("{} fails under {profile}: if it should, record that with //> lines", step.quoted());
             self.find(FindingKind::OtherProfile, step, message);
         }
@@ -115,8 +128,8 @@ impl Review {
 
     fn early_end(&mut self, step: &Step, outcome: &Outcome) {
         let message = match (outcome.status, step.audit.next_line) {
-            (Status::Exit(0), _) if step.is_command("expect") => {
-                format!("the program exits before {} is checked", step.quoted())
+            (Status::Exit(0), _) if step.may_be_cut_short() => {
+                format!("the program exits before {} has run", step.quoted())
             }
             (Status::Quit | Status::Exit(0), Some(line)) => {
                 format!("the script ends here, so line {line} is never checked")

@@ -12,7 +12,7 @@ use super::{Report, views};
 use crate::interp::Machine;
 use crate::render::diagnostic::Kind;
 use crate::runtime::Id;
-use crate::syntax::ast::{Command, Expr, ExprKind, Operand, UnaryOp};
+use crate::syntax::ast::{BinaryOp, Command, Expr, ExprKind, Operand, UnaryOp};
 use crate::syntax::{Diagnostic, Highlight, Span, highlight};
 
 /// A condition that was found false.
@@ -89,6 +89,7 @@ fn judge(state: &mut State, condition: &Expr, objects: &[&Expr], recorder: &mut 
             part(chosen)
         }
         ExprKind::Unary(UnaryOp::Not, inner) => Ok(!part(inner)?),
+        ExprKind::Cast(_, _, inner) | ExprKind::Binary(BinaryOp::Ne, inner, _) => part(inner),
         _ => holds(state, condition, recorder),
     }
 }

@@ -44,7 +44,7 @@ fn inner_tests<'e>(test: Test<'e>) -> Vec<Test<'e>> {
         ExprKind::And(left, right) | ExprKind::Or(left, right) | ExprKind::Conditional(left, None, right) => {
             vec![alike(left), alike(right)]
         }
-        ExprKind::Conditional(_, Some(then), otherwise) => vec![alike(then), alike(otherwise)],
+        ExprKind::Conditional(choice, Some(then), otherwise) => vec![alike(choice), alike(then), alike(otherwise)],
         ExprKind::Comma(effect, value) if has_effect(effect) => {
             vec![alike(value)]
         }
@@ -112,6 +112,9 @@ fn always_true(engine: &mut Engine, Test { expr, is_negated, .. }: Test<'_>, ty:
         () if is_address => {
             ("this is an address, and never nil", "compare it with something, or ask it a question".into())
         }
+        () if compares_with_itself(engine, expr) => {
+            ("a variable always equals itself", "compare it with the value that you expect".into())
+        }
         () if compares_count_with_zero(engine, expr) => {
             ("an unsigned number is never below 0", "write `> 0`, or compare with the number that you expect".into())
         }
@@ -123,6 +126,13 @@ fn always_true(engine: &mut Engine, Test { expr, is_negated, .. }: Test<'_>, ty:
 fn is_number(ty: &Type) -> bool {
     let TypeKind::Object(object) = &ty.kind else { return false };
     matches!(&object.base, ObjectBase::Instance(class) if &**class == "NSNumber")
+}
+
+/// `n == n`, unless that is how a script asks whether a number is NaN.
+fn compares_with_itself(engine: &mut Engine, expr: &Expr) -> bool {
+    let ExprKind::Binary(BinaryOp::Eq, left, right) = &expr.kind else { return false };
+    matches!((&left.kind, &right.kind), (ExprKind::Name(left), ExprKind::Name(right)) if left == right)
+        && engine.type_of(left).is_ok_and(|ty| !ty.is_float())
 }
 
 /// `list.count >= 0`. Arithmetic is left alone, since a script may be showing how it wraps.
