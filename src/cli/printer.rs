@@ -8,7 +8,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use anstream::AutoStream;
 use clap::ColorChoice;
 use owo_colors::OwoColorize;
-use terminal_size::{Width, terminal_size_of};
+use terminal_size::{Height, Width, terminal_size_of};
 
 use super::arguments::{Format, Global};
 use crate::render::Style;
@@ -43,19 +43,21 @@ impl Printer {
             is_terminal: io::stdout().is_terminal(),
             is_mid_line: false,
             format: global.format,
-            style: Style { width: FIXED_WIDTH, colour: colour(AutoStream::choice(&io::stdout())) },
-            error_style: Style { width: UNWRAPPED, colour: colour(AutoStream::choice(&io::stderr())) },
+            style: Style { width: FIXED_WIDTH, colour: colour(AutoStream::choice(&io::stdout())), ..Style::PLAIN },
+            error_style: Style { width: UNWRAPPED, colour: colour(AutoStream::choice(&io::stderr())), ..Style::PLAIN },
             is_interactive: false,
         };
         printer.measure();
         printer
     }
 
-    /// Follows the terminal's width, which may have changed.
+    /// Follows the terminal's size, which may have changed.
     pub fn measure(&mut self) {
         let sizes = [terminal_size_of(io::stdout()), terminal_size_of(io::stderr())];
         for (style, size) in [&mut self.style, &mut self.error_style].into_iter().zip(sizes) {
-            if let Some((Width(width @ 1..), _)) = size {
+            if let Some((Width(width @ 1..), Height(height))) = size {
+                // The input and the next prompt take a row each.
+                style.height = usize::from(height).saturating_sub(2);
                 style.width = width.into();
             }
         }

@@ -1,11 +1,14 @@
 //! A fault's history: what led up to it, and what to do about it.
 
+use indexmap::IndexSet;
+
 use super::encoding::Attributes;
 use super::inspector::span_of;
 use super::references::{Link, Strength, Via};
 use super::{Explanation, Inspector, ThingKind, Verdict};
 use crate::did_you_mean;
-use crate::runtime::{Class, Fault, FreeCause, Id, NIL, Site, Unrecognized, UseAfterFree};
+use crate::library::index::index;
+use crate::runtime::{Class, Fault, FreeCause, Id, NIL, Property, Site, Unrecognized, UseAfterFree};
 
 /// How many dangling pointers, and how many near misses, are named.
 const NAMED: usize = 3;
@@ -83,6 +86,7 @@ impl Inspector<'_, '_> {
     pub(super) fn advice(&self, receiver: Id, class: Class, selector: &str) -> Option<String> {
         let chain = self.ancestry(class);
         (self.missing_accessor(&chain, selector))
+            .or_else(|| self.copied_by_property(receiver, selector))
             .or_else(|| self.wrong_side(receiver, class, selector))
             .or_else(|| self.near_misses(&chain, selector))
     }
@@ -110,11 +114,38 @@ impl Inspector<'_, '_> {
         })
     }
 
+    /// A `copy` property keeps an immutable copy, whatever its type says, so a mutating message to it fails.
+    fn copied_by_property(&self, receiver: Id, selector: &str) -> Option<String> {
+        let classes = index().selectors.get(selector)?;
+        let immutable = |class: &&str| class.replace("Mutable", "");
+        let mutable = classes.iter().find(|class| {
+            class.contains("Mutable") && self.has_library_ancestor(self.isa_link(receiver), &immutable(class))
+        })?;
+        let copies = |property: &Property| Attributes::parse(&property.attributes).get('C').is_some();
+        let heap = self.heap();
+        let owning = heap.owning.iter().zip(&heap.graph.ends).map(|(link, (from, _))| (*from, link));
+        let links = owning.chain(heap.others.iter().map(|(from, link)| (*from, link)));
+        let what = links.filter(|(_, link)| link.target == receiver).find_map(|(from, link)| {
+            let holder = heap.nodes[from];
+            if link.via == Via::Association {
+                let mut associations = self.rt.associations_of(holder)?.into_iter();
+                let is_copy = associations.any(|it| it.value == receiver && it.policy.copies());
+                return is_copy.then(|| format!("the association {} has a `copy` policy", link.label));
+            }
+            let ancestry = self.ancestry(self.rt.peek_class(holder).filter(|_| link.via == Via::Ivar)?);
+            let property = ancestry.into_iter().find_map(|class| self.backed_properties(class).remove(&*link.label));
+            property.filter(copies).map(|property| format!("the property {} is `copy`", property.name))
+        })?;
+        Some(format!("{what}, so it holds an immutable copy of an {mutable}: make it `strong`, or use -mutableCopy"))
+    }
+
     fn wrong_side(&self, receiver: Id, class: Class, selector: &str) -> Option<String> {
         let to_class = self.is_metaclass(class);
         let other = if to_class { receiver } else { self.isa_link(class) };
         let (_, method) = self.rt.find_method(other, self.rt.find_selector(selector)?).ok()??;
-        let advice = if to_class {
+        let advice = if self.is_metaclass(receiver) {
+            "a class method, which this metaclass holds: send it to the class, with no +"
+        } else if to_class {
             "an instance method: send it to an instance"
         } else {
             "a class method: send it to the class"
@@ -125,7 +156,12 @@ impl Inspector<'_, '_> {
     fn near_misses(&self, chain: &[Class], selector: &str) -> Option<String> {
         let lists = chain.iter().flat_map(|&class| self.rt.method_lists(class).unwrap_or_default());
         let names = lists.flat_map(|list| list.methods).map(|method| self.rt.selector_name(method.selector));
-        let near = did_you_mean::ranked(selector, names);
+        let names: Vec<_> = names.collect();
+        let lacks_keywords = |name: &&String| {
+            name.strip_prefix(selector).is_some_and(|rest| rest.starts_with(':') || selector.ends_with(':'))
+        };
+        let near = did_you_mean::ranked(selector, &names).into_iter().chain(names.iter().filter(lacks_keywords));
+        let near: IndexSet<_> = near.collect();
         let near: Vec<_> = near.iter().take(NAMED).map(|name| format!("`{name}`")).collect();
         (!near.is_empty()).then(|| format!("did you mean {}?", near.join(" or ")))
     }

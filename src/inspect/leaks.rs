@@ -2,10 +2,9 @@
 
 use std::collections::VecDeque;
 
-use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::heap::{Heap, ROOT};
+use super::heap::Heap;
 use super::references::{Link, Strength, Via};
 use super::{Cut, Cycle, Inspector, Leaks, Reference, Thing, Unreachable, Verdict, counted};
 use crate::runtime::{Address, AllocationKind, Id};
@@ -21,30 +20,16 @@ impl Inspector<'_, '_> {
     pub fn leaks(&self) -> Leaks {
         let heap = self.heap();
         let components = heap.graph.components();
-        let is_object = |&node: &usize| {
-            self.rt
-                .memory
-                .allocation(heap.nodes[node])
-                .is_some_and(|it| matches!(it.kind, AllocationKind::Object | AllocationKind::Block))
-        };
-        // For each component with a cycle in it: its oldest node, and how many objects it has.
-        let mut cyclic = IndexMap::<usize, (usize, usize), FxBuildHasher>::default();
+        let mut cyclic = FxHashSet::default();
         let mut first_owner = vec![None; heap.nodes.len()];
         for (edge, &(from, to)) in heap.graph.ends.iter().enumerate() {
             first_owner[to].get_or_insert(edge);
-            if components[from] == components[to] {
-                cyclic.entry(components[from]).or_insert((from, 0));
-            }
+            cyclic.extend((components[from] == components[to]).then_some(components[from]));
         }
-        let objects: Vec<_> = (0..heap.nodes.len()).filter(is_object).collect();
-        for &node in &objects {
-            cyclic.entry(components[node]).and_modify(|(_, size)| *size += 1);
-        }
-        let mut cycles: Vec<_> = cyclic.values().copied().collect();
-        cycles.sort_by_key(|&(node, _)| heap.is_reachable(node));
+        let objects: Vec<_> = (0..heap.nodes.len()).filter(|&node| self.is_object(&heap, node)).collect();
         let leaked: Vec<_> = objects.iter().copied().filter(|&node| !heap.is_reachable(node)).collect();
         let unreachable =
-            self.cut(leaked.iter().filter(|&&node| !cyclic.contains_key(&components[node])), |&node| Unreachable {
+            self.cut(leaked.iter().filter(|&&node| !cyclic.contains(&components[node])), |&node| Unreachable {
                 object: self.leak(&heap, node),
                 reason: match first_owner[node] {
                     Some(edge) => self.describe_link(&heap, heap.graph.ends[edge].0, &heap.owning[edge]),
@@ -59,15 +44,43 @@ impl Inspector<'_, '_> {
                 },
                 made_at: self.made_at(heap.nodes[node]),
             });
-        let cycles = Cut::of(cycles, if self.shows_all() { usize::MAX } else { CYCLES }, |(node, size)| {
-            self.cycle(&heap, &heap.graph.cycle_through(node, &components), size)
+        let (cycles, other_fixes) = self.cycles(&heap, &components);
+        Leaks { live_count: objects.len(), leaked_count: leaked.len(), cycles, other_fixes, unreachable }
+    }
+
+    fn is_object(&self, heap: &Heap, node: usize) -> bool {
+        let allocation = self.rt.memory.allocation(heap.nodes[node]);
+        allocation.is_some_and(|it| matches!(it.kind, AllocationKind::Object | AllocationKind::Block))
+    }
+
+    /// One cycle for each reference that must go, and then the fixes that only the undrawn cycles need.
+    fn cycles(&self, heap: &Heap, components: &[usize]) -> (Cut<Cycle>, Vec<String>) {
+        let mut cuts = heap.graph.cuts(components, |edge| self.fitness_to_weaken(&heap.owning[edge]));
+        cuts.sort_by_key(|&edge| heap.is_reachable(heap.graph.ends[edge].0));
+        let all: FxHashSet<_> = cuts.iter().copied().collect();
+        let cycles = Cut::of(&cuts, if self.shows_all() { usize::MAX } else { CYCLES }, |&weakest| {
+            let own = heap.graph.cycle_with(weakest, components, |edge| all.contains(&edge));
+            let edges = if own.is_empty() { heap.graph.cycle_with(weakest, components, |_| false) } else { own };
+            self.cycle(heap, edges, weakest)
         });
-        Leaks { live_count: objects.len(), leaked_count: leaked.len(), cycles, unreachable }
+        // Many instances of one class need the same fix, which is said once.
+        let mut said = FxHashSet::default();
+        let fixes = cuts.iter().map(|&edge| self.placed_fix(heap, edge)).enumerate();
+        let others = fixes.filter(|(index, fix)| said.insert(fix.clone()) && *index >= cycles.items.len());
+        let others = others.map(|(_, fix)| fix).collect();
+        (cycles, others)
+    }
+
+    /// With no drawing, a fix inside a block must say which block.
+    fn placed_fix(&self, heap: &Heap, edge: usize) -> String {
+        let (holder, link) = (heap.nodes[heap.graph.ends[edge].0], &heap.owning[edge]);
+        let place = matches!(link.via, Via::Capture | Via::Contents).then(|| self.made_at(holder)).flatten();
+        place.map(|place| format!("at {place}, ")).unwrap_or_default() + &self.fix(holder, link)
     }
 
     /// Whether `leaks` has anything to list.
     pub fn has_leaks(&self) -> Verdict {
-        let Leaks { live_count: live, leaked_count: leaked, cycles, unreachable } = self.leaks();
+        let Leaks { live_count: live, leaked_count: leaked, cycles, unreachable, .. } = self.leaks();
         let cycle = cycles.items.first().map(|cycle| {
             let way: String = cycle.edges.items.iter().map(|edge| format!(" → {}", edge.label)).collect();
             let start = cycle.edges.items.first().map(|edge| edge.from.to_string()).unwrap_or_default();
@@ -85,21 +98,21 @@ impl Inspector<'_, '_> {
         Thing { variable: first.map(|link| link.label.to_string()), ..self.holder(heap.nodes[node]) }
     }
 
-    fn cycle(&self, heap: &Heap, edges: &[usize], objects: usize) -> Cycle {
+    /// Drawn from its oldest object.
+    fn cycle(&self, heap: &Heap, mut edges: Vec<usize>, weakest: usize) -> Cycle {
         let reference = |&edge: &usize| {
             let (from, to) = heap.graph.ends[edge];
             Reference { from: self.leak(heap, from), label: heap.owning[edge].step(), to: self.leak(heap, to) }
         };
-        let start = edges.first().map_or(ROOT, |&edge| heap.graph.ends[edge].0);
-        // The last of equals wins, which is the edge that leads back to the oldest object.
-        let weakest = edges.iter().max_by_key(|&&edge| self.fitness_to_weaken(&heap.owning[edge]));
+        let holder = |edge: usize| heap.graph.ends[edge].0;
+        let oldest = (0..edges.len()).min_by_key(|&index| holder(edges[index])).unwrap_or(0);
+        edges.rotate_left(oldest);
         Cycle {
-            edges: self.cut(edges, reference),
-            object_count: objects,
-            root: heap.way_to_root(start).last().map(|edge| heap.owning[edge].step()),
-            fix: weakest
-                .map(|&edge| self.fix(heap.nodes[heap.graph.ends[edge].0], &heap.owning[edge]))
-                .unwrap_or_default(),
+            edges: self.cut(&edges, reference),
+            object_count: edges.iter().filter(|&&edge| self.is_object(heap, holder(edge))).count(),
+            root: heap.way_to_root(holder(weakest)).last().map(|edge| heap.owning[edge].step()),
+            weakest: reference(&weakest),
+            fix: self.fix(heap.nodes[holder(weakest)], &heap.owning[weakest]),
         }
     }
 
@@ -141,7 +154,8 @@ impl Inspector<'_, '_> {
         ways.remove(&owner)
     }
 
-    fn fitness_to_weaken(&self, link: &Link) -> u8 {
+    /// Below [`super::cuts::FITNESS_LEVELS`].
+    fn fitness_to_weaken(&self, link: &Link) -> usize {
         let label = link.label.to_lowercase();
         match link.via {
             Via::Capture if !label.starts_with("__block") => 5,

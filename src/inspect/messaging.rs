@@ -20,8 +20,12 @@ impl Inspector<'_, '_> {
         });
         let order = || "buckets follow selector addresses, so their order is unspecified".into();
         let note = self.cache_damage(class).or_else(|| self.damage_above(class));
-        let notes =
-            note.or_else(|| (cache.occupied > 0).then(order)).into_iter().chain(self.skipped_messages(class)).collect();
+        let notes = note
+            .or_else(|| (cache.occupied > 0).then(order))
+            .into_iter()
+            .chain(self.skipped_messages(class))
+            .chain(self.why_empty(class, &cache))
+            .collect();
         Some(Cache {
             class: self.thing(class),
             mask: cache.mask,
@@ -36,6 +40,20 @@ impl Inspector<'_, '_> {
             }),
             next_miss: self.next_miss(class, &cache),
             notes,
+        })
+    }
+
+    /// A class is initialized by its first message, so one that is not has plainly had none.
+    fn why_empty(&self, class: Class, cache: &runtime::Cache) -> Option<String> {
+        let name = self.rt.class_name(class);
+        let is_unexplained =
+            cache.occupied == 0 && cache.last_change.is_none() && self.rt.is_initialized(class).ok()?;
+        is_unexplained.then(|| match self.is_metaclass(class) {
+            true => format!(
+                "a class's first message waits for +initialize, and is not cached; messages to instances are in \
+                 `cache {name}`"
+            ),
+            false => format!("only messages to instances are cached here; class messages go to `cache +{name}`"),
         })
     }
 
@@ -83,7 +101,8 @@ impl Inspector<'_, '_> {
 
     /// `-[User run]`, or with `+` if `class` is a metaclass.
     pub(super) fn send_label(&self, class: Class, selector: &str) -> String {
-        format!("{}[{} {selector}]", if self.is_metaclass(class) { '+' } else { '-' }, self.rt.class_name(class))
+        let name = super::names::plain_class_name(self.rt.class_name(class));
+        format!("{}[{name} {selector}]", if self.is_metaclass(class) { '+' } else { '-' })
     }
 
     /// Walks as `lookUpImpOrForward` would.

@@ -7,6 +7,7 @@
 mod bytes;
 mod calls;
 mod classes;
+mod cuts;
 mod damage;
 mod dump;
 mod editor;

@@ -79,22 +79,22 @@ impl Digraph {
         component
     }
 
-    /// The edges of a shortest way from `start` back to it. Looks only inside its component.
-    pub fn cycle_through(&self, start: usize, components: &[usize]) -> Vec<usize> {
-        let mut reached_by = rustc_hash::FxHashMap::default();
+    /// A shortest cycle that ends with `last`, and has no other edge that `is_cut`. Empty if there is none.
+    pub fn cycle_with(&self, last: usize, components: &[usize], is_cut: impl Fn(usize) -> bool) -> Vec<usize> {
+        let (goal, start) = self.ends[last];
+        let mut reached_by = rustc_hash::FxHashMap::from_iter([(start, None)]);
         let mut queue = VecDeque::from([start]);
-        while let Some(node) = queue.pop_front().filter(|_| !reached_by.contains_key(&start)) {
-            for edge in self.edges(node) {
+        while let Some(node) = queue.pop_front().filter(|_| !reached_by.contains_key(&goal)) {
+            for edge in self.edges(node).filter(|&edge| !is_cut(edge)) {
                 let to = self.ends[edge].1;
                 if components[to] == components[start] && !reached_by.contains_key(&to) {
-                    reached_by.insert(to, edge);
+                    reached_by.insert(to, Some(edge));
                     queue.push_back(to);
                 }
             }
         }
-        let earlier =
-            |edge: &usize| Some(self.ends[*edge].0).filter(|&from| from != start).map(|from| reached_by[&from]);
-        let mut cycle: Vec<_> = std::iter::successors(reached_by.get(&start).copied(), earlier).collect();
+        let earlier = |edge: &usize| reached_by[&self.ends[*edge].0];
+        let mut cycle: Vec<_> = std::iter::successors(reached_by.get(&goal).map(|_| last), earlier).collect();
         cycle.reverse();
         cycle
     }
@@ -115,7 +115,8 @@ mod tests {
             let leads = |from: usize, to: usize| graph.shortest_ways(from)[to].is_some();
             for (a, b) in (0..8).flat_map(|a| (0..8).map(move |b| (a, b))) {
                 assert_eq!(components[a] == components[b], a == b || (leads(a, b) && leads(b, a)));
-                assert_eq!(graph.cycle_through(a, &components).is_empty(), !leads(a, a));
+                let is_on_cycle = |edge| !graph.cycle_with(edge, &components, |_| false).is_empty();
+                assert_eq!(graph.edges(a).any(is_on_cycle), leads(a, a));
             }
         }
     }
@@ -124,6 +125,6 @@ mod tests {
     fn a_long_ring_needs_no_deep_stack() {
         let count = 200_000;
         let graph = Digraph::new(count, (0..count).map(|node| (node, (node + 1) % count)).collect());
-        assert_eq!(graph.cycle_through(0, &graph.components()).len(), count);
+        assert_eq!(graph.cycle_with(0, &graph.components(), |_| false).len(), count);
     }
 }

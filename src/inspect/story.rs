@@ -282,7 +282,9 @@ impl<'i, 'm> Story<'_, 'i, 'm> {
     fn matches_glob(&self, event: &Event) -> bool {
         let (Some(glob), inspector) = (&self.telling.glob, self.inspector) else { return false };
         let (class, selector) = match *event {
-            Event::Send { class, selector, .. } => (class, inspector.rt.selector_name(selector)),
+            Event::Send { class, selector, .. } | Event::Skipped { class, path: FastPath { selector, .. }, .. } => {
+                (class, inspector.rt.selector_name(selector))
+            }
             Event::DeallocBegan { class, .. } => (class, "dealloc".into()),
             Event::CxxDestruct { class, .. } => (class, ".cxx_destruct".into()),
             Event::Load { imp, .. } if glob_matches(glob, &inspector.function(imp)) => return true,

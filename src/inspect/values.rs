@@ -202,8 +202,8 @@ impl Inspector<'_, '_> {
         format!("{address:#x} {symbol}")
     }
 
-    pub fn variables(&self) -> Cut<Variable> {
-        self.cut(self.globals().iter().filter(|global| global.in_scope), |global| {
+    pub fn variables(&self, is_wanted: impl Fn(&str) -> bool) -> Cut<Variable> {
+        self.cut(self.globals().iter().filter(|global| global.in_scope && is_wanted(&global.name)), |global| {
             let value = match self
                 .word(global.address)
                 .filter(|_| global.ty.is_retainable())
@@ -216,6 +216,13 @@ impl Inspector<'_, '_> {
             };
             Variable { name: global.name.to_string(), ty: global.ty.to_string(), value }
         })
+    }
+
+    pub fn association_keys(&self, owner: &str) -> Cut<String> {
+        let variable = self.globals().iter().find(|global| global.in_scope && &*global.name == owner);
+        let owner = variable.map_or_else(|| self.rt.find_class(owner), |variable| self.word(variable.address));
+        let associations = owner.and_then(|owner| self.rt.associations_of(owner)).into_iter().flatten();
+        self.cut(associations, |association| self.key_name(association.key))
     }
 
     pub fn backtrace(&self, frames: &[BacktraceFrame]) -> Cut<Frame> {

@@ -13,7 +13,7 @@ const MARGIN: usize = 2;
 
 /// How to draw what will be marked.
 pub fn inside_margin(style: &Style) -> Style {
-    Style { width: style.width.saturating_sub(MARGIN), colour: false }
+    Style { width: style.width.saturating_sub(MARGIN), colour: false, ..*style }
 }
 
 pub fn watch(command: &str, before: Option<&View>, now: &View, style: &Style) -> String {

@@ -1,6 +1,7 @@
 //! Snapshots to text, SVG and DOT. Knows nothing of the runtime.
 //!
-//! Text fits the width by wrapping between words, and never breaks an identifier. Colour repeats what the words
+//! Text fits the width by wrapping between words, and breaks an identifier only to keep a table
+//! aligned. Colour repeats what the words
 //! already say. The user's strings are escaped on their way in, so they cannot drive a terminal or become markup.
 
 pub mod changes;
@@ -30,7 +31,14 @@ use crate::inspect::{Echo, View};
 pub struct Style {
     /// In columns.
     pub width: usize,
+    /// In rows. A diagram that would be taller is drawn more tightly.
+    pub height: usize,
     pub colour: bool,
+}
+
+impl Style {
+    /// An 80 by 24 screen, less the line of the input and that of the next prompt.
+    pub const PLAIN: Self = Self { width: 80, height: 22, colour: false };
 }
 
 /// A view as lines of text, each ending in a newline.

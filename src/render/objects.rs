@@ -105,6 +105,7 @@ impl Page<'_> {
             self.cycle(cycle);
         }
         self.more(&leaks.cycles);
+        leaks.other_fixes.iter().for_each(|fix| self.labelled("fix: ", Tone::Good, fix));
         if leaks.unreachable.total() > 0 {
             self.gap();
         }

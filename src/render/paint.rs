@@ -80,7 +80,7 @@ pub fn padded(text: &str, to: usize) -> String {
 }
 
 /// Words with the spaces after them. `-[User name]`, `<User: 0x10>` and what is in quotes each count as one.
-fn units(mut text: &str) -> impl Iterator<Item = &str> {
+pub fn units(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let opening = [("-[", ']'), ("+[", ']'), ("<", '>'), ("@\"", '"'), ("\"", '"'), ("`", '`')];
         let closed = opening.iter().find_map(|(open, close)| {

@@ -1,19 +1,32 @@
-//! Tables that fit. Cells are wrapped here, between words, because comfy-table would break an identifier.
+//! Tables that fit. comfy-table lays plain text out, and colour is added to its lines afterwards.
+//!
+//! Every table stays aligned: a long selector breaks after a colon, and a word is split only if nothing else will do.
 
-use comfy_table::{CellAlignment, ContentLineStyle, LineStyle, Table, TableStyle};
+use std::collections::VecDeque;
+
+use comfy_table::{
+    CellAlignment, ColumnConstraint, ContentArrangement, ContentLineStyle, LineStyle, Table, TableStyle, Width,
+};
 
 use super::page::Page;
-use super::paint::{Tone, escape, narrowest, width, wrap};
+use super::paint::{Tone, escape, narrowest, units, width};
+
+/// Stands for `│` until the cells are painted. No escaped text holds a control character.
+const EDGE: char = '\x1f';
+/// Where a selector may break. It takes no room.
+const SOFT_BREAK: char = '\u{200b}';
+/// Holds a short unit, such as `-[User name]`, on one line.
+const HARD_SPACE: &str = "\u{2007}";
+const SHORT_UNIT: usize = 36;
+/// One space on each side of a cell.
+const PADDING: usize = 2;
 
 const BORDERS: TableStyle = TableStyle::new()
     .top_border(LineStyle::new('╭', '─', '┬', '╮'))
-    .header_lines(ContentLineStyle::new('│', '│', '│'))
+    .header_lines(ContentLineStyle::new(EDGE, EDGE, EDGE))
     .header_separator(LineStyle::new('├', '─', '┼', '┤'))
-    .content_lines(ContentLineStyle::new('│', '│', '│'))
+    .content_lines(ContentLineStyle::new(EDGE, EDGE, EDGE))
     .bottom_border(LineStyle::new('╰', '─', '┴', '╯'));
-
-/// Between the columns of a table with no borders.
-const GAP: usize = 2;
 
 #[derive(Clone, Default)]
 pub struct Cell {
@@ -54,110 +67,118 @@ impl Cell {
         }
     }
 
-    fn measure(&self, measure: fn(&str) -> usize) -> usize {
-        self.parts.iter().map(|(text, _)| measure(text)).max().unwrap_or(0)
+    fn is_selector(&self) -> bool {
+        matches!(&self.parts[..], [(text, _)] if !text.contains(' '))
+    }
+
+    /// The least room in which no word is split. With `at_colons`, a selector counts as its keywords.
+    fn narrowest(&self, at_colons: bool) -> usize {
+        let of_part = |(text, _): &(String, Tone)| match at_colons && self.is_selector() {
+            true => text.split_inclusive(':').map(width).max().unwrap_or(0),
+            false => narrowest(text),
+        };
+        self.parts.iter().map(of_part).max().unwrap_or(0)
+    }
+
+    fn widest_unit(&self) -> usize {
+        let widths = self.parts.iter().flat_map(|(text, _)| units(text)).map(|unit| width(unit.trim_end()));
+        widths.filter(|&width| width <= SHORT_UNIT).max().unwrap_or(0)
+    }
+
+    /// `room` is the least that its column will have.
+    fn for_layout(&self, room: usize) -> comfy_table::Cell {
+        let held = |unit: &str| match unit.trim_end() {
+            words if width(words) <= room => words.replace(' ', HARD_SPACE) + &unit[words.len()..],
+            _ => unit.into(),
+        };
+        let cell = match &self.parts[..] {
+            [(selector, _)] if self.is_selector() && selector.contains(':') => {
+                let keywords: Vec<_> = selector.split_inclusive(':').collect();
+                comfy_table::Cell::new(keywords.join(&SOFT_BREAK.to_string())).set_delimiter(SOFT_BREAK)
+            }
+            parts => {
+                let lines: Vec<String> = parts.iter().map(|(text, _)| units(text).map(held).collect()).collect();
+                comfy_table::Cell::new(lines.join("\n"))
+            }
+        };
+        cell.set_alignment(if self.is_number { CellAlignment::Right } else { CellAlignment::Left })
     }
 }
 
 impl Page<'_> {
-    /// A column with nothing in it is left out. A table that cannot fit loses its borders, and its widest cells overflow.
+    /// A column with nothing in it is left out.
     pub fn table<const N: usize>(&mut self, headers: [&str; N], rows: impl IntoIterator<Item = [Cell; N]>) {
-        let mut rows: Vec<_> = rows.into_iter().collect();
-        let used: Vec<_> = (0..N).filter(|&column| rows.iter().any(|row| !row[column].parts.is_empty())).collect();
-        if used.is_empty() {
-            return;
-        }
-        let widths = |measure: fn(&str) -> usize| -> Vec<usize> {
-            let widest = |column: usize| rows.iter().map(|row| row[column].measure(measure)).max().unwrap_or(0);
-            used.iter().map(|&column| widest(column).max(width(headers[column]))).collect()
-        };
-        let room = self.style.width.saturating_sub(3 * used.len() + 1);
-        let Some(widths) = fit(widths(width), &widths(narrowest), room) else {
-            if rows.iter().flatten().all(|cell| cell.repeat.is_none()) {
-                return self.ledger(headers, &rows, &used);
-            }
-            rows.iter_mut().flatten().for_each(Cell::shorten);
-            return self.table(headers, rows);
-        };
+        let mut columns = headers.map(|header| vec![toned(header, Tone::Title)]);
+        rows.into_iter().for_each(|row| columns.iter_mut().zip(row).for_each(|(column, cell)| column.push(cell)));
+        let is_used = |column: &Vec<Cell>| column[1..].iter().any(|cell| !cell.parts.is_empty());
+        let mut columns: Vec<_> = columns.into_iter().filter(is_used).collect();
+        let Some(row_count) = columns.first().map(Vec::len) else { return };
+        let room = self.style.width.saturating_sub((PADDING + 1) * columns.len() + 1);
+        let least = least_widths(&mut columns, room);
 
+        let row = |index: usize| columns.iter().zip(&least).map(move |(column, &room)| column[index].for_layout(room));
+        let columns_of = |count: usize| u16::try_from(count).unwrap_or(u16::MAX);
+        let at_least = |&width: &usize| ColumnConstraint::LowerBoundary(Width::Fixed(columns_of(width + PADDING)));
         let mut table = Table::new();
-        table.load_style(BORDERS);
-        table.set_header(used.iter().map(|&column| self.paint(headers[column], Tone::Title)));
-        for row in &rows {
-            table.add_row(used.iter().zip(&widths).map(|(&column, &room)| self.wrapped(&row[column], room)));
-        }
-        table.lines().for_each(|line| self.line(&line));
-    }
+        table.load_style(BORDERS).set_content_arrangement(ContentArrangement::Dynamic);
+        table.set_width(columns_of(self.style.width)).set_header(row(0)).add_rows((1..row_count).map(row));
+        table.set_constraints(least.iter().map(at_least));
 
-    fn wrapped(&self, cell: &Cell, room: usize) -> comfy_table::Cell {
-        let lines = cell
-            .parts
-            .iter()
-            .flat_map(|(text, tone)| wrap(text, room).into_iter().map(|line| self.paint(&line, *tone)));
-        let alignment = if cell.is_number { CellAlignment::Right } else { CellAlignment::Left };
-        comfy_table::Cell::new(lines.collect::<Vec<_>>().join("\n")).set_alignment(alignment)
-    }
-
-    /// A cell that is wider than its column pushes the rest of its row down a line. One that would pass the edge
-    /// moves left.
-    fn ledger<const N: usize>(&mut self, headers: [&str; N], rows: &[[Cell; N]], used: &[usize]) {
-        let cells = |column: usize| rows.iter().map(|row| row[column].measure(width)).collect();
-        let columns: Vec<_> = used.iter().map(|&column| (width(headers[column]), cells(column))).collect();
-        let widths = share(&columns, self.style.width.saturating_sub(GAP * (used.len() - 1)));
-        let draw = |page: &mut Self, row: &[Cell; N]| {
-            let (mut line, mut end, mut start) = (String::new(), 0, 0);
-            for (&column, column_width) in used.iter().zip(&widths) {
-                let room = page.style.width.saturating_sub(GAP * column);
-                let parts = row[column].parts.iter();
-                for (text, tone) in
-                    parts.flat_map(|(text, tone)| wrap(text, room).into_iter().map(move |it| (it, *tone)))
-                {
-                    let latest = page.style.width.saturating_sub(width(&text));
-                    let at = if start <= latest { start } else { latest.min(GAP * column) };
-                    if end > 0 && end + GAP > at {
-                        page.line(&std::mem::take(&mut line));
-                        end = 0;
-                    }
-                    line += &(" ".repeat(at - end) + &page.paint(&text, tone));
-                    end = at + width(&text);
-                }
-                start += column_width + GAP;
-            }
-            page.line(&line);
-        };
-        draw(self, &headers.map(|header| toned(header, Tone::Title)));
-        let rule: Vec<_> = widths.iter().map(|&width| "─".repeat(width)).collect();
-        self.line(&rule.join(&" ".repeat(GAP)));
-        rows.iter().for_each(|row| draw(self, row));
-    }
-}
-
-/// Starts each column at its header's width, then keeps making the widening that fits the most cells for its cost.
-fn share(columns: &[(usize, Vec<usize>)], room: usize) -> Vec<usize> {
-    let mut widths: Vec<_> = columns.iter().map(|(header, _)| *header).collect();
-    loop {
-        let spare = room.saturating_sub(widths.iter().sum());
-        let widenings = (0..columns.len()).flat_map(|at| (1..=spare).map(move |more| (at, more)));
-        let worth = |(at, more): (usize, usize)| {
-            let gained = columns[at].1.iter().filter(|cell| (widths[at] + 1..=widths[at] + more).contains(cell));
-            (gained.count() * room / more, at, more)
-        };
-        match widenings.map(worth).max() {
-            Some((1.., at, more)) => widths[at] += more,
-            _ => return widths,
+        let mut tones: Vec<_> = columns.iter().map(|column| Tones::of(column)).collect();
+        for line in table.lines() {
+            let line = line.replace(SOFT_BREAK, "").replace(HARD_SPACE, " ");
+            let Some(cells) = line.strip_prefix(EDGE) else {
+                self.line(&line);
+                continue;
+            };
+            let cells = cells
+                .split(EDGE)
+                .zip(&mut tones)
+                .map(|(cell, tones)| cell.replacen(cell.trim(), &self.paint(cell.trim(), tones.take(cell)), 1) + "│");
+            self.line(&format!("│{}", cells.collect::<String>()));
         }
     }
 }
 
-/// Narrows the columns that have the most to give until all fit in `room`.
-fn fit(mut widths: Vec<usize>, least: &[usize], room: usize) -> Option<Vec<usize>> {
-    if least.iter().sum::<usize>() > room {
-        return None;
+/// What each column must have. Until all fit in `room`, units break, repeats are dropped, selectors break, and then words.
+fn least_widths(columns: &mut [Vec<Cell>], room: usize) -> Vec<usize> {
+    let widths = |columns: &[Vec<Cell>], at_colons| -> Vec<usize> {
+        let widest = |column: &Vec<Cell>| column.iter().map(|cell| cell.narrowest(at_colons)).max().unwrap_or(0);
+        columns.iter().map(widest).collect()
+    };
+    let fits = |widths: &[usize]| widths.iter().sum::<usize>() <= room;
+    let roomy = |column: &Vec<Cell>| column.iter().map(|cell| cell.narrowest(false).max(cell.widest_unit())).max();
+    if let Some(widths) = columns.iter().map(roomy).collect::<Option<Vec<_>>>().filter(|it| fits(it)) {
+        return widths;
     }
-    widths.iter_mut().for_each(|width| *width = (*width).min(room));
-    while widths.iter().sum::<usize>() > room {
-        let (width, _) = widths.iter_mut().zip(least).max_by_key(|(width, least)| width.saturating_sub(**least))?;
-        *width -= 1;
+    if !fits(&widths(columns, false)) {
+        columns.iter_mut().flatten().for_each(Cell::shorten);
     }
-    Some(widths)
+    let least = Some(widths(columns, false)).filter(|it| fits(it)).unwrap_or_else(|| widths(columns, true));
+    let capped = |cap: usize| least.iter().map(|&width| width.min(cap)).collect::<Vec<_>>();
+    (2..=room).rev().map(capped).find(|it| fits(it)).unwrap_or_else(|| capped(1))
+}
+
+/// A column's parts from top to bottom, each with how many of its characters have yet to be drawn.
+struct Tones(VecDeque<(usize, Tone)>);
+
+impl Tones {
+    fn of(column: &[Cell]) -> Self {
+        let parts = column.iter().flat_map(|cell| &cell.parts).map(|(text, tone)| (inked(text), *tone));
+        Self(parts.filter(|(count, _)| *count > 0).collect())
+    }
+
+    /// The tone of the column's next line. Each part starts a line, so a line has only one.
+    fn take(&mut self, line: &str) -> Tone {
+        let Some((left, tone)) = self.0.front_mut() else { return Tone::Plain };
+        *left = left.saturating_sub(inked(line));
+        let tone = *tone;
+        self.0.pop_front_if(|(left, _)| *left == 0);
+        tone
+    }
+}
+
+/// Layout adds and drops only blanks, so the count of other characters finds a part in the laid-out lines.
+fn inked(text: &str) -> usize {
+    text.chars().filter(|&c| !c.is_whitespace() && c != SOFT_BREAK).count()
 }

@@ -107,8 +107,9 @@ impl Lookout<'_, '_> {
             }
             Completion::KeysOf(index) => (self.association_keys(typed[index]), false),
             Completion::Input => self.in_command(typed),
-            Completion::ViewsOrOff => (owned(table::VIEWS.iter().map(|row| row.word).chain(["off"])), false),
+            Completion::ViewsOrOff => (owned(table::VIEWS.iter().map(|row| row.word).chain(["off"])), true),
             Completion::HelpTopics => (owned(commands::topics()), false),
+            Completion::Lessons => (owned(commands::learn::LESSONS.iter().map(|lesson| lesson.name)), false),
             Completion::Profiles => only(&profile_names()),
         }
     }

@@ -31,7 +31,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-pub(crate) use commands::is_command;
+pub(crate) use commands::{is_command, learn};
 use journal::{Journal, UndoPoint};
 pub use options::Options;
 pub(crate) use outcome::{JSON_VERSION, Status};
@@ -111,6 +111,10 @@ impl Session {
     pub(crate) fn set_arc(&mut self, on: bool) {
         self.state.engine.set_arc(on);
         self.journal.arc = on;
+    }
+
+    pub(crate) fn has_variable(&mut self, name: &str) -> bool {
+        self.state.engine.look(|_, scene| scene.compiler.is_variable(name))
     }
 
     pub(crate) fn interrupt_flag(&self) -> Arc<AtomicBool> {

@@ -98,7 +98,7 @@ impl Outcome {
 
     /// What `objcrt run` would put on standard output: what the code printed, then its value or view, without colour.
     pub fn output(&self) -> String {
-        self.styled_output(&Style { width: 80, colour: false })
+        self.styled_output(&Style::PLAIN)
     }
 
     /// Its notes and errors, in order.

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::check::Review;
+use super::commands::near_miss;
 use super::engine::{Failure, SourceFile};
 use super::journal::{Action, Effect, Entry, UndoPoint};
 use super::state::{Recorder, Stop};
@@ -109,6 +110,7 @@ impl Session {
         let steps = self.add_source(&Source::new("", code)).and_then(|whole| self.read_ahead(whole));
         match steps.unwrap_or_default().iter().rfind(|step| step.incomplete) {
             None => Wanting::Nothing,
+            Some(step) if near_miss::is_hopeless(&mut self.state, step.span) => Wanting::Nothing,
             Some(step) if step.diagnostics.iter().any(is_error) => Wanting::More,
             Some(_) => Wanting::Ending,
         }
@@ -134,8 +136,9 @@ impl Session {
             };
             if steps.len() > 1 {
                 last.notes.push("none of this text was run".into());
-            } else if last.help.is_none() {
-                last.help = commands::suggest(&mut self.state, source.text.trim());
+            }
+            if let Some(step) = steps.iter().find(|step| step.diagnostics.iter().any(is_error)) {
+                near_miss::correct(&mut self.state, step.span, &mut errors[0]);
             }
             Err(errors)
         });
@@ -226,11 +229,12 @@ impl Session {
         }
         if recorder.outcome.status == Status::Done && !step.text.is_empty() {
             recorder.place = self.state.place(step.span);
+            near_miss::remark(&step.text, step.span).into_iter().for_each(|note| recorder.note(note));
             self.run_inputs(step, &mut recorder);
         }
         let first_error = recorder.outcome.diagnostics.iter_mut().find(|report| report.is_error());
-        if let Some(error) = first_error.filter(|error| error.kind == Kind::Error && error.help.is_none()) {
-            error.help = commands::suggest(&mut self.state, &step.text);
+        if let Some(error) = first_error {
+            near_miss::correct(&mut self.state, step.span, error);
         }
         if step.is_last && matches!(recorder.outcome.status, Status::Done | Status::Failed | Status::Quit) {
             self.apply(Action::Finish, &mut recorder);
@@ -273,6 +277,10 @@ impl Session {
         let mut result = result.unwrap_or_else(|panic| Err(panic.into()));
         if let (Action::Step { span, .. }, Err(Stop::Engine(Failure::Rejected(errors)))) = (&action, &mut result) {
             self.state.engine.refuse_listing(*span, errors);
+            // The compiler's notes are about a reading that was never meant.
+            if near_miss::correction(&mut self.state, *span).is_some() {
+                errors.retain(is_error);
+            }
         }
         let effect = match &result {
             Err(Stop::Engine(Failure::Rejected(_))) => Effect::Rejected,

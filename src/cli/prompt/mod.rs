@@ -16,7 +16,8 @@ use rustyline::history::FileHistory;
 use rustyline::{Cmd, ColorMode, CompletionType, Config, EventHandler, KeyCode, KeyEvent, Modifiers};
 
 use super::printer::Printer;
-use crate::session::{Report, Session, Status, Wanting, catch_panic};
+use super::teach;
+use crate::session::{Options, Report, Session, Status, Wanting, catch_panic, learn};
 
 type Editor<'a, 'b> = rustyline::Editor<Helper<'a, 'b>, FileHistory>;
 
@@ -39,7 +40,7 @@ pub fn greet(session: &Session, printer: &mut Printer) {
     printer.print(format!(
         "{name}: a model of Apple's Objective-C runtime ({}, ARC {})\n\
          Try  class User  then  u = [User new]  then  isa u,  cache u  or  dealloc u.\n\
-         Or paste Objective-C. `help` lists the rest, and Ctrl-D leaves.\n",
+         Or paste Objective-C. `learn` has lessons, `help` the rest, and Ctrl-D leaves.\n",
         session.profile().name,
         if session.arc() { "on" } else { "off" },
     ));
@@ -83,6 +84,11 @@ pub fn interact(
             return Ok(Left::Word(word));
         }
         printer.measure();
+        if let Some(lesson) = text.trim().strip_prefix("learn ").and_then(|wanted| learn::find(wanted.trim())) {
+            let options = Options::default().interrupt(session.borrow().interrupt_flag());
+            teach::learn::give(lesson, options, "learn", printer)?;
+            continue;
+        }
         match catch_panic(|| session.borrow_mut().enter(&text, printer)) {
             Ok(tally) if tally.stopped == Some(Status::Quit) => return Ok(Left::Quit),
             Ok(_) => {}
@@ -132,6 +138,10 @@ fn read_input(
             _ if is_paste || blank_lines > 0 => {
                 let keys = if is_paste { "two empty lines run" } else { "another empty line runs" };
                 printer.remark(&format!("the input is unfinished: {keys} it as it is; Ctrl-C drops it"));
+            }
+            // A line that opens a body plainly waits for it. After any other, the wait may be a surprise.
+            _ if is_first_line && !text.contains('{') && !text.starts_with(['@', '-', '+', '#']) => {
+                printer.remark("the input is unfinished: type the rest, or Ctrl-C drops it");
             }
             _ => {}
         }

@@ -15,7 +15,7 @@ use crate::cli::printer::Printer;
 use crate::cli::prompt::{self, highlight::highlight};
 use crate::render::diagnostic::{first_line, visible};
 use crate::render::narration;
-use crate::session::{Report, Source, Status};
+use crate::session::{Options, Report, Source, Status};
 
 const FIRST_PROMPT: &str = "objcrt> ";
 const FURTHER_PROMPT: &str = "   ...> ";
@@ -40,11 +40,12 @@ pub enum Audience {
 
 pub fn run(arguments: &DemoArguments, global: &Global, printer: &mut Printer) -> Result<u8, Box<Report>> {
     super::refuse_json(global)?;
-    play(&super::read_script(&arguments.file)?, Audience::Room, global, printer)
+    let source = super::read_script(&arguments.file)?;
+    play(&source, Audience::Room, global.options(std::slice::from_ref(&source))?, printer)
 }
 
-pub fn play(source: &Source, audience: Audience, global: &Global, printer: &mut Printer) -> Result<u8, Box<Report>> {
-    let player = Player::new(source, global.options(std::slice::from_ref(source))?)?;
+pub fn play(source: &Source, audience: Audience, options: Options, printer: &mut Printer) -> Result<u8, Box<Report>> {
+    let player = Player::new(source, options)?;
     if keys::is_attended() {
         prompt::catch_interrupts(&player.session);
     }

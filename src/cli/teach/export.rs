@@ -14,7 +14,7 @@ use crate::render::diagnostic::visible;
 use crate::render::handout::{Exchange, Handout, Slide};
 use crate::session::{Listener, Outcome, Report, Status, destination};
 
-const STYLE: Style = Style { width: 80, colour: true };
+const STYLE: Style = Style { width: 80, height: usize::MAX, colour: true };
 /// Of what one input prints, so that a page stays small enough to open.
 const MAX_PRINTED_BYTES: usize = 256 << 10;
 const PAGE_SIGNATURE: &str = r#"<meta name="generator" content="objcrt "#;

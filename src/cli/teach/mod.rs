@@ -4,7 +4,6 @@ pub mod demo;
 pub mod export;
 mod keys;
 pub mod learn;
-mod lessons;
 mod player;
 
 use std::path::Path;
@@ -14,7 +13,7 @@ use crate::session::{Language, Report, Source};
 
 /// The script at `path` or, if there is no such file, the lesson of that name.
 fn read_script(path: &Path) -> Result<Source, Box<Report>> {
-    if let Some(lesson) = path.to_str().and_then(lessons::find).filter(|_| !path.is_file()) {
+    if let Some(lesson) = path.to_str().and_then(crate::session::learn::find).filter(|_| !path.is_file()) {
         return Ok(lesson.source());
     }
     let source = Source::read(path).map_err(|error| Report::error(error.to_string()))?;

@@ -17,7 +17,7 @@ use crate::session::{JSON_VERSION, Report};
 /// Unchanged lines shown on each side of a change.
 const CONTEXT: usize = 3;
 const MAX_DIFF_LINES: usize = 200;
-const PLAIN: Style = Style { width: 100, colour: false };
+const PLAIN: Style = Style { width: 100, ..Style::PLAIN };
 
 #[derive(Default, Serialize)]
 pub struct Summary {

@@ -147,7 +147,7 @@ impl Lowering<'_> {
         Err(error.with_help(if self.is_script() {
             "`arc off` turns ARC off for the code that follows"
         } else {
-            "`--no-arc` turns ARC off"
+            "a first line of `// objcrt: --no-arc` turns ARC off for this file alone"
         }))
     }
 

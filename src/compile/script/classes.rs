@@ -189,6 +189,11 @@ impl Lowering<'_> {
     }
 
     pub(super) fn paste_interface(&mut self, container: &Container) -> Outcome<()> {
+        self.add_interface(container, false)
+    }
+
+    /// A category that is pasted again takes the earlier one's place. A shorthand adds to it.
+    fn add_interface(&mut self, container: &Container, is_shorthand: bool) -> Outcome<()> {
         let (name, piece) = (&container.name.name, self.piece(container.clone(), false));
         let Some(category) = &container.category else {
             let source = self.source(name);
@@ -211,7 +216,7 @@ impl Lowering<'_> {
             is_extension && self.is_built(name) && container.members.iter().any(|it| !matches!(it, Member::Method(_)));
         let source = self.source(name);
         // An extension after the implementation is the start of the same file, pasted again.
-        if !is_extension || (changes_layout && source.implementation.is_some()) {
+        if !(is_extension || is_shorthand) || (changes_layout && source.implementation.is_some()) {
             source.additions.retain(|addition| category_of(addition) != Some(&category.name));
         }
         source.additions.push(piece);
@@ -231,7 +236,7 @@ impl Lowering<'_> {
         self.supply_interface(&container.name, container.superclass.as_ref())?;
         if let Some(category) = &container.category {
             if self.has_source(name) {
-                self.source(name).categories.retain(|earlier| category_of(earlier) != Some(&category.name));
+                self.source(name).categories.retain(|it| associates || category_of(it) != Some(&category.name));
                 self.source(name).categories.push(piece.clone());
             }
             if self.is_built(name) {
@@ -318,6 +323,7 @@ impl Lowering<'_> {
         self.compiler.script.unbuilt.remove(name);
         let source = self.source(name).clone();
         self.source(name).was_built = true;
+        self.compiler.script.attached.remove(name);
         let Some(interface) = &source.interface else { return Ok(()) };
         let supplied = Piece { container: Rc::new(empty(&interface.container.name)), ..interface.clone() };
         let implementation = source.implementation.as_ref().unwrap_or(&supplied);
@@ -345,7 +351,11 @@ impl Lowering<'_> {
 
     fn attach(&mut self, piece: &Piece) -> Outcome<()> {
         let category = category_of(piece).cloned().unwrap_or_default();
-        self.as_written(piece, |this, container| this.category_implementation(container, &category, piece.associates))
+        self.as_written(piece, |this, container| this.category_implementation(container, &category, piece.associates))?;
+        if piece.associates {
+            self.merge_with_earlier_category(&piece.container.name.name);
+        }
+        Ok(())
     }
 
     pub(super) fn shorthand(&mut self, container: &Container) -> Outcome<()> {
@@ -360,7 +370,7 @@ impl Lowering<'_> {
             interface.superclass.get_or_insert(Ident { name: "NSObject".into(), span: container.name.span });
             self.source(&container.name.name).is_interface_supplied = false;
         }
-        self.paste_interface(&interface)?;
+        self.add_interface(&interface, true)?;
         self.paste_implementation(&with_members(container, |member| !is_declaration(member)), true)?;
         self.build(&container.name.name)
     }

@@ -1,6 +1,7 @@
 //! What a script may do that a file may not: run statements at the top, use `$N`, and use `self` with no method.
 
 mod bare;
+mod categories;
 mod classes;
 mod held;
 mod member_function;
@@ -34,6 +35,8 @@ pub struct Script {
     waiting: Vector<Name>,
     /// The skipped `@interface`s of built-in classes.
     restated: OrdMap<Name, Rc<Container>>,
+    /// For each class, what its `category` shorthands have given it so far.
+    attached: OrdMap<Name, categories::Attached>,
     held: Vector<held::Held>,
     /// The methods of the held implementations are declared.
     is_held_announced: bool,

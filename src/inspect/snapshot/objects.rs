@@ -126,7 +126,10 @@ pub struct Leaks {
     pub live_count: usize,
     /// How many of them no root leads to.
     pub leaked_count: usize,
+    /// One for each reference that must go.
     pub cycles: Cut<Cycle>,
+    /// What the omitted cycles need, besides the fixes of those that are listed.
+    pub other_fixes: Vec<String>,
     /// The leaked objects that are in no cycle.
     pub unreachable: Cut<Unreachable>,
 }
@@ -135,10 +138,12 @@ pub struct Leaks {
 pub struct Cycle {
     /// One way round.
     pub edges: Cut<Reference>,
-    /// How many objects own each other, on that way round or another.
+    /// How many objects are on it.
     pub object_count: usize,
     /// The root that still leads to it. `None` once it has leaked.
     pub root: Option<String>,
+    /// The edge that `fix` removes.
+    pub weakest: Reference,
     pub fix: String,
 }
 

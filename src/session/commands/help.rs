@@ -2,8 +2,9 @@
 
 use indexmap::IndexSet;
 
+use super::concepts::{self, CONCEPTS, Concept};
 use super::table::{self, Row};
-use super::{misuse, rest, words};
+use super::{rest, words};
 use crate::did_you_mean::nearest;
 use crate::library::entry::{Entry, Kind};
 use crate::library::index::index;
@@ -23,18 +24,19 @@ const OVERVIEW: &str = "\
 Type Objective-C, or paste it from a post. An expression with no `;` is printed.
   class User { @property int age; }         an @interface and @implementation
   category User (Add) { @property id tag; } properties backed by associations
-  u = [User new]                            a variable; [u age] and u.age send
+  u = [User new]                            a variable
+  send u setAge:3                           a message, as is [u setAge:3]
   assoc set u KEY VALUE [POLICY]            and assoc get, assoc remove
 See inside
   isa u       the class and metaclass chain   cache u     the method cache
-  assoc [u]   the association table           dealloc u   free it, step by step
+  assoc u     the association table           dealloc u   free it, step by step
 ";
 
-const MAIN_VIEWS: [&str; 4] = ["isa", "cache", "assoc", "dealloc"];
+const INTRODUCED: [&str; 6] = ["send", "learn", "isa", "cache", "assoc", "dealloc"];
 
 const CLOSING: &str = "\
-help TOPIC explains a command, a function or a type, with an example:
-  help cache    help objc_setAssociatedObject    help cache_t    help NSString
+help TOPIC explains a command, an idea, a function or a type. learn has lessons.
+  help cache  help kvo  help retain cycle  help class_addMethod  help NSString
 Tab completes, Ctrl-R searches history, Ctrl-C stops an input, Ctrl-D leaves.
 ";
 
@@ -66,7 +68,7 @@ const FORMS: &[Page] = &[
     ),
     form(
         "category",
-        "category CLASS (NAME) { MEMBERS }",
+        "category CLASS [(NAME)] { MEMBERS }",
         "A category. A @property with no written accessors gets ones that are backed by an association.",
         "category User (Tag) { @property (copy) NSString *tag; }\nu.tag = @\"new\"\nassoc u",
     ),
@@ -109,11 +111,14 @@ impl Session {
     pub(super) fn help(&mut self, command: &Command, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
         let text = match words(command)[..] {
             [] => overview(),
-            [topic] | ["struct", topic] | [topic @ "assoc", _] => {
+            ref topic => {
+                let topic = match topic {
+                    ["struct", topic] | [topic @ "assoc", _] => topic.to_string(),
+                    words => words.join(" "),
+                };
                 let span = rest(command)?;
-                explain(topic.trim_end_matches("()"), self.profile()).ok_or_else(|| unknown_topic(topic, span))?
+                explain(topic.trim_end_matches("()"), self.profile()).ok_or_else(|| unknown_topic(&topic, span))?
             }
-            _ => return Err(misuse(command)),
         };
         recorder.say(&text);
         Ok(())
@@ -121,7 +126,11 @@ impl Session {
 }
 
 pub fn topics() -> impl Iterator<Item = &'static str> {
-    pages().map(|command| command.word).chain(index().names()).chain(index().tags.keys().copied())
+    pages()
+        .map(|command| command.word)
+        .chain(CONCEPTS.iter().map(|it| it.names[0]))
+        .chain(index().names())
+        .chain(index().tags.keys().copied())
 }
 
 fn unknown_topic(topic: &str, span: crate::syntax::Span) -> Diagnostic {
@@ -143,7 +152,7 @@ fn unknown_topic(topic: &str, span: crate::syntax::Span) -> Diagnostic {
 fn overview() -> String {
     let list = |commands: &[Row]| {
         let others =
-            commands.iter().map(|command| command.word).filter(|word| !MAIN_VIEWS.contains(word) && *word != "exit");
+            commands.iter().map(|command| command.word).filter(|word| !INTRODUCED.contains(word) && *word != "exit");
         wrap(&others.collect::<Vec<_>>().join(" "), "  ")
     };
     format!("{OVERVIEW}More views\n{}Run, check and keep\n{}\n{CLOSING}", list(table::VIEWS), list(table::ACTIONS))
@@ -157,13 +166,21 @@ fn explain(topic: &str, profile: &Profile) -> Option<String> {
     };
     let commands = pages().filter(|command| command.word == topic);
     let pages: Vec<String> = commands.map(|it| page(&it.usage.replace(" | ", "\n"), it.help, it.example)).collect();
+    let concept = concepts::find(topic);
     if !pages.is_empty() {
-        return Some(pages.join("\n"));
+        return Some(pages.join("\n") + &concept.map(lesson_line).unwrap_or_default());
     }
-    match index().entry(topic) {
-        Some(entry) => Some(library_page(topic, entry, profile)),
-        None => method_page(topic),
+    if let Some(entry) = index().entry(topic) {
+        return Some(library_page(topic, entry, profile));
     }
+    let concept = concept.map(|it| page(it.names[0], it.help, it.example) + &lesson_line(it));
+    // A selector such as `copy` is an idea too. One that many classes have would push the idea off the screen.
+    let methods = method_page(topic).filter(|methods| concept.is_none() || methods.lines().count() <= MAX_SUGGESTIONS);
+    [concept, methods].into_iter().flatten().reduce(|concept, methods| format!("{concept}\n{methods}"))
+}
+
+fn lesson_line(concept: &Concept) -> String {
+    format!("Lesson: learn {}\n", concept.lesson)
 }
 
 fn library_page(name: &str, entry: &Entry, profile: &Profile) -> String {
@@ -238,8 +255,14 @@ mod tests {
     }
 
     #[test]
+    fn every_concept_names_a_lesson() {
+        let lessons = crate::session::learn::LESSONS;
+        assert!(CONCEPTS.iter().all(|concept| lessons.iter().any(|lesson| lesson.name == concept.lesson)));
+    }
+
+    #[test]
     fn every_example_runs() {
-        let commands = pages().map(|command| command.example);
+        let commands = pages().map(|command| command.example).chain(CONCEPTS.iter().map(|it| it.example));
         let library = index().names().filter_map(|name| index().entry(name)).map(|entry| entry.example);
         let mut failures = Vec::new();
         for example in commands.chain(library).filter(|example| !example.is_empty()) {

@@ -3,11 +3,16 @@
 //! Some act on the runtime: they go through the journal, and are replayed. The rest act on the session itself.
 
 mod associate;
+mod concepts;
 mod evaluate;
 mod files;
 mod help;
 mod history;
+pub(crate) mod learn;
+pub mod literals;
+pub mod near_miss;
 mod save;
+mod send;
 pub mod table;
 mod watch;
 
@@ -79,23 +84,6 @@ pub fn only_looks(state: &mut State, command: &Command) -> bool {
     is_view && command.operands.iter().all(is_inert)
 }
 
-/// For a rejected input that starts with a word nobody knows: the command that was probably meant.
-pub fn suggest(state: &mut State, input: &str) -> Option<String> {
-    let word =
-        input.split(' ').next().filter(|word| word.len() > 1 && word.bytes().all(|it| it.is_ascii_alphabetic()))?;
-    let is_known =
-        |state: &mut State| state.engine.look(|_, scene| scene.compiler.names().iter().any(|it| &**it == word));
-    let is_keyword = crate::syntax::highlight(word).iter().any(|(_, kind)| *kind == crate::syntax::Highlight::Keyword);
-    let words = || table::rows().map(|row| row.word).chain(["class", "category"]);
-    if is_keyword || words().any(|it| it == word) || input.contains(['=', ';']) || is_known(state) {
-        return None;
-    }
-    match nearest(word, words().filter(|it| it.len() > 2)) {
-        Some(guess) => Some(format!("did you mean the command `{guess}`?")),
-        None => (input == word).then(|| "`help` lists the commands".into()),
-    }
-}
-
 fn print(state: &mut State, command: &Command, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
     recorder.outcome.view = views::print(&mut state.engine, command, recorder)?;
     Ok(())
@@ -163,6 +151,15 @@ fn misuse(command: &Command) -> Stop {
 }
 
 fn misuse_of(command: &Command, usage: &str) -> Stop {
-    let error = Diagnostic::error(whole(command), format!("usage: {usage}"));
-    error.with_help(format!("`help {}` has an example", command.word.name)).into()
+    usage_error(command, usage).into()
+}
+
+/// The usage, and a line of the command's example that can be typed.
+pub fn usage_error(command: &Command, usage: &str) -> Diagnostic {
+    let start: Vec<_> = usage.split(' ').take_while(|word| word.chars().all(|c| c.is_ascii_lowercase())).collect();
+    let lines = table::row_of(command).into_iter().flat_map(|row| row.example.lines());
+    let example = lines.rev().find(|line| !start.is_empty() && line.starts_with(&(start.join(" ") + " ")));
+    let help = format!("`help {}` has an example", command.word.name);
+    let help = example.map_or(help, |line| format!("as in `{line}`; `help {}` says more", command.word.name));
+    Diagnostic::error(whole(command), format!("usage: {usage}")).with_help(help)
 }

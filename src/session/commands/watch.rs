@@ -1,13 +1,13 @@
 //! `watch VIEW`: a view that is drawn again after each input that may have changed it.
 
-use super::{only_looks, rest, view_of, words};
+use super::{only_looks, rest, table, view_of, words};
 use crate::inspect::View;
 use crate::interp::Console;
 use crate::session::outcome::Watched;
 use crate::session::state::{Recorder, Stop};
 use crate::session::{Session, catch_panic};
 use crate::syntax::Diagnostic;
-use crate::syntax::ast::{Command, Ident};
+use crate::syntax::ast::{Command, Ident, Operand};
 
 #[derive(Default)]
 pub struct Watches {
@@ -48,8 +48,10 @@ impl Session {
         let (name, format) =
             word.text.split_once('/').map_or((&*word.text, None), |(name, it)| (name, Some(it.into())));
         let command = Command { word: Ident { name: name.into(), span: word.span }, format, operands: operands.into() };
+        let command = self.as_variables(&command).unwrap_or(command);
         if !only_looks(&mut self.state, &command) {
-            let error = Diagnostic::error(span, "`watch` takes a view that changes nothing, such as `cache User`");
+            let error =
+                Diagnostic::error(span, "`watch` takes a variable, or a view that changes nothing: `watch cache User`");
             return Err(error
                 .with_help("give it a variable, a class or an address: a message would be sent each time")
                 .into());
@@ -59,6 +61,18 @@ impl Session {
         self.watches.list.retain(|watch| watch.text != text);
         self.watches.list.push(Watch { text, command, last: Some(view) });
         Ok(())
+    }
+
+    /// `watch w` is `watch vars w`, unless `w` is a view that needs no operand.
+    fn as_variables(&mut self, command: &Command) -> Option<Command> {
+        let Ident { name, span } = &command.word;
+        let is_whole_view = table::row_of(command).is_some_and(|row| {
+            !command.operands.is_empty() || row.usage.strip_prefix(row.word).is_some_and(|rest| rest.starts_with(" ["))
+        });
+        (!is_whole_view && command.format.is_none() && self.has_variable(name)).then(|| {
+            let operands = [vec![Operand { text: name.to_string(), span: *span }], command.operands.clone()].concat();
+            Command { word: Ident { name: "vars".into(), span: *span }, format: None, operands }
+        })
     }
 
     pub(in crate::session) fn redraw_watches(&mut self, recorder: &mut Recorder<'_>) {

@@ -21,7 +21,7 @@ use super::engine::{Engine, Failure, Scene};
 use crate::compile::code::Function;
 use crate::compile::listing;
 use crate::files::paths::has_extension;
-use crate::inspect::{Examine, Explanation, Inspector, View, decode};
+use crate::inspect::{Cut, Examine, Explanation, Inspector, View, decode};
 use crate::interp::{BacktraceFrame, Machine};
 use crate::runtime::{Class, Id};
 use crate::syntax::ast::ExprKind;
@@ -48,7 +48,22 @@ pub fn dealloc(request: &mut Request<'_>, state: &mut ViewState) -> Result<View,
 pub fn examine(request: &mut Request<'_>) -> Result<View, Failure> {
     let examine = Examine::parse(request.command.format.as_deref().unwrap_or_default());
     let examine = examine.map_err(|problem| error(request.command.word.span, problem))?;
+    request.takes_address = true;
     request.settled(|it, address| View::Memory { lines: it.memory(address, examine) })
+}
+
+pub fn variables(request: &mut Request<'_>) -> Result<View, Failure> {
+    let names = request.take_words();
+    if let Some(unknown) = names.iter().find(|name| !request.look(|it| it.has_variable(&name.text))) {
+        return Err(error(unknown.span, format!("there is no variable `{}`", unknown.text)));
+    }
+    let is_wanted = |name: &str| names.is_empty() || names.iter().any(|wanted| wanted.text == name);
+    Ok(View::Vars { variables: request.look(|it| it.variables(is_wanted)) })
+}
+
+/// The keys of what a variable holds, or of a class. Nothing is evaluated, so any other operand has none.
+pub fn association_keys(engine: &mut Engine, owner: &str) -> Cut<String> {
+    engine.look(|machine, scene| inspector(machine, scene).association_keys(owner))
 }
 
 pub fn explain(engine: &mut Engine, failure: &Failure) -> Explanation {
@@ -74,6 +89,7 @@ fn class_for(inspector: &Inspector<'_, '_>, object: Id, span: Span) -> Result<Cl
 /// A literal is read where it stands, so that nothing is allocated for it. Quotes may be left out.
 pub fn decoded(request: &mut Request<'_>) -> Result<View, Failure> {
     let span = request.span()?;
+    request.takes_address = true;
     let written = request.engine.sources.text(span).to_string();
     let text = match request.engine.expression(span).map(|expr| expr.kind) {
         Ok(ExprKind::CString(bytes)) => String::from_utf8_lossy(&bytes).into(),
@@ -94,6 +110,11 @@ pub fn lower(request: &mut Request<'_>) -> Result<View, Failure> {
     let lines = match request.look(|it| it.code_named(&name).map(|found| found.map(titled_listing))) {
         Some(found) => found.map_err(|problem| error(span, problem))?,
         None => {
+            if request.engine.look(|_, scene| scene.compiler.is_class(&name)) {
+                let advice =
+                    format!("`lower` takes a method, as in `lower -[{name} SELECTOR]`; `methods {name}` lists them");
+                return Err(error(span, advice));
+            }
             let expr = request.engine.expression(span)?;
             listing(&request.engine.lower_expression(&expr)?)
         }

@@ -4,10 +4,11 @@ use super::{class_for, error, inspector};
 use crate::inspect::Inspector;
 use crate::interp::Console;
 use crate::runtime::{Class, Id};
-use crate::session::commands::table;
+use crate::session::commands::literals::object_or_address;
+use crate::session::commands::{table, usage_error};
 use crate::session::engine::{Engine, Failure, Value};
+use crate::syntax::Span;
 use crate::syntax::ast::{Command, Operand};
-use crate::syntax::{Diagnostic, Span};
 
 const FLAGS: [&str; 4] = ["--all", "--calls", "--force", "--retains"];
 
@@ -18,6 +19,8 @@ pub struct Request<'a> {
     pub engine: &'a mut Engine,
     pub console: &'a mut dyn Console,
     pub command: &'a Command,
+    /// A literal operand is an address or a C string, and is not to be taken for an object.
+    pub takes_address: bool,
     flags: Vec<&'a str>,
     /// Those that are not flags, and have not been taken yet.
     operands: Vec<&'a Operand>,
@@ -27,8 +30,14 @@ impl<'a> Request<'a> {
     pub fn new(engine: &'a mut Engine, console: &'a mut dyn Console, command: &'a Command) -> Result<Self, Failure> {
         let (flags, operands): (Vec<_>, _) =
             command.operands.iter().partition(|operand| FLAGS.contains(&&*operand.text));
-        let request =
-            Self { engine, console, command, flags: flags.iter().map(|flag| &*flag.text).collect(), operands };
+        let request = Self {
+            engine,
+            console,
+            command,
+            takes_address: false,
+            flags: flags.iter().map(|flag| &*flag.text).collect(),
+            operands,
+        };
         let is_own = |flag: &&str| *flag == "--all" || request.usage().contains(flag);
         let is_formatted = command.format.is_some() && !request.usage().contains("[/");
         if is_formatted || !request.flags.iter().all(is_own) { Err(request.misuse()) } else { Ok(request) }
@@ -40,12 +49,7 @@ impl<'a> Request<'a> {
     }
 
     pub fn misuse(&self) -> Failure {
-        let word = &self.command.word;
-        let span = word.span.to(self.command.operands.last().map_or(word.span, |last| last.span));
-        let message = format!("usage: {}", self.usage());
-        Failure::Rejected(vec![
-            Diagnostic::error(span, message).with_help(format!("`help {}` has an example", word.name)),
-        ])
+        Failure::Rejected(vec![usage_error(self.command, self.usage())])
     }
 
     pub fn has(&self, flag: &str) -> bool {
@@ -78,6 +82,10 @@ impl<'a> Request<'a> {
         Ok(text.strip_prefix("@selector(").and_then(|rest| rest.strip_suffix(')')).unwrap_or(text).trim().into())
     }
 
+    pub fn take_words(&mut self) -> Vec<&'a Operand> {
+        std::mem::take(&mut self.operands)
+    }
+
     /// All that is left of the line.
     pub fn span(&self) -> Result<Span, Failure> {
         let ends = self.operands.first().zip(self.operands.last());
@@ -101,6 +109,7 @@ impl<'a> Request<'a> {
 
     fn evaluate<T>(&mut self, span: Span, view: impl FnOnce(&Inspector<'_, '_>, &Value) -> T) -> Result<T, Failure> {
         let (expr, all) = (self.engine.expression(span)?, self.has("--all"));
+        let expr = if self.takes_address { expr } else { object_or_address(expr) };
         let seen = self.engine.with_values(&[expr], self.console, |machine, scene, values| {
             Ok(values.first().map(|value| view(&inspector(machine, scene).showing_all(all), value)))
         })?;

@@ -1,9 +1,9 @@
 //! `@interface`, `@implementation` and `@protocol`, and the `class` and `category` shorthands.
 
-use nom::Parser;
 use nom::combinator::opt;
 use nom::multi::separated_list1;
 use nom::sequence::{delimited, preceded, terminated};
+use nom::{Input, Parser};
 
 use super::braces::OpenBrace;
 use super::cplusplus;
@@ -17,6 +17,9 @@ use crate::paste::repair::Repair;
 use crate::syntax::ast::*;
 use crate::syntax::token::Problem;
 use crate::syntax::{Diagnostic, Span};
+
+/// What the `category` shorthand calls a category that is given no name.
+const UNNAMED_CATEGORY: &str = "Unnamed";
 
 type TypeParameters = Vec<(Ident, Option<TypeName>)>;
 
@@ -55,8 +58,11 @@ pub fn starts_shorthand(i: Tokens<'_>) -> bool {
 
 /// shorthand = ( "class" | "category" ) heading [ "{" { ivar | member } "}" ]
 pub fn shorthand(start: Tokens<'_>) -> Parse<'_, Item> {
-    let (i, heading) = heading(start.next(), true)?;
+    let (i, mut heading) = heading(start.next(), true)?;
     match (start.text(), &heading.category) {
+        ("category", name) if heading.superclass.is_none() && name.as_ref().is_none_or(|it| it.name.is_empty()) => {
+            heading.category = Some(Ident { name: UNNAMED_CATEGORY.into(), span: heading.name.span });
+        }
         ("category", None) => return Err(i.expected("the category's name in parentheses")),
         ("class", Some(_)) => return Err(start.error("a category is written `category CLASS (NAME) { … }`")),
         _ => {}
@@ -73,9 +79,22 @@ pub fn shorthand(start: Tokens<'_>) -> Parse<'_, Item> {
 
 fn shorthand_member<'p>(members: &mut Members, i: Tokens<'p>) -> Parse<'p, ()> {
     match members.read_objc(i) {
-        Some(parsed) => parsed,
+        Some(parsed) => parsed.inspect(|&(end, ())| infer_void(members, i, end)),
         None if matches!(i.text(), "static" | "typedef" | "extern") => c_member(members, i),
         None => members.read_ivar(i),
+    }
+}
+
+/// A method with no type returns `id`. In a shorthand, one that never returns a value is taken to be `void`.
+fn infer_void(members: &mut Members, start: Tokens<'_>, end: Tokens<'_>) {
+    let Some(Member::Method(method @ Method { result: None, body: Some(_), .. })) = members.list.last_mut() else {
+        return;
+    };
+    let mut tokens = start.onward().take_while(|i| i.input_len() > end.input_len());
+    if matches!(start.text(), "-" | "+") && !tokens.any(|i| i.is("return") && !i.next().is(";")) {
+        let (qualifiers, attributes, span) = (Qualifiers::default(), Vec::new(), method.selector.span);
+        let specifiers = Specifiers { storage: None, byref: false, base: BaseType::Void, qualifiers, attributes, span };
+        method.result = Some(TypeName { specifiers, derived: Vec::new() });
     }
 }
 

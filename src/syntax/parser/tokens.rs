@@ -342,7 +342,7 @@ pub fn closing_angle(i: Tokens<'_>) -> Parse<'_, ()> {
 
 /// Demands a `;`, for which the end of a script's line will do.
 pub fn terminator(i: Tokens<'_>) -> Parse<'_, ()> {
-    if !i.is(";") && i.after_line() { Ok((i, ())) } else { expect(";")(i) }
+    if !i.is(";") && (i.after_line() || (i.is_lenient() && i.is("}"))) { Ok((i, ())) } else { expect(";")(i) }
 }
 
 /// Demands a word, which may be a keyword, as a piece of a selector may.

@@ -1,23 +1,35 @@
 //! The rows of the command table that run, check and keep.
 
-use super::Completion::{HelpTopics, Input, KeysOf, Names, Profiles, SelectorsOf, ViewsOrOff, Words, WordsOrNames};
+use super::Completion::{
+    HelpTopics, Input, KeysOf, Lessons, Names, Profiles, SelectorsOf, ViewsOrOff, Words, WordsOrNames,
+};
 use super::Function::{OnRuntime, OnSession};
 use super::{DEFAULTS, Row};
 use crate::session::Session;
-use crate::session::commands::{arc, associate, choose_class, evaluate, quit};
+use crate::session::commands::{arc, associate, choose_class, evaluate, learn, quit, send};
 
 pub const ACTIONS: &[Row] = &[
+    Row {
+        word: "send",
+        usage: "send OBJ SELECTOR | send OBJ KEYWORD:VALUE...",
+        help: "Sends a message to an object or a class, exactly as brackets do, and prints the result. Where the \
+               method takes an object, \"text\" and 42 stand for @\"text\" and @42.",
+        example: "send u setName:\"Ann\"\nsend u name",
+        completion: |typed| if typed.len() == 1 { SelectorsOf(0) } else { Names },
+        function: OnRuntime(send::send),
+        ..DEFAULTS
+    },
     Row {
         word: "assoc",
         verbs: &["set", "get", "remove"],
         usage: "assoc set OBJ KEY VALUE [POLICY] | assoc get OBJ KEY | assoc remove OBJ [KEY]",
         help: "Short for objc_setAssociatedObject and its kin. A bare KEY is the selector of that name; &var and \
-               (EXPR) are keys too. POLICY is assign, retain (the default) or copy, the last two with an optional \
+               (EXPR) are keys too. POLICY is assign, retain (the default) or strong, or copy, the last two with an optional \
                atomic.",
         example: "assoc set u badge @\"gold\" copy\nassoc get u badge\nassoc remove u badge",
         completion: |typed| match typed {
             [_, _] => KeysOf(1),
-            ["set", _, _, _] => Words(&["assign", "retain", "copy"]),
+            ["set", _, _, _] => Words(&["assign", "retain", "strong", "copy"]),
             ["set", _, _, _, _] => Words(&["atomic"]),
             _ => Names,
         },
@@ -74,8 +86,8 @@ pub const ACTIONS: &[Row] = &[
     },
     Row {
         word: "watch",
-        usage: "watch [VIEW|off]",
-        help: "Draws a view again after each input, with * beside the lines that changed. Alone, it lists what is \
+        usage: "watch [VIEW|VARIABLE|off]",
+        help: "Draws a view or a variable again after each input, with * beside the lines that changed. Alone, it lists what is \
                watched.",
         example: "watch cache u\n[u name]\nwatch off",
         completion: |typed| if typed.is_empty() { ViewsOrOff } else { Input },
@@ -137,10 +149,19 @@ pub const ACTIONS: &[Row] = &[
     Row {
         word: "help",
         usage: "help [TOPIC]",
-        help: "Explains a command, or a function, class or type of the library.",
+        help: "Explains a command, an idea, or a function, class or type of the library.",
         example: "help object_getClass",
         completion: |_| HelpTopics,
         function: OnSession(Session::help),
+        ..DEFAULTS
+    },
+    Row {
+        word: "learn",
+        usage: "learn [LESSON]",
+        help: "Lists the lessons or, at the prompt, gives one. A lesson has a session of its own, so yours is kept.",
+        example: "learn",
+        completion: |_| Lessons,
+        function: OnSession(learn::learn),
         ..DEFAULTS
     },
     Row {

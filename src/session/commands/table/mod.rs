@@ -60,6 +60,7 @@ pub enum Completion {
     Input,
     ViewsOrOff,
     HelpTopics,
+    Lessons,
     Profiles,
 }
 

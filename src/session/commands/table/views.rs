@@ -254,10 +254,10 @@ pub const VIEWS: &[Row] = &[
     },
     Row {
         word: "vars",
-        usage: "vars [--all]",
-        help: "List the session's variables. Shows each with its type and value.",
+        usage: "vars [NAME...] [--all]",
+        help: "List the session's variables, or those named. Shows each with its type and value.",
         example: "n = 3\nvars",
-        function: Looks(|request, _| request.alone(|it| View::Vars { variables: it.variables() })),
+        function: Looks(|request, _| views::variables(request)),
         ..DEFAULTS
     },
 ];

@@ -1,0 +1,47 @@
+//! A `category` shorthand that is given again under the same name goes on from the earlier one.
+//!
+//! Each of its members is in the class once: a method that it already has is replaced, and not shadowed.
+
+use imbl::OrdSet;
+
+use crate::compile::code::{Extension, Symbol};
+use crate::compile::lowering::Lowering;
+use crate::runtime::Site;
+use crate::runtime::image::Members;
+use crate::syntax::ast::Name;
+
+/// Each member by its category, its kind and its own name.
+pub(super) type Attached = OrdSet<(String, &'static str, String)>;
+
+impl Lowering<'_> {
+    /// Takes out of the category that has just been lowered whatever it gave the class before.
+    pub(super) fn merge_with_earlier_category(&mut self, class: &Name) {
+        let Some((_, Extension::Category(category))) = self.unit.extensions.last_mut() else { return };
+        let attached = self.compiler.script.attached.entry(class.clone()).or_default();
+        let (name, members) = (&category.name, &mut category.members);
+        let mut is_repeated = |kind, member: &str| attached.insert((name.clone(), kind, member.into())).is_some();
+        let properties = members.instance_properties.iter().chain(&members.class_properties);
+        let redeclared = properties.filter(|it| is_repeated("name", &it.name)).count();
+        let before = members.instance_properties.len() + members.class_properties.len();
+        members.protocols.retain(|protocol| !is_repeated("protocol", protocol));
+        members.instance_properties.retain(|it| !is_repeated("property", &format!("{} {}", it.name, it.attributes)));
+        members.class_properties.retain(|it| !is_repeated("class property", &format!("{} {}", it.name, it.attributes)));
+        let unchanged = before - members.instance_properties.len() - members.class_properties.len();
+        let mut replacements = Members {
+            instance_methods: members.instance_methods.extract_if(.., |it| is_repeated("-", &it.selector)).collect(),
+            class_methods: members.class_methods.extract_if(.., |it| is_repeated("+", &it.selector)).collect(),
+            ..Members::default()
+        };
+        // Accessors are synthesized again for every property, but are needed again only if a property has changed.
+        let is_written = |symbol: &Symbol| {
+            let function = self.unit.functions.iter().rfind(|(name, _)| name == symbol);
+            function.is_some_and(|(_, function)| function.origins.iter().any(|(site, _)| *site != Site::default()))
+        };
+        for methods in [&mut replacements.instance_methods, &mut replacements.class_methods] {
+            methods.retain(|method| redeclared > unchanged || is_written(&method.code));
+        }
+        if !(replacements.instance_methods.is_empty() && replacements.class_methods.is_empty()) {
+            self.unit.extensions.push((class.clone(), Extension::Methods(replacements)));
+        }
+    }
+}

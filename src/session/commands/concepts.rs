@@ -1,0 +1,137 @@
+//! What `help` says of the ideas that people ask about by name, and which lesson teaches each.
+
+pub struct Concept {
+    /// The first is the title. Each is in lower case and in the singular.
+    pub names: &'static [&'static str],
+    pub help: &'static str,
+    pub example: &'static str,
+    pub lesson: &'static str,
+}
+
+pub fn find(topic: &str) -> Option<&'static Concept> {
+    let topic = topic.to_lowercase().replace(['-', '_'], " ");
+    let topic = topic.trim_matches(['+', '@', ' ', '"', '?']);
+    let is_named = |name: &&str| [Some(topic), topic.strip_suffix('s'), topic.strip_suffix("es")].contains(&Some(name));
+    CONCEPTS.iter().find(|concept| concept.names.iter().any(is_named))
+}
+
+pub const CONCEPTS: &[Concept] = &[
+    Concept {
+        names: &["block", "closure", "capture"],
+        help: "A block is an object that holds a function pointer and a copy of each local that it uses. It owns the \
+               objects that it captures. A __block variable is shared instead, in a box that moves to the heap.",
+        example: "id (^make(id held))(void) { return ^{ return held; }; }\nbytes make(@\"kept\")",
+        lesson: "blocks",
+    },
+    Concept {
+        names: &["retain cycle", "cycle", "leak", "memory leak", "strong reference cycle", "weakself"],
+        help: "Objects that own each other keep each other's count above zero, so none is ever freed. Make one \
+               reference of each cycle weak; `leaks` says which.",
+        example: "class Node { @property id next; }\nn = [Node new]\nn.next = n\nn = nil\nleaks",
+        lesson: "blocks",
+    },
+    Concept {
+        names: &["kvo", "key value observing", "observer", "observing", "isa swizzling"],
+        help: "Key-value observing points an object's isa at a subclass made at run time, whose setters tell the \
+               observers. A write straight to the ivar tells nobody.",
+        example: "watcher = [NSObject new]\n[u addObserver:watcher forKeyPath:@\"name\" options:0 context:NULL]\nisa u",
+        lesson: "kvo",
+    },
+    Concept {
+        names: &["kvc", "key value coding"],
+        help: "Key-value coding reaches a value by its name: it tries accessors first, and then ivars.",
+        example: "trace [u valueForKey:@\"name\"]",
+        lesson: "kvo",
+    },
+    Concept {
+        names: &["swizzle", "swizzling", "method swizzling", "hook"],
+        help: "Swizzling gives a selector another IMP, for every instance of the class. To swizzle an inherited \
+               method, add it to the class first, or the superclass changes too.",
+        example: "class Dog { - (void)bark {} - (void)howl {} }\n\
+                  Method a = class_getInstanceMethod(Dog.class, @selector(bark));\n\
+                  Method b = class_getInstanceMethod(Dog.class, @selector(howl));\n\
+                  method_exchangeImplementations(a, b);\nmethods Dog",
+        lesson: "swizzling",
+    },
+    Concept {
+        names: &["atomic", "nonatomic", "atomicity"],
+        help: "An atomic accessor, the default, reads or writes an object under a lock, so a getter never returns one \
+               that a setter is freeing. It protects neither the object's contents nor a read followed by a write.",
+        example: "class Dog { @property id toy; @property (nonatomic) id bone; }\nlower -[Dog toy]\nlower -[Dog bone]",
+        lesson: "members",
+    },
+    Concept {
+        names: &["property", "ivar", "properties", "accessor", "getter", "setter", "copy", "strong", "assign"],
+        help: "An ivar is storage at an offset in each instance. A property is a getter and a setter, usually over an \
+               ivar: strong owns the value, copy owns an immutable copy, and weak and assign own nothing.",
+        example: "props User\nivars User",
+        lesson: "members",
+    },
+    Concept {
+        names: &["metaclass", "meta class", "isa", "superclass", "inheritance", "class method"],
+        help: "A class is an object too. Its isa leads to its metaclass, which holds the class methods.",
+        example: "isa User",
+        lesson: "isa",
+    },
+    Concept {
+        names: &["message", "messaging", "message sending", "method cache", "cache", "send", "selector", "method"],
+        help: "A message is a selector sent to an object. The runtime looks in the class's cache, then in the method \
+               lists of the class and its superclasses, and calls the IMP that it finds.",
+        example: "trace [u name]",
+        lesson: "cache",
+    },
+    Concept {
+        names: &["forwarding", "forward", "message forwarding", "unrecognized selector", "resolver", "proxy"],
+        help: "A message with no method has three more chances: +resolveInstanceMethod:, \
+               -forwardingTargetForSelector: and -forwardInvocation:. After them it is an unrecognized selector.",
+        example: "lookup u fly",
+        lesson: "forwarding",
+    },
+    Concept {
+        names: &["categories", "category", "extension"],
+        help: "A category puts its methods in front of a class's own, so they shadow and never replace. It can add \
+               no ivar.",
+        example: "category User (Loud) { - (id)name { return @\"ANN\"; } }\nmethods User",
+        lesson: "categories",
+    },
+    Concept {
+        names: &["association", "associated object", "assoc", "policy", "policies"],
+        help: "An associated object is kept in a global table, by its owner's address and a key's address. It is \
+               released when its owner is freed.",
+        example: "assoc set u badge @\"gold\"\nassoc u",
+        lesson: "associations",
+    },
+    Concept {
+        names: &["reference counting", "retain count", "retain", "release", "mrc", "ownership", "dealloc", "arc"],
+        help: "Each owner adds one to an object's count, and the object is freed when the count reaches zero. ARC \
+               writes the retains and releases for you.",
+        example: "list = @[u]\nowners u",
+        lesson: "dealloc",
+    },
+    Concept {
+        names: &["weak reference", "weak", "side table"],
+        help: "A weak reference owns nothing. The runtime lists it in a table, and sets it to nil when its object is \
+               freed.",
+        example: "__weak id w = u;\nweak\ndealloc u",
+        lesson: "weak",
+    },
+    Concept {
+        names: &["autorelease pool", "autorelease", "autoreleasepool", "pool"],
+        help: "An autoreleased object is released later, when the innermost pool is drained.",
+        example: "pool [NSMutableArray array]",
+        lesson: "weak",
+    },
+    Concept {
+        names: &["realization", "realize", "initialize", "class loading", "ro", "rw"],
+        help: "A class is realized, and then sent +initialize, on its first use. +load is called earlier, when its \
+               code is loaded, and with no message.",
+        example: "class Dog { + (void)initialize {} }\ntrace [Dog new]",
+        lesson: "realization",
+    },
+    Concept {
+        names: &["tagged pointer", "tagged", "nonpointer isa"],
+        help: "A small number or string lives in the pointer's own bits, so it has no memory and is never freed.",
+        example: "n = 7\nbytes @(n)",
+        lesson: "myths",
+    },
+];

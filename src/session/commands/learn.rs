@@ -1,0 +1,87 @@
+//! `learn`, and the lessons of `scripts/lessons`, built in in the order that they are best taken.
+//!
+//! The session only lists and finds them. A lesson waits for keys, so the command line gives it.
+
+use super::{concepts, rest, words};
+use crate::did_you_mean::nearest;
+use crate::session::state::{Recorder, Stop};
+use crate::session::{Session, Source};
+use crate::syntax::Diagnostic;
+use crate::syntax::ast::Command;
+
+pub struct Lesson {
+    pub name: &'static str,
+    pub text: &'static str,
+}
+
+macro_rules! lessons {
+    ($($name:literal),* $(,)?) => {
+        &[$(Lesson { name: $name, text: include_str!(concat!("../../../scripts/lessons/", $name, ".objcrt")) }),*]
+    };
+}
+
+pub const LESSONS: &[Lesson] = lessons![
+    "isa",
+    "realization",
+    "members",
+    "cache",
+    "categories",
+    "associations",
+    "dealloc",
+    "weak",
+    "blocks",
+    "swizzling",
+    "forwarding",
+    "kvo",
+    "myths",
+];
+
+/// By its name, by its number from 1, or by an idea that it teaches.
+pub fn find(wanted: &str) -> Option<&'static Lesson> {
+    let by_number = || LESSONS.get(wanted.parse::<usize>().ok()?.checked_sub(1)?);
+    let named = |name: &str| LESSONS.iter().find(|lesson| lesson.name.eq_ignore_ascii_case(name));
+    named(wanted).or_else(by_number).or_else(|| named(concepts::find(wanted)?.lesson))
+}
+
+impl Lesson {
+    /// Its first heading.
+    pub fn title(&self) -> &'static str {
+        let heading = |line: &'static str| line.strip_prefix("/// # ");
+        self.text.lines().find_map(heading).unwrap_or(self.name)
+    }
+
+    pub fn source(&self) -> Source {
+        Source::new(format!("{}.objcrt", self.name), self.text.replace("\r\n", "\n"))
+    }
+}
+
+/// `command` is what starts one: `learn`, or `objcrt learn`.
+pub fn list(command: &str) -> String {
+    let width = LESSONS.iter().map(|lesson| lesson.name.len()).max().unwrap_or_default();
+    let row = |(lesson, number): (&Lesson, usize)| format!("{number:>3}  {:width$}  {}\n", lesson.name, lesson.title());
+    let rows: String = LESSONS.iter().zip(1..).map(row).collect();
+    let first = LESSONS[0].name;
+    format!("Lessons, of about five minutes each:\n\n{rows}\nStart one by name or number: {command} {first}\n")
+}
+
+/// What to try after asking for a lesson that does not exist.
+pub fn advice(wanted: &str, command: &str) -> String {
+    let near = nearest(wanted, LESSONS.iter().map(|lesson| lesson.name));
+    near.map_or_else(|| format!("`{command}` lists them"), |name| format!("did you mean `{name}`?"))
+}
+
+/// The prompt takes `learn LESSON` for itself, so one that arrives here is in a script or a paste.
+pub(super) fn learn(_: &mut Session, command: &Command, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
+    if command.operands.is_empty() {
+        recorder.say(&list("learn"));
+        return Ok(());
+    }
+    let (wanted, span) = (words(command).join(" "), rest(command)?);
+    Err(match find(&wanted) {
+        Some(Lesson { name, .. }) => {
+            Diagnostic::error(span, format!("type `learn {name}` alone at the prompt, or run `objcrt learn {name}`"))
+        }
+        None => Diagnostic::error(span, format!("there is no lesson `{wanted}`")).with_help(advice(&wanted, "learn")),
+    }
+    .into())
+}
