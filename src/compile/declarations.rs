@@ -61,7 +61,7 @@ pub struct Local {
     pub depth: usize,
     /// The value of a `const` with a constant initializer.
     pub value: Option<Word>,
-    /// The same, as a number or an address. A block uses it in place of a capture.
+    /// The same, as a number, an address, or the address of a struct's copy. A block uses it in place of a capture.
     pub initial: Option<Constant>,
     /// `self` and a fast enumeration's element, which ARC does not retain and so may not be assigned.
     pub borrowed: bool,

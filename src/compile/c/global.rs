@@ -95,7 +95,7 @@ impl Lowering<'_> {
         Place::memory(self.code.constant(Constant::Variable(global.symbol.clone())), 0, global.ty.clone())
     }
 
-    fn static_initializer(&mut self, global: &Global, plan: &Plan<'_>) -> Outcome<()> {
+    pub fn static_initializer(&mut self, global: &Global, plan: &Plan<'_>) -> Outcome<()> {
         // A block outside any function is named after the variable that it initializes.
         let outer =
             self.scopes.is_empty().then(|| std::mem::replace(&mut self.enclosing.function, global.symbol.name.clone()));

@@ -132,7 +132,10 @@ impl Lowering<'_> {
             (Some((_, plan)), ..) => {
                 let value = self.full_expression(|this| this.carry_out(&place, &plan))?;
                 if ty.constant && !specifiers.byref {
-                    let initial = value.map(Constant::Word).or_else(|| self.constant_address(declarator, &ty));
+                    let initial = match ty.kind {
+                        TypeKind::Record(_) => self.constant_struct(&name.name, &ty, &plan)?,
+                        _ => value.map(Constant::Word).or_else(|| self.constant_address(declarator, &ty)),
+                    };
                     let constant = Local { value, initial, name: name.name.clone(), ty: ty.clone(), ..*local };
                     self.declare(&name.name, Entity::Local(Rc::new(constant)));
                 }

@@ -4,6 +4,7 @@ pub mod attribute;
 mod builtin;
 pub mod call;
 pub mod cleanup;
+mod constant_capture;
 mod contraction;
 pub mod convert;
 pub mod expression;

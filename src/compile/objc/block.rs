@@ -59,6 +59,9 @@ impl Lowering<'_> {
                 let address = self.byref_address(local);
                 Ok(self.byref_place(address, offset, local.ty.clone()))
             }
+            _ if let (Some(copy), TypeKind::Record(_)) = (&local.initial, &local.ty.kind) => {
+                Ok(Place::memory(self.code.constant(copy.clone()), 0, local.ty.clone()))
+            }
             _ if let Some(constant) = &local.initial => {
                 let copy = self.code.slot(8, 8);
                 self.code.store_constant(local.ty.scalar().unwrap_or(Scalar::U64), copy, 0, constant.clone());
