@@ -120,10 +120,18 @@ impl Machine<'_> {
         Ok(imp)
     }
 
-    pub(super) fn reserve_variable(&mut self, Variable { symbol, size, alignment, .. }: &Variable) -> Flow<()> {
+    pub(super) fn reserve_variable(
+        &mut self,
+        Variable { symbol, size, alignment, .. }: &Variable,
+        is_on_stack: bool,
+    ) -> Flow<()> {
         if self.variable_address(symbol).is_none() {
             let slack = alignment.saturating_sub(STATIC_ALIGNMENT);
-            let address = self.rt.memory.allocate_static(size + slack)?.next_multiple_of(*alignment);
+            let address = match is_on_stack {
+                // No call is under way while a script's input is loaded, so nothing ever gives this back.
+                true => self.reserve_stack((*size).max(1), *alignment)?,
+                false => self.rt.memory.allocate_static(size + slack)?.next_multiple_of(*alignment),
+            };
             self.process.symbols.variables.insert(symbol.clone(), address);
             self.process.symbols.variables_by_address.insert(address, (symbol.name.clone(), *size));
         }

@@ -20,7 +20,9 @@ impl Machine<'_> {
     pub fn load(&mut self, mut units: Vec<Unit>) -> Flow<()> {
         for unit in &units {
             unit.functions.iter().try_for_each(|(symbol, _)| self.reserve_function(symbol).map(drop))?;
-            unit.variables.iter().try_for_each(|variable| self.reserve_variable(variable))?;
+            for variable in &unit.variables {
+                self.reserve_variable(variable, unit.session_locals.contains(&variable.symbol))?;
+            }
         }
         self.load_protocols(&units)?;
         let class_loads = self.load_classes(&units)?;

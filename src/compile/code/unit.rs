@@ -76,6 +76,8 @@ pub enum Extension {
 pub struct Unit {
     pub functions: Vec<(Symbol, Function)>,
     pub variables: Vec<Variable>,
+    /// Those of the variables that are locals of the session. They lie on the stack, for as long as it lasts.
+    pub session_locals: Vec<Symbol>,
     pub protocols: Vec<ProtocolImage>,
     pub classes: Vec<ClassDefinition>,
     pub extensions: Vec<(Name, Extension)>,

@@ -167,7 +167,7 @@ pub const MODULE: Module = Module {
         ),
         function(
             "void dispatch_async(dispatch_queue_t queue, dispatch_block_t block)",
-            "Copies the block and queues it. It runs once some code waits: at the prompt, `wait 0`.",
+            "Copies the block and queues it. It runs once some code waits, or when the text ends.",
             |m, a| {
                 block_job(m, a[0], a[1])?.submit(m);
                 scheduler::relieve(m, a[0]).map(|()| 0)
@@ -265,6 +265,17 @@ pub const MODULE: Module = Module {
         }),
     ],
 };
+
+/// Queues the library's own code on the main queue, to run after this many seconds. `object` is retained until then.
+pub fn call_on_main_after(
+    m: &mut Machine<'_>,
+    seconds: f64,
+    code: fn(&mut Machine<'_>, Id) -> Flow<()>,
+    object: Id,
+) -> Flow<()> {
+    let (queue, work, due) = (main_queue(m)?, Work::native(m, code, object)?, super::clock::after(m, seconds));
+    Job::new(m, queue, work).map(|job| job.submit_at(m, due))
+}
 
 /// How libdispatch stops a program that misuses it.
 pub fn client_bug(text: &str) -> Box<Unwind> {

@@ -128,6 +128,12 @@ fn arm(m: &mut Machine<'_>, id: Id) -> Flow<Word> {
     Ok(0)
 }
 
+/// Whether this is the next firing of a timer that has an interval.
+pub fn repeats(m: &Machine<'_>, work: Work) -> bool {
+    let Work::Unowned { object, .. } = work else { return false };
+    m.peek_state::<Sources>().and_then(|sources| sources.0.get(&object)).is_some_and(|it| it.interval != FOREVER)
+}
+
 fn disarm(m: &mut Machine<'_>, id: Id) -> Flow<()> {
     let jobs = m.state::<Scheduler>().cancel(|job| matches!(job.work, Work::Unowned { object, .. } if object == id));
     jobs.into_iter().try_for_each(|job| job.discard(m))

@@ -1,7 +1,7 @@
 //! Time: queues, run loops, timers, threads and locks, all on one deterministic thread with a virtual clock.
 //!
-//! Nothing runs behind the program's back. Scheduled work runs only while some code waits or floods a queue, and the
-//! clock moves only when nothing can run. Each run is therefore one schedule that a Mac could have chosen, and always
+//! Nothing runs behind the program's back. Scheduled work runs only while some code waits or floods a queue, or when
+//! a text ends. The clock moves only when nothing can run. Each run is therefore one schedule that a Mac could have chosen, and always
 //! the same one.
 
 mod clock;
@@ -15,6 +15,7 @@ mod operation;
 mod operation_queue;
 mod parking;
 mod perform;
+pub mod queued;
 mod run_loop;
 mod scheduler;
 mod synchronization;
@@ -42,6 +43,7 @@ pub const MODULES: &[&Module] = &[
     &notification::MODULE,
 ];
 
+pub use dispatch::call_on_main_after;
 pub use run_loop::run_for_ever;
 
 /// Runs the main run loop, and every queue, for this long on the virtual clock.

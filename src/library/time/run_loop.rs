@@ -161,6 +161,7 @@ pub const MODULE: Module = Module {
         }),
         roots(held),
         roots(parking::roots),
+        roots(super::queued::roots),
     ],
 };
 
@@ -195,7 +196,7 @@ impl Event {
         Self { thread, modes: vec![COMMON_MODES.into()], work, repeats: false }
     }
 
-    fn runs_in(&self, mode: &str) -> bool {
+    pub fn runs_in(&self, mode: &str) -> bool {
         self.modes.iter().any(|own| covers(own, mode))
     }
 }
@@ -283,6 +284,12 @@ impl Run {
 
 pub fn run_until(m: &mut Machine<'_>, deadline: Instant) -> Flow<()> {
     Run::new(m, DEFAULT_MODE).until(m, deadline, Until::Empty).map(drop)
+}
+
+/// Calls `wait` with the main thread idle in its run loop's default mode.
+pub fn idle_while<T>(m: &mut Machine<'_>, wait: impl FnOnce(&mut Machine<'_>) -> Flow<T>) -> Flow<T> {
+    let idle = Activation { thread: MAIN_THREAD, mode: Some(DEFAULT_MODE.into()), ..Activation::default() };
+    scheduler::within(m, idle, wait)
 }
 
 fn run_once(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {

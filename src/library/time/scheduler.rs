@@ -146,10 +146,19 @@ impl Scheduler {
         queue != NIL && self.chain(queue).any(|link| link == self.main_queue)
     }
 
+    pub fn is_suspended(&self, queue: Id) -> bool {
+        self.chain(queue).any(|link| self.queues.get(&link).is_some_and(|queue| queue.suspensions > 0))
+    }
+
+    /// The jobs that have not started, each with when it is due.
+    pub fn waiting_jobs(&self) -> impl Iterator<Item = (Instant, &Job)> {
+        let due = self.backlog.values().flatten().map(|(ticket, job)| (ticket.due, job));
+        due.chain(self.delayed.iter().map(|(ticket, job)| (ticket.due, job)))
+    }
+
     pub fn admits(&self, queue: Id, is_barrier: bool) -> bool {
-        let is_suspended = |link| self.queues.get(&link).is_some_and(|queue| queue.suspensions > 0);
         let has_thread = !self.is_on_main(queue) || self.idle_mode(MAIN_THREAD).is_some_and(|m| run_loop::is_common(m));
-        has_thread && !self.chain(queue).any(is_suspended) && self.occupants(queue, is_barrier).next().is_none()
+        has_thread && !self.is_suspended(queue) && self.occupants(queue, is_barrier).next().is_none()
     }
 
     /// Whether work submitted at `ticket` must still let some of the queue's backlog go first.
@@ -362,6 +371,7 @@ pub fn block(
 }
 
 pub fn sleep_until(m: &mut Machine<'_>, deadline: Instant) -> Flow<()> {
+    super::queued::park_endless_sleeper(m)?;
     let (thread, is_synchronized) = (current_thread(m), m.rt.has_monitors());
     let scheduler = m.state::<Scheduler>();
     let is_held = |claim: &Claim| claim.thread == thread && (claim.is_lock || thread != MAIN_THREAD);

@@ -4,7 +4,9 @@ use super::property::{Storage, stage_class};
 use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, declare, function, method, variable};
 use crate::library::foundation::{array, exception};
+use crate::library::objc::blocks;
 use crate::library::support::{Field, is_kind_of, nothing, send_super};
+use crate::library::time;
 use crate::runtime::{Address, Flow, Id, NIL, Word};
 
 const FRAME: Field = Field("UIView", "_frame");
@@ -28,6 +30,12 @@ macro_rules! passes_on {
 pub const MODULE: Module = Module {
     title: "UIKit views",
     entries: &[
+        declare(
+            "typedef enum : NSUInteger { UIViewAnimationOptionCurveEaseInOut = 0, UIViewAnimationOptionCurveEaseIn = \
+             0x10000, UIViewAnimationOptionCurveEaseOut = 0x20000, UIViewAnimationOptionCurveLinear = 0x30000 } \
+             UIViewAnimationOptions;",
+            "An animation's curve, which changes nothing here.",
+        ),
         declare("typedef struct UIEdgeInsets { CGFloat top, left, bottom, right; } UIEdgeInsets;", "Margins."),
         variable("const UIEdgeInsets UIEdgeInsetsZero", |_| Ok(0)),
         function(
@@ -120,7 +128,18 @@ pub const MODULE: Module = Module {
                 method("- (void)layoutSubviews", nothing),
                 method(
                     "+ (void)animateWithDuration:(NSTimeInterval)duration animations:(void (^)(void))animations",
-                    |m, a| m.call_block(a[3], &[]),
+                    |m, a| animate(m, a.float(2), a[3], NIL),
+                ),
+                method(
+                    "+ (void)animateWithDuration:(NSTimeInterval)duration animations:(void (^)(void))animations \
+                     completion:(void (^)(BOOL finished))completion",
+                    |m, a| animate(m, a.float(2), a[3], a[4]),
+                ),
+                method(
+                    "+ (void)animateWithDuration:(NSTimeInterval)duration delay:(NSTimeInterval)delay \
+                     options:(UIViewAnimationOptions)options animations:(void (^)(void))animations \
+                     completion:(void (^)(BOOL finished))completion",
+                    |m, a| animate(m, a.float(2) + a.float(3), a[5], a[6]),
                 ),
                 method("- (void)setNeedsLayout", |m, a| NEEDS_LAYOUT.set(m, a[0], 1)),
                 method("- (void)layoutIfNeeded", |m, a| match NEEDS_LAYOUT.get(m, a[0])? {
@@ -284,6 +303,19 @@ fn move_to(m: &mut Machine<'_>, view: Id, parent: Id, index: usize) -> Flow<Word
     m.send(view, "didMoveToSuperview", &[])?;
     m.send(parent, "didAddSubview:", &[view])?;
     m.rt.release(m, view).map(|()| 0)
+}
+
+/// The changes are made at once. The completion block runs on the main queue, once the animation would have ended.
+fn animate(m: &mut Machine<'_>, seconds: f64, animations: Id, completion: Id) -> Flow<Word> {
+    if animations != NIL {
+        m.call_block(animations, &[])?;
+    }
+    if completion != NIL {
+        let completion = blocks::copy(m, completion)?;
+        time::call_on_main_after(m, seconds, |m, block| m.call_block(block, &[1]).map(drop), completion)?;
+        blocks::release(m, completion)?;
+    }
+    Ok(0)
 }
 
 fn view_with_tag(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Id> {
