@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, Parser, ValueEnum, ValueHint};
 
+use super::macro_arguments::MacroArguments;
 use crate::session::{Options, Report, Source, profile_named, profile_names, size};
 
 const EXAMPLES: &str = "\
@@ -55,6 +56,8 @@ pub struct Global {
     /// A further folder of headers and files to read
     #[arg(short = 'I', global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub include: Vec<PathBuf>,
+    #[command(flatten)]
+    pub macros: MacroArguments,
     /// The only folder that commands may write under [default: .]
     #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub out: Option<PathBuf>,
@@ -92,6 +95,7 @@ impl Global {
         Ok(Options {
             profile: self.profile.as_deref().map(profile_named).transpose().map_err(Report::error)?,
             arc: !self.no_arc,
+            macros: self.macros.0.clone(),
             file_system: std::sync::Arc::new(super::files::Disk),
             readable,
             out: Some(self.out.clone().unwrap_or_else(|| ".".into())),

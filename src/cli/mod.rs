@@ -2,6 +2,7 @@
 
 mod arguments;
 mod files;
+mod macro_arguments;
 mod printer;
 mod prompt;
 mod run;

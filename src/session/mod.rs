@@ -14,6 +14,7 @@ mod engine;
 mod expect;
 pub(crate) mod expected;
 mod journal;
+mod macro_flags;
 pub(crate) mod markdown;
 mod options;
 mod outcome;
@@ -33,6 +34,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 pub(crate) use commands::{is_command, learn};
 use journal::{Journal, UndoPoint};
+pub(crate) use macro_flags::MacroFlags;
 pub use options::Options;
 pub(crate) use outcome::{JSON_VERSION, Status};
 pub use outcome::{Listener, Outcome};
@@ -134,7 +136,8 @@ impl Session {
     /// A profile given in the options wins over a file's.
     fn obey_flags(&mut self, source: &Source) -> Result<(), Box<Report>> {
         let flags = source.flags().map_err(|why| Report::error(format!("{}: {why}", source.name)))?;
-        self.obey_limits(flags).map_err(|why| Report::error(format!("{}: {why}", source.name)))?;
+        self.obey_settings(&flags, source.language())
+            .map_err(|why| Report::error(format!("{}: {why}", source.name)))?;
         self.attach_files_of(source);
         let other = |profile: &&Profile| self.options.profile.is_none() && profile.name != self.profile().name;
         if let Some(profile) = flags.profile.filter(other) {

@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicBool;
 use super::engine::Settings;
 use super::source::Flags;
 use super::state::State;
-use super::{Report, Session, is_command, profile_named};
+use super::{Language, MacroFlags, Report, Session, is_command, profile_named};
 use crate::files::{FileSystem, Files, NoFiles};
 use crate::interp::DEFAULT_MAX_CALL_DEPTH;
 use crate::runtime::{DEFAULT_MAX_HEAP, Profile};
@@ -19,6 +19,7 @@ pub struct Options {
     /// `None` leaves the choice to a script's flags line.
     pub(crate) profile: Option<&'static Profile>,
     pub(crate) arc: bool,
+    pub(crate) macros: MacroFlags,
     pub(crate) file_system: Arc<dyn FileSystem>,
     /// The script's folder, then each `-I`.
     pub(crate) readable: Vec<PathBuf>,
@@ -34,6 +35,7 @@ impl Default for Options {
         Self {
             profile: None,
             arc: true,
+            macros: MacroFlags::default(),
             file_system: Arc::new(NoFiles),
             readable: Vec::new(),
             out: None,
@@ -45,19 +47,23 @@ impl Default for Options {
 }
 
 impl Session {
-    /// A limit given in the options wins over a file's. Replay needs every input to run under the same limits.
-    pub(super) fn obey_limits(&mut self, flags: Flags) -> Result<(), String> {
+    /// A limit or a macro given in the options wins over a file's. Replay needs every input to run under the same ones.
+    /// The macros of a `.m` file are for that file alone.
+    pub(super) fn obey_settings(&mut self, flags: &Flags, language: Language) -> Result<(), String> {
         let now = &self.options;
         let depth = flags.max_call_depth.filter(|_| now.max_call_depth == DEFAULT_MAX_CALL_DEPTH);
         let heap = flags.max_heap.filter(|_| now.max_heap == DEFAULT_MAX_HEAP);
         let (max_call_depth, max_heap) = (depth.unwrap_or(now.max_call_depth), heap.unwrap_or(now.max_heap));
-        if (max_call_depth, max_heap) == (now.max_call_depth, now.max_heap) {
+        let macros = if language == Language::ObjectiveC { now.macros.clone() } else { now.macros.or(&flags.macros) };
+        if (max_call_depth, max_heap, &macros) == (now.max_call_depth, now.max_heap, &now.macros) {
             return Ok(());
         }
         if !self.journal.entries.is_empty() || !self.undo_points.is_empty() {
-            return Err("its flags line sets a limit, so it must be the first thing that a session runs".into());
+            return Err(
+                "its flags line sets a limit or a macro, so it must be the first thing that a session runs".into()
+            );
         }
-        let options = Options { max_call_depth, max_heap, ..now.clone() };
+        let options = Options { max_call_depth, max_heap, macros, ..now.clone() };
         let mut state = State::new(&self.journal, &options).map_err(|error| error.message().to_owned())?;
         std::mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
         (self.state, self.options) = (state, options);
@@ -90,6 +96,7 @@ impl Options {
     pub(super) fn settings(&self, files: Rc<Files>) -> Settings {
         Settings {
             files,
+            macros: self.macros.clone(),
             interrupt: self.interrupt.clone(),
             max_call_depth: self.max_call_depth,
             max_heap: self.max_heap,

@@ -201,8 +201,9 @@ impl Session {
             return refuse(&names, vec![*error], on_error, listener);
         }
         let file = |source: &Source| {
-            let arc = self.arc() && !source.flags().is_ok_and(|flags| flags.no_arc);
-            SourceFile { name: source.name.clone(), text: source.text.clone(), arc }
+            let flags = source.flags().unwrap_or_default();
+            let (arc, macros) = (self.arc() && !flags.no_arc, self.options.macros.or(&flags.macros));
+            SourceFile { name: source.name.clone(), text: source.text.clone(), arc, macros }
         };
         let action = Action::Program(sources.iter().map(file).collect());
         let mut recorder = Recorder::new(&names, listener);

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Listener, Report};
+use super::{Listener, MacroFlags, Report};
 use crate::paste::html;
 use crate::render::diagnostic::Kind;
 use crate::runtime::Profile;
@@ -25,7 +25,7 @@ pub enum Language {
 }
 
 /// What a first line of `// objcrt: --no-arc --paste --profile NAME` asks for.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Flags {
     pub no_arc: bool,
     /// The script is read as a paste, with guesses.
@@ -33,6 +33,7 @@ pub struct Flags {
     pub profile: Option<&'static Profile>,
     pub max_call_depth: Option<usize>,
     pub max_heap: Option<u64>,
+    pub macros: MacroFlags,
 }
 
 impl Source {
@@ -81,11 +82,15 @@ impl Source {
     pub fn flags(&self) -> Result<Flags, String> {
         let first = self.text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with("#!"));
         let listed = first.and_then(|line| line.strip_prefix("//")?.trim_start().strip_prefix("objcrt:"));
-        let mut words = listed.unwrap_or_default().split([' ', '\t', '=']).filter(|word| !word.is_empty());
+        let words =
+            shlex::split(listed.unwrap_or_default()).ok_or("a quote on the `// objcrt:` line is never closed")?;
+        let mut words = words.iter().flat_map(|word| flag_and_value(word)).filter(|word| !word.is_empty());
         let mut flags = Flags::default();
         while let Some(word) = words.next() {
             match word {
                 "--no-arc" => flags.no_arc = true,
+                "-D" => flags.macros.define(words.next().unwrap_or_default())?,
+                "-U" => flags.macros.undefine(words.next().unwrap_or_default())?,
                 "--paste" => flags.paste = true,
                 "--profile" => flags.profile = Some(profile_named(words.next().unwrap_or_default())?),
                 "--max-heap" => flags.max_heap = Some(size(words.next().unwrap_or_default())?),
@@ -95,7 +100,7 @@ impl Source {
                         Some(calls.ok_or("--max-call-depth takes a number of calls")?.get() as usize);
                 }
                 _ => {
-                    let known = "--no-arc, --paste, --profile NAME, --max-call-depth CALLS and --max-heap SIZE";
+                    let known = "--no-arc, --paste, --profile NAME, -D, -U, --max-call-depth CALLS and --max-heap SIZE";
                     return Err(format!("`// objcrt:` takes {known}, not `{word}`"));
                 }
             }
@@ -118,6 +123,15 @@ pub fn size(text: &str) -> Result<u64, String> {
     bytes
         .filter(|bytes| *bytes > 0)
         .ok_or_else(|| "expected a whole number of bytes, with K, M or G if you like".into())
+}
+
+/// Parts `--profile=NAME` and `-DNAME`. Any other word comes back whole, with an empty value.
+fn flag_and_value(word: &str) -> [&str; 2] {
+    match word.split_once('=') {
+        Some((flag, value)) if flag.starts_with("--") => [flag, value],
+        _ if word.starts_with("-D") || word.starts_with("-U") => word.split_at(2).into(),
+        _ => [word, ""],
+    }
 }
 
 pub fn profile_named(name: &str) -> Result<&'static Profile, String> {

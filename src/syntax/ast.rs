@@ -98,7 +98,8 @@ pub enum Member {
     Method(Method),
     /// One property of an `@synthesize` line, with the ivar it names.
     Synthesize(Ident, Option<Ident>),
-    Dynamic(Ident),
+    /// One property of an `@dynamic` line, and whether the line says `(class)`.
+    Dynamic(Ident, bool),
     /// A C function or declaration between `@interface` or `@implementation` and `@end`.
     Item(Item),
 }
@@ -434,12 +435,14 @@ pub enum ExprKind {
     /// `_Generic`; `None` is its `default`.
     Generic(Box<Expr>, Vec<(Option<TypeName>, Expr)>),
     Statements(Vec<Stmt>),
-    /// Arguments past the selector's colons are variadic. A class receiver is a `Name`, its type arguments dropped.
+    /// Arguments past the selector's colons are variadic. A class receiver is a `Name` or a `ClassType`.
     Message {
         receiver: Box<Expr>,
         selector: Ident,
         arguments: Vec<Expr>,
     },
+    /// A receiver that is written as a type: `NSArray<NSString *>`, or `typeof(NSObject)`.
+    ClassType(Box<TypeName>),
     Selector(Name),
     Protocol(Ident),
     Encode(Box<TypeName>),

@@ -20,7 +20,7 @@ pub mod token;
 
 pub use diagnostic::{Diagnostic, Kind};
 pub use parser::is_binary_operator;
-pub use preprocessor::Macros;
+pub use preprocessor::{Macros, check_macro};
 pub use reader::{Environment, Reader, parse_library};
 pub use scan::{Highlight, highlight};
 pub use script::{Script, Step};

@@ -21,6 +21,18 @@ impl Term {
     }
 }
 
+/// Whether a multiplication is the last thing that it computes, but for one change of sign.
+fn is_product(mut expr: &Expr) -> bool {
+    let mut is_negated = false;
+    loop {
+        expr = match &expr.kind {
+            ExprKind::Unary(UnaryOp::Minus, inner) if !std::mem::replace(&mut is_negated, true) => inner,
+            ExprKind::Unary(UnaryOp::Plus, inner) | ExprKind::Cast(None, _, inner) | ExprKind::Comma(_, inner) => inner,
+            kind => return matches!(kind, ExprKind::Binary(BinaryOp::Mul, ..)),
+        };
+    }
+}
+
 impl Lowering<'_> {
     pub fn binary_expression(&mut self, op: BinaryOp, left: &Expr, right: &Expr) -> Outcome<Value> {
         let mut left = self.term(op, left)?;
@@ -34,16 +46,21 @@ impl Lowering<'_> {
     /// An operand of `op`, which stays a product if `op` might take it in.
     pub fn term(&mut self, op: BinaryOp, expr: &Expr) -> Outcome<Term> {
         let may_fuse = matches!(op, BinaryOp::Add | BinaryOp::Sub) && self.compiler.headers.profile.arch == Arch::Arm64;
-        let (is_negated, unsigned) = match &expr.kind {
-            ExprKind::Unary(UnaryOp::Minus, operand) => (true, &**operand),
-            _ => (false, expr),
-        };
-        let (ExprKind::Binary(BinaryOp::Mul, left, right), true) = (&unsigned.kind, may_fuse) else {
+        if !may_fuse || !is_product(expr) {
             return self.value(expr).map(Term::Value);
-        };
-        self.at(expr.span, |this| {
-            let product = this.product(left, right)?;
-            if is_negated { this.negated(product) } else { Ok(product) }
+        }
+        self.at(expr.span, |this| match &expr.kind {
+            ExprKind::Binary(_, left, right) => this.product(left, right),
+            ExprKind::Comma(left, right) => this.discard(left).and_then(|()| this.term(op, right)),
+            ExprKind::Unary(sign, operand) => Ok(match this.term(op, operand)? {
+                Term::Value(value) => Term::Value(this.apply_unary(*sign, value)?),
+                Term::Product(left, right) => Term::Product(this.apply_unary(*sign, left)?, right),
+            }),
+            ExprKind::Cast(_, name, operand) => match (this.type_name(name)?, this.term(op, operand)?) {
+                (ty, Term::Product(left, right)) if ty.matches(&left.ty) => Ok(Term::Product(left, right)),
+                (ty, other) => this.multiplied(other).and_then(|value| this.cast(value, &ty, None)).map(Term::Value),
+            },
+            _ => this.value(expr).map(Term::Value),
         })
     }
 
@@ -61,13 +78,6 @@ impl Lowering<'_> {
             Ok(Value { register: self.code.snapshot(value.register), ..value })
         };
         Ok(Term::Product(factor(left)?, factor(right)?))
-    }
-
-    fn negated(&mut self, term: Term) -> Outcome<Term> {
-        Ok(match term {
-            Term::Value(value) => Term::Value(self.apply_unary(UnaryOp::Minus, value)?),
-            Term::Product(left, right) => Term::Product(self.apply_unary(UnaryOp::Minus, left)?, right),
-        })
     }
 
     fn multiplied(&mut self, term: Term) -> Outcome<Value> {

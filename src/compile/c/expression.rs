@@ -156,7 +156,9 @@ impl Lowering<'_> {
                     _ if ty.is_void() => self.ignored_value(operand),
                     (Some(Bridge::Retained), _) => self.value_for(operand, &Type::id()),
                     // A call's result is left unretained on its way to a C pointer, but a getter's is not.
-                    (_, ExprKind::Dot(..) | ExprKind::Index(..)) if !ty.is_retainable() => self.value(operand),
+                    (_, ExprKind::Dot(..) | ExprKind::Index(..) | ExprKind::Comma(..)) if !ty.is_retainable() => {
+                        self.value(operand)
+                    }
                     _ => self.open_value(operand),
                 }?;
                 self.cast(value, &ty, *bridge)
@@ -173,6 +175,7 @@ impl Lowering<'_> {
                 let register = self.code.constant(Constant::String(text.as_str().into()));
                 Ok(Value { register, ty: Type::instance_of("NSString"), hold: Hold::Constant })
             }
+            ExprKind::ClassType(_) => self.fail("this is a type, not a value"),
             ExprKind::Selector(name) => self.selector_literal(name),
             ExprKind::Protocol(name) => self.protocol_literal(name),
             ExprKind::Boxed(inner) => self.boxed(inner),
@@ -290,9 +293,9 @@ impl Lowering<'_> {
             self.code.pin(condition.register);
         }
         let truth = self.truth(&condition)?;
-        let first = |this: &mut Self| then.map_or_else(|| Ok(condition.clone()), |then| this.value(then));
+        let first = |this: &mut Self| then.map_or_else(|| Ok(condition.clone()), |then| this.alternative(then));
         if let Some(word) = self.code.known(truth) {
-            let taken = if word != 0 { first(self)? } else { self.value(otherwise)? };
+            let taken = if word != 0 { first(self)? } else { self.alternative(otherwise)? };
             let skipped = self.unevaluated(|this| {
                 let value = if word == 0 && then.is_some() { first(this)? } else { this.value(otherwise)? };
                 Ok((this.is_null(&value), value.ty))
@@ -307,7 +310,7 @@ impl Lowering<'_> {
             let first = first(this)?;
             this.code.jump(convert_first);
             this.code.bind(second_side);
-            let second = this.value(otherwise)?;
+            let second = this.alternative(otherwise)?;
             let ty = this.common_type((this.is_null(&first), &first.ty), (this.is_null(&second), &second.ty))?;
             let needs_no_bridge = [&first, &second].iter().all(|it| it.hold == Hold::Constant || this.is_null(it));
             let second = this.unify(second, &ty)?;
@@ -317,9 +320,19 @@ impl Lowering<'_> {
             let first = this.unify(first, &ty)?;
             this.code.assign(result, first.register);
             this.code.bind(done);
-            let hold = if needs_no_bridge && ty.is_bridgeable() { Hold::Constant } else { Hold::Borrowed };
+            let hold = match first.hold {
+                Hold::Owned if ty.is_aggregate() => Hold::Owned,
+                _ if needs_no_bridge && ty.is_bridgeable() => Hold::Constant,
+                _ => Hold::Borrowed,
+            };
             Ok(Value { register: result, ty, hold })
         })
+    }
+
+    /// One side of a `?:`. A struct that owns something is given as a copy, which the result takes over.
+    fn alternative(&mut self, side: &Expr) -> Outcome<Value> {
+        let value = self.initial_value(side)?;
+        Ok(if value.ty.is_aggregate() && self.is_managed(&value.ty) { self.detach(value) } else { self.settle(value) })
     }
 
     fn unify(&mut self, value: Value, ty: &Type) -> Outcome<Value> {

@@ -227,6 +227,10 @@ impl Lowering<'_> {
             TypeKind::Pointer(to) => {
                 Ok(Operand::Place(Place::memory(self.code.snapshot(pointer.register), 0, Type::clone(to))))
             }
+            // Only its type can be used, as in `typeof(*self)`.
+            TypeKind::Object(object) if self.routine.role == Role::Unevaluated && object.class_name().is_some() => {
+                Ok(Operand::Place(Place::memory(pointer.register, 0, TypeKind::Interface(Rc::clone(object)).into())))
+            }
             TypeKind::Object(_) => {
                 Err(Diagnostic::unmodelled(self.span(), "`*` on an object; cast it to a pointer to a struct"))
             }

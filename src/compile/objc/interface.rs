@@ -229,7 +229,7 @@ impl Lowering<'_> {
                 self.method_declaration(method).and_then(|method| self.add_method(class, Rc::new(method)))
             }
             Member::Item(item) => self.item(item),
-            Member::Synthesize(name, _) | Member::Dynamic(name) => {
+            Member::Synthesize(name, _) | Member::Dynamic(name, _) => {
                 Err(Diagnostic::error(name.span, "this belongs in an @implementation"))
             }
         }

@@ -11,7 +11,7 @@ use crate::compile::lookup::{is_system_name, nearest, suggesting};
 use crate::compile::lowering::{Lowering, Outcome, Role};
 use crate::compile::types::{FunctionType, ObjectBase, ObjectType, Type, TypeKind};
 use crate::syntax::Diagnostic;
-use crate::syntax::ast::{Expr, ExprKind, Ident, Name};
+use crate::syntax::ast::{Expr, ExprKind, Ident, Name, TypeName};
 
 const FORBIDDEN_UNDER_ARC: [&str; 5] = ["retain", "release", "autorelease", "retainCount", "dealloc"];
 
@@ -50,7 +50,11 @@ impl Receiver {
     /// What `instancetype` means for it.
     fn instance_type(&self) -> Type {
         match &self.class {
-            Some(class) if self.is_class => Type::instance_of(class.clone()),
+            Some(class) if self.is_class => {
+                let arguments = self.value.ty.as_object().map(|object| object.arguments.clone()).unwrap_or_default();
+                let base = ObjectBase::Instance(class.clone());
+                TypeKind::Object(Rc::new(ObjectType { base, arguments, ..ObjectType::default() })).into()
+            }
             _ if self.is_class || self.value.ty.as_object().is_none() => Type::id(),
             _ => self.value.ty.clone(),
         }
@@ -105,7 +109,11 @@ impl Lowering<'_> {
 
     /// A class name, `super`, or `self` in a class method: the receivers that say more than their type does.
     pub fn special_receiver(&mut self, expr: &Expr) -> Outcome<Option<Receiver>> {
-        let ExprKind::Name(name) = &expr.kind else { return Ok(None) };
+        let name = match &expr.kind {
+            ExprKind::Name(name) => name,
+            ExprKind::ClassType(written) => return self.at(expr.span, |this| this.type_receiver(written)).map(Some),
+            _ => return Ok(None),
+        };
         let is_class = self.enclosing.method.as_ref().is_some_and(|method| method.is_class);
         let has_self = self.enclosing.method.is_some() || self.is_at_top();
         if (&**name == "super" && has_self) || (&**name == "self" && is_class && !self.is_self_hidden()) {
@@ -133,6 +141,16 @@ impl Lowering<'_> {
             self.at(expr.span, |this| this.check_available(&class))?;
         }
         self.at(expr.span, |this| this.class_receiver(&class)).map(Some)
+    }
+
+    /// The class object carries the type arguments, for the results of its methods.
+    fn type_receiver(&mut self, written: &TypeName) -> Outcome<Receiver> {
+        let ty = self.type_name(written)?;
+        let TypeKind::Interface(object) = &ty.kind else { return self.fail(format!("`{ty}` is not a class")) };
+        let mut receiver = self.class_receiver(&object.class_name().cloned().unwrap_or_default())?;
+        receiver.value.ty =
+            TypeKind::Object(Rc::new(ObjectType { base: ObjectBase::Class, ..ObjectType::clone(object) })).into();
+        Ok(receiver)
     }
 
     pub fn own_class(&self) -> Option<Rc<Class>> {

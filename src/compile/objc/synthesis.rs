@@ -46,11 +46,12 @@ impl Lowering<'_> {
     ) -> Outcome<Vec<Synthesis>> {
         let mut syntheses = Vec::new();
         for member in members {
+            let is_class = matches!(member, Member::Dynamic(_, true));
             let (property, storage) = match member {
                 Member::Synthesize(property, ivar) => {
                     (property, Storage::Ivar(ivar.as_ref().unwrap_or(property).name.clone()))
                 }
-                Member::Dynamic(property) => (property, Storage::Dynamic),
+                Member::Dynamic(property, _) => (property, Storage::Dynamic),
                 _ => continue,
             };
             let is_repeat = |it: &Synthesis| it.property.name == property.name && !it.property.is_class;
@@ -60,11 +61,13 @@ impl Lowering<'_> {
                     format!("the property `{}` is implemented twice", property.name),
                 ));
             }
-            syntheses
-                .extend(self.named_property(name, property, &storage)?.map(|property| Synthesis { property, storage }));
+            syntheses.extend(
+                self.named_property(name, property, is_class, &storage)?
+                    .map(|property| Synthesis { property, storage }),
+            );
         }
         for property in self.automatic_properties(name, written) {
-            if syntheses.iter().all(|it| it.property.name != property.name) {
+            if syntheses.iter().all(|it| it.property.name != property.name || it.property.is_class) {
                 syntheses.push(Synthesis { storage: Storage::Ivar(format!("_{}", property.name).into()), property });
             }
         }
@@ -79,8 +82,14 @@ impl Lowering<'_> {
         Ok(syntheses)
     }
 
-    fn named_property(&mut self, class: &Name, name: &Ident, storage: &Storage) -> Outcome<Option<Rc<Property>>> {
-        let found = self.property(Some(class), &[], false, &name.name);
+    fn named_property(
+        &mut self,
+        class: &Name,
+        name: &Ident,
+        is_class: bool,
+        storage: &Storage,
+    ) -> Outcome<Option<Rc<Property>>> {
+        let found = self.property(Some(class), &[], is_class, &name.name);
         match found.or_else(|| {
             self.property(Some(class), &[], true, &name.name).filter(|_| matches!(storage, Storage::Dynamic))
         }) {
@@ -159,7 +168,7 @@ impl Lowering<'_> {
         associates: bool,
     ) -> Vec<Synthesis> {
         let is_dynamic = |property: &Property| {
-            members.iter().any(|member| matches!(member, Member::Dynamic(name) if name.name == property.name))
+            members.iter().any(|member| matches!(member, Member::Dynamic(name, is_class) if name.name == property.name && (property.is_class || !is_class)))
         };
         let plan = |property: Rc<Property>| match is_dynamic(&property) {
             true => Some(Synthesis { property, storage: Storage::Dynamic }),

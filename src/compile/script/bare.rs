@@ -19,7 +19,7 @@ impl Lowering<'_> {
         for member in self.implied_members(&class.name, members).into_iter().chain(members.iter().cloned()) {
             match member {
                 Member::Ivars(..) | Member::Property(_) => declarations.push(member),
-                Member::Synthesize(..) | Member::Dynamic(_) => syntheses.push(member),
+                Member::Synthesize(..) | Member::Dynamic(..) => syntheses.push(member),
                 Member::Item(Item::Function(function)) => functions.push(function),
                 _ => methods.push(member),
             }
@@ -64,7 +64,7 @@ impl Lowering<'_> {
 /// The property that an `@synthesize` or `@dynamic` is about.
 fn synthesized(member: &Member) -> Option<&str> {
     match member {
-        Member::Synthesize(property, _) | Member::Dynamic(property) => Some(&property.name),
+        Member::Synthesize(property, _) | Member::Dynamic(property, _) => Some(&property.name),
         _ => None,
     }
 }

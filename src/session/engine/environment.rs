@@ -39,7 +39,7 @@ impl Environment for Surroundings<'_> {
     }
 
     fn system_macro(&self, name: &str) -> Option<&str> {
-        macros::definition(name, self.profile)
+        self.settings.macros.get(name).unwrap_or_else(|| macros::definition(name, self.profile))
     }
 
     fn header(&self, name: &str, includer: &str) -> Result<Option<(String, String)>, String> {

@@ -27,6 +27,7 @@ use environment::{Live, Surroundings};
 #[derive(Clone)]
 pub struct Settings {
     pub files: Rc<Files>,
+    pub macros: super::MacroFlags,
     pub interrupt: Arc<AtomicBool>,
     pub max_call_depth: usize,
     pub max_heap: u64,

@@ -6,6 +6,7 @@ use crate::compile::code::{Symbol, Unit, drop_overridden_weak_definitions};
 use crate::interp::{Console, Machine, check_links};
 use crate::library::Library;
 use crate::runtime::Flow;
+use crate::session::MacroFlags;
 use crate::syntax::{Macros, Span};
 
 #[derive(Clone)]
@@ -13,6 +14,7 @@ pub struct SourceFile {
     pub name: String,
     pub text: String,
     pub arc: bool,
+    pub macros: MacroFlags,
 }
 
 impl Engine {
@@ -53,8 +55,9 @@ impl Engine {
             // A file is parsed knowing nothing of the files before it.
             let others = std::mem::replace(&mut self.compiler, before.clone());
             self.compiler.arc = file.arc;
+            let session_macros = std::mem::replace(&mut self.settings.macros, file.macros.clone());
             let parsed = self.read(&mut Macros::default(), |reader| reader.translation_unit(text));
-            self.compiler = others;
+            (self.compiler, self.settings.macros) = (others, session_macros);
             let Some(items) = parsed.tree else { return Err(parsed.diagnostics.into()) };
             parsed.diagnostics.into_iter().for_each(|note| console.note(note));
             let compiled = self.compiler.translation_unit(&items, file.arc)?;

@@ -78,6 +78,11 @@ pub fn character(i: Tokens<'_>) -> Parse<'_, ExprKind> {
     let (prefix, inside) = unquote(i.text());
     let units = decode(inside).map_err(|why| i.error(why))?;
     let int = |value: i32| ExprKind::Integer { value: i64::from(value) as u64, rank: Rank::Int, signed: true };
+    let wide = |code: u32| match prefix {
+        "u" => ExprKind::Integer { value: (code as u16).into(), rank: Rank::Short, signed: false },
+        "U" => ExprKind::Integer { value: code.into(), rank: Rank::Int, signed: false },
+        _ => int(code as i32),
+    };
     let kind = match (prefix, &units[..]) {
         (_, []) => return Err(i.error("a character constant cannot be empty")),
         ("", [Unit::Character(wide)]) if !wide.is_ascii() => {
@@ -87,8 +92,8 @@ pub fn character(i: Tokens<'_>) -> Parse<'_, ExprKind> {
             [byte] => ExprKind::Character((byte as i8).into()),
             ref several => int(several.iter().fold(0, |code, byte| code << 8 | i32::from(*byte))),
         },
-        (_, [Unit::Character(wide)]) => int(*wide as i32),
-        (_, [Unit::Code(code)]) => int(*code as i32),
+        (_, [Unit::Character(character)]) => wide(*character as u32),
+        (_, [Unit::Code(code)]) => wide(*code),
         _ => return Err(i.error("a wide character constant holds one character")),
     };
     Ok((i.next(), kind))

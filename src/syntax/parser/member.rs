@@ -41,8 +41,11 @@ impl Members {
                 terminated(separated_list1(token(","), each), terminator).map(drop).parse(rest())
             }
             "dynamic" => {
-                let each = identifier.map(|property| list.push(Member::Dynamic(property)));
-                (property_attributes, separated_list1(token(","), each), terminator).map(drop).parse(rest())
+                let declare = |(attributes, names, ()): (Vec<(Ident, _)>, Vec<Ident>, ())| {
+                    let is_class = attributes.iter().any(|(word, _)| &*word.name == "class");
+                    list.extend(names.into_iter().map(|name| Member::Dynamic(name, is_class)));
+                };
+                (property_attributes, separated_list1(token(","), identifier), terminator).map(declare).parse(rest())
             }
             section @ ("optional" | "required") => {
                 *optional = section == "optional";

@@ -31,9 +31,16 @@ pub fn message(i: Tokens<'_>) -> Parse<'_, ExprKind> {
     Ok((expect("]")(i)?.0, ExprKind::Message { receiver, selector, arguments }))
 }
 
-/// receiver = class-name [ type-arguments ] | expression
+/// receiver = class-name [ type-arguments ] | typeof | expression
 fn receiver(start: Tokens<'_>) -> Parse<'_, Expr> {
     let name = |(i, name): (_, Ident)| Ok((i, Expr { kind: ExprKind::Name(name.name), span: name.span }));
+    let is_typeof = matches!(start.text(), "typeof" | "__typeof" | "__typeof__");
+    if is_typeof || (start.next().is("<") && start.names_type() && start.names_class()) {
+        let (i, base) = super::specifier::base_type(start)?;
+        let (span, qualifiers) = (i.since(start), Qualifiers::default());
+        let specifiers = Specifiers { storage: None, byref: false, base, qualifiers, attributes: Vec::new(), span };
+        return Ok((i, Expr { kind: ExprKind::ClassType(TypeName { specifiers, derived: Vec::new() }.into()), span }));
+    }
     if start.next().is("<") && start.name().is_some() && !start.names_value() {
         return terminated(identifier, angle_lists).parse(start).and_then(name);
     }

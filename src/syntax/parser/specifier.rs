@@ -157,7 +157,7 @@ fn alignment(i: Tokens<'_>) -> Parse<'_, Vec<Attribute>> {
 }
 
 /// Any base type but an arithmetic one.
-fn base_type(i: Tokens<'_>) -> Parse<'_, BaseType> {
+pub fn base_type(i: Tokens<'_>) -> Parse<'_, BaseType> {
     match i.text() {
         "struct" | "union" => record(i),
         "enum" => enumeration(i.next()),

@@ -2,6 +2,7 @@
 
 use super::Outcome;
 use crate::syntax::ast::Name;
+use crate::syntax::lexer::Lexer;
 use crate::syntax::token::Token;
 use crate::syntax::{Diagnostic, Span};
 
@@ -11,6 +12,12 @@ pub struct Macro {
     pub parameters: Option<Vec<Name>>,
     pub variadic: bool,
     pub body: Vec<Token>,
+}
+
+/// Says what is wrong with the text that follows a macro's name, if anything is.
+pub fn check_macro(definition: &str) -> Result<(), String> {
+    let tokens = Lexer::strict(definition.into(), 0).rest_of_line();
+    Macro::parse(&tokens, Span::default()).map(drop).map_err(|problem| problem.diagnostic.message)
 }
 
 impl Macro {

@@ -16,6 +16,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use self::condition::Conditional;
 use self::definition::Macro;
+pub use self::definition::check_macro;
 use self::expand::Pending;
 use super::ast::Name;
 use super::lexer::Lexer;

@@ -43,6 +43,7 @@ impl Session {
             (options.max_call_depth != usual.max_call_depth)
                 .then(|| format!(" --max-call-depth {}", options.max_call_depth)),
             (options.max_heap != usual.max_heap).then(|| format!(" --max-heap {}", options.max_heap)),
+            Some(options.macros.to_string()),
         ];
         format!("// objcrt: --profile {}{}", self.profile().name, flags.into_iter().flatten().collect::<String>())
     }
