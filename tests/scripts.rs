@@ -8,10 +8,12 @@ use libtest_mimic::{Arguments, Failed, Trial};
 use walkdir::WalkDir;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-const PLACES: [&str; 6] = ["README.md", "docs", "scripts", "tests/scripts", "tests/programs", "tests/conformance"];
+const PLACES: [&str; 7] = ["README.md", "docs", "scripts", "tests/scripts", "tests/programs", "tests/conformance", "tests/released/checked"];
 const RECORDED_PER_PROFILE: [&str; 2] = ["tests/conformance/runtime", "tests/conformance/generated"];
 /// Scripts that check nothing, or something false, in a way that is easy to miss.
 const MUST_FAIL: &str = "tests/conformance/false-passes";
+/// Each script here is also saved, with views after it, and the saved test must pass.
+const SAVED: [&str; 2] = ["scripts/", "tests/scripts/"];
 
 fn main() -> ExitCode {
     let walk = |place| WalkDir::new(Path::new(ROOT).join(place)).sort_by_file_name();
@@ -24,8 +26,21 @@ fn main() -> ExitCode {
         let name = file.strip_prefix(ROOT).unwrap().to_str().unwrap().replace('\\', "/");
         Trial::test(name.clone(), move || check(&name))
     };
-    let trials = files.map(|file| trial(&file)).collect();
+    let mut trials: Vec<Trial> = files.map(|file| trial(&file)).collect();
+    let is_saved = |name: &String| name.ends_with(".objcrt") && SAVED.iter().any(|place| name.starts_with(place));
+    let saved: Vec<String> = trials.iter().map(|trial| trial.name().to_owned()).filter(is_saved).collect();
+    trials.extend(saved.into_iter().map(|name| Trial::test(format!("saved {name}"), move || check_saved(&name))));
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn check_saved(file: &str) -> Result<(), Failed> {
+    let folder = tempfile::tempdir()?;
+    let objcrt = |arguments: &[&str]| Command::new(env!("CARGO_BIN_EXE_objcrt")).args(arguments).current_dir(&folder).output();
+    let views = ":objects\n:bt\n:assoc\n:leaks\n:cache NSObject\n:save deep/saved";
+    let saving = objcrt(&["--keep-going", &format!("{ROOT}/{file}"), "-e", views])?;
+    let run = objcrt(&["test", "deep/saved.objcrt"])?;
+    let said = [saving.stderr, run.stdout, run.stderr].concat();
+    if run.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&said).into()) }
 }
 
 fn holds_tests(file: &Path) -> bool {

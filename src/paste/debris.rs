@@ -105,8 +105,9 @@ impl Cleaner {
 
     /// Line numbers are told from arithmetic by counting up from line to line, with code after them.
     fn gutters(&mut self, lines: &mut [Line<'_>]) {
-        let mut numbered: Vec<_> =
-            lines.iter_mut().filter(|line| !line.text.is_empty()).map(|line| (gutter(line.text).ok(), line)).collect();
+        // The markers that `--bless` puts between numbered lines have no numbers.
+        let is_listed = |line: &&mut Line<'_>| !line.text.is_empty() && !line.text.trim_start().starts_with("//");
+        let mut numbered: Vec<_> = lines.iter_mut().filter(is_listed).map(|line| (gutter(line.text).ok(), line)).collect();
         // Blank lines may have lost their numbers.
         let counts_on = |above: Option<(_, u32)>, below: Option<(_, u32)>| {
             above.zip(below).is_some_and(|((_, above), (_, below))| matches!(below.checked_sub(above), Some(1..=3)))

@@ -21,7 +21,7 @@ fn folder_report(name: &str, word: &str, summary: &str) -> String {
 fn fills_in_rewrites_and_removes() {
     let script =
         "puts(\"a\");  // why\n\n  puts(\"b\");\n  //> old\n  //> older\nn = 1\n//> gone\nputs(\"c\"); //> old";
-    let expected = "puts(\"a\");  // why\n//> a\n\n  puts(\"b\");\n  //> b\nn = 1\nputs(\"c\"); //> c";
+    let expected = "puts(\"a\");  // why\n//> a\n\n  puts(\"b\");\n  //> b\nn = 1\n//> (no output)\nputs(\"c\"); //> c";
     assert_eq!(blessed("a.objcrt", script), expected);
 }
 
@@ -30,6 +30,73 @@ fn keeps_wildcards_and_writes_addresses_as_wildcards() {
     let input = "printf(\"id 7\\nx\\ny\\nat %p\\n\", [NSObject new]);\n";
     let script = format!("{input}//>id [..]  \n//> ...\n//> old\n");
     assert_eq!(blessed("a.objcrt", &script), format!("{input}//>id [..]  \n//> ...\n//> at [..]\n"));
+}
+
+#[test]
+fn line_numbers_in_output_are_right_after_one_blessing() {
+    let script = "puts(\"a\");\nprintf(\"%d\", __LINE__);\n";
+    assert_eq!(blessed("a.objcrt", script), "puts(\"a\");\n//> a\nprintf(\"%d\", __LINE__);\n//> 3\n");
+}
+
+#[test]
+fn a_fence_that_passed_is_corrected_when_its_lines_move() {
+    let fences = "```objcrt\nputs(\"a\");\n```\n```objcrt\nprintf(\"%d\", __LINE__);\n//> 5\n```\n";
+    let folder = Folder::with(&[("a.md", fences)]);
+    assert_eq!((folder.run(&["test", "--bless"]).code, folder.run(&["test"]).code), (0, 0));
+    assert!(folder.read("a.md").unwrap().contains("//> 6\n"));
+}
+
+#[test]
+fn blesses_a_script_that_has_line_numbers() {
+    let script = "// objcrt: --paste\n1 puts(\"a\");\n2 puts(\"b\");\n";
+    let folder = Folder::with(&[("a.objcrt", script)]);
+    assert_eq!((folder.run(&["test", "--bless"]).code, folder.run(&["test"]).code), (0, 0));
+    assert_eq!(folder.read("a.objcrt").unwrap(), script.replace("\n2", "\n//> a\n2") + "//> b\n");
+}
+
+#[test]
+fn what_is_recorded_can_be_false() {
+    for (printed, other) in [("...", "x"), ("0x0000000ffffffff8", "0x00007ffffffffff8"), ("(no output)", "x")] {
+        let recorded = blessed("a.objcrt", &format!("puts(\"{printed}\");\n"));
+        assert_eq!(Folder::with(&[("a.objcrt", &recorded.replacen(printed, other, 1))]).run(&["test"]).code, 1);
+    }
+}
+
+#[test]
+fn writes_nothing_that_would_then_fail() {
+    let script = "puts(\"a\");\nexpect __LINE__ == 2\n";
+    let folder = Folder::with(&[("a.objcrt", script)]);
+    let run = folder.run(&["test", "--bless"]);
+    assert!(run.code == 1 && run.out.contains("it would then fail"), "{run:?}");
+    assert_eq!(folder.read("a.objcrt").unwrap(), script);
+}
+
+#[test]
+fn keeps_a_comment_that_is_not_utf8() {
+    let folder = Folder::with(&[]);
+    folder.write("a.objcrt", b"puts(\"a\"); // caf\xe9\n");
+    assert_eq!(folder.run(&["test", "--bless"]).code, 0);
+    assert_eq!(std::fs::read(folder.0.path().join("a.objcrt")).unwrap(), b"puts(\"a\"); // caf\xe9\n//> a\n");
+}
+
+#[test]
+fn spares_a_file_that_changed_during_the_run() {
+    let folder = Folder::with(&[("a.objcrt", "puts(\"a\");\nsave --force a\n")]);
+    let run = folder.run(&["test", "--bless", "--out", "."]);
+    assert!(run.code == 1 && run.out.contains("changed while it was being tested"), "{run:?}");
+}
+
+#[cfg(unix)]
+#[test]
+fn spares_a_read_only_file_and_one_outside_the_folder() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let files = [("t/a.m", "int main(void) { puts(\"a\"); }"), ("t/b.objcrt", "puts(\"b\");"), ("mine", "mine")];
+    let folder = Folder::with(&files);
+    symlink("../mine", folder.0.path().join("t/a.out")).unwrap();
+    std::fs::set_permissions(folder.0.path().join("t/b.objcrt"), PermissionsExt::from_mode(0o444)).unwrap();
+    let run = folder.run(&["test", "--bless", "t"]);
+    assert!(["a link", "read-only", "0 passed, 2 failed"].iter().all(|words| run.out.contains(words)), "{run:?}");
+    assert!(files.iter().all(|(name, text)| folder.read(name).unwrap() == *text));
 }
 
 #[test]
@@ -42,7 +109,7 @@ fn keeps_the_byte_order_mark_and_line_ends() {
 #[test]
 fn output_cannot_break_out_of_its_comment() {
     let input = "puts(\"a\\rb\\\\\");\n";
-    assert_eq!(blessed("a.objcrt", &format!("{input}expect 1\n")), format!("{input}//> a[..]b[..]\nexpect 1\n"));
+    assert_eq!(blessed("a.objcrt", &format!("{input}expect 1\n")), format!("{input}//> a[..]b\\[..]\nexpect 1\n"));
 }
 
 #[test]

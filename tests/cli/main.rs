@@ -2,6 +2,8 @@
 #![cfg(feature = "cli")]
 
 mod bless;
+mod keeping;
+mod reading;
 mod falsified;
 mod mutants;
 mod runner;

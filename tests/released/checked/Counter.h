@@ -1,0 +1,4 @@
+@interface Counter : NSObject
+@property int count;
+- (int)next;
+@end
