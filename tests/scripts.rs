@@ -8,7 +8,8 @@ use libtest_mimic::{Arguments, Failed, Trial};
 use walkdir::WalkDir;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-const PLACES: [&str; 7] = ["README.md", "docs", "scripts", "tests/scripts", "tests/programs", "tests/conformance", "tests/released/checked"];
+const PLACES: [&str; 7] =
+    ["README.md", "docs", "scripts", "tests/scripts", "tests/programs", "tests/conformance", "tests/released/checked"];
 const RECORDED_PER_PROFILE: [&str; 2] = ["tests/conformance/runtime", "tests/conformance/generated"];
 /// Scripts that check nothing, or something false, in a way that is easy to miss.
 const MUST_FAIL: &str = "tests/conformance/false-passes";
@@ -35,7 +36,8 @@ fn main() -> ExitCode {
 
 fn check_saved(file: &str) -> Result<(), Failed> {
     let folder = tempfile::tempdir()?;
-    let objcrt = |arguments: &[&str]| Command::new(env!("CARGO_BIN_EXE_objcrt")).args(arguments).current_dir(&folder).output();
+    let objcrt =
+        |arguments: &[&str]| Command::new(env!("CARGO_BIN_EXE_objcrt")).args(arguments).current_dir(&folder).output();
     let views = ":objects\n:bt\n:assoc\n:leaks\n:cache NSObject\n:save deep/saved";
     let saving = objcrt(&["--keep-going", &format!("{ROOT}/{file}"), "-e", views])?;
     let run = objcrt(&["test", "deep/saved.objcrt"])?;

@@ -107,7 +107,8 @@ impl Cleaner {
     fn gutters(&mut self, lines: &mut [Line<'_>]) {
         // The markers that `--bless` puts between numbered lines have no numbers.
         let is_listed = |line: &&mut Line<'_>| !line.text.is_empty() && !line.text.trim_start().starts_with("//");
-        let mut numbered: Vec<_> = lines.iter_mut().filter(is_listed).map(|line| (gutter(line.text).ok(), line)).collect();
+        let mut numbered: Vec<_> =
+            lines.iter_mut().filter(is_listed).map(|line| (gutter(line.text).ok(), line)).collect();
         // Blank lines may have lost their numbers.
         let counts_on = |above: Option<(_, u32)>, below: Option<(_, u32)>| {
             above.zip(below).is_some_and(|((_, above), (_, below))| matches!(below.checked_sub(above), Some(1..=3)))

@@ -75,12 +75,10 @@ impl Session {
         system.replace(&path, writing.contents.as_bytes()).map_err(|cause| cannot_write(writing.name, &cause))
     }
 
-    /// Whether `span` is in a post, or in a paste: a script that says it is one, or several lines entered at once.
+    /// Whether `span` is in a post, or in a paste: several lines that were entered at once.
     fn is_borrowed_text(&self, span: Span) -> bool {
         let Some(location) = self.state.engine.sources.locate(span) else { return false };
         let source = Source::new(location.name, location.text);
-        source.language() == Language::Markdown
-            || source.is_paste()
-            || (source.is_entered() && source.text.trim().contains('\n'))
+        source.language() == Language::Markdown || (source.is_entered() && source.text.trim().contains('\n'))
     }
 }

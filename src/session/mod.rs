@@ -18,6 +18,8 @@ mod macro_flags;
 pub(crate) mod markdown;
 mod options;
 mod outcome;
+#[cfg(test)]
+mod replay_tests;
 mod report;
 mod run;
 mod script;

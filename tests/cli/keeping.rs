@@ -59,6 +59,15 @@ fn an_attached_header_folder_lets_nothing_more_be_read() {
 }
 
 #[test]
+fn a_saved_session_draws_its_pictures_where_a_test_may() {
+    let folder = Folder::with(&[]);
+    let absolute = format!("graph isa NSObject -o \"{}\"", folder.0.path().join("a.svg").display());
+    folder.run(&["--keep-going", "-e", &absolute, "-e", "graph isa NSObject -o ../refused.svg\nsave s"]);
+    passes(folder.run(&["test"]));
+    assert!(folder.read("s.objcrt").unwrap().contains("Wrote a.svg"));
+}
+
+#[test]
 fn a_false_expect_is_saved_as_a_failing_test() {
     let folder = Folder::with(&[]);
     let session = "o = [NSObject new]\nexpect o == nil\npo 1\nsave s";
@@ -131,7 +140,10 @@ fn a_page_replaces_only_a_page() {
 #[cfg(unix)]
 #[test]
 fn a_write_that_is_cut_short_leaves_the_old_file() {
-    for (name, command) in [("s.objcrt", "isa NSObject\nsave --force s"), ("s.svg", "graph isa NSObject -o s.svg --force")] {
+    for (name, command) in [
+        ("s.objcrt", "isa NSObject\nmethods NSObject\nsave --force s"),
+        ("s.svg", "graph isa NSObject -o s.svg --force"),
+    ] {
         let folder = Folder::with(&[(name, "old")]);
         let mut shell = std::process::Command::new("sh");
         shell.args(["-c", "ulimit -f 1; exec \"$0\" -e \"$1\"", env!("CARGO_BIN_EXE_objcrt"), command]);

@@ -2,10 +2,10 @@
 #![cfg(feature = "cli")]
 
 mod bless;
-mod keeping;
-mod reading;
 mod falsified;
+mod keeping;
 mod mutants;
+mod reading;
 mod runner;
 mod teaching;
 #[cfg(unix)]
@@ -162,7 +162,7 @@ fn files_as_editors_save_them() {
     folder.write("latin1.objcrt", b"po @\"caf\xe9\"");
     folder.run(&["utf8.objcrt"]).is(0, "arc off\n名\n");
     folder.run(&["utf16.objcrt"]).is(0, "arc off\n名\n");
-    folder.run(&["latin1.objcrt"]).is(2, "").says("not Unicode");
+    folder.run(&["latin1.objcrt"]).is(1, "").says("not UTF-8").says("latin1.objcrt:1");
 }
 
 #[test]

@@ -53,11 +53,16 @@ fn load_takes_a_name_as_a_terminal_drops_it() {
 fn a_broken_link_fails_only_if_it_is_named_as_a_test() {
     let folder = Folder::with(&[("a.objcrt", "expect 1 == 1")]);
     let link = |target: &str, name: &str| std::os::unix::fs::symlink(target, folder.0.path().join(name)).unwrap();
-    [("gone", "latest"), ("gone", ".#a.objcrt"), (".", "again"), ("itself", "itself")].map(|it| link(it.0, it.1));
+    for (target, name) in [("gone", "latest"), ("gone", ".#a.objcrt"), (".", "again"), ("itself", "itself")] {
+        link(target, name);
+    }
     folder.run(&["test"]).is(0, "ok      a.objcrt\n\n1 passed, 0 failed\n");
     link("gone", "b.objcrt");
     let run = folder.run(&["test"]);
-    assert!(run.code == 1 && run.out.contains("cannot read b.objcrt") && run.out.contains("1 passed, 1 failed"), "{run:?}");
+    assert!(
+        run.code == 1 && run.out.contains("cannot read b.objcrt") && run.out.contains("1 passed, 1 failed"),
+        "{run:?}"
+    );
 }
 
 #[cfg(unix)]
@@ -68,6 +73,6 @@ fn the_released_history_opens_and_outlives_a_stray_byte() {
     home.write(HISTORY, &[b"#V2\npo \xff\n", &include_bytes!("../released/history")[4..]].concat());
     let mut terminal = super::terminal::Terminal::open(&home, &[]);
     terminal.types("\x1b[A\x1b[A\r").sees("return 0; }").types("po 6 * 7\r").answers("42");
-    terminal.types("\x12(111\r").answers("二 222").leaves();
+    terminal.types("\x12(111\r").answers(" 222").leaves();
     assert!(home.read(HISTORY).unwrap().ends_with("po 6 * 7\ntwice(111)\n"));
 }

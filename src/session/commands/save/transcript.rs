@@ -1,12 +1,14 @@
 //! The journal as the text of a script, before its output is recorded.
 
-use std::path::Path;
+use std::path::{Component, Path};
 
 use super::comments::Comments;
 use crate::files::paths::seen_from;
+use crate::session::commands::files::path_of;
 use crate::session::journal::{Action, Entry};
 use crate::session::{Options, Session};
 use crate::syntax::Span;
+use crate::syntax::ast::{Input, InputKind};
 
 impl Session {
     /// For a script in `folder`, which is a real path.
@@ -50,12 +52,27 @@ impl Session {
 
     fn input_of(&self, entry: &Entry, folder: &Path) -> Option<String> {
         match &entry.action {
-            Action::Step { text, .. } => Some(text.lines().map(str::trim_end).collect::<Vec<_>>().join("\n")),
+            Action::Step { text, inputs, .. } => {
+                Some(with_portable_picture(text, inputs).lines().map(str::trim_end).collect::<Vec<_>>().join("\n"))
+            }
             Action::Program(files) => Some(files.iter().fold("load".into(), |line, file| {
                 format!("{line} \"{}\"", seen_from(folder, &self.real_path_at(entry.moment, file.name.as_ref())))
             })),
             Action::Finish => None,
         }
+    }
+}
+
+/// A test draws in a folder of its own, so a picture that was given a way out of the folder keeps only its name.
+fn with_portable_picture(text: &str, inputs: &[Input]) -> String {
+    let [Input { kind: InputKind::Command(command), .. }] = inputs else { return text.into() };
+    let file = command.operands.iter().skip_while(|operand| operand.text != "-o").nth(1);
+    let Some(file) = file.filter(|_| &*command.word.name == "graph") else { return text.into() };
+    let path = path_of(file);
+    match path.file_name().filter(|_| path.is_absolute() || path.components().any(|part| part == Component::ParentDir))
+    {
+        Some(name) => text.replacen(&file.text, &format!("\"{}\"", name.display()), 1),
+        None => text.into(),
     }
 }
 
