@@ -65,6 +65,7 @@ fn skipped_text_fails_unless_the_script_is_a_paste() {
     assert_eq!(script_failures(script), ["invalid@1", "invalid@3"]);
     assert_eq!(script_failures(&format!("// objcrt: --paste\n{script}")), NONE);
     assert_eq!(script_failures("// objcrt: --paste\nExpect no leaks.\n"), ["invalid@2"]);
+    assert_eq!(script_failures("// objcrt: --paste\nExpcet no leaks\n"), ["invalid@2"]);
 }
 
 #[test]
@@ -98,6 +99,10 @@ fn a_loaded_file_is_checked_too() {
     assert_eq!(loading("1;\n//! boom\n"), ["missing_error@2"]);
     assert_eq!(loading("quit\nexpect 0\n"), ["exit@2"]);
     assert_eq!(loading("exit(0);\nexpect 0\n"), ["exit@2"]);
+    assert_eq!(
+        failures(&[("a.objcrt", "load b.txt c.txt\n"), ("b.txt", "quit\n"), ("c.txt", "expect 0\n")]),
+        ["exit@1"]
+    );
     assert_eq!(loading("This is a sentence.\n"), ["invalid@2"]);
 }
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::near_miss::{intended_mark, is_flags_line};
+use super::near_miss::{intended_mark, is_expect_command, is_flags_line};
 use super::{Finding, FindingKind};
 use crate::library::macros;
 use crate::session::expected::{ERROR_MARK, OUTPUT_MARK, split_marker};
@@ -139,9 +139,7 @@ impl Entry {
                 "this expectation is never reached, under any profile: to switch it off, put it in /* */".into()
             }
             EntryKind::Marker(_) => "this expectation is never checked: put it directly below a whole input".into(),
-            EntryKind::Expect => {
-                "this line is skipped: write `expect` in lower case, with a blank line above it".into()
-            }
+            EntryKind::Expect => "this line is skipped: spell `expect` exactly, with a blank line above it".into(),
             EntryKind::Misspelt(mark) => format!(
                 "this comment is never checked: to make it a marker, write `{mark}` at the start of a comment; \
                  otherwise start it with a word"
@@ -177,7 +175,8 @@ impl<'t> Survey<'t> {
             match lexeme {
                 Lexeme::Comment => survey.comment(range, starts_line),
                 Lexeme::Punctuator("#") if starts_line => survey.directive(range.end),
-                Lexeme::Word if starts_line && written.eq_ignore_ascii_case("expect") => survey.expect(range),
+                Lexeme::Punctuator("/") if starts_line => survey.broken_comment(range.start),
+                Lexeme::Word if starts_line => survey.first_word(range),
                 _ => {}
             }
             starts_line = written.ends_with('\n') || (starts_line && !is_code(lexeme));
@@ -194,9 +193,15 @@ impl<'t> Survey<'t> {
         self.text[from..].lines().next().unwrap_or_default()
     }
 
-    fn expect(&mut self, word: Range<usize>) {
-        let rest = self.rest_of_line(word.end);
-        if rest.starts_with([' ', '\t']) && !rest.trim_start().starts_with('=') {
+    /// `/> a`, or a marker in full-width slashes. In a paste it might be skipped as prose.
+    fn broken_comment(&mut self, offset: usize) {
+        if let Some(mark) = intended_mark(self.rest_of_line(offset), true) {
+            self.add(EntryKind::Misspelt(mark), offset, self.line);
+        }
+    }
+
+    fn first_word(&mut self, word: Range<usize>) {
+        if is_expect_command(&self.text[word.clone()], self.rest_of_line(word.end)) {
             self.add(EntryKind::Expect, word.start, self.line);
         }
     }

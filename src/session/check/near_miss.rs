@@ -1,4 +1,4 @@
-//! Recognizes comments that were meant as a marker or as the flags line, and are not spelt as one.
+//! Recognizes text that was meant as a marker, an `expect` or the flags line, and is not spelt as one.
 
 use crate::paste::repair::{is_blank, plain_punctuation};
 use crate::session::expected::{ERROR_MARK, NOTE_MARK, OUTPUT_MARK};
@@ -39,4 +39,11 @@ pub fn is_flags_line(comment: &str) -> bool {
     let is_short = words.count() <= 1;
     (is_name && (is_flag(second) || second.starts_with("--")))
         || (first.starts_with("--") && is_flag(first) && is_short)
+}
+
+/// Whether a line that starts with `word` is meant as an `expect`. A misspelt one does not end as a sentence does.
+pub fn is_expect_command(word: &str, rest: &str) -> bool {
+    let slips = usize::from(!rest.trim_end().ends_with(['.', ':', ';']));
+    let has_operand = rest.starts_with([' ', '\t', ':']) && !rest.trim_start().starts_with('=');
+    has_operand && word.len() <= "expects".len() && strsim::damerau_levenshtein(&word.to_lowercase(), "expect") <= slips
 }

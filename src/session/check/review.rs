@@ -1,5 +1,7 @@
 //! Compares one step's outcome with its markers.
 
+use std::path::Path;
+
 use super::ledger::program_findings;
 use super::{Finding, FindingKind};
 use crate::compile::Compiler;
@@ -51,6 +53,7 @@ impl Review {
             review.markers(step, outcome);
         }
         review.early_end(step, outcome);
+        review.quit_among_files(step, outcome);
         if step.is_command("profile") {
             review.broken_by_profile(step);
         }
@@ -137,6 +140,15 @@ impl Review {
             _ => return,
         };
         self.find(FindingKind::EarlyEnd, step, message);
+    }
+
+    /// A `quit` in one loaded file also passes over those named after it.
+    fn quit_among_files(&mut self, step: &Step, outcome: &Outcome) {
+        let quitter = outcome.loaded.last().filter(|last| last.status == Status::Quit);
+        let file = quitter.and_then(|last| Path::new(last.review.file.as_ref()?).file_name()?.to_str());
+        if let Some(file) = file.filter(|file| !step.text.trim_end_matches(['"', '\'']).ends_with(file)) {
+            self.find(FindingKind::EarlyEnd, step, format!("{file} quits, so the files after it are never checked"));
+        }
     }
 
     /// `profile` has a note for each earlier input that fails when it is replayed.
