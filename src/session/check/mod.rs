@@ -9,6 +9,7 @@ mod near_miss;
 mod review;
 
 pub use ledger::{Audit, Ledger, first_expectation, first_profile_chosen};
+pub use near_miss::{intended_mark, is_flags_line};
 pub use review::Review;
 
 use std::fmt;

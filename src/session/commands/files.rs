@@ -109,20 +109,21 @@ impl Session {
         Ok(source)
     }
 
-    /// Writes the file that `graph -o` asked for.
-    pub(in crate::session) fn write_requested_file(&mut self, action: &Action, recorder: &mut Recorder<'_>) {
-        let Some((name, contents)) = recorder.outcome.view.as_ref().and_then(requested_file) else { return };
-        let Action::Step { span, inputs, .. } = action else { return };
+    /// Writes the file that `graph -o` asked for. Gives false if that failed.
+    pub(in crate::session) fn write_requested_file(&mut self, action: &Action, recorder: &mut Recorder<'_>) -> bool {
+        let Some((name, contents)) = recorder.outcome.view.as_ref().and_then(requested_file) else { return true };
+        let Action::Step { span, inputs, .. } = action else { return true };
         if self.is_rehearsal {
-            return;
+            return true;
         }
         let is_forced = matches!(&**inputs, [Input { kind: InputKind::Command(command), .. }]
             if command.operands.iter().any(|operand| operand.text == "--force"));
         let signature = Some(PICTURE_SIGNATURE);
-        if let Err(error) = self.write_file(&Writing { name, contents: &contents, signature, is_forced, span: *span }) {
-            recorder.outcome.view = None;
-            recorder.outcome.fail([Report { place: recorder.place.clone(), ..*error }]);
-        }
+        let written = self.write_file(&Writing { name, contents: &contents, signature, is_forced, span: *span });
+        let Err(error) = written else { return true };
+        recorder.outcome.view = None;
+        recorder.outcome.fail([Report { place: recorder.place.clone(), ..*error }]);
+        false
     }
 }
 

@@ -5,7 +5,8 @@
 use rustc_hash::FxHashMap;
 
 use crate::session::attachments::is_attached;
-use crate::session::expected::split_marker;
+use crate::session::check::{intended_mark, is_flags_line};
+use crate::session::expected::{OUTPUT_MARK, split_marker};
 use crate::session::{Language, Source};
 use crate::syntax::scan::{Lexeme, lexemes};
 use crate::syntax::{SourceMap, Span};
@@ -42,6 +43,24 @@ impl<'a> Comments<'a> {
     /// Whole lines: what stands between the input before and `span`.
     pub fn above(&mut self, span: Span) -> String {
         self.script_at(span).map(|(script, range)| script.remarks_up_to(range.start)).unwrap_or_default()
+    }
+
+    /// The text of the input at `span`. A paste loses the comments, such as Doxygen's, that a test takes for markers.
+    pub fn without_false_markers(&mut self, span: Option<Span>, input: &str) -> String {
+        if span.is_none_or(|span| self.script_at(span).is_some()) {
+            return input.into();
+        }
+        let is_marker_like = |comment: &str| {
+            comment.contains(OUTPUT_MARK)
+                || split_marker(comment).is_some()
+                || intended_mark(comment, false).is_some()
+                || is_flags_line(comment)
+        };
+        let kept = |(lexeme, range): (Lexeme, std::ops::Range<usize>)| match &input[range] {
+            comment if lexeme == Lexeme::Comment && is_marker_like(comment) => " ",
+            other => other,
+        };
+        lexemes(input).map(kept).collect()
     }
 
     /// What follows the input at `span` on its line, and its markers, with no last newline.
