@@ -87,6 +87,10 @@ pub struct Global {
     pub value: Option<Word>,
     pub is_arc: bool,
     pub origin: GlobalOrigin,
+    /// For a local of the session, the variable that a block captures.
+    pub local: Option<Rc<Local>>,
+    /// For a `__block` variable, its offset in the box that `symbol` names.
+    pub byref_offset: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -95,7 +99,7 @@ pub enum GlobalOrigin {
     Extern,
     Tentative,
     Defined,
-    /// Declared at the top of a script, where in a post it would have been a local.
+    /// Declared at the top of a script, with no storage class.
     Script,
     /// Declared by `name = EXPR`, so it takes a new type when given one.
     Inferred,

@@ -4,7 +4,7 @@
 //! A compilation that fails leaves the [`Compiler`] as it was.
 
 mod builder;
-mod c;
+pub(crate) mod c;
 pub mod code;
 mod declarations;
 pub mod decode;
@@ -13,9 +13,9 @@ mod headers;
 mod item;
 mod layout;
 mod listing;
-mod lookup;
-mod lowering;
-mod objc;
+pub(crate) mod lookup;
+pub(crate) mod lowering;
+pub(crate) mod objc;
 mod script;
 mod spelling;
 mod standard_names;
@@ -27,7 +27,7 @@ use imbl::OrdMap;
 
 pub use headers::{HeaderText, Headers, Namespace};
 pub use listing::listing;
-pub use script::{INPUT, Unbuilt};
+pub use script::{Finding, INPUT, Rehearsal, SCRATCH, Sharing, Unbuilt};
 pub use types::{Bits, ObjectBase, Type, TypeKind};
 
 use crate::syntax::ast::{Expr, Ident, InputKind, Item, Name};
@@ -51,6 +51,16 @@ enum Dialect {
 pub trait LiveMethods {
     /// `receiver` is a global variable or a class. Without it, any class's method will do.
     fn method_types(&self, selector: &str, receiver: Option<&Constant>) -> Option<String>;
+
+    /// Why the rest of its text makes a global of the top-level variable whose name is declared at `name`.
+    fn sharing(&self, _name: crate::syntax::Span) -> Option<Sharing> {
+        None
+    }
+
+    /// Where a rehearsal collects what it learns.
+    fn findings(&self) -> Option<&std::cell::RefCell<Vec<Finding>>> {
+        None
+    }
 }
 
 /// Cheap to clone.
@@ -83,6 +93,8 @@ pub struct GlobalVariable<'a> {
     pub ty: &'a Type,
     pub is_arc: bool,
     pub in_scope: bool,
+    /// For a `__block` variable, its offset in the box that `symbol` names.
+    pub byref_offset: Option<u32>,
 }
 
 impl Compiler {
@@ -196,14 +208,26 @@ impl Compiler {
             let named = self.declarations.ordinary.get(&symbol.name);
             let in_scope = matches!(named, Some(Entity::Global(named)) if named.symbol == *symbol)
                 || self.script.is_instance(symbol);
-            GlobalVariable { symbol, ty: &global.ty, is_arc: global.is_arc, in_scope }
+            GlobalVariable {
+                symbol,
+                ty: &global.ty,
+                is_arc: global.is_arc,
+                in_scope,
+                byref_offset: global.byref_offset,
+            }
         })
     }
 
     /// The global variable that `name` means.
     pub fn global(&self, name: &str) -> Option<GlobalVariable<'_>> {
         let Some(Entity::Global(global)) = self.declarations.ordinary.get(name) else { return None };
-        Some(GlobalVariable { symbol: &global.symbol, ty: &global.ty, is_arc: global.is_arc, in_scope: true })
+        Some(GlobalVariable {
+            symbol: &global.symbol,
+            ty: &global.ty,
+            is_arc: global.is_arc,
+            in_scope: true,
+            byref_offset: global.byref_offset,
+        })
     }
 
     pub fn ivar_type(&self, class: &str, ivar: &str) -> Option<Type> {
@@ -224,8 +248,9 @@ impl Compiler {
 impl Lowering<'_> {
     fn top_level<T>(&mut self, lower: impl Fn(&mut Self) -> Outcome<T>) -> Outcome<(T, Function)> {
         let name = format!("{INPUT}{}", self.compiler.serial);
-        let (result, function) =
-            self.outermost(&name.into(), Role::Input, |this| lower(this).inspect(|_| this.leave(None)))?;
+        let (result, function) = self.sharing_assigned(|this| {
+            this.outermost(&name.as_str().into(), Role::Input, |this| lower(this).inspect(|_| this.leave(None)))
+        })?;
         Ok((result, Function { name: INPUT.into(), ..function }))
     }
 }

@@ -28,6 +28,8 @@ const EXCERPT: usize = 48;
 pub struct Global {
     pub name: Name,
     pub address: Address,
+    /// For a `__block` variable that has moved to the heap, its box there.
+    pub heap_box: Option<Address>,
     pub ty: Type,
     pub is_arc: bool,
     /// False for a static local, another file's static, or one since replaced.
@@ -115,7 +117,7 @@ impl<'a, 'm> Inspector<'a, 'm> {
     pub fn names(&self) -> &Names {
         self.names.get_or_init(|| {
             let mut variables: Vec<_> = self.globals.iter().filter(|it| it.in_scope && it.ty.is_retainable()).collect();
-            variables.sort_by_key(|global| (global.ty.arc_ownership() != Ownership::Strong, global.address));
+            variables.sort_by_key(|global| global.ty.arc_ownership() != Ownership::Strong);
             let named = |global: &&Global| Some((self.word(global.address)?, global.name.clone()));
             variables.iter().rev().filter_map(named).collect()
         })

@@ -83,11 +83,16 @@ impl Inspector<'_, '_> {
     /// What the variables, the pools and the library itself point at.
     pub(super) fn root_links(&self) -> Vec<Link> {
         let mut globals: Vec<_> = self.globals().iter().collect();
-        globals.sort_by_key(|global| (!global.in_scope, global.address));
+        globals.sort_by_key(|global| !global.in_scope);
         let mut links = Vec::new();
-        for Global { name, address, ty, is_arc, in_scope } in globals {
+        for Global { name, address, heap_box, ty, is_arc, in_scope } in globals {
             let via = if *in_scope { Via::Variable } else { Via::Static };
-            links.extend(self.follow(*address, &slots(ty, name, 0, *is_arc), via));
+            match *heap_box {
+                Some(target) => {
+                    links.push(Link { target, label: name.clone(), via, strength: Strength::Strong, location: 0 })
+                }
+                None => links.extend(self.follow(*address, &slots(ty, name, 0, *is_arc), via)),
+            }
         }
         for entry in modules().flat_map(|module| module.entries) {
             if let Kind::Roots(holds) = entry.kind {

@@ -132,14 +132,15 @@ impl Cleaner {
         let mut logged_depth = 0_isize;
         let (mut after_po, mut above) = (false, None);
         let in_tree = call_trees(lines);
-        for (line, is_in_tree) in lines.iter_mut().zip(in_tree) {
+        let opens_dictionary = logged_dictionaries(lines);
+        for ((line, is_in_tree), is_dictionary) in lines.iter_mut().zip(in_tree).zip(opens_dictionary) {
             let trimmed = line.text.trim_start_matches(is_blank);
             let indent = line.text.len() - trimmed.len();
             let in_output = logged_depth > 0 && (indent > 0 || trimmed.starts_with([')', '}']));
             let whole = match trimmed {
                 _ if in_comment || is_continued || trimmed.is_empty() => None,
                 _ if in_output && in_debugger => Some(Repair::DebuggerOutput),
-                _ if in_output => Some(Repair::LogLine),
+                _ if in_output || is_dictionary => Some(Repair::LogLine),
                 _ if in_debugger && debugger_output(trimmed).is_ok() => Some(Repair::DebuggerOutput),
                 "(" if above == Some(Repair::LogLine) => above,
                 _ if is_in_tree => Some(Repair::CallTree),
@@ -245,6 +246,20 @@ fn cannot_follow_number(code: &str) -> bool {
     let is_suffix = after_suffix.len() < code.len() && !after_suffix.starts_with(char::is_alphanumeric);
     let is_method = code.starts_with(['-', '+']) && code.ends_with(['{', '}']);
     is_method || (!is_suffix && code.starts_with(|c: char| c.is_alphabetic() || "_@#[{(".contains(c)))
+}
+
+/// Which lines open a logged dictionary. None does that could go on from the code above it.
+fn logged_dictionaries(lines: &[Line<'_>]) -> Vec<bool> {
+    let (mut depth, mut may_go_on) = (0, false);
+    let opens = |(at, line): (usize, &Line<'_>)| {
+        let below = lines.get(at + 1).map_or("", |below| below.text);
+        let opens = depth <= 0 && !may_go_on && lines::opens_dictionary(line.text.trim_start_matches(is_blank), below);
+        depth += line.text.matches('{').count() as isize - line.text.matches('}').count() as isize;
+        let code = line.text.split("//").next().unwrap_or_default().trim();
+        may_go_on = code.is_ascii() && !code.is_empty() && !code.ends_with([';', '}', ':']) && code != "@end";
+        opens
+    };
+    lines.iter().enumerate().map(opens).collect()
 }
 
 /// Which lines draw a tree of calls with `└──`, the root above the first branch among them.

@@ -8,10 +8,12 @@ use nom::branch::alt;
 use nom::bytes::complete::{is_not, tag, take_while, take_while_m_n, take_while1};
 use nom::character::complete::{alpha1, char, digit1, hex_digit1, one_of, space0, space1};
 use nom::combinator::{eof, not, opt, recognize};
+use nom::multi::many1_count;
 use nom::{IResult, Parser};
 
 use super::repair::{Repair, is_blank, plain_punctuation};
 use crate::syntax::scan::{Lexeme, lexemes};
+use crate::syntax::token::is_keyword;
 
 pub type Match<'t, T = &'t str> = IResult<&'t str, T, ()>;
 
@@ -81,6 +83,11 @@ pub fn before_log(line: &str) -> Option<&str> {
     None
 }
 
+/// Whether a line starts as NSLog's do.
+pub fn is_log(line: &str) -> bool {
+    log_prefix(line).is_ok() || before_log(line) == Some("")
+}
+
 /// The repair for a line that holds no code at all.
 pub fn whole_line(line: &str) -> Option<Repair> {
     // A plain `...` may belong to a variadic function, and is left to the parser.
@@ -91,8 +98,10 @@ pub fn whole_line(line: &str) -> Option<Repair> {
         Some(Repair::Fence)
     } else if is_label(line) {
         Some(Repair::CopyButton)
-    } else if log_prefix(line).is_ok() || is_bare_log(line) || before_log(line) == Some("") {
+    } else if is_log(line) || is_bare_log(line) {
         Some(Repair::LogLine)
+    } else if is_signature(line) {
+        Some(Repair::Signature)
     } else if is_process_command(line) {
         Some(Repair::DebuggerCommand)
     } else if debugger_result(line).is_ok() {
@@ -102,6 +111,29 @@ pub fn whole_line(line: &str) -> Option<Repair> {
     } else {
         (is_rule(line) || is_markdown_heading(line) || file_heading(line).is_ok()).then_some(Repair::Prose)
     }
+}
+
+/// `-insertValue:atIndex:`, as a post lists a method.
+fn is_signature(line: &str) -> bool {
+    let keyword = (take_while1(|c: char| c.is_ascii_alphanumeric() || c == '_'), char(':'));
+    let signature: Match<'_, _> = (one_of("-+"), space0, many1_count(keyword), eof).parse(line);
+    signature.is_ok()
+}
+
+/// Whether `line` opens a logged dictionary that has lost its date, going by the entry `below` it.
+pub fn opens_dictionary(line: &str, below: &str) -> bool {
+    let Some(label) = line.strip_suffix('{').map(str::trim_end) else { return false };
+    let Some((key, value)) = below.trim_start_matches(is_blank).split_once(" = ") else { return false };
+    let is_plain = |text: &str| text.chars().all(|c| c.is_alphanumeric() || c == '_') || text.starts_with('"');
+    let is_entry =
+        is_plain(key) && value.strip_suffix(';').is_some_and(is_plain) || (is_plain(key) && value.trim() == "(");
+    let first = label.split([' ', ':']).next().unwrap_or_default();
+    let is_label = label.starts_with(char::is_alphabetic)
+        && !label.contains(['(', ')', '^', '[', ']', ';'])
+        && !is_keyword(first)
+        && !matches!(first, "class" | "category" | "trace" | "compare");
+    // With no label it could be a block of assignments, unless it starts as key-value observing's changes do.
+    is_entry && (is_label || (label.is_empty() && key == "kind"))
 }
 
 /// Xcode's `<#statements#>`.
@@ -186,6 +218,7 @@ fn log_prefix(line: &str) -> Match<'_> {
         recognize(time()),
         backtrace_frame,
         recognize((tag("objc["), digit1, tag("]:"))),
+        recognize((is_not("( "), char('('), digit1, tag(",0x"), hex_digit1, tag(") malloc:"))),
         tag("Program ended with exit code"),
         recognize((tag("*** "), alt((tag("Terminating app"), tag("First throw"), tag("Assertion failure"))))),
         recognize((tag("libc++abi"), opt(tag(".dylib")), char(':'))),

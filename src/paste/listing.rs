@@ -31,6 +31,21 @@ const PARTS: &[Part] = &[
         view: "`dump BLOCK` shows a block's layout and captures",
     },
     Part {
+        origin: "the source of Core Foundation",
+        names: "__CFRunLoop* __CFRUNLOOP_* __CFPort* __CFBasicHash* CFBasicHash* CFRuntimeBase _CFRuntime* \
+                CHECK_FOR_FORK CF_EXPORT CF_IS_OBJC CF_OBJC_FUNCDISPATCH* CFRunLoopRunSpecific CFRunLoopModeRef \
+                _CFRunLoopGet* __CFLock __CFUnlock __CFSpinLock* __CFTSD* _CFGetTSD",
+        view: "`wait` runs the main run loop",
+    },
+    Part {
+        origin: "the source of libdispatch",
+        names: "_dispatch_* dispatch_continuation_* dispatch_queue_s dispatch_object_s dispatch_semaphore_s \
+                dispatch_group_s dispatch_lane_* dispatch_atomic_* dispatch_once_gate_t os_atomic_* dx_push dx_wakeup \
+                dx_invoke dx_type DISPATCH_NOINLINE DISPATCH_ALWAYS_INLINE* DISPATCH_DECL* DISPATCH_OBJECT_* \
+                DISPATCH_STRUCT_HEADER DISPATCH_VTABLE DISPATCH_CLIENT_CRASH DLOCK_*",
+        view: "`wait` runs the work that is queued",
+    },
+    Part {
         origin: OBJC4,
         names: "AssociationsManager* AssociationsHashMap ObjectAssociationMap ObjcAssociation old_association \
                 acquireValue ReleaseValue disguised_ptr_t DISGUISE *_associative_reference _object_remove_asso* \

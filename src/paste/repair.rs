@@ -21,6 +21,8 @@ pub enum Repair {
     StrayEnd,
     MissingBrace,
     StrayBrace,
+    MissingSemicolon,
+    Signature,
     DebuggerCommand,
     Prototype,
     Restatement,
@@ -30,8 +32,8 @@ pub enum Repair {
 impl Repair {
     /// Whether the repair leaves out some of the text, which therefore never runs.
     pub fn skips(self) -> bool {
-        use Repair::{MissingBrace, MissingEnd, OddSpace, Prototype, Punctuation, SmartQuotes};
-        !matches!(self, OddSpace | Punctuation | SmartQuotes | MissingEnd | MissingBrace | Prototype)
+        use Repair::{MissingBrace, MissingEnd, MissingSemicolon, OddSpace, Prototype, Punctuation, SmartQuotes};
+        !matches!(self, OddSpace | Punctuation | SmartQuotes | MissingEnd | MissingBrace | MissingSemicolon | Prototype)
     }
 
     pub fn note(self, span: Span) -> Diagnostic {
@@ -53,6 +55,8 @@ impl Repair {
             Self::StrayEnd => "skipped an `@end` that closes nothing",
             Self::MissingBrace => "added a missing `}`, going by the indentation",
             Self::StrayBrace => "skipped a `}` that closes nothing",
+            Self::MissingSemicolon => "added a missing `;` at the end of a line",
+            Self::Signature => "skipped a selector that stands alone on its line",
             Self::DebuggerCommand => "skipped debugger commands that stop, step or inspect a real process",
             Self::Prototype => "read a function's head with no `;` and no body as its declaration",
             Self::Restatement => "skipped a declaration from Apple's headers; the built-in one stays",

@@ -303,7 +303,7 @@ mod tests {
     #[test]
     fn self_is_an_instance_of_the_class_last_defined() {
         let mut session = session();
-        session.enter("class Bell { - (void)ringTwice {} }", &mut ());
+        session.enter("class Bell { - (void)ringTwice {} }", crate::session::Reading::Typed, &mut ());
         assert_eq!(session.complete("[self ring").1, ["ringTwice"]);
     }
 

@@ -7,7 +7,7 @@
 use std::mem;
 use std::rc::Rc;
 
-use super::engine::{Failure, SourceFile};
+use super::engine::{Aftermath, Ending, Failure, SourceFile};
 use super::state::{Recorder, State, Stop};
 use super::{Options, Report, Script, Session, Status};
 use crate::files::{Files, Moment};
@@ -33,6 +33,7 @@ pub struct Entry {
     pub arc: bool,
     pub macros: Macros,
     pub effect: Effect,
+    pub aftermath: Aftermath,
     pub moment: Moment,
     /// The `load` commands that led to it, outermost first.
     pub loaded_by: Vec<Span>,
@@ -47,8 +48,10 @@ pub enum Action {
         /// Without the debris of its paste, so that it can stand alone.
         text: Rc<str>,
         inputs: Rc<[Input]>,
+        /// No statement follows that would share its pool.
+        ends_scope: bool,
     },
-    Finish,
+    Finish(Ending),
     Program(Rc<[SourceFile]>),
 }
 
@@ -79,8 +82,8 @@ impl Journal {
 impl Action {
     pub fn perform(&self, state: &mut State, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
         match self {
-            Self::Step { inputs, .. } => state.perform(inputs, recorder),
-            Self::Finish => state.finish(recorder),
+            Self::Step { inputs, ends_scope, .. } => state.perform_in_scope(inputs, *ends_scope, recorder),
+            Self::Finish(ending) => state.finish(*ending, recorder),
             Self::Program(files) => state.run_program(files, recorder),
         }
     }
@@ -119,6 +122,7 @@ impl Session {
                     return Err(interrupted());
                 }
             }
+            state.engine.take_aftermath();
             state.engine.set_arc(journal.arc);
             state.engine.macros = journal.macros.clone();
             journal.files.rewind(Some(present));
@@ -190,7 +194,7 @@ impl Session {
     fn read_span_again(&mut self, span: Span) -> Status {
         let mut script = Script::new(span);
         while let Some(mut step) = self.next_step(&mut script) {
-            step.is_last = false;
+            (step.is_last, step.context.ends_scope) = (false, false);
             if self.run_step(&step, &mut ()).status == Status::Interrupted {
                 return Status::Interrupted;
             }

@@ -14,6 +14,7 @@ mod engine;
 mod expect;
 pub(crate) mod expected;
 mod journal;
+mod lookahead;
 mod macro_flags;
 pub(crate) mod markdown;
 mod options;
@@ -36,6 +37,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 pub(crate) use commands::{is_command, learn};
 use journal::{Journal, UndoPoint};
+pub(crate) use lookahead::Reading;
 pub(crate) use macro_flags::MacroFlags;
 pub use options::Options;
 pub(crate) use outcome::{JSON_VERSION, Status};
@@ -64,6 +66,8 @@ pub struct Session {
     loading: Vec<Span>,
     /// A session that only replays another's inputs, and so writes no file.
     is_rehearsal: bool,
+    /// The paste that a crash has ended, until its next step is asked for.
+    crashed_paste: Option<Span>,
     /// Each step is held to its markers, and its outcome carries the review.
     is_checking: bool,
 }
@@ -86,11 +90,12 @@ impl Session {
             entered: 0,
             loading: Vec::new(),
             is_rehearsal: false,
+            crashed_paste: None,
             is_checking: false,
         })
     }
 
-    /// Runs `text` as the prompt would a paste, and gives an outcome for each input in it.
+    /// Runs `text` as a script, and gives an outcome for each input in it. A single line is run as the prompt would.
     ///
     /// After a syntax error nothing runs. Any other error ends only its own input. `undo` takes back the whole text.
     pub fn run(&mut self, text: &str) -> Vec<Outcome> {
@@ -101,7 +106,7 @@ impl Session {
 
     /// Like [`Self::run`], but tells `listener` of output and outcomes as they happen.
     pub fn run_with(&mut self, text: &str, listener: &mut dyn Listener) {
-        self.enter(text, listener);
+        self.enter(text, if text.trim().contains('\n') { Reading::Script } else { Reading::Typed }, listener);
     }
 
     pub(crate) fn profile(&self) -> &'static Profile {

@@ -8,7 +8,8 @@ use super::engine::{Failure, SourceFile};
 use super::journal::{Action, Effect, Entry, UndoPoint};
 use super::state::{Recorder, Stop};
 use super::{
-    Language, Listener, Outcome, Report, Script, Session, Source, Status, Step, catch_panic, commands, markdown, report,
+    Language, Listener, Outcome, Reading, Report, Script, Session, Source, Status, Step, catch_panic, commands,
+    markdown, report,
 };
 use crate::interp::Console;
 use crate::paste::html;
@@ -98,11 +99,11 @@ impl Session {
     }
 
     /// Runs what was typed or pasted at a prompt.
-    pub(crate) fn enter(&mut self, text: &str, listener: &mut dyn Listener) -> Tally {
+    pub(crate) fn enter(&mut self, text: &str, reading: Reading, listener: &mut dyn Listener) -> Tally {
         self.entered += 1;
         self.clear_interrupt();
         let source = Source::new(format!("<input {}>", self.entered), text);
-        self.run_paste(&source, OnError::KeepGoing, listener)
+        self.run_whole(&source, reading, OnError::KeepGoing, listener)
     }
 
     pub(crate) fn wanting(&mut self, text: &str) -> Wanting {
@@ -121,7 +122,13 @@ impl Session {
     }
 
     /// Parsed whole, run input by input, and undone as one.
-    fn run_paste(&mut self, source: &Source, on_error: OnError, listener: &mut dyn Listener) -> Tally {
+    fn run_whole(
+        &mut self,
+        source: &Source,
+        reading: Reading,
+        on_error: OnError,
+        listener: &mut dyn Listener,
+    ) -> Tally {
         let source = &source.without_html(listener);
         let script = self.add_source(source).and_then(|whole| Ok((whole, self.read_ahead(whole)?)));
         let script = script.map_err(|error| vec![*error]).and_then(|(whole, steps)| {
@@ -132,7 +139,10 @@ impl Session {
             }
             let mut errors: Vec<Report> = errors.iter().map(|error| self.state.report(error)).collect();
             let Some(last) = errors.last_mut() else {
-                return self.obey_flags(source).map(|()| Script::new(whole)).map_err(|error| vec![*error]);
+                return self
+                    .obey_flags(source)
+                    .map(|()| self.script(source, whole, reading))
+                    .map_err(|error| vec![*error]);
             };
             if steps.len() > 1 {
                 last.notes.push("none of this text was run".into());
@@ -167,7 +177,12 @@ impl Session {
         }
         let (mut tally, mut failed) = (Tally::default(), Vec::new());
         for fence in &fences {
-            let ran = self.run_paste(&fence.source(&post.name), on_error, listener);
+            let ran = self.run_whole(
+                &fence.source(&post.name),
+                if fence.language == "objcrt" { Reading::Script } else { Reading::Paste },
+                on_error,
+                listener,
+            );
             failed.extend((ran.failed > 0).then(|| fence.line.to_string()));
             tally.add(ran);
             if tally.stopped.is_some() {
@@ -228,18 +243,16 @@ impl Session {
             }
             recorder.outcome.diagnostics.push(report);
         }
-        if recorder.outcome.status == Status::Done && !step.text.is_empty() {
-            recorder.place = self.state.place(step.span);
+        if recorder.outcome.status == Status::Done {
+            recorder.place = self.state.place(step.span).filter(|_| !step.text.is_empty());
             near_miss::remark(&step.text, step.span).into_iter().for_each(|note| recorder.note(note));
-            self.run_inputs(step, &mut recorder);
+            self.with_guesses(step, &mut recorder, |session, recorder| session.run_inputs(step, recorder));
         }
         let first_error = recorder.outcome.diagnostics.iter_mut().find(|report| report.is_error());
         if let Some(error) = first_error {
             near_miss::correct(&mut self.state, step.span, error);
         }
-        if step.is_last && matches!(recorder.outcome.status, Status::Done | Status::Failed | Status::Quit) {
-            self.apply(Action::Finish, &mut recorder);
-        }
+        self.end_text_after(step, &mut recorder);
         self.redraw_watches(&mut recorder);
         let mut outcome = recorder.outcome;
         if self.is_checking {
@@ -260,16 +273,17 @@ impl Session {
             let result = catch_panic(|| commands::no_format(command).and_then(|()| run(self, command, recorder)))
                 .unwrap_or_else(|panic| Err(panic.into()));
             self.conclude(result, recorder);
-        } else {
-            let (text, inputs) = (step.clean_text.clone(), step.inputs.clone());
-            self.apply(Action::Step { span: step.span, after: step.after, text, inputs }, recorder);
+        } else if !step.text.is_empty() {
+            let (text, inputs, ends_scope) = (step.clean_text.clone(), step.inputs.clone(), step.context.ends_scope);
+            self.apply(Action::Step { span: step.span, after: step.after, text, inputs, ends_scope }, recorder);
         }
     }
 
     /// Performs `action` and writes it in the journal. One that is interrupted, fills the heap or panics is taken back.
     pub(super) fn apply(&mut self, action: Action, recorder: &mut Recorder<'_>) -> Status {
         let (arc, macros) = (self.arc(), self.state.engine.macros.clone());
-        let may_run_main = matches!(action, Action::Finish) || self.state.engine.has_work_due();
+        let may_run_main = matches!(action, Action::Finish(_)) || self.state.engine.has_work_due();
+        let has_effects_due = self.state.engine.is_scope_open();
         let result = catch_panic(|| action.perform(&mut self.state, recorder));
         let is_abandoned = match &result {
             Ok(Err(Stop::Engine(failure))) => failure.is_taken_back(),
@@ -287,7 +301,7 @@ impl Session {
             Err(Stop::Engine(Failure::Rejected(_))) => Effect::Rejected,
             Err(Stop::Engine(Failure::Exit(_))) => Effect::Exited,
             Err(_) => Effect::Faulted,
-            Ok(()) if self.only_looks(&action) => Effect::Looked,
+            Ok(()) if !has_effects_due && self.only_looks(&action) => Effect::Looked,
             Ok(()) => Effect::Ran,
         };
         self.conclude(result, recorder);
@@ -296,7 +310,8 @@ impl Session {
         } else {
             self.write_requested_file(&action, recorder);
             let (moment, loaded_by) = (self.journal.files.moment(), self.loading.clone());
-            self.record(Entry { action, arc, macros, effect, moment, loaded_by }, &recorder.outcome.input);
+            let aftermath = self.state.engine.take_aftermath();
+            self.record(Entry { action, arc, macros, effect, aftermath, moment, loaded_by }, &recorder.outcome.input);
         }
         recorder.outcome.status
     }
@@ -308,7 +323,7 @@ impl Session {
 
     fn record(&mut self, entry: Entry, input: &str) {
         if matches!(entry.effect, Effect::Ran | Effect::Faulted | Effect::Exited)
-            && !matches!(entry.action, Action::Finish)
+            && !matches!(entry.action, Action::Finish(_))
         {
             self.undo_points.push(UndoPoint { before: self.journal.clone(), what: format!("`{}`", first_line(input)) });
             self.watches.invalidate();

@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use super::check::{Audit, Ledger};
 use super::expected::Expected;
+use super::lookahead::{Context, Lookahead, Reading};
 use super::{Report, Session, Source, report};
 use crate::syntax::ast::Input;
 use crate::syntax::{self, Diagnostic, Span};
@@ -23,7 +24,8 @@ pub struct Script {
     ended: bool,
     /// Made at the first step, if the session is checking.
     ledger: Option<Ledger>,
-    pub is_paste: bool,
+    reading: Reading,
+    lookahead: Lookahead,
     /// The `///` lines after the last input. Set once `next_step` has given `None`.
     pub closing_narration: Vec<String>,
 }
@@ -47,6 +49,7 @@ pub struct Step {
     /// The text is a paste, so guesses are made for it. No other text gets any.
     pub is_paste: bool,
     pub(super) audit: Audit,
+    pub(super) context: Context,
     pub(super) span: Span,
     pub(super) clean_text: Rc<str>,
     /// Where the step before ended.
@@ -67,7 +70,8 @@ impl Script {
             line: (0, 1),
             ended: false,
             ledger: None,
-            is_paste: false,
+            reading: Reading::Typed,
+            lookahead: Lookahead::default(),
             closing_narration: Vec::new(),
         }
     }
@@ -90,7 +94,8 @@ impl Script {
             lead_in,
             expected,
             skipped: skips.map(|(repair, span)| repair.note(*span)).collect(),
-            is_paste: self.is_paste,
+            is_paste: self.reading == Reading::Paste,
+            context: self.lookahead.context(self.whole, self.reading, parsed.span, is_last),
             audit: Audit::default(),
             span: parsed.span,
             clean_text: parsed.clean_text,
@@ -105,14 +110,24 @@ impl Session {
     /// Makes ready to step through `source`, obeying its flags line.
     pub(crate) fn open(&mut self, source: &Source) -> Result<Script, Box<Report>> {
         self.obey_flags(source)?;
-        let is_paste = source.flags().is_ok_and(|flags| flags.paste);
-        Ok(Script { is_paste, ..Script::new(self.add_source(source)?) })
+        let whole = self.add_source(source)?;
+        Ok(self.script(source, whole, Reading::Script))
+    }
+
+    /// `whole` is the span of `source`, whose flags line may make a paste of it.
+    pub(super) fn script(&mut self, source: &Source, whole: Span, reading: Reading) -> Script {
+        let reading = if source.is_paste() { Reading::Paste } else { reading };
+        Script { reading, lookahead: self.look_ahead(whole, reading), ..Script::new(whole) }
     }
 
     /// Parses the next step. Give each to [`Session::run_step`] before asking for another.
     pub(crate) fn next_step(&mut self, script: &mut Script) -> Option<Step> {
         let end = Span { start: script.whole.end, end: script.whole.end };
         let empty = |diagnostics| syntax::Step { span: end, diagnostics, ..Default::default() };
+        if self.crashed_paste.take_if(|whole| *whole == script.whole).is_some() {
+            script.ended = true;
+            return None;
+        }
         let engine = &mut self.state.engine;
         let parsed = match script.ended {
             true => None,

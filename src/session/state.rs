@@ -2,10 +2,11 @@
 //!
 //! Nothing here touches a file or the journal, so doing the same inputs again gives the same state and nothing else.
 
-use super::engine::{Engine, Failure, SourceFile};
+use super::engine::{Ending, Engine, Failure, SourceFile, continues_scope};
 use super::journal::Journal;
 use super::views::{self, ViewState};
 use super::{Listener, Options, Outcome, Report, commands, report};
+use crate::inspect::View;
 use crate::interp::{Console, Stream};
 use crate::render::diagnostic::Place;
 use crate::syntax::ast::{Expr, Input, InputKind};
@@ -51,6 +52,8 @@ pub struct Recorder<'a> {
     /// A program is one input of many files, so its notes are placed by a copy of the sources instead.
     program_sources: Option<SourceMap>,
     pub notes: Vec<Diagnostic>,
+    /// Text that a guess wrote. The guess has a note of its own, so those about this text are not said.
+    pub made_up: Option<crate::syntax::Span>,
 }
 
 impl<'a> Recorder<'a> {
@@ -61,6 +64,7 @@ impl<'a> Recorder<'a> {
             place: None,
             program_sources: None,
             notes: Vec::new(),
+            made_up: None,
         }
     }
 
@@ -81,7 +85,8 @@ impl Console for Recorder<'_> {
     /// A loop may give the same note again and again. It is said once.
     fn note(&mut self, note: Diagnostic) {
         const RECENT: usize = 64;
-        if !self.notes.iter().rev().take(RECENT).any(|earlier| *earlier == note) {
+        let is_about_guess = self.made_up.is_some_and(|it| (it.start..=it.end).contains(&note.span.start));
+        if !is_about_guess && !self.notes.iter().rev().take(RECENT).any(|earlier| *earlier == note) {
             let exact = self.program_sources.as_ref().and_then(|sources| report::place(sources, note.span));
             self.listener.note(&report::from_diagnostic(&note, exact.or_else(|| self.place.clone())));
             self.notes.push(note);
@@ -99,12 +104,33 @@ impl State {
     }
 
     pub fn perform(&mut self, inputs: &[Input], recorder: &mut Recorder<'_>) -> Result<(), Stop> {
-        self.traced(recorder, |state, recorder| inputs.iter().try_for_each(|input| state.perform_one(input, recorder)))
+        self.perform_in_scope(inputs, true, recorder)
     }
 
-    /// Ends a paste or a script.
-    pub fn finish(&mut self, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
-        self.traced(recorder, |state, recorder| Ok(state.engine.finish(recorder)?))
+    /// Statements leave their scope open for those that follow, unless `ends_scope` says that none do.
+    pub fn perform_in_scope(
+        &mut self,
+        inputs: &[Input],
+        ends_scope: bool,
+        recorder: &mut Recorder<'_>,
+    ) -> Result<(), Stop> {
+        self.traced(recorder, |state, recorder| {
+            let result = inputs.iter().try_for_each(|input| {
+                if !continues_scope(input) {
+                    state.engine.end_scope(recorder)?;
+                }
+                state.perform_one(input, recorder)
+            });
+            let has_faulted = matches!(result, Err(Stop::Engine(Failure::Fault { .. })));
+            let is_over = ends_scope || has_faulted || !inputs.iter().all(continues_scope);
+            let ended = if is_over { state.engine.end_scope(recorder) } else { Ok(()) };
+            result.and(ended.map_err(Stop::from))
+        })
+    }
+
+    /// Ends a typed line, a paste or a script.
+    pub fn finish(&mut self, ending: Ending, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
+        self.traced(recorder, |state, recorder| Ok(state.engine.end_text(ending, recorder)?))
     }
 
     pub fn run_program(&mut self, files: &[SourceFile], recorder: &mut Recorder<'_>) -> Result<(), Stop> {
@@ -142,7 +168,13 @@ impl State {
         let result = act(self, recorder);
         let failure = if let Err(Stop::Engine(failure)) = &result { Some(failure) } else { None };
         let trace = views::after_input(&mut self.engine, &mut self.views, failure);
-        recorder.outcome.trace = recorder.outcome.trace.take().or(trace);
+        match (&mut recorder.outcome.trace, trace) {
+            (Some(View::Trace(earlier)), Some(View::Trace(later))) => {
+                earlier.steps.items.extend(later.steps.items);
+                earlier.steps.omitted += later.steps.omitted;
+            }
+            (earlier, later) => *earlier = earlier.take().or(later),
+        }
         views::notes(&mut self.engine).into_iter().for_each(|note| recorder.note(note));
         result
     }

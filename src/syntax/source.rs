@@ -31,6 +31,8 @@ impl Span {
 pub struct SourceMap {
     /// In order of their offsets, with a gap of one after each so that a span at its very end is still its own.
     sources: Vec<Source>,
+    /// The top-level variables that their own text makes global, by the span of the name in each declaration.
+    pub sharing: rustc_hash::FxHashMap<Span, crate::compile::Sharing>,
 }
 
 #[derive(Clone, Debug)]

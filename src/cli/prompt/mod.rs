@@ -17,7 +17,7 @@ use rustyline::{Cmd, ColorMode, CompletionType, Config, EventHandler, KeyCode, K
 
 use super::printer::Printer;
 use super::teach;
-use crate::session::{Options, Report, Session, Status, Wanting, catch_panic, learn};
+use crate::session::{Options, Reading, Report, Session, Status, Wanting, catch_panic, learn};
 
 type Editor<'a, 'b> = rustyline::Editor<Helper<'a, 'b>, FileHistory>;
 
@@ -68,9 +68,9 @@ pub fn interact(
     loop {
         printer.end_line();
         printer.flush();
-        let text = match read_input(&mut editor, &session, printer, name) {
-            Ok(text) if text.trim().is_empty() => continue,
-            Ok(text) => text,
+        let (text, reading) = match read_input(&mut editor, &session, printer, name) {
+            Ok((text, _)) if text.trim().is_empty() => continue,
+            Ok(entered) => entered,
             Err(ReadlineError::Interrupted) => continue,
             Err(ReadlineError::Eof) => return Ok(Left::EndOfInput),
             Err(ReadlineError::Io(cause)) if cause.kind() == std::io::ErrorKind::InvalidData => {
@@ -89,7 +89,7 @@ pub fn interact(
             teach::learn::give(lesson, options, "learn", printer)?;
             continue;
         }
-        match catch_panic(|| session.borrow_mut().enter(&text, printer)) {
+        match catch_panic(|| session.borrow_mut().enter(&text, reading, printer)) {
             Ok(tally) if tally.stopped == Some(Status::Quit) => return Ok(Left::Quit),
             Ok(_) => {}
             Err(panic) => printer.report(&panic),
@@ -118,23 +118,24 @@ fn read_input(
     session: &RefCell<&mut Session>,
     printer: &mut Printer,
     name: &str,
-) -> rustyline::Result<String> {
+) -> rustyline::Result<(String, Reading)> {
     let (first, further) = (format!("{name}> "), format!("{:>1$}> ", "...", name.len()));
-    let (mut text, mut blank_lines) = (String::new(), 0);
+    let (mut text, mut blank_lines, mut reading) = (String::new(), 0, Reading::Typed);
     loop {
         let prompt = if text.is_empty() { &first } else { &further };
         let line = match editor.readline_with_initial(prompt, (&indentation(&text), "")) {
-            Err(ReadlineError::Eof) if !text.is_empty() => return Ok(text),
+            Err(ReadlineError::Eof) if !text.is_empty() => return Ok((text, reading)),
             line => line?.replace("\r\n", "\n").replace('\r', "\n"),
         };
         let is_paste = line.trim().contains('\n');
+        reading = if is_paste { Reading::Paste } else { reading };
         blank_lines = if line.trim().is_empty() { blank_lines + 1 } else { 0 };
         let is_first_line = text.is_empty();
         text.extend([if is_first_line { "" } else { "\n" }, line.trim_end()]);
         match session.borrow_mut().wanting(&text) {
-            Wanting::Nothing => return Ok(text),
-            Wanting::Ending if is_paste && is_first_line => return Ok(text),
-            _ if blank_lines == BLANK_LINES_TO_RUN => return Ok(text.trim_end().into()),
+            Wanting::Nothing => return Ok((text, reading)),
+            Wanting::Ending if is_paste && is_first_line => return Ok((text, reading)),
+            _ if blank_lines == BLANK_LINES_TO_RUN => return Ok((text.trim_end().into(), reading)),
             _ if is_paste || blank_lines > 0 => {
                 let keys = if is_paste { "two empty lines run" } else { "another empty line runs" };
                 printer.remark(&format!("the input is unfinished: {keys} it as it is; Ctrl-C drops it"));

@@ -135,6 +135,13 @@ impl Lowering<'_> {
                 let is_available = *version <= self.compiler.headers.profile.release.macos_version;
                 Ok(self.number(is_available.into(), TypeKind::Bool.into()))
             }
+            // `&*self` is how old code strips the qualifiers from `self`.
+            ExprKind::Unary(UnaryOp::AddressOf, target)
+                if let ExprKind::Unary(UnaryOp::Deref, object) = &target.kind
+                    && self.type_of(object)?.as_object().is_some() =>
+            {
+                self.value(object)
+            }
             ExprKind::Unary(UnaryOp::AddressOf, target) => {
                 let place = self.addressable(target)?;
                 Ok(Value::new(self.address(&place)?, TypeKind::Pointer(place.ty.into()).into()))
@@ -340,6 +347,7 @@ impl Lowering<'_> {
     }
 
     pub fn writable(&mut self, target: &Expr) -> Outcome<Place> {
+        self.share_assigned(target);
         match self.operand(target)? {
             Operand::Place(place) => self.check_writable(&place, target).map(|()| place),
             _ => Err(not_assignable(target)),

@@ -1,9 +1,8 @@
-//! Variables with static storage. In a file their initializers are constants; at the top of a script they run.
+//! Variables with static storage. Their initializers are constants. Those at the top of a script are in `script::variables`.
 
 use std::rc::Rc;
 
 use super::attribute::Attributes;
-use super::expression::{Hold, Value};
 use super::initializer::Plan;
 use super::place::Place;
 use crate::compile::code::{Constant, Function, Symbol, Variable};
@@ -11,7 +10,7 @@ use crate::compile::declarations::{Entity, Global, GlobalOrigin};
 use crate::compile::lowering::{Lowering, Outcome, Role};
 use crate::compile::types::{Type, TypeKind};
 use crate::syntax::Diagnostic;
-use crate::syntax::ast::{Declarator, Expr, Ident, Initializer, Specifiers, Storage};
+use crate::syntax::ast::{Declarator, Ident, Specifiers, Storage};
 
 impl Lowering<'_> {
     pub fn global_variable(
@@ -41,9 +40,7 @@ impl Lowering<'_> {
             self.require_complete(&ty, declarator.span)?;
         }
         if self.may_redefine() && self.routine.role == Role::Input {
-            let is_meant_global = specifiers.storage.is_some() || specifiers.byref || ty.constant;
-            let origin = if is_meant_global { GlobalOrigin::Defined } else { GlobalOrigin::Script };
-            return self.script_variable(name, &ty, origin, plan.as_ref(), declarator.initializer.as_ref());
+            return self.script_variable(specifiers, declarator, name, &ty, plan.as_ref());
         }
         let earlier = earlier.filter(|_| self.scopes.is_empty() && !self.is_script());
         if plan.is_some() && earlier.as_ref().is_some_and(|earlier| earlier.origin == GlobalOrigin::Defined) {
@@ -74,7 +71,7 @@ impl Lowering<'_> {
     }
 
     pub fn new_global(&self, symbol: Symbol, ty: &Type, origin: GlobalOrigin) -> Global {
-        Global { symbol, ty: ty.clone(), value: None, is_arc: self.arc(), origin }
+        Global { symbol, ty: ty.clone(), value: None, is_arc: self.arc(), origin, local: None, byref_offset: None }
     }
 
     pub fn define_global(&mut self, global: Global) -> Rc<Global> {
@@ -121,105 +118,9 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn remember_constant(&mut self, global: &Global, value: Option<u64>) {
+    pub fn remember_constant(&mut self, global: &Global, value: Option<u64>) {
         if global.ty.constant && value.is_some() {
             self.declare(&global.symbol.name, Entity::Global(Rc::new(Global { value, ..global.clone() })));
         }
-    }
-
-    fn script_variable(
-        &mut self,
-        name: &Ident,
-        ty: &Type,
-        origin: GlobalOrigin,
-        plan: Option<&Plan<'_>>,
-        written: Option<&Initializer>,
-    ) -> Outcome<()> {
-        let earlier = self.file_variable(name).filter(|earlier| earlier.origin != GlobalOrigin::Extern);
-        if earlier.is_some() {
-            self.note(name.span, format!("`{}` is defined again, and replaces the earlier one", name.name));
-        }
-        if let (Some(_), Some(Initializer::Expr(source)), false) = (&earlier, written, ty.is_aggregate()) {
-            return self.full_expression(|this| {
-                this.converted(source, ty).map(|value| this.replace_variable(name, ty, origin, value))
-            });
-        }
-        let symbol =
-            if earlier.is_some() { self.fresh_symbol(name.name.clone()) } else { Symbol::external(name.name.clone()) };
-        let global = self.define_global(self.new_global(symbol, ty, origin));
-        let place = self.storage_of(&global);
-        let value = plan.map(|plan| self.full_expression(|this| this.carry_out(&place, plan))).transpose()?;
-        self.remember_constant(&global, value.flatten());
-        earlier.inspect(|earlier| self.retire(earlier));
-        Ok(())
-    }
-
-    /// Gives `name` this type and value. It keeps its storage if it can, so that earlier functions see the new value.
-    fn replace_variable(&mut self, name: &Ident, ty: &Type, origin: GlobalOrigin, value: Value) {
-        let earlier = self.file_variable(name);
-        let fits = |old: &Type| {
-            (old.matches(ty) || (old.is_retainable() && ty.is_retainable()))
-                && old.arc_ownership() == ty.arc_ownership()
-        };
-        let (kept, retired) = match earlier {
-            Some(earlier) if fits(&earlier.ty) && earlier.is_arc == self.arc() => (Some(earlier.symbol.clone()), None),
-            other => (None, other),
-        };
-        let value = self.ready_for(value, ty);
-        let known = self.code.known(value.register).filter(|_| ty.is_arithmetic());
-        let symbol = kept.unwrap_or_else(|| self.fresh_symbol(name.name.clone()));
-        let global = self.define_global(self.new_global(symbol, ty, origin));
-        let place = self.storage_of(&global);
-        self.assign(&place, value);
-        self.remember_constant(&global, known);
-        retired.inspect(|retired| self.retire(retired));
-    }
-
-    /// A variable that has lost its name lets go of what it owns.
-    fn retire(&mut self, global: &Global) {
-        let arc = std::mem::replace(&mut self.compiler.arc, global.is_arc);
-        let place = self.storage_of(global);
-        self.destroy(&place);
-        self.zero(&place);
-        self.compiler.arc = arc;
-    }
-
-    /// `name = EXPR`.
-    pub fn infer_variable(&mut self, name: &Ident, source: &Expr) -> Outcome<()> {
-        self.full_expression(|this| {
-            let value = this.open_value(source)?;
-            let earlier = this.file_variable(name).map(|earlier| earlier.ty.clone());
-            let ty = match earlier {
-                Some(earlier) if this.is_null(&value) && value.ty.is_pointer() && earlier.is_pointer() => earlier,
-                _ if this.is_null(&value) && value.ty.is_pointer() => Type::id(),
-                _ => value.ty.clone(),
-            };
-            if ty.is_void() {
-                return Err(Diagnostic::error(source.span, format!("this has no value to give `{}`", name.name)));
-            }
-            this.replace_variable(name, &ty, GlobalOrigin::Inferred, value);
-            Ok(())
-        })
-    }
-
-    /// A variable-length array at the top of a script must outlive its input, so it is a pointer to the heap.
-    pub fn allocated_array(&mut self, name: &Ident, element: Type, length: &Expr) -> Outcome<()> {
-        if self.routine.role != Role::Input {
-            return Err(Diagnostic::error(length.span, "a global array's length must be known at compile time"));
-        }
-        self.note(
-            name.span,
-            format!("`{}` is a global of variable length, so it is made a pointer to the heap", name.name),
-        );
-        let count = self.full_expression(|this| this.converted(length, &Type::SIZE))?;
-        let (size, ty) = (self.code.word(element.size()), element.pointer());
-        let register = self.code.runtime("calloc", &[count.register, size]);
-        self.replace_variable(
-            name,
-            &ty,
-            GlobalOrigin::Defined,
-            Value { register, ty: ty.clone(), hold: Hold::Borrowed },
-        );
-        Ok(())
     }
 }

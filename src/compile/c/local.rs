@@ -103,7 +103,9 @@ impl Lowering<'_> {
         let ty = planned.as_ref().map_or(ty, |(complete, _)| complete).clone();
         self.require_complete(&ty, declarator.span)?;
         let home = match specifiers.byref {
-            true => self.byref_box(&ty)?,
+            true => self
+                .byref_box(&ty, |this, size| this.code.slot(size, 16))
+                .map(|(at, offset)| Home::Byref(at, offset))?,
             false if attributes.has("cleanup") => Home::Stack(self.code.slot(ty.size(), ty.alignment())),
             false => self.home_for(name, &ty),
         };

@@ -11,7 +11,7 @@ pub mod expression;
 pub mod function;
 mod function_name;
 mod global;
-mod initializer;
+pub mod initializer;
 mod local;
 mod operator;
 pub mod place;

@@ -136,7 +136,7 @@ impl Lowering<'_> {
             },
             Some(Entity::Global(global)) => match global.value.filter(|_| !needs_address) {
                 Some(value) => (value, global.ty.clone()),
-                None => return Ok(Operand::Place(self.global_place(&global))),
+                None => return self.variable_place(&global).map(Operand::Place),
             },
             Some(Entity::Constant(value, ty)) => (value, ty),
             Some(Entity::Function(function)) => {
@@ -169,15 +169,6 @@ impl Lowering<'_> {
     }
 
     pub fn global_place(&mut self, global: &Global) -> Place {
-        if self.routine.role == Role::Block && global.origin == GlobalOrigin::Script {
-            let name = &global.symbol.name;
-            self.note(
-                self.span(),
-                format!(
-                    "`{name}` is a global here, so the block does not capture it; declare it inside {{ }} for that"
-                ),
-            );
-        }
         if self.is_script()
             && global.origin == GlobalOrigin::Extern
             && !self.compiler.headers.declares(&global.symbol.name)
@@ -196,6 +187,9 @@ impl Lowering<'_> {
                 Role::Unevaluated => Ok(Place::memory(self.code.register(), 0, ty)),
                 _ => self.fail(format!("`{}` is a local variable, so it is not a compile-time constant", local.name)),
             };
+        }
+        if let Some(place) = self.session_place(local)? {
+            return Ok(place);
         }
         let place = match local.home {
             Home::Register(register) if needs_address => {

@@ -54,6 +54,7 @@ impl Lowering<'_> {
         let span = statement.span;
         self.at(span, |this| match &statement.kind {
             StmtKind::Empty => Ok(()),
+            StmtKind::Expr(expr) if this.find_unseen_assignment(expr) => Ok(()),
             StmtKind::Expr(expr) => this.full_expression(|this| this.discard(expr)),
             StmtKind::Declaration(declaration) => this.declaration(declaration),
             StmtKind::StaticAssert(condition, message) => this.static_assert(condition, message.as_deref()),

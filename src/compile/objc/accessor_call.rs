@@ -60,6 +60,7 @@ impl Lowering<'_> {
         let may_guess = self.is_script() && is_undeclared;
         if let Some(class) = receiver.class.as_ref().filter(|_| may_guess) {
             self.note_unseen_property(class, name);
+            self.find_unseen_property(class, name, None);
         }
         Ok(Operand::Accessors(Rc::new(Accessors { receiver, key: None, getter, setter, may_guess })))
     }

@@ -5,7 +5,6 @@ use std::rc::Rc;
 
 use super::block_layout::{Holding, extended_layout};
 use crate::compile::c::attribute::Attributes;
-use crate::compile::c::cleanup::Action;
 use crate::compile::c::expression::Value;
 use crate::compile::c::function::parameter_names;
 use crate::compile::c::place::Place;
@@ -79,6 +78,7 @@ impl Lowering<'_> {
 
     fn byref_address(&mut self, local: &Rc<Local>) -> Register {
         match local.home {
+            _ if let Some(address) = self.session_box(local) => address,
             Home::Byref(address, _) if local.depth == self.routine.depth => address,
             _ => {
                 let field = self.capture_address(local);
@@ -244,7 +244,11 @@ impl Lowering<'_> {
             | self.result_flags(ty)
             | BLOCK_HAS_EXTENDED_LAYOUT
             | if helpers.is_empty() { 0 } else { BLOCK_HAS_COPY_DISPOSE };
-        let (descriptor, block) = (self.descriptor(ty, size, &helpers, slots)?, self.code.slot(size, 16));
+        let (descriptor, lasting) = (self.descriptor(ty, size, &helpers, slots)?, self.lasting_literal(size));
+        let block = match lasting.clone() {
+            Some(symbol) => self.code.constant(Constant::Variable(symbol)),
+            None => self.code.slot(size, 16),
+        };
         self.compiler.captures.insert(invoke.name.clone(), slots.iter().map(Slot::capture).collect());
         write_header(&mut self.code, block, class, flags, invoke, descriptor);
         for slot in slots {
@@ -270,7 +274,7 @@ impl Lowering<'_> {
                 }
             }
             if self.is_managed(&slot.ty) {
-                self.after_scope(Action::Destroy(field));
+                self.end_capture_with_scope(lasting.as_ref(), slot.offset, field)?;
             }
         }
         Ok(block)
@@ -323,8 +327,13 @@ impl Lowering<'_> {
         self.code.runtime("_Block_object_dispose", &arguments);
     }
 
-    /// Sets up a `__block` variable's box on the stack.
-    pub fn byref_box(&mut self, ty: &Type) -> Outcome<Home> {
+    /// Sets up a `__block` variable's box, where `reserve` finds room for that many bytes.
+    /// Gives the box's address, and the variable's offset in it.
+    pub fn byref_box(
+        &mut self,
+        ty: &Type,
+        reserve: impl FnOnce(&mut Self, u64) -> Register,
+    ) -> Outcome<(Register, u32)> {
         let has_helpers = self.is_managed(ty) || (!self.arc() && ty.is_retainable());
         // A struct's box says which of its words hold objects, after the helpers.
         let (is_record, layout_at) = (ty.layout().is_some(), BYREF_HEADER_SIZE + if has_helpers { 16 } else { 0 });
@@ -337,7 +346,7 @@ impl Lowering<'_> {
             Ownership::Weak => BLOCK_BYREF_LAYOUT_WEAK,
             _ => BLOCK_BYREF_LAYOUT_UNRETAINED,
         };
-        let address = self.code.slot(size, 16);
+        let address = reserve(self, size);
         self.code.clear(address, size);
         self.code.store(Scalar::U64, address, 8, address);
         self.code.store_constant(
@@ -358,7 +367,7 @@ impl Lowering<'_> {
             self.code.store_constant(Scalar::U64, address, 24, Constant::Function(keep));
             self.code.store_constant(Scalar::U64, address, 32, Constant::Function(destroy));
         }
-        Ok(Home::Byref(address, offset))
+        Ok((address, offset))
     }
 
     fn byref_helpers(&mut self, ty: &Type, offset: u32) -> Outcome<[Symbol; 2]> {

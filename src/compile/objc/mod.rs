@@ -14,6 +14,6 @@ pub mod message;
 mod metadata;
 mod method;
 mod ownership_context;
-mod property;
+pub mod property;
 mod statement;
 mod synthesis;

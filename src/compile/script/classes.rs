@@ -11,7 +11,8 @@ use crate::compile::{Compiled, Compiler, Errors, LiveMethods};
 use crate::syntax::ast::{Container, Ident, Member, Name};
 use crate::syntax::{Kind, Span};
 
-const SCRATCH: &str = "Scratch";
+/// The class that bare methods join until another is defined.
+pub const SCRATCH: &str = "Scratch";
 
 #[derive(Clone)]
 pub(super) struct Piece {
@@ -112,8 +113,12 @@ impl Lowering<'_> {
     }
 
     /// The library's classes, and those of `.m` files, have no source here.
-    pub(super) fn has_source(&self, name: &Name) -> bool {
+    pub fn has_source(&self, name: &Name) -> bool {
         self.compiler.script.sources.contains_key(name)
+    }
+
+    pub fn is_interface_supplied(&self, name: &Name) -> bool {
+        self.compiler.script.sources.get(name).is_some_and(|source| source.is_interface_supplied)
     }
 
     pub(super) fn is_built(&self, name: &Name) -> bool {
@@ -376,7 +381,8 @@ impl Lowering<'_> {
     }
 
     pub(in crate::compile) fn choose_class(&mut self, name: &Ident) -> Outcome<()> {
-        self.compiler.script.current = Some(self.declared_class(name)?.name().clone());
+        let class = if &*name.name == SCRATCH { SCRATCH.into() } else { self.declared_class(name)?.name().clone() };
+        self.compiler.script.current = Some(class);
         Ok(())
     }
 

@@ -5,7 +5,9 @@ mod categories;
 mod classes;
 mod held;
 mod member_function;
+mod rehearsal;
 mod unseen;
+mod variables;
 
 use std::rc::Rc;
 
@@ -14,14 +16,16 @@ use imbl::{OrdMap, OrdSet, Vector};
 use super::c::expression::Value;
 use super::c::place::Operand;
 use super::code::{Constant, Function, Symbol};
-use super::declarations::{Entity, Global, GlobalOrigin};
+use super::declarations::{Class, Entity, Global, GlobalOrigin, Stage};
 use super::lookup::is_system_name;
 use super::lowering::{Lowering, Outcome};
 use super::{Compiler, Type};
 use crate::syntax::ast::{
     Container, Declaration, Expr, ExprKind, Ident, Initializer, InputKind, Item, Name, Stmt, StmtKind,
 };
-pub use classes::Unbuilt;
+pub use classes::{SCRATCH, Unbuilt};
+pub use rehearsal::{Finding, Rehearsal};
+pub use variables::Sharing;
 
 /// What backtraces and `__func__` call the top level.
 pub const INPUT: &str = "input";
@@ -47,6 +51,7 @@ pub struct Script {
     /// `$N`, with where a struct was copied from.
     results: Vector<(Type, Rc<[u8]>, Option<u64>)>,
     is_main_due: bool,
+    variables: variables::Variables,
 }
 
 impl Script {
@@ -74,6 +79,48 @@ impl Compiler {
     /// The class that bare methods join, and that `self` is an instance of at the top of a script.
     pub fn current_class(&self) -> Option<&Name> {
         self.script.current.as_ref()
+    }
+
+    pub fn class_of_self(&self) -> Name {
+        self.current_class().cloned().unwrap_or_else(|| SCRATCH.into())
+    }
+
+    pub fn has_scratch_instance(&self) -> bool {
+        self.script.instance.is_some()
+    }
+
+    /// The classes whose source is kept.
+    pub fn script_classes(&self) -> impl Iterator<Item = &Name> {
+        self.script.sources.keys()
+    }
+
+    pub fn may_gain_members(&self, class: &str) -> bool {
+        class == SCRATCH || self.script.sources.contains_key(class)
+    }
+
+    fn declared(&self, class: &str) -> Option<Rc<Class>> {
+        self.declarations.classes.get(class).cloned().or_else(|| self.headers.class(class).ok()?)
+    }
+
+    pub fn superclass(&self, class: &str) -> Option<Name> {
+        self.declared(class)?.superclass.clone()
+    }
+
+    /// Whether it has an `@class` and no more.
+    pub fn is_only_forward(&self, class: &str) -> bool {
+        self.declared(class).is_some_and(|class| class.stage == Stage::Forward)
+    }
+
+    /// Whether the class itself has an ivar of this name, or an instance method whose selector starts with it.
+    pub fn declares_member(&self, class: &str, name: &str) -> bool {
+        let is_named = |(is_class, selector): &(bool, Name)| !is_class && selector.split(':').next() == Some(name);
+        self.declared(class).is_some_and(|class| class.ivar(name).is_some() || class.methods.keys().any(is_named))
+    }
+
+    /// Whether the input declares a variable again, so that code which names the earlier one has to be compiled first.
+    pub fn declares_again(&self, input: &InputKind) -> bool {
+        let InputKind::Item(Item::Declaration(declaration)) = input else { return false };
+        declaration.declarators.iter().filter_map(|it| it.name.as_ref()).any(|name| self.is_variable(&name.name))
     }
 
     /// Whether the input defines `main` or a class again, so that the program before it has to be finished first.
@@ -163,7 +210,8 @@ impl Lowering<'_> {
                 this.infer_variable(&Ident { name: name.clone(), span: target.span }, source)
             });
         }
-        self.body(statement)
+        // An expression's block literals have the top level for their scope.
+        if matches!(statement.kind, StmtKind::Expr(_)) { self.statement(statement) } else { self.body(statement) }
     }
 
     /// Whether `name = …` declares the name, and not just assigns to it.
@@ -226,7 +274,13 @@ impl Lowering<'_> {
             ))));
         }
         if is_at_top && &**name == "self" {
-            return self.scratch_instance().map(|instance| Some(Operand::Place(instance)));
+            let instance = self.define_scratch_instance()?;
+            let captured = instance.local.as_ref().filter(|_| self.routine.block.is_some());
+            let place = match captured {
+                Some(local) => self.local_place(local, false),
+                None => self.scratch_instance(),
+            };
+            return place.map(|place| Some(Operand::Place(place)));
         }
         if is_at_top && self.is_current_ivar(name) {
             let own = self.name(&"self".into(), false).and_then(|own| self.read(own))?;
@@ -234,27 +288,33 @@ impl Lowering<'_> {
                 .ivar_through(&own, &Ident { name: name.clone(), span: self.span() })
                 .map(|ivar| Some(Operand::Place(ivar)));
         }
-        Ok(None)
+        Ok(self.unseen_ivar(name))
     }
 
-    /// An instance of the current class, made when it is first used.
-    fn scratch_instance(&mut self) -> Outcome<super::c::place::Place> {
+    /// The variable that holds an instance of the current class.
+    fn define_scratch_instance(&mut self) -> Outcome<Rc<Global>> {
         let name = self.current_class(self.span())?;
         self.build(&name.name)?;
         let (class, name) = (self.declared_class(&name)?.symbol.clone(), name.name);
-        let global = match self.compiler.script.instance.clone().filter(|(_, made_for)| *made_for == class) {
+        Ok(match self.compiler.script.instance.clone().filter(|(_, made_for)| *made_for == class) {
             Some((global, _)) => global,
             None => {
                 self.note(self.span(), format!("there is no method here, so `self` is a scratch instance of `{name}`"));
                 let symbol = self.fresh_symbol("self");
-                let global =
-                    Rc::new(self.new_global(symbol.clone(), &Type::instance_of(name.clone()), GlobalOrigin::Defined));
+                let ty = Type::instance_of(name);
+                let local = Some(variables::capturable(&symbol.name, &ty, super::declarations::Home::Stack(0)));
+                let global = Rc::new(Global { local, ..self.new_global(symbol.clone(), &ty, GlobalOrigin::Defined) });
                 self.define_variable(&symbol, 8);
                 self.compiler.globals.insert(symbol, Rc::clone(&global));
                 self.compiler.script.instance = Some((Rc::clone(&global), class));
                 global
             }
-        };
+        })
+    }
+
+    /// An instance of the current class, made when it is first used.
+    fn scratch_instance(&mut self) -> Outcome<super::c::place::Place> {
+        let (global, name) = (self.define_scratch_instance()?, self.compiler.class_of_self());
         let (place, made) = (self.global_place(&global), self.code.label());
         let existing = self.load(&place);
         self.code.branch(existing, true, made);

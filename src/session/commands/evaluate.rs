@@ -36,6 +36,17 @@ pub fn expect(state: &mut State, command: &Command, recorder: &mut Recorder<'_>)
 }
 
 pub fn wait(state: &mut State, command: &Command, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
+    match super::words(command)[..] {
+        [] => {
+            state.engine.catch_up(whole(command), recorder)?;
+            return Ok(state.engine.run_queued(time::queued::Reach::Idle, recorder)?);
+        }
+        ["--drop"] => {
+            state.engine.drop_queued("unrun", recorder);
+            return Ok(());
+        }
+        _ => {}
+    }
     let span = rest(command)?;
     let (qualifiers, attributes) = (Qualifiers::default(), Vec::new());
     let specifiers = Specifiers { storage: None, byref: false, base: BaseType::Double, qualifiers, attributes, span };

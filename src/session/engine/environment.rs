@@ -4,12 +4,12 @@ use std::path::Path;
 
 use super::Settings;
 use crate::compile::code::Constant;
-use crate::compile::{Compiler, LiveMethods};
+use crate::compile::{Compiler, LiveMethods, Sharing};
 use crate::files::{Found, Use, text};
 use crate::interp::Machine;
 use crate::library::macros;
 use crate::runtime::{Class, Profile};
-use crate::syntax::Environment;
+use crate::syntax::{Environment, SourceMap, Span};
 
 pub struct Surroundings<'a> {
     pub compiler: &'a Compiler,
@@ -62,7 +62,7 @@ impl Environment for Surroundings<'_> {
     }
 }
 
-pub struct Live<'a, 'm>(pub &'a Machine<'m>);
+pub struct Live<'a, 'm>(pub &'a Machine<'m>, pub &'a SourceMap);
 
 impl Live<'_, '_> {
     /// Where a message to this variable's object, or to this class, starts its search.
@@ -77,6 +77,10 @@ impl Live<'_, '_> {
 }
 
 impl LiveMethods for Live<'_, '_> {
+    fn sharing(&self, name: Span) -> Option<Sharing> {
+        self.1.sharing.get(&name).copied()
+    }
+
     fn method_types(&self, selector: &str, receiver: Option<&Constant>) -> Option<String> {
         let (rt, selector) = (self.0.rt, self.0.rt.find_selector(selector)?);
         let method = match receiver {

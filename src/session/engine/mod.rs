@@ -5,6 +5,7 @@
 mod environment;
 mod failure;
 mod program;
+mod scope;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use std::sync::atomic::AtomicBool;
 
 pub use failure::Failure;
 pub use program::SourceFile;
+pub use scope::{Aftermath, Ending, continues_scope};
 
 use crate::compile::code::Function;
 use crate::compile::{Compiled, Compiler, Errors, Type, Unbuilt};
@@ -19,8 +21,10 @@ use crate::files::Files;
 use crate::inspect::Global;
 use crate::interp::{Console, Machine, Process, Stream};
 use crate::library::{HostFiles, Library};
-use crate::runtime::{Fault, Flow, Profile, Runtime, Site, Unwind, Word};
+use crate::runtime::block_abi::BYREF_FORWARDING;
+use crate::runtime::{Fault, Flow, Profile, Runtime, STACK_SIZE, STACK_TOP, Site, Unwind, Word};
 use crate::syntax::ast::{Expr, Ident, Input};
+use crate::syntax::scan::lexemes;
 use crate::syntax::{Diagnostic, Macros, Reader, Script, SourceMap, Span, Step};
 use environment::{Live, Surroundings};
 
@@ -48,15 +52,21 @@ pub struct Scene<'a> {
 }
 
 impl Scene<'_> {
-    /// In the order that they were given storage.
+    /// The globals, then the locals of the session, each in the order that they were given storage.
     pub fn globals(&self, machine: &Machine<'_>) -> Vec<Global> {
         let placed = self.compiler.globals().filter_map(|it| {
             let (name, address) = (it.symbol.name.clone(), machine.variable_address(it.symbol)?);
-            Some(Global { name, address, ty: it.ty.clone(), is_arc: it.is_arc, in_scope: it.in_scope })
+            let current_box = it.byref_offset.and_then(|_| machine.rt.memory.peek_word(address + BYREF_FORWARDING));
+            let heap_box = current_box.filter(|current| *current != address);
+            let placed = current_box.unwrap_or(address).wrapping_add(it.byref_offset.unwrap_or(0).into());
+            let (ty, is_arc, in_scope) = (it.ty.clone(), it.is_arc, it.in_scope);
+            // The stack grows downwards.
+            let order = if address >= STACK_TOP - STACK_SIZE { !address } else { address };
+            Some((order, Global { name, address: placed, heap_box, ty, is_arc, in_scope }))
         });
         let mut globals: Vec<_> = placed.collect();
-        globals.sort_by_key(|global| global.address);
-        globals
+        globals.sort_by_key(|(order, _)| *order);
+        globals.into_iter().map(|(_, global)| global).collect()
     }
 }
 
@@ -67,6 +77,9 @@ pub struct Engine {
     pub settings: Settings,
     compiler: Compiler,
     process: Process,
+    /// While a scope is open: its pool, and its last statement.
+    scope_pool: Option<(Word, Span)>,
+    aftermath: Aftermath,
 }
 
 /// For when nothing runs that could print.
@@ -81,13 +94,25 @@ impl Engine {
     pub fn new(profile: &'static Profile, settings: Settings) -> Result<Self, Failure> {
         let process = Process::new(&Library, Arc::clone(&settings.interrupt), settings.max_call_depth);
         let (rt, compiler) = (Runtime::new(profile), Compiler::new(Library::headers(profile)));
-        let mut engine =
-            Self { sources: SourceMap::default(), macros: Macros::default(), rt, settings, compiler, process };
+        let mut engine = Self {
+            sources: SourceMap::default(),
+            macros: Macros::default(),
+            rt,
+            settings,
+            compiler,
+            process,
+            scope_pool: None,
+            aftermath: Aftermath::default(),
+        };
         engine.drive(Span::default(), &mut Silent, |machine, _| Library::start(machine))?;
         // The first pool may allocate its page, which must not depend on whether a view came first.
         engine.act(Span::default(), &mut Silent, |_, _| Ok(()))?;
         engine.rt.memory.set_limit(engine.settings.max_heap);
         Ok(engine)
+    }
+
+    pub fn compiler(&self) -> &Compiler {
+        &self.compiler
     }
 
     pub fn arc(&self) -> bool {
@@ -142,7 +167,7 @@ impl Engine {
     }
 
     fn compile<T>(&mut self, compile: impl FnOnce(&mut Compiler, &Live<'_, '_>) -> T) -> T {
-        compile(&mut self.compiler, &Live(&Machine::new(&self.rt, &mut self.process, &mut Silent)))
+        compile(&mut self.compiler, &Live(&Machine::new(&self.rt, &mut self.process, &mut Silent), &self.sources))
     }
 
     /// Lends `body` the machine, and turns its early end into a failure.
@@ -213,8 +238,8 @@ impl Engine {
     /// Makes ready for the code at `site` to run. A `main` above it runs first, unless that code calls it.
     pub fn catch_up(&mut self, site: Span, console: &mut dyn Console) -> Result<(), Failure> {
         self.build(Unbuilt::All, site, console)?;
-        let mut words = self.sources.text(site).split(|c: char| !c.is_alphanumeric() && c != '_');
-        if words.any(|word| word == "main") { Ok(()) } else { self.finish(console) }
+        let text = self.sources.text(site);
+        if lexemes(text).any(|(_, range)| &text[range] == "main") { Ok(()) } else { self.finish(console) }
     }
 
     /// If the rejected text at `span` is a listing of Apple's source, says so in place of its errors.
@@ -228,29 +253,31 @@ impl Engine {
             self.catch_up(input.span, console)?;
         } else if self.compiler.starts_anew(&input.kind) {
             self.finish(console)?;
+        } else if self.compiler.declares_again(&input.kind) {
+            self.build(Unbuilt::WithCode, input.span, console)?;
         }
         if self.compiler.hold(input) {
             return Ok(());
         }
         let compiled = self.compile(|compiler, live| compiler.input(&input.kind, live));
         match self.load(compiled, input.span, console)? {
-            Some(function) => self.act(input.span, console, |machine, _| machine.run_once(function)),
+            Some(function) => self.run_in_scope(function, input.span, console),
             None => Ok(()),
         }
     }
 
-    /// The end of a paste or a file: code that was waiting is built, and a new `main` is run.
-    pub fn finish(&mut self, console: &mut dyn Console) -> Result<(), Failure> {
+    /// Builds the code that was waiting, and runs a new `main`.
+    fn finish(&mut self, console: &mut dyn Console) -> Result<(), Failure> {
         self.release_held(Span::default(), console)?;
         let has_main = self.compiler.take_main();
         self.build(if has_main { Unbuilt::All } else { Unbuilt::WithCode }, Span::default(), console)?;
-        match has_main
-            .then(|| self.act(Span::default(), console, |machine, _| program::call_main(machine)))
-            .transpose()?
-        {
-            None | Some(0) => Ok(()),
-            Some(code) => Err(Failure::Exit(code)),
+        if !has_main {
+            return Ok(());
         }
+        self.end_scope(console)?;
+        let code = self.act(Span::default(), console, |machine, _| program::call_main(machine))?;
+        self.drop_queued(program::AFTER_MAIN, console);
+        if code == 0 { Ok(()) } else { Err(Failure::Exit(code)) }
     }
 
     /// Evaluates, then calls `look` while the temporaries still live.

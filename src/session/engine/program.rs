@@ -17,6 +17,8 @@ pub struct SourceFile {
     pub macros: MacroFlags,
 }
 
+pub(super) const AFTER_MAIN: &str = "when `main` returned, as a Mac does";
+
 impl Engine {
     pub fn build_program(&mut self, files: &[SourceFile], console: &mut dyn Console) -> Result<Vec<Unit>, Failure> {
         let before = self.compiler.clone();
@@ -34,7 +36,11 @@ impl Engine {
             if has_main { call_main(machine) } else { Ok(0) }
         }) {
             Err(Failure::Exit(code)) => code,
-            other => other?,
+            other => other.inspect(|_| {
+                if has_main {
+                    self.drop_queued(AFTER_MAIN, console)
+                }
+            })?,
         };
         self.drive(Span::default(), console, |machine, _| {
             crate::library::libc::exit::run_handlers(machine)?;

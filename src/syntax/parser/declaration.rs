@@ -80,6 +80,9 @@ fn initialized_declarator(i: Tokens<'_>, meaning: Meaning) -> Parse<'_, Declarat
     if matches!(i.continuation(), "asm" | "__asm" | "__asm__") {
         return Err(i.unmodelled("assembler names"));
     }
+    if i.is_lenient() && i.is("=") && i.next().is("...") && i.next().next().is(";") {
+        return Ok((i.next().skip_elisions(), declarator));
+    }
     let (i, initializer) = opt(preceded(token("="), initializer)).parse(i)?;
     Ok((i, Declarator { initializer, ..declarator }))
 }

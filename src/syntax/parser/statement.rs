@@ -14,6 +14,7 @@ use super::expression::{conditional, expression};
 use super::member::starts_method_definition;
 use super::names::Meaning;
 use super::tokens::{Parse, Tokens, at, expect, identifier, parenthesized, terminator, token, when};
+use crate::paste::repair::Repair;
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::*;
 
@@ -67,7 +68,7 @@ fn condition(i: Tokens<'_>) -> Parse<'_, Expr> {
 }
 
 fn optional_operand(i: Tokens<'_>) -> Parse<'_, Option<Expr>> {
-    terminated(opt(when(|i| !i.is(";") && !i.after_line(), expression)), terminator).parse(i)
+    terminated(opt(when(|i| !i.is(";") && !i.after_line(), expression)), |end| statement_end(end, i)).parse(i)
 }
 
 fn statement_kind(i: Tokens<'_>) -> Parse<'_, StmtKind> {
@@ -113,7 +114,17 @@ fn simple_statement(i: Tokens<'_>) -> Parse<'_, StmtKind> {
     if rest.is("{") && !rest.after_line() && matches!(kind, StmtKind::Declaration(_)) {
         return Err(i.error("a function cannot be defined inside another; is a `}` missing above?"));
     }
-    Ok((terminator(rest)?.0, kind))
+    Ok((statement_end(rest, i)?.0, kind))
+}
+
+/// The `;` of the statement that began at `start`. A script may leave it off the end of a line.
+fn statement_end<'p>(i: Tokens<'p>, start: Tokens<'p>) -> Parse<'p, ()> {
+    let starts_next = i.token().word().is_some() || matches!(i.text(), "}" | "@");
+    if i.is_lenient() && i.token().starts_line && starts_next && !i.after_line() {
+        i.repair(Repair::MissingSemicolon, i.since(start));
+        return Ok((i, ()));
+    }
+    terminator(i)
 }
 
 /// Up to the semicolon.

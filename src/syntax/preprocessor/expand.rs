@@ -87,7 +87,8 @@ impl Preprocessor<'_> {
             let nothing = Lexer::strict("(...) ((void)0)".into(), 0).rest_of_line();
             return Macro::parse(&nothing, Span::default()).ok().map(Rc::new);
         }
-        let text = self.environment.system_macro(name)?;
+        let in_script = || crate::paste::macros::definition(name).filter(|_| self.main.lexer.is_lenient());
+        let text = self.environment.system_macro(name).or_else(in_script)?;
         if !self.system_macros.contains_key(name) {
             let definition = Macro::parse(&Lexer::strict(text.into(), 0).rest_of_line(), Span::default()).ok()?;
             self.system_macros.insert(name.clone(), Rc::new(definition));

@@ -3,6 +3,7 @@
 //! The script is run as `objcrt test` would run it, in a new session that can read only the script's folder. A script
 //! that fails is written all the same, so that no work is lost, and a note says where it fails.
 
+mod boundaries;
 mod comments;
 mod needs;
 mod transcript;

@@ -2,6 +2,7 @@
 
 use std::path::{Component, Path};
 
+use super::boundaries;
 use super::comments::Comments;
 use crate::files::paths::seen_from;
 use crate::session::commands::files::path_of;
@@ -17,7 +18,9 @@ impl Session {
         let mut comments = Comments::around(&self.state.engine.sources, spans);
         let mut arc = kept.first().is_none_or(|first| first.arc);
         let mut script = self.flags_line(arc) + "\n";
-        for entry in kept {
+        for (index, entry) in kept.iter().enumerate() {
+            let boundary = [boundaries::opening_line(kept, index), boundaries::ending_line(kept, index)];
+            script.extend(boundary.into_iter().flatten().flat_map(|line| [line, "\n"]));
             let Some(input) = self.input_of(entry, folder) else { continue };
             script.extend(entry.loaded_by.iter().copied().chain(span_of(entry)).map(|span| comments.above(span)));
             // A loaded file's flags line changes the mode with no input to show for it.
@@ -58,7 +61,7 @@ impl Session {
             Action::Program(files) => Some(files.iter().fold("load".into(), |line, file| {
                 format!("{line} \"{}\"", seen_from(folder, &self.real_path_at(entry.moment, file.name.as_ref())))
             })),
-            Action::Finish => None,
+            Action::Finish(_) => None,
         }
     }
 }

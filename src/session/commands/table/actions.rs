@@ -60,8 +60,8 @@ pub const ACTIONS: &[Row] = &[
     },
     Row {
         word: "wait",
-        usage: "wait SECONDS",
-        help: "Runs the main run loop for that much simulated time, so that timers fire and queued blocks run.",
+        usage: "wait [SECONDS|--drop]",
+        help: "Runs the main run loop for that much simulated time, or until it is idle. `--drop` forgets its work.",
         example: "dispatch_async(dispatch_get_main_queue(), ^{ NSLog(@\"later\"); });\nwait 1",
         function: OnRuntime(evaluate::wait),
         ..DEFAULTS

@@ -1,0 +1,133 @@
+//! Makes up the classes, properties and ivars that a paste uses and never shows.
+//!
+//! The paste is rehearsed, what it lacks is declared, and it is rehearsed again, since one gap can hide the next.
+
+use super::Paste;
+use super::piece::{Piece, Word};
+use crate::compile::lookup::is_system_name;
+use crate::compile::{Rehearsal, Type};
+use crate::paste::unseen::{UnseenMember, is_slip};
+use crate::syntax::ast::{Item, Name};
+use crate::syntax::{Diagnostic, Span};
+
+/// What is still missing after this many rehearsals is reported as an error.
+const MAX_REHEARSALS: usize = 16;
+
+impl Paste<'_> {
+    /// Gives the last rehearsal.
+    pub(super) fn supply_declarations(&mut self) -> Rehearsal {
+        let (mut rehearsal, mut supplied) = (self.rehearse(), Vec::new());
+        for _ in 1..MAX_REHEARSALS {
+            let has_supplied = self.supply_classes(&rehearsal.errors)
+                || self.supply_members(&rehearsal.unseen, &mut supplied, |_, it| it.assigned.as_ref().map(property_of))
+                || self.supply_members(&rehearsal.unseen, &mut supplied, Self::property_by_look);
+            if !has_supplied {
+                break;
+            }
+            rehearsal = self.rehearse();
+        }
+        rehearsal
+    }
+
+    fn supply_classes(&mut self, errors: &[Span]) -> bool {
+        let count = self.pieces.len();
+        for &span in errors {
+            let Some(index) = self.pieces.iter().position(|piece| piece.contains(span)) else { continue };
+            let Some(class) = self.unseen_class(&self.pieces[index].words, span) else { continue };
+            let note = format!("`{class}` is never shown, so it is taken to be an empty subclass of NSObject");
+            // A category declares the class, and yet does not make it the one that bare methods join.
+            let text = format!("@interface {class} (NeverShown)\n@end");
+            self.insert(index, &text, Some(Diagnostic::note(span, note)));
+        }
+        self.pieces.len() > count
+    }
+
+    /// The word at `span`, if it is used as a class and can be made one.
+    fn unseen_class(&self, words: &[Word], span: Span) -> Option<Name> {
+        let at = words.iter().position(|word| word.span == span)?;
+        let text = |at: Option<usize>| at.and_then(|at| words.get(at)).map_or("", |word| &word.text);
+        let (before, name, after) = (text(at.checked_sub(1)), &words[at].text, text(Some(at + 1)));
+        let is_receiver = before == "[" && after.starts_with(char::is_alphabetic);
+        let is_used_as_class = is_receiver
+            || (after == "*" && !text(Some(at + 2)).starts_with(|c: char| c.is_ascii_digit()))
+            || (after == "." && matches!(text(Some(at + 2)), "class" | "new" | "alloc"));
+        let classes = || self.compiler.names().into_iter().filter(|it| self.compiler.is_type(it)).chain(self.classes());
+        let is_unseen = is_used_as_class
+            && name.starts_with(char::is_uppercase)
+            && !name.contains('_')
+            && !is_system_name(name)
+            && !classes().any(|known| known == *name && !self.compiler.is_only_forward(name))
+            && !is_slip(name, classes());
+        is_unseen.then(|| name.clone())
+    }
+
+    /// Declares each member that `typed` can give a type to, from the first use for which it can.
+    fn supply_members(
+        &mut self,
+        unseen: &[UnseenMember],
+        supplied: &mut Vec<(Name, Name)>,
+        typed: impl Fn(&Self, &UnseenMember) -> Option<(&'static str, Type)>,
+    ) -> bool {
+        let count = supplied.len();
+        for member in unseen {
+            let plain: Name = member.name.name[usize::from(member.is_ivar)..].into();
+            let key = (member.class.clone(), plain.clone());
+            let Some((policy, ty)) = typed(self, member).filter(|_| !supplied.contains(&key)) else { continue };
+            let is_property = unseen.iter().any(|it| !it.is_ivar && it.class == member.class && it.name.name == plain);
+            let declaration = match is_property {
+                true => format!("@property (nonatomic{policy}) {};", ty.declaring(&plain)),
+                false => format!("{};", ty.declaring(&member.name.name)),
+            };
+            let note = format!("`{}` is never shown, so `{}` is given `{declaration}`", member.name.name, member.class);
+            let text = if is_property { declaration } else { format!("{{ @protected {declaration} }}") };
+            self.supply_member(member, &text, Diagnostic::note(member.name.span, note));
+            supplied.push(key);
+        }
+        supplied.len() > count
+    }
+
+    /// A member goes in before its class is built, or the class would have to be replaced.
+    fn supply_member(&mut self, member: &UnseenMember, text: &str, note: Diagnostic) {
+        let class = &member.class;
+        let builds = |(index, piece): (usize, &Piece)| {
+            matches!(piece.item(), Some(Item::Implementation(it)) if it.name.name == *class)
+                || ((piece.is_bare() || piece.runs_on_self()) && self.class_of_self(index) == *class)
+                || piece.contains(member.name.span)
+        };
+        let last = self.pieces.iter().enumerate().position(builds).unwrap_or(0);
+        let is_declaration = |it: &Piece| matches!(it.item(), Some(Item::Interface(it)) if it.name.name == *class);
+        let declared = self.pieces[..last].iter().rposition(is_declaration).map(|at| at + 1);
+        let runs = |at: &usize| self.pieces[*at].runs() && (declared.is_some() || self.pieces[*at].names(class));
+        let index = (declared.unwrap_or(0)..last).find(runs).unwrap_or(last);
+        let current = self.class_of_self(index);
+        let text = match current == *class {
+            true => text.to_owned(),
+            false => format!("{}\n{text}\nin {current}", self.choosing(index, class)),
+        };
+        self.insert(index, &text, Some(note));
+    }
+
+    /// For a member whose first assignment the rehearsal could not type, the type that the text suggests.
+    fn property_by_look(&self, member: &UnseenMember) -> Option<(&'static str, Type)> {
+        let is_use = |words: &&[Word]| words[0].text == member.name.name;
+        let mut uses = self.pieces.iter().flat_map(|piece| piece.words.windows(3)).filter(is_use);
+        let is_number = |text: &str| text.starts_with(|c: char| c.is_ascii_digit());
+        let ty = uses.find_map(|words| match (&*words[1].text, &*words[2].text) {
+            ("=" | "+=" | "-=", value) if is_number(value) && value.contains('.') => Some(Type::DOUBLE),
+            ("=", value) if !is_number(value) && !matches!(value, "YES" | "NO" | "!") => Some(Type::id()),
+            ("=" | "+=" | "-=" | "++" | "--", _) => Some(Type::INT),
+            _ => None,
+        });
+        ty.as_ref().map(property_of)
+    }
+}
+
+/// The attributes after `nonatomic` that a property of this type usually has.
+fn property_of(ty: &Type) -> (&'static str, Type) {
+    let policy = match ty {
+        _ if ty.is_block() => ", copy",
+        _ if ty.is_retainable() => ", strong",
+        _ => "",
+    };
+    (policy, Type { ownership: None, ..ty.clone() })
+}

@@ -1,0 +1,133 @@
+//! Guesses at what a post leaves out, made for a whole paste before any of it runs.
+//!
+//! A guess is ordinary script text, run between the paste's own inputs, or a change in their order. So the journal, `undo`
+//! and `save` need to know nothing of guesses, and the compiler stays as strict for a paste as for a script.
+
+mod declarations;
+mod entry_point;
+mod order;
+mod owner;
+mod piece;
+
+use piece::Piece;
+
+use crate::compile::{Compiler, Rehearsal};
+use crate::syntax::{Diagnostic, Span, Step};
+
+/// Reads text as a script, and runs none of it.
+pub trait Parse {
+    /// Text that a guess wrote.
+    fn new_text(&mut self, text: &str) -> Vec<Step>;
+    /// A part of the paste.
+    fn part(&mut self, span: Span) -> Vec<Step>;
+    fn text(&self, span: Span) -> &str;
+}
+
+/// A step that runs out of its turn: a guess wrote it, or moved it.
+#[derive(Clone)]
+pub struct Inserted {
+    /// It runs before the first of the paste's steps that ends after this offset, or else after the last.
+    pub before: u32,
+    pub step: Step,
+    /// The note that owns up to the guess.
+    pub note: Option<Diagnostic>,
+    /// The user did not write it, so the compiler's notes about it are not shown.
+    pub is_made_up: bool,
+}
+
+#[derive(Default)]
+pub struct Guesses {
+    /// In the order that they run.
+    pub inserted: Vec<Inserted>,
+    /// The paste's steps that do not run in their own turn.
+    pub moved: Vec<Span>,
+    /// Set if the paste is compiled without ARC.
+    pub manual_counting: Option<Diagnostic>,
+}
+
+/// A paste's steps, in the order that they will run.
+struct Paste<'a> {
+    whole: Span,
+    pieces: Vec<Piece>,
+    /// As the session stands before the paste.
+    compiler: Compiler,
+    parser: &'a mut dyn Parse,
+    moved: Vec<Span>,
+}
+
+/// Gives the guesses, and a rehearsal of the paste with them made.
+pub fn guess(whole: Span, steps: &[Step], compiler: &Compiler, parser: &mut dyn Parse) -> (Guesses, Rehearsal) {
+    let pieces = steps.iter().cloned().map(Piece::pasted).collect();
+    let mut paste = Paste { whole, pieces, compiler: compiler.clone(), parser, moved: Vec::new() };
+    let manual_counting = paste.manual_counting();
+    paste.compiler.arc &= manual_counting.is_none();
+    paste.follow_file_comments();
+    paste.define_before_use();
+    paste.load_categories_last();
+    paste.choose_class_of_self();
+    paste.supply_superclasses();
+    let rehearsal = paste.supply_declarations();
+    paste.call_entry_point(steps);
+    (Guesses { inserted: inserted(paste.pieces), moved: paste.moved, manual_counting }, rehearsal)
+}
+
+fn inserted(pieces: Vec<Piece>) -> Vec<Inserted> {
+    let (mut inserted, mut before) = (Vec::new(), u32::MAX);
+    for Piece { step, note, origin, .. } in pieces.into_iter().rev() {
+        match origin {
+            piece::Origin::InTurn => before = step.span.start,
+            origin => inserted.push(Inserted { before, step, note, is_made_up: origin == piece::Origin::MadeUp }),
+        }
+    }
+    inserted.reverse();
+    inserted
+}
+
+impl Paste<'_> {
+    /// Puts `text` before the piece at `index`, and gives how many pieces that added.
+    fn insert(&mut self, index: usize, text: &str, mut note: Option<Diagnostic>) -> usize {
+        let mut steps = self.parser.new_text(text);
+        steps.resize_with(steps.len().max(1), Step::default);
+        let count = steps.len();
+        self.pieces.splice(index..index, steps.into_iter().map(|step| Piece::made_up(step, note.take())));
+        count
+    }
+
+    /// Takes a piece out of its turn.
+    fn remove(&mut self, index: usize) -> Piece {
+        let piece = self.pieces.remove(index);
+        if piece.origin == piece::Origin::InTurn {
+            self.moved.push(piece.step.span);
+            return Piece { origin: piece::Origin::Moved, ..piece };
+        }
+        piece
+    }
+
+    fn rehearse(&self) -> Rehearsal {
+        let mut rehearsal = Rehearsal::new(&self.compiler);
+        self.pieces.iter().flat_map(|piece| &piece.step.inputs).for_each(|input| rehearsal.input(input));
+        rehearsal.end_text();
+        rehearsal
+    }
+
+    /// The paste gives one of these commands itself.
+    fn has_command(&self, words: &[&str]) -> bool {
+        let own = self.pieces.iter().filter(|piece| piece.origin != piece::Origin::MadeUp);
+        own.filter_map(Piece::command).any(|command| words.contains(&&*command.word.name))
+    }
+
+    fn manual_counting(&self) -> Option<Diagnostic> {
+        let names = |words: &[&str]| self.pieces.iter().any(|piece| words.iter().any(|word| piece.names(word)));
+        let is_written_for_arc = names(&["__weak", "__strong", "__bridge", "__bridge_transfer", "__bridge_retained"]);
+        let is_evidence = |words: &[piece::Word]| match [&*words[0].text, &*words[1].text, &*words[2].text] {
+            [_, "retain" | "release" | "autorelease", "]"] => true,
+            [_, "retainCount", "]"] | [".", "retainCount", _] | ["super", "dealloc", "]"] => !is_written_for_arc,
+            _ => false,
+        };
+        if !self.compiler.arc || self.has_command(&["arc"]) {
+            return None;
+        }
+        let word = &self.pieces.iter().flat_map(|piece| piece.words.windows(3)).find(|words| is_evidence(words))?[1];
+        Some(Diagnostic::note(word.span, format!("ARC forbids `{}`, so it is off for this paste", word.text)))
+    }
+}

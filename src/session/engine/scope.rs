@@ -1,0 +1,120 @@
+//! What statements in a row share, as those of one method do, and what happens when their text ends.
+//!
+//! A scope is open from the first such statement until the next command, short-form input or fault, or the end of the
+//! text. It holds one autorelease pool, and whatever the statements' block literals captured.
+
+use super::{Engine, Failure};
+use crate::compile::code::Function;
+use crate::interp::{Console, Machine};
+use crate::library::time::queued::{self, Reach};
+use crate::runtime::{Flow, PoolEntry};
+use crate::syntax::ast::{Input, InputKind, Item, StmtKind};
+use crate::syntax::{Diagnostic, Span};
+
+/// What becomes of the queued work at the end of a text.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    Run(Reach),
+    /// The app has crashed.
+    Drop,
+    /// The session is being left.
+    Leave,
+}
+
+/// What an action did that its text does not show, and that `save` must therefore spell out.
+#[derive(Clone, Copy, Default)]
+pub struct Aftermath {
+    /// Ending a scope released something.
+    pub has_released: bool,
+    /// Queued work ran, or was dropped.
+    pub has_settled_work: bool,
+    /// Code used a local of an earlier text as a global.
+    pub has_shared_local: bool,
+}
+
+/// Whether an input leaves the scope open: it is Objective-C, and not a command or a short form.
+pub fn continues_scope(input: &Input) -> bool {
+    match &input.kind {
+        InputKind::Command(_) | InputKind::Echo(_) | InputKind::Item(Item::Shorthand(_)) => false,
+        InputKind::Item(_) => true,
+        // The span of a statement that has its `;` is longer than that of its expression.
+        InputKind::Statement(statement) => !matches!(&statement.kind, StmtKind::Expr(it) if it.span == statement.span),
+    }
+}
+
+fn has_autoreleased(machine: &Machine<'_>) -> Flow<bool> {
+    let thread = &machine.process.thread;
+    let mut entries = machine.rt.pool_pages(thread)?.into_iter().flat_map(|page| page.entries);
+    Ok(thread.parked_autorelease().is_some() || entries.any(|(_, entry)| matches!(entry, PoolEntry::Object { .. })))
+}
+
+impl Engine {
+    pub fn is_scope_open(&self) -> bool {
+        self.scope_pool.is_some()
+    }
+
+    pub fn take_aftermath(&mut self) -> Aftermath {
+        Aftermath { has_shared_local: self.compiler.take_has_shared_local(), ..std::mem::take(&mut self.aftermath) }
+    }
+
+    pub(super) fn run_in_scope(
+        &mut self,
+        function: Function,
+        site: Span,
+        console: &mut dyn Console,
+    ) -> Result<(), Failure> {
+        let pool = match self.scope_pool {
+            Some((pool, _)) => pool,
+            None => self.drive(site, console, |machine, _| machine.rt.pool_push(machine))?,
+        };
+        self.scope_pool = Some((pool, site));
+        let outcome = self.drive(site, console, |machine, _| machine.run_once(function));
+        if matches!(outcome, Err(Failure::Interrupted | Failure::Exit(_))) {
+            // A process that has stopped releases nothing.
+            self.scope_pool = None;
+            self.compiler.take_scope_cleanups();
+        }
+        outcome
+    }
+
+    pub fn end_scope(&mut self, console: &mut dyn Console) -> Result<(), Failure> {
+        let Some((pool, site)) = self.scope_pool.take() else { return Ok(()) };
+        let cleanups = self.compiler.take_scope_cleanups();
+        let has_objects = self.look(|machine, _| has_autoreleased(machine).unwrap_or(true));
+        self.aftermath.has_released |= has_objects || !cleanups.is_empty();
+        let cleaned =
+            self.drive(site, console, |machine, _| cleanups.iter().try_for_each(|it| machine.call_symbol(it)));
+        let drained = self.drive(site, console, |machine, _| machine.rt.pool_pop(machine, pool));
+        cleaned.and(drained)
+    }
+
+    /// The end of a typed line, a paste or a file.
+    pub fn end_text(&mut self, ending: Ending, console: &mut dyn Console) -> Result<(), Failure> {
+        self.end_scope(console)?;
+        let finished = self.finish(console);
+        match ending {
+            Ending::Run(reach) if finished.is_ok() => self.run_queued(reach, console)?,
+            Ending::Drop => self.drop_queued("after the crash", console),
+            _ => {}
+        }
+        finished
+    }
+
+    /// Runs the main run loop as far as `reach`, and names what is left.
+    pub fn run_queued(&mut self, reach: Reach, console: &mut dyn Console) -> Result<(), Failure> {
+        if self.look(|machine, _| queued::has_work(machine, reach)) {
+            self.aftermath.has_settled_work = true;
+            self.act(Span::default(), console, |machine, _| queued::run(machine, reach))?;
+        }
+        let left = self.drive(Span::default(), console, |machine, _| Ok(queued::describe_once(machine)))?;
+        left.into_iter().for_each(|left| console.note(Diagnostic::note(Span::default(), left)));
+        Ok(())
+    }
+
+    pub fn drop_queued(&mut self, when: &str, console: &mut dyn Console) {
+        if let Ok(Some(what)) = self.drive(Span::default(), console, |machine, _| Ok(queued::drop_all(machine))) {
+            self.aftermath.has_settled_work = true;
+            console.note(Diagnostic::note(Span::default(), format!("dropped {what} {when}")));
+        }
+    }
+}

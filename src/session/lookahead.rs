@@ -1,0 +1,226 @@
+//! What has to be known of a whole text before its first input runs, and how each step then uses it.
+//!
+//! Looking ahead runs nothing. It finds the variables that the text makes global, the ends of its rows of statements
+//! and, for a paste, the guesses.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashSet;
+
+use super::engine::{Ending, Engine, continues_scope};
+use super::journal::{Action, Effect};
+use super::state::Recorder;
+use super::{Session, Status, Step, catch_panic};
+use crate::compile::Rehearsal;
+use crate::interp::Console;
+use crate::library::time::queued::Reach;
+use crate::paste::guess::{Inserted, Parse, guess};
+use crate::render::diagnostic::Kind;
+use crate::syntax::ast::{InputKind, Item};
+use crate::syntax::{self, Diagnostic, Span};
+
+/// `save` writes this line where a later text used an earlier one's variable, which that did not make global.
+pub const LATER_TEXT_MARK: &str = "// (entered later)";
+
+/// How a text is read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reading {
+    /// A script after which the clock stays.
+    Typed,
+    Script,
+    /// A script, with guesses.
+    Paste,
+}
+
+#[derive(Default)]
+pub struct Lookahead {
+    /// The ends of the steps after which the scope ends.
+    scope_ends: FxHashSet<u32>,
+    inserted: VecDeque<Inserted>,
+    moved: Vec<Span>,
+    is_counted_manually: bool,
+    /// Said at the first step.
+    opening_note: Option<Diagnostic>,
+}
+
+/// One step's share of a [`Lookahead`].
+#[derive(Clone)]
+pub struct Context {
+    whole: Span,
+    reading: Reading,
+    pub ends_scope: bool,
+    before: Vec<Inserted>,
+    after: Vec<Inserted>,
+    is_moved: bool,
+    is_counted_manually: bool,
+    note: Option<Diagnostic>,
+}
+
+impl Lookahead {
+    /// For the step at `span`, which follows the one that was last asked about.
+    pub fn context(&mut self, whole: Span, reading: Reading, span: Span, is_last: bool) -> Context {
+        let before = std::iter::from_fn(|| self.inserted.pop_front_if(|it| it.before < span.end)).collect();
+        let after: Vec<_> = if is_last { self.inserted.drain(..).collect() } else { Vec::new() };
+        Context {
+            whole,
+            reading,
+            ends_scope: after.is_empty() && (is_last || self.scope_ends.contains(&span.end)),
+            before,
+            after,
+            is_moved: self.moved.contains(&span),
+            is_counted_manually: self.is_counted_manually,
+            note: self.opening_note.take(),
+        }
+    }
+}
+
+impl Parse for Engine {
+    fn new_text(&mut self, text: &str) -> Vec<syntax::Step> {
+        self.sources.add("<input guessed>", text).map(|span| self.read_ahead(span)).unwrap_or_default()
+    }
+
+    fn part(&mut self, span: Span) -> Vec<syntax::Step> {
+        self.read_ahead(span)
+    }
+
+    fn text(&self, span: Span) -> &str {
+        self.sources.text(span)
+    }
+}
+
+fn scope_ends(steps: &[syntax::Step]) -> FxHashSet<u32> {
+    let (mut ends, mut next_continues) = (FxHashSet::default(), false);
+    for step in steps.iter().rev() {
+        ends.extend((!next_continues).then_some(step.span.end));
+        let is_directive = step.diagnostics.iter().all(|it| it.kind == syntax::Kind::Note);
+        next_continues = step.inputs.first().map_or(next_continues && is_directive, continues_scope);
+    }
+    ends
+}
+
+impl Engine {
+    fn look_ahead(&mut self, whole: Span, reading: Reading) -> Lookahead {
+        let steps = self.read_ahead(whole);
+        let mut lookahead = Lookahead { scope_ends: scope_ends(&steps), ..Lookahead::default() };
+        let rehearsal = if reading == Reading::Paste {
+            let (guesses, rehearsal) = guess(whole, &steps, &self.compiler().clone(), self);
+            (lookahead.inserted, lookahead.moved) = (guesses.inserted.into(), guesses.moved);
+            lookahead.is_counted_manually = guesses.manual_counting.is_some();
+            lookahead.opening_note = guesses.manual_counting;
+            rehearsal
+        } else {
+            self.rehearse_script(whole, &steps)
+        };
+        self.sources.sharing.extend(rehearsal.sharing);
+        lookahead
+    }
+
+    /// Only a function, a method or a block can make a variable global, so a text that has none is not rehearsed.
+    fn rehearse_script(&self, whole: Span, steps: &[syntax::Step]) -> Rehearsal {
+        let (mut rehearsal, mut read) = (Rehearsal::new(self.compiler()), whole.start);
+        let inputs = || steps.iter().flat_map(|step| &step.inputs);
+        let may_declare =
+            inputs().any(|it| matches!(it.kind, InputKind::Statement(_) | InputKind::Item(Item::Declaration(_))));
+        if inputs().count() < 2 || !may_declare || !self.sources.text(whole).contains('{') {
+            return rehearsal;
+        }
+        for step in steps {
+            let start = std::mem::replace(&mut read, step.span.end);
+            if self.sources.text(Span { start, end: step.span.start }).contains(LATER_TEXT_MARK) {
+                rehearsal.end_text();
+            }
+            step.inputs.iter().for_each(|input| rehearsal.input(input));
+        }
+        rehearsal.end_text();
+        rehearsal
+    }
+}
+
+impl Session {
+    /// A bug met while looking ahead is met again, and reported, by the input that has it.
+    pub(super) fn look_ahead(&mut self, whole: Span, reading: Reading) -> Lookahead {
+        catch_panic(|| self.state.engine.look_ahead(whole, reading)).unwrap_or_default()
+    }
+
+    /// Runs a step's own inputs by `run`, between the guesses that go with them.
+    pub(super) fn with_guesses(
+        &mut self,
+        step: &Step,
+        recorder: &mut Recorder<'_>,
+        run: impl FnOnce(&mut Self, &mut Recorder<'_>),
+    ) {
+        let (context, arc) = (&step.context, self.arc());
+        if context.is_counted_manually {
+            self.set_arc(false);
+        }
+        context.note.iter().for_each(|note| self.own_up(note, recorder));
+        self.run_inserted(&context.before, recorder);
+        if !context.is_moved && self.goes_on(recorder) {
+            run(self, recorder);
+        }
+        self.run_inserted(&context.after, recorder);
+        if context.is_counted_manually {
+            self.set_arc(arc);
+        }
+    }
+
+    fn own_up(&mut self, note: &Diagnostic, recorder: &mut Recorder<'_>) {
+        let place = std::mem::replace(&mut recorder.place, self.state.place(note.span));
+        recorder.note(note.clone());
+        self.conclude(Ok(()), recorder);
+        recorder.place = place;
+    }
+
+    fn run_inserted(&mut self, steps: &[Inserted], recorder: &mut Recorder<'_>) {
+        for Inserted { step, note, is_made_up, .. } in steps {
+            if !self.goes_on(recorder) {
+                return;
+            }
+            note.iter().for_each(|note| self.own_up(note, recorder));
+            if !step.inputs.is_empty() {
+                let (span, text, inputs) = (step.span, step.clean_text.clone(), step.inputs.as_slice().into());
+                let (remark, place) = (recorder.outcome.remark.take(), recorder.place.clone());
+                recorder.place = self.state.place(span).filter(|_| !is_made_up).or(place.clone());
+                recorder.made_up = is_made_up.then_some(span);
+                self.apply(Action::Step { span, after: span.start, text, inputs, ends_scope: false }, recorder);
+                (recorder.made_up, recorder.outcome.remark, recorder.place) = (None, remark, place);
+            }
+        }
+    }
+
+    fn goes_on(&self, recorder: &Recorder<'_>) -> bool {
+        matches!(recorder.outcome.status, Status::Done | Status::Failed) && !self.has_crashed(recorder)
+    }
+
+    /// Whether running code has stopped with a fault, as against failing to compile or to meet an expectation.
+    fn has_crashed(&self, recorder: &Recorder<'_>) -> bool {
+        self.journal.entries.last().is_some_and(|entry| entry.effect == Effect::Faulted)
+            && recorder.outcome.errors().any(|error| !matches!(error.kind, Kind::Error | Kind::Expectation))
+    }
+
+    /// Ends the step's text, if that is its last step or a crash has ended the paste.
+    pub(super) fn end_text_after(&mut self, step: &Step, recorder: &mut Recorder<'_>) {
+        let Context { whole, reading, .. } = step.context;
+        let is_fatal = |session: &Self, recorder: &Recorder<'_>| {
+            reading == Reading::Paste && session.has_crashed(recorder) && !step.expected.announces(&recorder.outcome)
+        };
+        let ending = match recorder.outcome.status {
+            Status::Failed if is_fatal(self, recorder) => Ending::Drop,
+            _ if !step.is_last => return,
+            Status::Quit => Ending::Leave,
+            Status::Done | Status::Failed if reading == Reading::Typed => Ending::Run(Reach::Ready),
+            Status::Done | Status::Failed => Ending::Run(Reach::Idle),
+            Status::Interrupted | Status::Exit(_) => return,
+        };
+        if ending == Ending::Drop && !step.is_last {
+            self.crashed_paste = Some(whole);
+            if let Some(error) = recorder.outcome.diagnostics.iter_mut().rfind(|report| report.is_error()) {
+                error.notes.push("the rest of this paste was not run".into());
+            }
+        }
+        self.apply(Action::Finish(ending), recorder);
+        if ending != Ending::Drop && is_fatal(self, recorder) {
+            self.apply(Action::Finish(Ending::Drop), recorder);
+        }
+    }
+}
