@@ -60,6 +60,21 @@ fn a_folder_that_is_loaded_later_does_not_change_an_earlier_input() {
 }
 
 #[test]
+fn importing_the_header_of_a_loaded_class_keeps_the_class() {
+    let program = "#import \"Q.h\"\n@implementation Q\n- (int)n { return 5; }\n@end";
+    let (_, mut session) = start(&[("Q.h", "@interface Q : NSObject\n- (int)n;\n@end"), ("Q.m", program)]);
+    assert_eq!(typed(&mut session, "load Q.m\n#import \"Q.h\"\npo [[Q new] n]"), "5\n");
+}
+
+#[test]
+fn a_pasted_doxygen_comment_does_not_fail_the_saved_test() {
+    let (files, mut session) = start(&[]);
+    session.run("int one(void) {\n//! Gives one.\nreturn 1; // => 1\n// Plain.\n}");
+    assert!(session.run("save s")[0].diagnostics().is_empty());
+    assert!(files.text("s.objcrt").contains("// Plain."));
+}
+
+#[test]
 fn only_a_typed_command_replaces_a_file() {
     let (files, mut session) = start(&[("mine.objcrt", "mine")]);
     assert!(!session.run("n = 1\nsave --force mine")[1].succeeded());

@@ -308,7 +308,7 @@ impl Session {
         if is_abandoned {
             self.take_back(may_run_main, recorder);
         } else {
-            self.write_requested_file(&action, recorder);
+            let effect = if self.write_requested_file(&action, recorder) { effect } else { Effect::Rejected };
             let (moment, loaded_by) = (self.journal.files.moment(), self.loading.clone());
             let aftermath = self.state.engine.take_aftermath();
             self.record(Entry { action, arc, macros, effect, aftermath, moment, loaded_by }, &recorder.outcome.input);

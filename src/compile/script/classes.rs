@@ -180,13 +180,17 @@ impl Lowering<'_> {
         self.redeclare(&name.name)
     }
 
-    /// Posts quote the system's headers. Such an `@interface` replaces the class only if an `@implementation` follows.
+    /// Posts quote the system's headers, and a script imports those of the `.m` files that it has loaded. Such an
+    /// `@interface` replaces the class only if an `@implementation` follows.
     pub(super) fn skip_restatement(&mut self, container: &Container) -> bool {
         let name = &container.name.name;
-        let is_restated =
-            container.category.is_none() && self.compiler.headers.text.is_class(name) && !self.has_source(name);
+        let is_built_in = self.compiler.headers.text.is_class(name);
+        let is_restated = container.category.is_none()
+            && !self.has_source(name)
+            && (is_built_in || self.has_interface(&container.name));
         if is_restated {
-            self.note(container.name.span, format!("`{name}` is built in, so this @interface is skipped"));
+            let origin = if is_built_in { "is built in" } else { "is declared by a loaded program" };
+            self.note(container.name.span, format!("`{name}` {origin}, so this @interface is skipped"));
             let restated = &mut self.compiler.script.restated;
             restated.extend(container.superclass.is_some().then(|| (name.clone(), Rc::new(container.clone()))));
         }

@@ -31,7 +31,7 @@ impl Session {
                 ["arc", mode] => mode == "on",
                 _ => entry.arc,
             };
-            script += &input;
+            script += &comments.without_false_markers(span_of(entry), &input);
             script.extend(span_of(entry).map(|span| comments.attached_to(span)));
             script.push('\n');
             script.extend(span_of(entry).map(|span| comments.closing(span)));
