@@ -179,6 +179,87 @@ fn a_long_chain_of_owners_needs_no_deep_stack() {
 }
 
 #[test]
+fn nothing_leaks_once_the_edges_that_leaks_names_are_gone() {
+    const NODES: usize = 7;
+    for seed in 0..25 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut session = Session::new(Options::default()).unwrap();
+        let mut graph = format!("Knot *n[{NODES}]; for (int i = 0; i < {NODES}; i++) n[i] = [Knot new];");
+        for _ in 0..random.usize(6..20) {
+            let (from, to) = (random.usize(..NODES), random.usize(..NODES));
+            let property = pick(&mut random, &["left", "right", "parent"]);
+            graph += &match random.u8(..3) {
+                0 => format!("n[{from}].{property} = n[{to}];"),
+                1 => format!("{{ Knot *held = n[{to}]; n[{from}].{property} = ^{{ [held hash]; }}; }}"),
+                _ => format!("objc_setAssociatedObject(n[{from}], @selector({property}), n[{to}], 1);"),
+            };
+        }
+        run(&mut session, "class Knot { @property id left; @property id right; @property id parent; }");
+        assert!(session.run(&format!("{{ {graph} }}")).iter().all(|outcome| outcome.succeeded()), "{graph}");
+
+        let view = serde_json::to_value(&session.run("leaks --all")[0]).unwrap();
+        let (mut holders, mut cuts) = (String::new(), String::new());
+        for (index, cycle) in view["view"]["cycles"]["items"].as_array().unwrap().iter().enumerate() {
+            let edge = &cycle["weakest"];
+            holders += &format!("id h{index} = (__bridge id)(void *){};", edge["from"]["address"].as_str().unwrap());
+            cuts += &match edge["label"].as_str().unwrap().split_once(' ') {
+                Some(("association", key)) => format!("objc_setAssociatedObject(h{index}, @selector({key}), nil, 1);"),
+                // A block's one capture follows its 32-byte header.
+                Some(_) => format!("*(__strong id *)(void *)((char *)(__bridge void *)h{index} + 32) = nil;"),
+                None => format!("((Knot *)h{index}).{} = nil;", &edge["label"].as_str().unwrap()[1..]),
+            };
+        }
+        assert_eq!(run(&mut session, &format!("{{ {holders} {cuts} }}")).1, "", "{cuts}");
+        assert_eq!(run(&mut session, "leaks").0, "No leaks among 0 live objects.\n", "{graph}\n{cuts}");
+    }
+}
+
+#[test]
+fn the_main_views_fit_a_projector() {
+    let mut session = Session::new(Options::default()).unwrap();
+    run(&mut session, "class BaseViewController : UIViewController\nclass ProfileViewController : BaseViewController");
+    for class in ["BaseViewController", "ProfileViewController"] {
+        let diagram = run(&mut session, &format!("controller = [{class} new]\nisa controller")).0;
+        assert!(diagram.lines().count() <= 22 && diagram.contains("▲ superclass"), "{diagram}");
+    }
+    let message = "application:nil didRegisterForRemoteNotificationsWithDeviceToken:nil";
+    run(&mut session, &format!("- (void){} {{}}", message.replacen("nil", "a", 1)).replace("nil", "b"));
+    assert_eq!(run(&mut session, &format!("send controller {message}")).1, "");
+    for view in ["cache controller", "methods controller"] {
+        let text = run(&mut session, view).0;
+        let widths: BTreeSet<_> = text.lines().filter(|it| it.starts_with(['╭', '│'])).map(|it| it.width()).collect();
+        assert!(widths.len() == 1 && text.contains("Token:") && text.lines().all(|it| it.width() <= 80), "{text}");
+    }
+}
+
+#[test]
+fn remarks_say_what_a_bare_answer_would_not() {
+    let mut session = started();
+    run(&mut session, "assoc set a tag @1");
+    for (input, note) in [
+        ("assoc get a tga", "only under tag"),
+        ("assoc get a @\"tag\"", "keys compare by address"),
+        ("Class Fox", "`class Fox` defines a class"),
+    ] {
+        let notes = run(&mut session, input).1;
+        assert!(notes.contains(note), "{input}: {notes}");
+    }
+}
+
+#[test]
+fn no_view_shows_an_internal_name() {
+    let mut session = started();
+    run(&mut session, "category Node (Weak) { @property (weak) id pal; }\na.pal = b\narc off");
+    run(&mut session, "class Bomb { - (void)dealloc { abort(); } }\n[[Bomb new] release]");
+    for view in
+        ["bt", "assoc a", "objects", "trace --all a.pal", "trace --calls a.pal", "owners b", "weak", "classes --all"]
+    {
+        let text = run(&mut session, view).0;
+        assert!(!text.is_empty() && !text.to_lowercase().contains("objcrt"), "{view}: {text}");
+    }
+}
+
+#[test]
 fn traps_get_one_note() {
     let traps = [
         ("category Node (Again) { - (void)a {} }", "-[Node(Again) a] shadows -[Node a]"),

@@ -144,7 +144,8 @@ impl Inspector<'_, '_> {
             function: self.function(method.imp),
             origin: self.origin(side, &origin),
             shadowed: !seen.insert((side, method.selector)),
-            swizzled: self.rt.original_imp(&method).is_some(),
+            // A method that is only defined again has another IMP of the same name.
+            swizzled: self.rt.original_imp(&method).is_some_and(|imp| self.function(imp) != self.function(method.imp)),
             synthesized: self.is_synthesized(method.imp),
         });
         Methods { class: self.thing(class), methods, notes: self.damage_above(class).into_iter().collect() }

@@ -96,7 +96,7 @@ pub fn units(mut text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// A unit that is too wide breaks at its spaces, unless it names a method. What is in quotes may break after
-/// punctuation too, and a string after any wide character, since Chinese has no spaces.
+/// punctuation too, and a string after any wide character, since Chinese has no spaces. A selector may break after a colon.
 fn pieces(text: &str, room: usize) -> impl Iterator<Item = &str> {
     units(text).flat_map(move |unit| {
         let whole = width(unit.trim_end()) <= room || unit.starts_with("-[") || unit.starts_with("+[");
@@ -104,7 +104,11 @@ fn pieces(text: &str, room: usize) -> impl Iterator<Item = &str> {
         let is_quoted = is_string || unit.starts_with('`');
         unit.split_inclusive(' ').filter(move |_| !whole).chain(whole.then_some(unit)).flat_map(move |word| {
             let splits = is_quoted && width(word.trim_end()) > room;
-            word.split_inclusive(move |c: char| splits && ("(,:/".contains(c) || (is_string && c.width() == Some(2))))
+            let is_long_selector = !whole && room > READABLE && width(word.trim_end()) > room;
+            word.split_inclusive(move |c: char| {
+                (is_long_selector && c == ':')
+                    || (splits && ("(,:/".contains(c) || (is_string && c.width() == Some(2))))
+            })
         })
     })
 }

@@ -92,8 +92,8 @@ impl Cell {
             _ => unit.into(),
         };
         let cell = match &self.parts[..] {
-            [(selector, _)] if self.is_selector() && selector.contains(':') => {
-                let keywords: Vec<_> = selector.split_inclusive(':').collect();
+            [(selector, _)] if self.is_selector() => {
+                let keywords: Vec<_> = selector.split_inclusive(':').map(|it| with_humps(it, room)).collect();
                 comfy_table::Cell::new(keywords.join(&SOFT_BREAK.to_string())).set_delimiter(SOFT_BREAK)
             }
             parts => {
@@ -138,6 +138,18 @@ impl Page<'_> {
             self.line(&format!("│{}", cells.collect::<String>()));
         }
     }
+}
+
+/// Lets a name that is wider than `room` break where a capital starts its next word.
+fn with_humps(name: &str, room: usize) -> String {
+    let (mut text, mut previous) = (String::new(), ' ');
+    let is_wide = width(name) > room;
+    for character in name.chars() {
+        text.extend((is_wide && character.is_uppercase() && previous.is_lowercase()).then_some(SOFT_BREAK));
+        text.push(character);
+        previous = character;
+    }
+    text
 }
 
 /// What each column must have. Until all fit in `room`, units break, repeats are dropped, selectors break, and then words.

@@ -107,7 +107,11 @@ impl Lookout<'_, '_> {
             }
             Completion::KeysOf(index) => (self.association_keys(typed[index]), false),
             Completion::Input => self.in_command(typed),
-            Completion::ViewsOrOff => (owned(table::VIEWS.iter().map(|row| row.word).chain(["off"])), true),
+            Completion::ViewsOrOff => {
+                let variables = self.scene.globals(self.machine);
+                let variables = variables.iter().filter(|it| it.in_scope).map(|it| &*it.name);
+                (owned(table::VIEWS.iter().map(|row| row.word).chain(["off"]).chain(variables)), false)
+            }
             Completion::HelpTopics => (owned(commands::topics()), false),
             Completion::Lessons => (owned(commands::learn::LESSONS.iter().map(|lesson| lesson.name)), false),
             Completion::Profiles => only(&profile_names()),

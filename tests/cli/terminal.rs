@@ -135,3 +135,12 @@ fn a_property_that_self_lacks_is_traced_to_its_class() {
         Terminal::open(&home, &["-i", "-e", "class Screen { @property int taps; }", "-e", "class Model"]);
     terminal.types("self.taps\r").answers("`in Screen` makes `self` one of those").leaves();
 }
+
+#[test]
+fn a_guess_is_answered_and_never_waited_on_in_silence() {
+    let home = Folder::with(&[]);
+    let mut terminal = Terminal::open(&home, &["-i", "-e", "class Dog"]);
+    terminal.types("class Pup < Dog\r").answers("`class Pup : Dog`");
+    terminal.types("category Dog (Tag)\r").sees("the input is unfinished").sees("...> ");
+    terminal.types("{ - (int)tag { return 6 * 7; } }\rsend [Dog new] tag\r").answers("42").leaves();
+}

@@ -5,7 +5,7 @@ pub struct Concept {
     pub names: &'static [&'static str],
     pub help: &'static str,
     pub example: &'static str,
-    pub lesson: &'static str,
+    pub lesson: Option<&'static str>,
 }
 
 pub fn find(topic: &str) -> Option<&'static Concept> {
@@ -21,27 +21,27 @@ pub const CONCEPTS: &[Concept] = &[
         help: "A block is an object that holds a function pointer and a copy of each local that it uses. It owns the \
                objects that it captures. A __block variable is shared instead, in a box that moves to the heap.",
         example: "id (^make(id held))(void) { return ^{ return held; }; }\nbytes make(@\"kept\")",
-        lesson: "blocks",
+        lesson: Some("blocks"),
     },
     Concept {
         names: &["retain cycle", "cycle", "leak", "memory leak", "strong reference cycle", "weakself"],
         help: "Objects that own each other keep each other's count above zero, so none is ever freed. Make one \
                reference of each cycle weak; `leaks` says which.",
         example: "class Node { @property id next; }\nn = [Node new]\nn.next = n\nn = nil\nleaks",
-        lesson: "blocks",
+        lesson: Some("blocks"),
     },
     Concept {
         names: &["kvo", "key value observing", "observer", "observing", "isa swizzling"],
         help: "Key-value observing points an object's isa at a subclass made at run time, whose setters tell the \
                observers. A write straight to the ivar tells nobody.",
         example: "watcher = [NSObject new]\n[u addObserver:watcher forKeyPath:@\"name\" options:0 context:NULL]\nisa u",
-        lesson: "kvo",
+        lesson: Some("kvo"),
     },
     Concept {
         names: &["kvc", "key value coding"],
         help: "Key-value coding reaches a value by its name: it tries accessors first, and then ivars.",
         example: "trace [u valueForKey:@\"name\"]",
-        lesson: "kvo",
+        lesson: None,
     },
     Concept {
         names: &["swizzle", "swizzling", "method swizzling", "hook"],
@@ -51,87 +51,87 @@ pub const CONCEPTS: &[Concept] = &[
                   Method a = class_getInstanceMethod(Dog.class, @selector(bark));\n\
                   Method b = class_getInstanceMethod(Dog.class, @selector(howl));\n\
                   method_exchangeImplementations(a, b);\nmethods Dog",
-        lesson: "swizzling",
+        lesson: Some("swizzling"),
     },
     Concept {
         names: &["atomic", "nonatomic", "atomicity"],
         help: "An atomic accessor, the default, reads or writes an object under a lock, so a getter never returns one \
                that a setter is freeing. It protects neither the object's contents nor a read followed by a write.",
         example: "class Dog { @property id toy; @property (nonatomic) id bone; }\nlower -[Dog toy]\nlower -[Dog bone]",
-        lesson: "members",
+        lesson: Some("members"),
     },
     Concept {
         names: &["property", "ivar", "properties", "accessor", "getter", "setter", "copy", "strong", "assign"],
         help: "An ivar is storage at an offset in each instance. A property is a getter and a setter, usually over an \
                ivar: strong owns the value, copy owns an immutable copy, and weak and assign own nothing.",
         example: "props User\nivars User",
-        lesson: "members",
+        lesson: Some("members"),
     },
     Concept {
         names: &["metaclass", "meta class", "isa", "superclass", "inheritance", "class method"],
         help: "A class is an object too. Its isa leads to its metaclass, which holds the class methods.",
         example: "isa User",
-        lesson: "isa",
+        lesson: Some("isa"),
     },
     Concept {
         names: &["message", "messaging", "message sending", "method cache", "cache", "send", "selector", "method"],
         help: "A message is a selector sent to an object. The runtime looks in the class's cache, then in the method \
                lists of the class and its superclasses, and calls the IMP that it finds.",
         example: "trace [u name]",
-        lesson: "cache",
+        lesson: Some("cache"),
     },
     Concept {
         names: &["forwarding", "forward", "message forwarding", "unrecognized selector", "resolver", "proxy"],
         help: "A message with no method has three more chances: +resolveInstanceMethod:, \
                -forwardingTargetForSelector: and -forwardInvocation:. After them it is an unrecognized selector.",
         example: "lookup u fly",
-        lesson: "forwarding",
+        lesson: Some("forwarding"),
     },
     Concept {
         names: &["categories", "category", "extension"],
         help: "A category puts its methods in front of a class's own, so they shadow and never replace. It can add \
                no ivar.",
         example: "category User (Loud) { - (id)name { return @\"ANN\"; } }\nmethods User",
-        lesson: "categories",
+        lesson: Some("categories"),
     },
     Concept {
         names: &["association", "associated object", "assoc", "policy", "policies"],
         help: "An associated object is kept in a global table, by its owner's address and a key's address. It is \
                released when its owner is freed.",
         example: "assoc set u badge @\"gold\"\nassoc u",
-        lesson: "associations",
+        lesson: Some("associations"),
     },
     Concept {
         names: &["reference counting", "retain count", "retain", "release", "mrc", "ownership", "dealloc", "arc"],
         help: "Each owner adds one to an object's count, and the object is freed when the count reaches zero. ARC \
                writes the retains and releases for you.",
         example: "list = @[u]\nowners u",
-        lesson: "dealloc",
+        lesson: Some("dealloc"),
     },
     Concept {
         names: &["weak reference", "weak", "side table"],
         help: "A weak reference owns nothing. The runtime lists it in a table, and sets it to nil when its object is \
                freed.",
         example: "__weak id w = u;\nweak\ndealloc u",
-        lesson: "weak",
+        lesson: Some("weak"),
     },
     Concept {
         names: &["autorelease pool", "autorelease", "autoreleasepool", "pool"],
         help: "An autoreleased object is released later, when the innermost pool is drained.",
         example: "pool [NSMutableArray array]",
-        lesson: "weak",
+        lesson: Some("weak"),
     },
     Concept {
         names: &["realization", "realize", "initialize", "class loading", "ro", "rw"],
         help: "A class is realized, and then sent +initialize, on its first use. +load is called earlier, when its \
                code is loaded, and with no message.",
         example: "class Dog { + (void)initialize {} }\ntrace [Dog new]",
-        lesson: "realization",
+        lesson: Some("realization"),
     },
     Concept {
         names: &["tagged pointer", "tagged", "nonpointer isa"],
         help: "A small number or string lives in the pointer's own bits, so it has no memory and is never freed.",
         example: "n = 7\nbytes @(n)",
-        lesson: "myths",
+        lesson: None,
     },
 ];

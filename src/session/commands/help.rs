@@ -180,7 +180,7 @@ fn explain(topic: &str, profile: &Profile) -> Option<String> {
 }
 
 fn lesson_line(concept: &Concept) -> String {
-    format!("Lesson: learn {}\n", concept.lesson)
+    concept.lesson.map(|lesson| format!("Lesson: learn {lesson}\n")).unwrap_or_default()
 }
 
 fn library_page(name: &str, entry: &Entry, profile: &Profile) -> String {
@@ -255,9 +255,9 @@ mod tests {
     }
 
     #[test]
-    fn every_concept_names_a_lesson() {
+    fn every_lesson_that_a_concept_names_exists() {
         let lessons = crate::session::learn::LESSONS;
-        assert!(CONCEPTS.iter().all(|concept| lessons.iter().any(|lesson| lesson.name == concept.lesson)));
+        assert!(CONCEPTS.iter().filter_map(|it| it.lesson).all(|name| lessons.iter().any(|it| it.name == name)));
     }
 
     #[test]

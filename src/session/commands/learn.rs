@@ -40,7 +40,7 @@ pub const LESSONS: &[Lesson] = lessons![
 pub fn find(wanted: &str) -> Option<&'static Lesson> {
     let by_number = || LESSONS.get(wanted.parse::<usize>().ok()?.checked_sub(1)?);
     let named = |name: &str| LESSONS.iter().find(|lesson| lesson.name.eq_ignore_ascii_case(name));
-    named(wanted).or_else(by_number).or_else(|| named(concepts::find(wanted)?.lesson))
+    named(wanted).or_else(by_number).or_else(|| named(concepts::find(wanted)?.lesson?))
 }
 
 impl Lesson {
@@ -66,8 +66,9 @@ pub fn list(command: &str) -> String {
 
 /// What to try after asking for a lesson that does not exist.
 pub fn advice(wanted: &str, command: &str) -> String {
-    let near = nearest(wanted, LESSONS.iter().map(|lesson| lesson.name));
-    near.map_or_else(|| format!("`{command}` lists them"), |name| format!("did you mean `{name}`?"))
+    let ideas = concepts::CONCEPTS.iter().flat_map(|concept| concept.names.iter().copied());
+    let near = nearest(wanted, LESSONS.iter().map(|lesson| lesson.name).chain(ideas)).and_then(find);
+    near.map_or_else(|| format!("`{command}` lists them"), |lesson| format!("did you mean `{}`?", lesson.name))
 }
 
 /// The prompt takes `learn LESSON` for itself, so one that arrives here is in a script or a paste.
