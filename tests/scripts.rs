@@ -5,12 +5,13 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use libtest_mimic::{Arguments, Failed, Trial};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const PLACES: [&str; 7] =
     ["README.md", "docs", "scripts", "tests/scripts", "tests/programs", "tests/conformance", "tests/released/checked"];
 const RECORDED_PER_PROFILE: [&str; 2] = ["tests/conformance/runtime", "tests/conformance/generated"];
+const RECORDED_ON_951: &str = "tests/conformance/corners";
 /// Scripts that check nothing, or something false, in a way that is easy to miss.
 const MUST_FAIL: &str = "tests/conformance/false-passes";
 /// Each script here is also saved, with views after it, and the saved test must pass.
@@ -51,13 +52,17 @@ fn holds_tests(file: &Path) -> bool {
         Some("m") => ["out", "err"].iter().any(|extension| file.with_extension(extension).exists()),
         Some("md") if file.with_extension("out").exists() => true,
         Some("md") => fs::read_to_string(file).unwrap().lines().any(|line| line.trim_start().starts_with("```objcrt")),
+        None => file.is_dir() && file.with_extension("out").exists(),
         _ => false,
     }
 }
 
-/// A script or a post with an `.out` beside it is a paste as people find it, so it is run as it stands.
-fn check_paste(file: &Path) -> Result<(), Failed> {
-    let run = Command::new(env!("CARGO_BIN_EXE_objcrt")).arg("run").arg(file).output()?;
+/// With an `.out` beside it, a script or a post is a paste as people find it, and a folder is one program of several
+/// files. Each is run as it stands.
+fn check_run(file: &Path, profile: Option<&str>) -> Result<(), Failed> {
+    let sources = WalkDir::new(file).sort_by_file_name().into_iter().flatten().map(DirEntry::into_path);
+    let sources = sources.filter(|source| source.is_file());
+    let run = Command::new(env!("CARGO_BIN_EXE_objcrt")).arg("run").args(sources).args(profile).output()?;
     let [printed, said] = [&run.stdout, &run.stderr].map(|stream| String::from_utf8_lossy(stream));
     let error = fs::read_to_string(file.with_extension("err")).ok();
     let is_right = run.stdout == fs::read(file.with_extension("out"))?
@@ -67,13 +72,19 @@ fn check_paste(file: &Path) -> Result<(), Failed> {
 }
 
 fn check(file: &str) -> Result<(), Failed> {
+    if file.starts_with(RECORDED_ON_951) {
+        return ["--profile=951-arm64", "--profile=951-x86_64"].into_iter().try_for_each(|it| check_in(file, Some(it)));
+    }
+    check_in(file, RECORDED_PER_PROFILE.iter().any(|suite| file.starts_with(suite)).then_some("--profile=all"))
+}
+
+fn check_in(file: &str, profile: Option<&str>) -> Result<(), Failed> {
     let path = Path::new(ROOT).join(file);
     if !file.ends_with(".m") && path.with_extension("out").exists() {
-        return check_paste(&path);
+        return check_run(&path, profile);
     }
-    let profiles = RECORDED_PER_PROFILE.iter().any(|suite| file.starts_with(suite)).then_some("--profile=all");
     let run =
-        Command::new(env!("CARGO_BIN_EXE_objcrt")).args(["test", file]).args(profiles).current_dir(ROOT).output()?;
+        Command::new(env!("CARGO_BIN_EXE_objcrt")).args(["test", file]).args(profile).current_dir(ROOT).output()?;
     let wanted = i32::from(file.starts_with(MUST_FAIL));
     if run.status.code() == Some(wanted) {
         Ok(())

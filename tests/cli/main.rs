@@ -4,6 +4,7 @@
 mod bless;
 mod falsified;
 mod keeping;
+mod macros;
 mod mutants;
 mod reading;
 mod runner;
