@@ -87,6 +87,8 @@ pub struct Global {
     pub value: Option<Word>,
     pub is_arc: bool,
     pub origin: GlobalOrigin,
+    /// Grows with each variable that is defined.
+    pub order: usize,
     /// For a local of the session, the variable that a block captures.
     pub local: Option<Rc<Local>>,
     /// For a `__block` variable, its offset in the box that `symbol` names.

@@ -93,6 +93,8 @@ pub struct GlobalVariable<'a> {
     pub ty: &'a Type,
     pub is_arc: bool,
     pub in_scope: bool,
+    /// Grows with each variable that is defined.
+    pub order: usize,
     /// For a `__block` variable, its offset in the box that `symbol` names.
     pub byref_offset: Option<u32>,
 }
@@ -213,6 +215,7 @@ impl Compiler {
                 ty: &global.ty,
                 is_arc: global.is_arc,
                 in_scope,
+                order: global.order,
                 byref_offset: global.byref_offset,
             }
         })
@@ -226,6 +229,7 @@ impl Compiler {
             ty: &global.ty,
             is_arc: global.is_arc,
             in_scope: true,
+            order: global.order,
             byref_offset: global.byref_offset,
         })
     }

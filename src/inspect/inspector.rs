@@ -110,7 +110,9 @@ impl<'a, 'm> Inspector<'a, 'm> {
     /// What a variable held before it was last set to nil.
     pub fn last_held_by(&self, name: &str) -> Option<Id> {
         let variable = self.compiler.global(name)?;
-        self.rt.last_cleared(self.machine.variable_address(variable.symbol)?)
+        self.rt.last_cleared(
+            self.machine.variable_address(variable.symbol)? + Address::from(variable.byref_offset.unwrap_or(0)),
+        )
     }
 
     /// A variable that owns an object names it before one that does not, and an older before a newer.

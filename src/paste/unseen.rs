@@ -5,7 +5,7 @@
 use crate::compile::c::place::{Operand, Place};
 use crate::compile::lookup::nearest;
 use crate::compile::lowering::Lowering;
-use crate::compile::{Finding, Type};
+use crate::compile::{Compiler, Finding, SCRATCH, Type};
 use crate::syntax::ast::{Expr, ExprKind, Ident, Name};
 
 #[derive(Clone)]
@@ -97,6 +97,20 @@ impl Lowering<'_> {
             || has_method(name.clone())
             || has_method(crate::compile::objc::property::setter_name(name))
     }
+}
+
+/// The method or key that a crash found missing, if it belongs to a class or a property that `paste` never shows.
+pub fn unanswered(crash: &str, paste: &str, compiler: &Compiler) -> Option<String> {
+    let (_, reason) = crash.split_once("reason: '")?;
+    if let Some((object, key)) = reason.split_once("not key value coding-compliant for the key ") {
+        let (class, key) = (object.strip_prefix("[<")?.split(' ').next()?, key.split('.').next()?);
+        return compiler.is_never_shown(class).then(|| format!("the key `{key}` of `{class}`"));
+    }
+    let (method, _) = reason.split_once(": unrecognized selector")?;
+    let (class, selector) = method.get(2..)?.strip_suffix(']')?.split_once(' ')?;
+    let is_unseen = class != SCRATCH && compiler.is_never_shown(class);
+    let is_unseen_property = paste.contains(&format!("self.{selector}")) && !compiler.declares_member(class, selector);
+    (is_unseen || is_unseen_property).then(|| format!("`{method}`"))
 }
 
 /// Whether `name` is more likely a slip for one of `known` than a name of its own, as `block2` is beside `block1`.

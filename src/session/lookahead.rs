@@ -15,6 +15,7 @@ use crate::compile::Rehearsal;
 use crate::interp::Console;
 use crate::library::time::queued::Reach;
 use crate::paste::guess::{Inserted, Parse, guess};
+use crate::paste::unseen;
 use crate::render::diagnostic::Kind;
 use crate::syntax::ast::{InputKind, Item};
 use crate::syntax::{self, Diagnostic, Span};
@@ -198,6 +199,19 @@ impl Session {
             && recorder.outcome.errors().any(|error| !matches!(error.kind, Kind::Error | Kind::Expectation))
     }
 
+    /// A message that only the code which a post leaves out could answer is no crash of the post's app.
+    fn blame_unseen_code(&self, paste: Span, recorder: &mut Recorder<'_>) {
+        let (compiler, text) = (self.state.engine.compiler(), self.state.engine.sources.text(paste));
+        for error in recorder.outcome.diagnostics.iter_mut().filter(|report| report.kind == Kind::Crash) {
+            if let Some(what) = unseen::unanswered(&error.message, text, compiler) {
+                let message = format!("objcrt cannot tell what {what} does, because the paste never shows it");
+                let crash = std::mem::replace(&mut error.message, message);
+                error.notes.push(format!("without it, the app would crash: {crash}"));
+                (error.kind, error.help) = (Kind::Unmodelled, Some("paste the class together with this code".into()));
+            }
+        }
+    }
+
     /// Ends the step's text, if that is its last step or a crash has ended the paste.
     pub(super) fn end_text_after(&mut self, step: &Step, recorder: &mut Recorder<'_>) {
         let Context { whole, reading, .. } = step.context;
@@ -212,6 +226,9 @@ impl Session {
             Status::Done | Status::Failed => Ending::Run(Reach::Idle),
             Status::Interrupted | Status::Exit(_) => return,
         };
+        if ending == Ending::Drop {
+            self.blame_unseen_code(whole, recorder);
+        }
         if ending == Ending::Drop && !step.is_last {
             self.crashed_paste = Some(whole);
             if let Some(error) = recorder.outcome.diagnostics.iter_mut().rfind(|report| report.is_error()) {
@@ -220,6 +237,7 @@ impl Session {
         }
         self.apply(Action::Finish(ending), recorder);
         if ending != Ending::Drop && is_fatal(self, recorder) {
+            self.blame_unseen_code(whole, recorder);
             self.apply(Action::Finish(Ending::Drop), recorder);
         }
     }

@@ -71,7 +71,18 @@ impl Lowering<'_> {
     }
 
     pub fn new_global(&self, symbol: Symbol, ty: &Type, origin: GlobalOrigin) -> Global {
-        Global { symbol, ty: ty.clone(), value: None, is_arc: self.arc(), origin, local: None, byref_offset: None }
+        let next = self.compiler.serial as usize + self.compiler.globals.len();
+        let order = self.compiler.globals.get(&symbol).map_or(next, |earlier| earlier.order);
+        Global {
+            order,
+            symbol,
+            ty: ty.clone(),
+            value: None,
+            is_arc: self.arc(),
+            origin,
+            local: None,
+            byref_offset: None,
+        }
     }
 
     pub fn define_global(&mut self, global: Global) -> Rc<Global> {

@@ -47,6 +47,11 @@ pub enum Unbuilt {
 }
 
 impl Compiler {
+    /// Whether the class was made up, with neither half of it ever given.
+    pub fn is_never_shown(&self, class: &str) -> bool {
+        self.script.sources.get(class).is_some_and(|it| it.is_interface_supplied && it.implementation.is_none())
+    }
+
     /// Builds one class that was waiting. If its code is wrong, the code is forgotten, so that the session can go on.
     pub fn build_next(&mut self, which: Unbuilt, live: &dyn LiveMethods) -> Option<Result<Compiled, Errors>> {
         let script = &self.script;

@@ -22,7 +22,7 @@ use crate::inspect::Global;
 use crate::interp::{Console, Machine, Process, Stream};
 use crate::library::{HostFiles, Library};
 use crate::runtime::block_abi::BYREF_FORWARDING;
-use crate::runtime::{Fault, Flow, Profile, Runtime, STACK_SIZE, STACK_TOP, Site, Unwind, Word};
+use crate::runtime::{Fault, Flow, Profile, Runtime, Site, Unwind, Word};
 use crate::syntax::ast::{Expr, Ident, Input};
 use crate::syntax::scan::lexemes;
 use crate::syntax::{Diagnostic, Macros, Reader, Script, SourceMap, Span, Step};
@@ -52,7 +52,7 @@ pub struct Scene<'a> {
 }
 
 impl Scene<'_> {
-    /// The globals, then the locals of the session, each in the order that they were given storage.
+    /// In the order that they were defined.
     pub fn globals(&self, machine: &Machine<'_>) -> Vec<Global> {
         let placed = self.compiler.globals().filter_map(|it| {
             let (name, address) = (it.symbol.name.clone(), machine.variable_address(it.symbol)?);
@@ -60,9 +60,7 @@ impl Scene<'_> {
             let heap_box = current_box.filter(|current| *current != address);
             let placed = current_box.unwrap_or(address).wrapping_add(it.byref_offset.unwrap_or(0).into());
             let (ty, is_arc, in_scope) = (it.ty.clone(), it.is_arc, it.in_scope);
-            // The stack grows downwards.
-            let order = if address >= STACK_TOP - STACK_SIZE { !address } else { address };
-            Some((order, Global { name, address: placed, heap_box, ty, is_arc, in_scope }))
+            Some(((it.order, address), Global { name, address: placed, heap_box, ty, is_arc, in_scope }))
         });
         let mut globals: Vec<_> = placed.collect();
         globals.sort_by_key(|(order, _)| *order);
