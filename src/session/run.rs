@@ -256,7 +256,7 @@ impl Session {
         self.redraw_watches(&mut recorder);
         let mut outcome = recorder.outcome;
         if self.is_checking {
-            outcome.review = Review::of(step, &outcome, &self.state);
+            outcome.review = Review::of(step, &outcome, &mut self.state);
         }
         let is_silent =
             outcome.diagnostics.is_empty() && outcome.stdout.is_empty() && outcome.review.findings.is_empty();

@@ -84,6 +84,13 @@ fn one_announced_error_does_not_cover_another() {
 }
 
 #[test]
+fn queued_work_is_not_left_behind() {
+    let queued = "dispatch_async(dispatch_get_main_queue(), ^{ assert(0); });\n";
+    assert_eq!(script_failures(&format!("{queued}quit\n")), ["exit@2"]);
+    assert_eq!(script_failures(&format!("{queued}exit(0);\n")), ["exit@2"]);
+}
+
+#[test]
 fn an_exit_hides_no_expectation() {
     assert_eq!(script_failures("int leave(void) { exit(0); }\nexpect leave()\n"), ["exit@2"]);
     assert_eq!(script_failures("int main(void) { exit(0); }\nassert(0);\n"), ["exit@2"]);

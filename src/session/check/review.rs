@@ -5,6 +5,7 @@ use std::path::Path;
 use super::ledger::program_findings;
 use super::{Finding, FindingKind};
 use crate::compile::Compiler;
+use crate::library::time::queued::{self, Reach};
 use crate::render::diagnostic::{Kind, first_line};
 use crate::session::state::State;
 use crate::session::{Outcome, Report, Source, Status, Step};
@@ -43,7 +44,7 @@ impl Step {
 }
 
 impl Review {
-    pub fn of(step: &Step, outcome: &Outcome, state: &State) -> Self {
+    pub fn of(step: &Step, outcome: &Outcome, state: &mut State) -> Self {
         let (file, findings) = (state.place(step.span).map(|place| place.file), step.audit.unchecked.clone());
         let mut review = Self { findings, notes: outcome.notes().cloned().collect(), file };
         review.skipped_text(step, state);
@@ -54,6 +55,7 @@ impl Review {
         }
         review.early_end(step, outcome);
         review.quit_among_files(step, outcome);
+        review.abandoned_work(step, outcome, state);
         if step.is_command("profile") {
             review.broken_by_profile(step);
         }
@@ -140,6 +142,16 @@ impl Review {
             _ => return,
         };
         self.find(FindingKind::EarlyEnd, step, message);
+    }
+
+    /// An `exit` inside queued work is left alone: that is how a program ends its run loop.
+    fn abandoned_work(&mut self, step: &Step, outcome: &Outcome, state: &mut State) {
+        let is_left =
+            outcome.status == Status::Quit || (outcome.status == Status::Exit(0) && step.text.starts_with("exit"));
+        if is_left && state.engine.look(|machine, _| queued::has_work(machine, Reach::Idle)) {
+            let message = "the script ends here, so its queued work never runs: write `wait` above this line";
+            self.find(FindingKind::EarlyEnd, step, message.into());
+        }
     }
 
     /// A `quit` in one loaded file also passes over those named after it.

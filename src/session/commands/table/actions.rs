@@ -46,8 +46,9 @@ pub const ACTIONS: &[Row] = &[
     Row {
         word: "expect",
         usage: "expect EXPR",
-        help: "Fails unless EXPR is true, and then shows both sides of a comparison. It also checks the runtime \
-               itself: expect [not] freed X, expect [not] alive X, expect [not] cached X SEL, expect [no] leaks.",
+        help: "Fails unless EXPR is true, and then shows both sides of a comparison, and any message: \
+               expect n == 2, \"why\". It also checks the runtime itself: \
+               expect [not] freed X, expect [not] alive X, expect [not] cached X SEL, expect [no] leaks.",
         example: "u.name = @\"Ann\"\nexpect u.name.length == 3\nexpect cached u name",
         completion: |typed| match typed {
             [] | ["not"] => WordsOrNames(&["freed", "alive", "cached", "not", "no"]),
