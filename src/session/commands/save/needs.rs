@@ -15,9 +15,13 @@ impl Session {
     /// For a script in `folder`, which is a real path. Of a file that was read twice, the later version counts.
     pub(super) fn attachments(&self, kept: &[&Entry], folder: &Path) -> Attachments {
         let (files, moments) = (&self.journal.files, kept.iter().map(|entry| entry.moment).collect::<BTreeSet<_>>());
+        // The end of a text shares its moment with the last input, which may have been rejected, and reads no header.
+        let inputs = kept.iter().filter(|entry| matches!(entry.action, Action::Step { .. } | Action::Program(_)));
+        let compiled_at: BTreeSet<Moment> = inputs.map(|entry| entry.moment).collect();
         let (mut needed, mut searched) = (BTreeMap::new(), BTreeSet::new());
         for (moment, needed_for) in files.uses().into_iter().filter(|(moment, _)| moments.contains(moment)) {
             let (real, sought) = match needed_for {
+                Use::Header { .. } if !compiled_at.contains(&moment) => continue,
                 Use::Header { real, folder } => {
                     searched.extend(folder);
                     (real.clone(), real)
