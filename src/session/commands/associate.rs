@@ -97,7 +97,7 @@ fn policy_of(operands: &[Operand]) -> Result<&'static str, Diagnostic> {
 /// After a nil answer, names the keys that the object does have.
 fn note_other_keys(state: &mut State, object: &Operand, key: &Operand, recorder: &mut Recorder<'_>) {
     let is_nil = recorder.outcome.value.as_ref().is_some_and(|echo| echo.value.to_string() == "nil");
-    let keys = is_nil.then(|| views::association_keys(&mut state.engine, &object.text)).unwrap_or_default();
+    let keys = if is_nil { views::association_keys(&mut state.engine, &object.text) } else { Default::default() };
     if keys.total() == 0 {
         return;
     }

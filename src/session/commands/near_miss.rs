@@ -71,7 +71,8 @@ pub fn is_hopeless(state: &mut State, span: Span) -> bool {
         || text.ends_with([',', '('])
         || text.matches('(').count() != text.matches(')').count();
     // A category's brace may come on the next line.
-    !may_go_on && !(text.starts_with("category") && text.ends_with(')')) && correction(state, span).is_some()
+    let awaits_brace = text.starts_with("category") && text.ends_with(')');
+    !may_go_on && !awaits_brace && correction(state, span).is_some()
 }
 
 pub fn correction(state: &mut State, span: Span) -> Option<Diagnostic> {
