@@ -144,6 +144,11 @@ impl Paste<'_> {
         let logs_itself = |it: &&Defined<'_>| it.method.body.as_ref().is_some_and(|body| logs(body.span));
         let uncalled = self.uncalled();
         let method = uncalled.iter().rfind(logs_itself).or(uncalled.last().filter(|_| logs(self.whole)));
+        let is_initializer = |it: &Defined<'_>| matches!(&*it.method.selector.name, "init" | "initialize");
+        let initializer = || {
+            let last = self.methods().filter(|it| is_initializer(it) && logs_itself(&it)).last()?;
+            (!self.pieces.iter().any(Piece::runs)).then(|| (format!("[{} new]", last.class), last.method.selector.span))
+        };
         let function = || {
             self.pieces.iter().rev().find_map(|piece| match piece.item() {
                 Some(Item::Function(function)) if logs(function.body.span) => {
@@ -157,7 +162,7 @@ impl Paste<'_> {
                 _ => None,
             })
         };
-        let (call, span) = method.map(|it| (self.sending(it), it.method.selector.span)).or_else(function)?;
+        let (call, span) = method.map(|it| (self.sending(it), it.method.selector.span)).or_else(initializer).or_else(function)?;
         let note = Diagnostic::note(span, format!("nothing here calls this; to run it, type `{call}`"));
         Some((self.pieces.len(), String::new(), note))
     }

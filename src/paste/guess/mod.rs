@@ -124,8 +124,13 @@ impl Paste<'_> {
             [_, "retainCount", "]"] | [".", "retainCount", _] | ["super", "dealloc", "]"] => !is_written_for_arc,
             _ => false,
         };
-        if !self.compiler.arc || self.has_command(&["arc"]) {
+        if !self.compiler.arc || self.has_command(&["arc"]) || names(&["objc_arc"]) {
             return None;
+        }
+        let heading = self.parser.text(self.whole).trim_start().lines().next().unwrap_or_default();
+        if heading.starts_with("//") && heading.contains("MRC") && !heading.contains("ARC") {
+            let first = self.pieces.first()?.step.span;
+            return Some(Diagnostic::note(first, "the opening comment says MRC, so ARC is off for this paste"));
         }
         let word = &self.pieces.iter().flat_map(|piece| piece.words.windows(3)).find(|words| is_evidence(words))?[1];
         Some(Diagnostic::note(word.span, format!("ARC forbids `{}`, so it is off for this paste", word.text)))
