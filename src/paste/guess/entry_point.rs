@@ -162,7 +162,8 @@ impl Paste<'_> {
                 _ => None,
             })
         };
-        let (call, span) = method.map(|it| (self.sending(it), it.method.selector.span)).or_else(initializer).or_else(function)?;
+        let (call, span) =
+            method.map(|it| (self.sending(it), it.method.selector.span)).or_else(initializer).or_else(function)?;
         let note = Diagnostic::note(span, format!("nothing here calls this; to run it, type `{call}`"));
         Some((self.pieces.len(), String::new(), note))
     }
