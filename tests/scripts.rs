@@ -8,8 +8,16 @@ use libtest_mimic::{Arguments, Failed, Trial};
 use walkdir::{DirEntry, WalkDir};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-const PLACES: [&str; 7] =
-    ["README.md", "docs", "scripts", "tests/scripts", "tests/programs", "tests/conformance", "tests/released/checked"];
+const PLACES: [&str; 8] = [
+    "README.md",
+    "docs",
+    "scripts",
+    "tests/scripts",
+    "tests/programs",
+    "tests/posts",
+    "tests/conformance",
+    "tests/released/checked",
+];
 const RECORDED_PER_PROFILE: [&str; 2] = ["tests/conformance/runtime", "tests/conformance/generated"];
 const RECORDED_ON_951: &str = "tests/conformance/corners";
 /// Scripts that check nothing, or something false, in a way that is easy to miss.
