@@ -26,17 +26,19 @@
 
 #[cfg(feature = "cli")]
 mod cli;
+mod code;
 mod compile;
 mod did_you_mean;
 mod files;
 mod inspect;
-mod interp;
 mod library;
 mod paste;
 mod render;
 mod runtime;
 mod session;
+mod span;
 mod syntax;
+mod vm;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]

@@ -2,10 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::code::{
+use crate::code::{
     Call, Callee, Constant, Function, Instruction, Operator, Register, ResultUse, Scalar, StackSlot, Target,
 };
-use crate::runtime::{Site, Word};
+use crate::runtime::Word;
+use crate::span::Span;
 use crate::syntax::ast::Name;
 
 /// Stands in an instruction's target until [`Builder::finish`].
@@ -16,7 +17,7 @@ pub struct Label(pub Target);
 pub struct Builder {
     pub function: Function,
     /// The source and the landing pad of what is written next.
-    pub site: Site,
+    pub site: Span,
     pub pad: Option<Label>,
     /// Nothing can reach the next instruction.
     pub is_dead: bool,

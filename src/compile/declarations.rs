@@ -5,9 +5,9 @@ use std::rc::Rc;
 use imbl::{OrdMap, OrdSet};
 use rustc_hash::FxHashMap;
 
-use super::code::{Constant, Register, Symbol};
 use super::layout::Placement;
 use super::types::{Bits, FunctionType, Type};
+use crate::code::{Constant, Register, Symbol};
 use crate::runtime::Word;
 use crate::syntax::Span;
 use crate::syntax::ast::{Name, Visibility};

@@ -11,7 +11,7 @@ use nom::multi::many0;
 use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
-use super::code::{Scalar, Slot};
+use crate::code::{Scalar, Slot};
 
 const MAX_DEPTH: u32 = 64;
 

@@ -5,11 +5,11 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::code::{Signature, Slot};
 use super::declarations::{Class, Declarations, Entity, Protocol};
 use super::lowering::{Lowering, Outcome};
 use super::types::{Type, TypeKind};
 use super::{Compiler, Dialect};
+use crate::code::{Signature, Slot};
 use crate::runtime::Profile;
 use crate::runtime::image::{ClassImage, ProtocolImage};
 use crate::syntax::ast::Name;
@@ -109,6 +109,17 @@ impl Headers {
         let ty = &function.ty;
         let is_open = !ty.prototyped || (ty.parameters.is_empty() && matches!(ty.result.kind, TypeKind::Void));
         Ok((!is_open).then(|| Rc::new(ty.signature(0))))
+    }
+
+    #[cfg(test)]
+    pub fn function_type(self: &Rc<Self>, name: &str) -> Option<super::FunctionType> {
+        let Ok(Some(Entity::Function(function))) = self.entity(name) else { return None };
+        Some(super::FunctionType::clone(&function.ty))
+    }
+
+    #[cfg(test)]
+    pub fn method_type(self: &Rc<Self>, class: &str, is_class: bool, selector: &str) -> Option<super::FunctionType> {
+        Some(self.class(class).ok()??.methods.get(&(is_class, selector.into()))?.ty.clone())
     }
 
     pub fn variable_slot(self: &Rc<Self>, name: &str) -> Outcome<Slot> {

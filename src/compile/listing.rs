@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::code::{Call, Callee, Constant, Function, Instruction, Operator, Register, ResultUse, Scalar, Slot, Target};
+use crate::code::{Call, Callee, Constant, Function, Instruction, Operator, Register, ResultUse, Scalar, Slot, Target};
 
 struct Listing<'a> {
     function: &'a Function,

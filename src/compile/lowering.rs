@@ -10,13 +10,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::builder::{Builder, Label};
 use super::c::cleanup::{Cleanup, Cleanups};
 use super::c::statement::Jumps;
-use super::code::{Constant, Function, Instruction, Register, Symbol, Unit, Variable};
 use super::declarations::{Entity, Method};
 use super::objc::arc::Returns;
 use super::objc::block::Captures;
 use super::types::{FunctionType, Type};
 use super::{Compiler, Dialect, LiveMethods};
-use crate::runtime::Site;
+use crate::code::{Constant, Function, Instruction, Register, Symbol, Unit, Variable};
 use crate::syntax::ast::Name;
 use crate::syntax::{Diagnostic, Kind, Span};
 
@@ -180,7 +179,7 @@ impl<'a> Lowering<'a> {
                 format!("typing this takes more than the limit of {MAX_UNEVALUATED} steps: it is nested too deeply");
             return Err(Diagnostic::new(Kind::Limit, span, message));
         }
-        let outer = std::mem::replace(&mut self.code.site, Site { start: span.start, end: span.end });
+        let outer = std::mem::replace(&mut self.code.site, span);
         let result = stacker::maybe_grow(HOST_STACK_MARGIN, HOST_STACK_CHUNK, || lower(self));
         self.code.site = outer;
         result
@@ -188,7 +187,7 @@ impl<'a> Lowering<'a> {
 
     /// The source in hand.
     pub fn span(&self) -> Span {
-        Span { start: self.code.site.start, end: self.code.site.end }
+        self.code.site
     }
 
     pub fn fail<T>(&self, message: impl Into<String>) -> Outcome<T> {
@@ -270,7 +269,7 @@ impl<'a> Lowering<'a> {
         lower: impl FnOnce(&mut Self) -> Outcome<()>,
     ) -> Outcome<Symbol> {
         let ((), function) = self.nested(Role::Function, |this| {
-            this.code.site = Site::default();
+            this.code.site = Span::default();
             this.code.function.registers = pointers as u32;
             lower(this)
         })?;

@@ -5,7 +5,6 @@
 
 mod builder;
 pub(crate) mod c;
-pub mod code;
 mod declarations;
 pub mod decode;
 mod encode;
@@ -28,11 +27,13 @@ use imbl::OrdMap;
 pub use headers::{HeaderText, Headers, Namespace};
 pub use listing::listing;
 pub use script::{Finding, INPUT, Rehearsal, SCRATCH, Sharing, Unbuilt};
+#[cfg(test)]
+pub use types::FunctionType;
 pub use types::{Bits, ObjectBase, Type, TypeKind};
 
+use crate::code::{Constant, Function, Symbol, Unit};
 use crate::syntax::ast::{Expr, Ident, InputKind, Item, Name};
 use crate::syntax::{Diagnostic, Environment, Kind};
-use code::{Constant, Function, Symbol, Unit};
 use declarations::{Declarations, Entity, Global};
 use lowering::{Lowering, Outcome, Role};
 

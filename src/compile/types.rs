@@ -5,7 +5,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::code::{Scalar, Signature, Slot};
+use crate::code::{Scalar, Signature, Slot};
 use crate::syntax::ast::{Name, Ownership, Rank};
 
 #[derive(Clone, Debug)]

@@ -4,7 +4,7 @@ use super::dump::flags;
 use super::references::Capture;
 use super::{Bits, Bytes, Field, Hex, Inspector, Sizes, Thing, ThingKind};
 use crate::runtime::block_abi::{BLOCK_DESCRIPTOR, BLOCK_FLAG_NAMES, BLOCK_FLAGS, BLOCK_INVOKE, BYREF_FORWARDING};
-use crate::runtime::{self, Address, Class, Id, IsaField, Region, Tagged};
+use crate::runtime::{self, Address, Class, Id, Imp, IsaField, Region, Tagged};
 
 /// By the low bits of a tagged number's payload.
 const NUMBER_TYPES: [&str; 6] = ["char", "short", "int", "long", "float", "double"];
@@ -24,7 +24,7 @@ impl Inspector<'_, '_> {
                 );
                 Vec::new()
             }
-            ThingKind::Class | ThingKind::Metaclass => self.class_fields(object),
+            ThingKind::Class | ThingKind::Metaclass => self.class_fields(object.as_class()),
             ThingKind::Instance if self.is_block(class) => {
                 notes.push(block_kind(object).into());
                 self.block_fields(object)
@@ -43,12 +43,12 @@ impl Inspector<'_, '_> {
             ThingKind::Nil | ThingKind::Freed | ThingKind::Invalid => {
                 notes.push(self.why_no_class(object));
                 let words = (0..allocated.unwrap_or(0).min(256)).step_by(8);
-                words.map(|offset| self.field(object, offset, 8, "?", String::new())).collect()
+                words.map(|offset| self.field(object.into(), offset, 8, "?", String::new())).collect()
             }
         };
-        let word = if thing.kind == ThingKind::Tagged { object } else { self.word(object).unwrap_or(0) };
+        let word = if thing.kind == ThingKind::Tagged { object.0 } else { self.word(object.into()).unwrap_or(0) };
         if thing.kind != ThingKind::Tagged && word & 1 != 0 {
-            let side = self.retain_count(object).map_or(0, |count| count.side_table);
+            let side = self.retain_count(object.into()).map_or(0, |count| count.side_table);
             bits = self.rt.profile.isa.fields(word).iter().map(|field| self.isa_bits(field, class, side)).collect();
         }
         let fields = self.cut(with_padding(fields, sizes), |field| field);
@@ -56,12 +56,12 @@ impl Inspector<'_, '_> {
     }
 
     fn field(&self, object: Address, offset: u64, size: u64, name: &str, value: String) -> Field {
-        let raw = self.rt.memory.peek(object.wrapping_add(offset), size).filter(|_| size <= 8).map(Hex);
+        let raw = self.rt.memory.peek(object + offset, size).filter(|_| size <= 8).map(Hex);
         Field { offset, size, name: Some(name.into()), raw, value }
     }
 
     fn ivar_field(&self, object: Id, owner: Class, ivar: &runtime::Ivar) -> Field {
-        self.field(object, ivar.offset, ivar.size, &ivar.name, self.ivar_value(object, owner, ivar).to_string())
+        self.field(object.into(), ivar.offset, ivar.size, &ivar.name, self.ivar_value(object, owner, ivar).to_string())
     }
 
     fn class_fields(&self, class: Class) -> Vec<Field> {
@@ -75,26 +75,32 @@ impl Inspector<'_, '_> {
         fields
             .into_iter()
             .zip((0..).step_by(8))
-            .map(|((name, value), offset)| self.field(class, offset, 8, name, value))
+            .map(|((name, value), offset)| self.field(class.into(), offset, 8, name, value))
             .collect()
     }
 
     fn block_fields(&self, block: Id) -> Vec<Field> {
         let bits = self.rt.memory.peek(block + BLOCK_FLAGS, 4).unwrap_or(0);
         let names = flags(bits, BLOCK_FLAG_NAMES).split_once(' ').map_or(String::new(), |(_, names)| names.into());
-        let count = self.retain_count(block).map(|count| format!("count {}; ", count.total)).unwrap_or_default();
+        let count = self.retain_count(block.into()).map(|count| format!("count {}; ", count.total)).unwrap_or_default();
         let descriptor = self.word(block + BLOCK_DESCRIPTOR).unwrap_or(0);
         let header = [
-            self.field(block, 0, 8, "isa", self.class_label(self.isa_link(block))),
-            self.field(block, BLOCK_FLAGS, 4, "flags", count + &names),
-            self.field(block, BLOCK_FLAGS + 4, 4, "reserved", String::new()),
-            self.field(block, BLOCK_INVOKE, 8, "invoke", self.function(self.word(block + BLOCK_INVOKE).unwrap_or(0))),
+            self.field(block.into(), 0, 8, "isa", self.class_label(self.isa_link(block))),
+            self.field(block.into(), BLOCK_FLAGS, 4, "flags", count + &names),
+            self.field(block.into(), BLOCK_FLAGS + 4, 4, "reserved", String::new()),
             self.field(
-                block,
+                block.into(),
+                BLOCK_INVOKE,
+                8,
+                "invoke",
+                self.function(Imp(self.word(block + BLOCK_INVOKE).unwrap_or(0))),
+            ),
+            self.field(
+                block.into(),
                 BLOCK_DESCRIPTOR,
                 8,
                 "descriptor",
-                format!("size {}", self.word(descriptor.wrapping_add(8)).unwrap_or(0)),
+                format!("size {}", self.word(Address(descriptor.wrapping_add(8))).unwrap_or(0)),
             ),
         ];
         let mut captures: Vec<_> =
@@ -107,14 +113,20 @@ impl Inspector<'_, '_> {
         let show = |address| self.stored(address, ty, None, &mut self.limit.clone());
         if !is_byref {
             let weak = if ty.has_weak() { " (weak)" } else { "" };
-            return self.field(block, *offset, ty.size(), name, format!("{}{weak}", show(block + offset)));
+            return self.field(block.into(), *offset, ty.size(), name, format!("{}{weak}", show(block + *offset)));
         }
-        let captured = self.word(block + offset).unwrap_or(0);
-        let current = self.word(captured.wrapping_add(BYREF_FORWARDING)).unwrap_or(0);
-        let home = if Region::of(current) == Region::Heap { "on the heap" } else { "on the stack" };
+        let captured = self.word(block + *offset).unwrap_or(0);
+        let current = self.word(Address(captured.wrapping_add(BYREF_FORWARDING))).unwrap_or(0);
+        let home = if Region::of(Address(current)) == Region::Heap { "on the heap" } else { "on the stack" };
         let target = if current == captured { "itself".into() } else { Hex(current).to_string() };
-        let value = show(self.byref_variable(current, ty.alignment()));
-        self.field(block, *offset, 8, name, format!("__block, holding {value}; __forwarding is {target}, {home}"))
+        let value = show(self.byref_variable(Address(current), ty.alignment()));
+        self.field(
+            block.into(),
+            *offset,
+            8,
+            name,
+            format!("__block, holding {value}; __forwarding is {target}, {home}"),
+        )
     }
 
     fn isa_bits(&self, field: &IsaField, class: Class, side_count: u64) -> Bits {

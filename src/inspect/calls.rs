@@ -6,12 +6,12 @@ use std::cell::Cell;
 
 use super::story::glob_matches;
 use super::{Cut, Inspector, Step, StepKind, Thing, ThingKind};
+use crate::code::{Scalar, Signature, Slot};
 use crate::compile::Type;
-use crate::compile::code::{Scalar, Signature, Slot};
 use crate::compile::decode::{Encoded, Form};
-use crate::interp::{CallEvent, Machine};
 use crate::library::index::index;
-use crate::runtime::{Class, NIL, Word};
+use crate::runtime::{Address, Class, Id, Sel, Word};
+use crate::vm::{CallEvent, Machine};
 
 /// How many calls one log keeps. Later ones are only counted.
 const MAX_CALLS: usize = 20_000;
@@ -68,12 +68,12 @@ enum Value {
 
 impl CallLog {
     pub fn start(machine: &Machine<'_>) {
-        machine.process.call_observer.set(Some(observe));
+        machine.set_call_observer(Some(observe));
     }
 
     pub fn finish(machine: &Machine<'_>) -> Self {
-        machine.process.call_observer.set(None);
-        machine.peek_state::<Cell<Self>>().map(Cell::take).unwrap_or_default()
+        machine.set_call_observer(None);
+        machine.peek_state::<Cell<Self>>().map(|log| log.take()).unwrap_or_default()
     }
 
     fn add(&mut self, call: impl FnOnce() -> Call) -> Option<usize> {
@@ -142,7 +142,7 @@ fn is_worth_showing(name: &str, is_library: bool, caller_is_library: bool) -> bo
 fn method_encodings(machine: &Machine<'_>, words: &[Word]) -> Vec<String> {
     let rt = machine.rt;
     let find = || {
-        let (_, method) = rt.find_method(rt.peek_class(*words.first()?)?, *words.get(1)?).ok()??;
+        let (_, method) = rt.find_method(rt.peek_class(Id(*words.first()?))?, Sel(*words.get(1)?)).ok()??;
         let types = rt.memory.text(method.types).ok()?;
         Some(Encoded::list(&types)?.iter().map(|encoded| encoded.text.to_string()).collect())
     };
@@ -173,7 +173,7 @@ fn entered(
 /// The slot says how the word was passed. A method's encoding, if it agrees, says more.
 fn value(machine: &Machine<'_>, word: Word, slot: Slot, encoding: Option<&str>) -> Value {
     let encoded = encoding.and_then(Encoded::first).map(|(encoded, _)| encoded).filter(|it| it.slot() == slot);
-    let class = machine.rt.peek_class(word);
+    let class = machine.rt.peek_class(Id(word));
     let is_address = word > u32::MAX.into();
     match (slot, encoded.as_ref().map(|encoded| &encoded.form)) {
         (Slot::Struct { .. }, _) => {
@@ -192,8 +192,10 @@ fn value(machine: &Machine<'_>, word: Word, slot: Slot, encoding: Option<&str>) 
 fn pointer(machine: &Machine<'_>, word: Word) -> Value {
     let is_readable =
         |text: &String| text.len() > 1 && text.len() <= MAX_TEXT && !text.trim().contains(char::is_control);
-    match machine.rt.memory.c_string(word).ok().and_then(|bytes| String::from_utf8(bytes).ok()) {
-        _ if machine.rt.is_selector(word) => Value::Text(format!("@selector({})", machine.rt.selector_name(word))),
+    match machine.rt.memory.c_string(Address(word)).ok().and_then(|bytes| String::from_utf8(bytes).ok()) {
+        _ if machine.rt.is_selector(Sel(word)) => {
+            Value::Text(format!("@selector({})", machine.rt.selector_name(Sel(word))))
+        }
         Some(text) if is_readable(&text) => Value::Text(format!("{text:?}")),
         _ => Value::Pointer(word),
     }
@@ -201,11 +203,11 @@ fn pointer(machine: &Machine<'_>, word: Word) -> Value {
 
 fn object(machine: &Machine<'_>, word: Word, class: Option<Class>) -> Value {
     let rt = machine.rt;
-    let class = class.filter(|_| !rt.is_class(word)).unwrap_or(NIL);
-    let ancestry = if class == NIL { Default::default() } else { rt.ancestry(class).unwrap_or_default() };
+    let class = class.filter(|_| !rt.is_class(Address(word))).unwrap_or(Class::NIL);
+    let ancestry = if class.is_nil() { Default::default() } else { rt.ancestry(class).unwrap_or_default() };
     let is_system = |class: &Class| rt.class_origin(*class) == Some(crate::runtime::ClassOrigin::System);
     let entries = ancestry.into_iter().filter(is_system).filter_map(|it| index().classes.get(&*rt.class_name(it)));
-    let summary = entries.flat_map(|it| &it.parts).find_map(|entry| entry.summary?(machine, word));
+    let summary = entries.flat_map(|it| &it.parts).find_map(|entry| entry.summary?(machine, Id(word)));
     Value::Object { word, class, summary }
 }
 
@@ -222,7 +224,7 @@ fn number(scalar: Scalar, word: Word) -> String {
 fn stored(machine: &Machine<'_>, address: Word, encoded: &Encoded<'_>) -> Option<String> {
     let Form::Record { is_union: false, fields, .. } = &encoded.form else {
         let scalar = encoded.scalar()?;
-        return Some(number(scalar, scalar.loaded(machine.rt.memory.peek(address, scalar.size())?)));
+        return Some(number(scalar, scalar.loaded(machine.rt.memory.peek(Address(address), scalar.size())?)));
     };
     let (mut offset, mut members) = (0_u64, Vec::new());
     for (_, field) in fields.iter().take(MAX_MEMBERS) {
@@ -261,8 +263,8 @@ impl Inspector<'_, '_> {
         glob_matches(glob, &call.name)
             || call.message.as_ref().is_some_and(|(receiver, selector)| {
                 let Value::Object { word, class, .. } = *receiver else { return false };
-                let class = if class == NIL { self.isa_link(word) } else { class };
-                self.message_matches(glob, class, &self.rt.selector_name(*selector))
+                let class = if class.is_nil() { self.isa_link(Id(word)) } else { class };
+                self.message_matches(glob, class, &self.rt.selector_name(Sel(*selector)))
             })
     }
 
@@ -273,9 +275,11 @@ impl Inspector<'_, '_> {
             (_, Ending::SentToNil) => (call.name.clone(), None),
             (None, _) => (format!("{}({})", call.name, arguments.join(", ")), None),
             (Some((receiver, selector)), _) => {
-                let selector = self.rt.selector_name(*selector);
+                let selector = self.rt.selector_name(Sel(*selector));
                 let expected = match *receiver {
-                    Value::Object { word, class: NIL, .. } => self.send_label(self.isa_link(word), &selector),
+                    Value::Object { word, class: Class::NIL, .. } => {
+                        self.send_label(self.isa_link(Id(word)), &selector)
+                    }
                     Value::Object { class, .. } if !self.is_system(class) => self.send_label(class, &selector),
                     _ if call.name.ends_with(&format!(" {selector}]")) && !call.name.contains('(') => call.name.clone(),
                     _ => String::new(),
@@ -296,7 +300,7 @@ impl Inspector<'_, '_> {
     fn value_text(&self, value: &Value) -> String {
         match value {
             Value::Text(text) => text.clone(),
-            Value::Object { word, class: NIL, .. } => self.thing(*word).brief(),
+            Value::Object { word, class: Class::NIL, .. } => self.thing(*word).brief(),
             Value::Object { word, class, summary } => {
                 let (summary, now) = (summary.as_ref().map(|it| self.excerpt(it)), self.thing_of_class(*word, *class));
                 Thing { kind: ThingKind::Instance, summary, ..now }.brief()

@@ -4,27 +4,27 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{ClassLinks, ClassRow, Cut, Inspector, Isa, IsaLevel, LiveObject, ThingKind};
 use crate::library::key_value;
-use crate::runtime::{AllocationKind, Class, Id, NIL};
+use crate::runtime::{Address, AllocationKind, Class, Id};
 
 impl Inspector<'_, '_> {
     pub fn isa(&self, object: Id) -> Isa {
         let subject = self.thing(object);
-        let start = self.class_for(object).unwrap_or(NIL);
-        let chain = self.ancestry(self.rt.nonmeta_class(start).unwrap_or(NIL));
-        let (isa, superclass) = (|class| self.isa_link(class), |class| self.superclass_link(class));
+        let start = self.class_for(object).unwrap_or(Class::NIL);
+        let chain = self.ancestry(self.rt.nonmeta_class(start).unwrap_or(Class::NIL));
+        let (isa, superclass) = (|class: Class| self.isa_link(class), |class| self.superclass_link(class));
         let links = |class| ClassLinks {
             object: self.thing(class),
             isa: self.thing(isa(class)),
             superclass: self.thing(superclass(class)),
         };
-        let root = chain.last().copied().unwrap_or(NIL);
+        let root = chain.last().copied().unwrap_or(Class::NIL);
         let is_regular = |&class: &Class| {
             let above = if class == root { root } else { isa(superclass(class)) };
             self.rt.nonmeta_class(isa(class)).is_ok_and(|own| own == class && own != isa(class))
                 && isa(isa(class)) == isa(root)
                 && superclass(isa(class)) == above
         };
-        let regular = root != NIL && superclass(root) == NIL && chain.iter().all(is_regular);
+        let regular = !root.is_nil() && superclass(root) == Class::NIL && chain.iter().all(is_regular);
         let mut notes = Vec::new();
         if chain.is_empty() {
             notes.push(self.why_no_class(object));
@@ -41,17 +41,17 @@ impl Inspector<'_, '_> {
         Isa { object: subject, levels, regular, notes }
     }
 
-    pub fn isa_link(&self, object: Id) -> Class {
-        self.rt.class_of(object).unwrap_or(NIL)
+    pub fn isa_link(&self, object: impl Into<Address>) -> Class {
+        self.rt.class_of(object.into().as_object()).unwrap_or(Class::NIL)
     }
 
     pub(super) fn superclass_link(&self, class: Class) -> Class {
-        self.rt.superclass(class).unwrap_or(NIL)
+        self.rt.superclass(class).unwrap_or(Class::NIL)
     }
 
     pub fn why_no_class(&self, object: Id) -> String {
         let thing = self.thing(object);
-        match (thing.kind, self.word(object)) {
+        match (thing.kind, self.word(object.into())) {
             (ThingKind::Nil, _) => "nil is no object, and has no class".into(),
             (ThingKind::Freed, _) => {
                 let at = self.rt.memory.freed(object).and_then(|freed| self.place(freed.site));
@@ -65,7 +65,7 @@ impl Inspector<'_, '_> {
     /// `-class` can hide the real class, as KVO's subclasses do.
     fn class_override(&self, object: Id, class: Class) -> Option<String> {
         let (owner, method) = self.rt.find_method(class, self.rt.known().class).ok()??;
-        (object != class && self.superclass_link(owner) != NIL).then(|| {
+        (object != class.into() && self.superclass_link(owner) != Class::NIL).then(|| {
             let (name, real) = (self.thing(object).variable.unwrap_or_else(|| "it".into()), self.class_label(class));
             let (function, above) = (self.function(method.imp), self.class_label(self.superclass_link(owner)));
             format!("object_getClass({name}) is {real}, but [{name} class] runs {function}, and may name another, such as {above}")
@@ -82,7 +82,7 @@ impl Inspector<'_, '_> {
     pub(super) fn live_objects(&self) -> impl Iterator<Item = Id> {
         let objects =
             self.rt.memory.allocations().filter(|it| matches!(it.kind, AllocationKind::Object | AllocationKind::Block));
-        objects.map(|allocation| allocation.address)
+        objects.map(|allocation| allocation.address.as_object())
     }
 
     pub fn objects(&self, of: Option<Class>) -> Cut<LiveObject> {
@@ -93,7 +93,7 @@ impl Inspector<'_, '_> {
         };
         self.cut(self.live_objects().filter(wanted), |object| LiveObject {
             object: self.thing(object),
-            retain_count: self.retain_count(object),
+            retain_count: self.retain_count(object.into()),
             made_at: self.made_at(object),
         })
     }
@@ -112,11 +112,11 @@ impl Inspector<'_, '_> {
         let mut subclasses = FxHashMap::<Class, Vec<Class>>::default();
         for &class in all.iter().filter(|class| shown.contains(class)) {
             let superclass = Some(self.superclass_link(class)).filter(|above| shown.contains(above));
-            subclasses.entry(superclass.unwrap_or(NIL)).or_default().push(class);
+            subclasses.entry(superclass.unwrap_or(Class::NIL)).or_default().push(class);
         }
         let mut below =
             |class, depth| subclasses.remove(&class).into_iter().flatten().rev().map(move |class| (depth, class));
-        let (mut pending, mut tree): (Vec<_>, _) = (below(NIL, 0).collect(), Vec::new());
+        let (mut pending, mut tree): (Vec<_>, _) = (below(Class::NIL, 0).collect(), Vec::new());
         while let Some((depth, class)) = pending.pop() {
             tree.push((depth, class));
             shown.remove(&class);

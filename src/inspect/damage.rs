@@ -1,7 +1,7 @@
 //! What a program has overwritten in a class. The runtime only finds that some read or call has failed.
 
 use super::{Inspector, counted};
-use crate::runtime::{Bucket, Class, NIL};
+use crate::runtime::{Bucket, Class};
 
 impl Inspector<'_, '_> {
     /// The first broken link of the class or of an ancestor.
@@ -21,7 +21,7 @@ impl Inspector<'_, '_> {
         let (isa, superclass) = (self.isa_link(class), self.superclass_link(class));
         let (field, problem) = if !self.is_metaclass(isa) {
             ("isa", format!("{isa:#x} is not a metaclass"))
-        } else if superclass != NIL && !self.rt.is_class(superclass) {
+        } else if !superclass.is_nil() && !self.rt.is_class(superclass) {
             ("superclass", format!("{superclass:#x} is not a class"))
         } else if self.rt.class_ro(class).is_err() || self.rt.method_lists(class).is_err() {
             ("bits", "it leads to no class data that can be read".into())

@@ -67,7 +67,7 @@ impl Inspector<'_, '_> {
             ("bits", format!("{:#x} {data}", self.word(class + BITS_OFFSET).unwrap_or(0))),
             ("fast flags", if fast.is_empty() { "none".into() } else { fast.join(", ") }),
         ];
-        structure("objc_class", class, fields)
+        structure("objc_class", class.into(), fields)
     }
 
     fn class_rw(&self, rw: &ClassRw) -> Structure {
@@ -90,8 +90,7 @@ impl Inspector<'_, '_> {
             Ok(bytes) => bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" "),
             Err(_) => "NULL".into(),
         };
-        let count =
-            |list: Address, noun| counted(self.rt.memory.peek(list.wrapping_add(4), 4).unwrap_or(0) as usize, noun);
+        let count = |list: Address, noun| counted(self.rt.memory.peek(list + 4, 4).unwrap_or(0) as usize, noun);
         let lists = [count(ro.base_methods, "method"), count(ro.ivars, "ivar"), count(ro.base_properties, "property")];
         let fields = [
             ("flags", flags(ro.flags.into(), RO_FLAG_NAMES)),
@@ -107,7 +106,7 @@ impl Inspector<'_, '_> {
 
 fn structure(name: &str, address: Address, fields: impl IntoIterator<Item = (&'static str, String)>) -> Structure {
     let fields = fields.into_iter().map(|(name, value)| Named { name: name.into(), value }).collect();
-    Structure { name: name.into(), address: Hex(address), fields }
+    Structure { name: name.into(), address: Hex::of(address), fields }
 }
 
 /// `0x84 RO_HAS_CXX_STRUCTORS RO_IS_ARC`.

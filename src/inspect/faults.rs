@@ -3,12 +3,12 @@
 use indexmap::IndexSet;
 
 use super::encoding::Attributes;
-use super::inspector::span_of;
 use super::references::{Link, Strength, Via};
 use super::{Explanation, Inspector, ThingKind, Verdict};
 use crate::did_you_mean;
 use crate::library::index::index;
-use crate::runtime::{Class, Fault, FreeCause, Id, NIL, Property, Site, Unrecognized, UseAfterFree};
+use crate::runtime::{Class, Fault, FreeCause, Id, Property, Unrecognized, UseAfterFree};
+use crate::span::Span;
 
 /// How many dangling pointers, and how many near misses, are named.
 const NAMED: usize = 3;
@@ -48,8 +48,7 @@ impl Inspector<'_, '_> {
             }
         };
         let labels = [(freed.allocation.site, "allocated here".into()), (freed.site, how)];
-        let labels =
-            labels.into_iter().filter(|(site, _)| *site != Site::default()).map(|(site, text)| (span_of(site), text));
+        let labels = labels.into_iter().filter(|(site, _)| *site != Span::default()).map(|(site, text)| (site, text));
         let heap = self.heap();
         let dangling: Vec<_> =
             heap.others.iter().filter(|(_, link)| link.target == freed.allocation.address).take(NAMED).collect();
@@ -57,7 +56,7 @@ impl Inspector<'_, '_> {
             format!("{} still points at it: {}", self.describe_link(&heap, *from, link), why_dangling(link))
         };
         let help =
-            dangling.first().filter(|_| freed.class != NIL).and_then(|(_, link)| match (link.via, link.strength) {
+            dangling.first().filter(|_| !freed.class.is_nil()).and_then(|(_, link)| match (link.via, link.strength) {
                 (Via::Association, Strength::Unretained) => Some("use a RETAIN policy, or a box with a __weak ivar"),
                 (_, Strength::Unretained) => {
                     Some("a weak reference would have become nil; a strong one would have kept it alive")
@@ -125,14 +124,14 @@ impl Inspector<'_, '_> {
         let heap = self.heap();
         let owning = heap.owning.iter().zip(&heap.graph.ends).map(|(link, (from, _))| (*from, link));
         let links = owning.chain(heap.others.iter().map(|(from, link)| (*from, link)));
-        let what = links.filter(|(_, link)| link.target == receiver).find_map(|(from, link)| {
+        let what = links.filter(|(_, link)| link.target == receiver.into()).find_map(|(from, link)| {
             let holder = heap.nodes[from];
             if link.via == Via::Association {
-                let mut associations = self.rt.associations_of(holder)?.into_iter();
+                let mut associations = self.rt.associations_of(holder.as_object())?.into_iter();
                 let is_copy = associations.any(|it| it.value == receiver && it.policy.copies());
                 return is_copy.then(|| format!("the association {} has a `copy` policy", link.label));
             }
-            let ancestry = self.ancestry(self.rt.peek_class(holder).filter(|_| link.via == Via::Ivar)?);
+            let ancestry = self.ancestry(self.rt.peek_class(holder.as_object()).filter(|_| link.via == Via::Ivar)?);
             let property = ancestry.into_iter().find_map(|class| self.backed_properties(class).remove(&*link.label));
             property.filter(copies).map(|property| format!("the property {} is `copy`", property.name))
         })?;
@@ -141,9 +140,9 @@ impl Inspector<'_, '_> {
 
     fn wrong_side(&self, receiver: Id, class: Class, selector: &str) -> Option<String> {
         let to_class = self.is_metaclass(class);
-        let other = if to_class { receiver } else { self.isa_link(class) };
-        let (_, method) = self.rt.find_method(other, self.rt.find_selector(selector)?).ok()??;
-        let advice = if self.is_metaclass(receiver) {
+        let other = if to_class { receiver } else { self.isa_link(class).into() };
+        let (_, method) = self.rt.find_method(other.as_class(), self.rt.find_selector(selector)?).ok()??;
+        let advice = if self.is_metaclass(receiver.as_class()) {
             "a class method, which this metaclass holds: send it to the class, with no +"
         } else if to_class {
             "an instance method: send it to an instance"

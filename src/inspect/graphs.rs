@@ -86,27 +86,27 @@ impl Inspector<'_, '_> {
         let mut drawing = Drawing::new(self.title("isa and superclass", subject), self.limit.saturating_mul(2));
         let sides: IndexSet<_> = classes.iter().flat_map(|&class| [class, self.isa_link(class)]).collect();
         for &side in sides.iter().filter(|&&side| self.rt.is_class(side)) {
-            let is_root = self.rt.nonmeta_class(side).is_ok_and(|class| self.superclass_link(class) == NIL);
+            let is_root = self.rt.nonmeta_class(side).is_ok_and(|class| self.superclass_link(class).is_nil());
             let node = node(&self.thing(side));
-            drawing.add_once(side, || Node {
+            drawing.add_once(side.into(), || Node {
                 detail: if is_root { format!("root {}", node.detail) } else { node.detail },
                 ..node
             });
         }
         for &side in &sides {
             drawing.join(
-                drawing.find(side),
-                drawing.find(self.superclass_link(side)),
+                drawing.find(side.into()),
+                drawing.find(self.superclass_link(side).into()),
                 EdgeKind::Superclass,
                 "superclass",
             );
-            drawing.join(drawing.find(side), drawing.find(self.isa_link(side)), EdgeKind::Isa, "isa");
+            drawing.join(drawing.find(side.into()), drawing.find(self.isa_link(side).into()), EdgeKind::Isa, "isa");
         }
         for object in
             objects.into_iter().filter(|&object| !self.rt.is_class(object) && self.rt.peek_class(object).is_some())
         {
             let instance = drawing.add(|| Node { detail: "instance".into(), ..named_node(&self.thing(object)) });
-            drawing.join(instance, drawing.find(self.isa_link(object)), EdgeKind::Isa, "isa");
+            drawing.join(instance, drawing.find(self.isa_link(object).into()), EdgeKind::Isa, "isa");
         }
         drawing.graph
     }
@@ -178,7 +178,7 @@ impl Inspector<'_, '_> {
         heap.graph.ends.iter().for_each(|&(from, to)| owners[to].push(from));
         let owning = |node: usize| owners[node].clone();
         if let Some(subject) = subject {
-            let start = heap.nodes.get_index_of(&subject);
+            let start = heap.nodes.get_index_of(&Address::from(subject));
             return spread(start.into_iter(), &owning).into_iter().chain(spread(start.into_iter(), &owned)).collect();
         }
         let is_users = |&edge: &usize| matches!(heap.owning[edge].via, Via::Variable | Via::Static | Via::Pool);
@@ -195,11 +195,11 @@ impl Inspector<'_, '_> {
             .map_or_else(|| self.rt.associations().into_iter().map(|(owner, _)| owner).collect(), |it| [it].into());
         let mut seen: FxHashSet<_> = owners.iter().copied().collect();
         while let Some(owner) = owners.pop_front() {
-            let from = drawing.add_once(owner, || named_node(&self.thing(owner)));
+            let from = drawing.add_once(owner.into(), || named_node(&self.thing(owner)));
             for association in
                 self.rt.associations_of(owner).iter().flatten().filter(|association| association.value != NIL)
             {
-                let to = drawing.add_once(association.value, || named_node(&self.thing(association.value)));
+                let to = drawing.add_once(association.value.into(), || named_node(&self.thing(association.value)));
                 let kind = if association.policy.owns() { EdgeKind::Strong } else { EdgeKind::Unretained };
                 let policy = super::tables::policy_name(association.policy);
                 drawing.join(

@@ -7,7 +7,7 @@ use super::paths::Digraph;
 use super::references::{Link, Strength, Via};
 use super::{Inspector, RetainCount, Thing, ThingKind};
 use crate::runtime::block_abi::{BLOCK_FLAGS, BLOCK_REFCOUNT_MASK, BYREF_FLAGS};
-use crate::runtime::{Address, AllocationKind, NIL};
+use crate::runtime::{Address, AllocationKind};
 
 /// The node that stands for all the roots.
 pub(super) const ROOT: usize = 0;
@@ -51,13 +51,16 @@ impl Inspector<'_, '_> {
             .allocations()
             .filter(|it| !matches!(it.kind, AllocationKind::Bytes | AllocationKind::Runtime));
         let mut nodes: IndexSet<_, _> =
-            std::iter::once(NIL).chain(counted.map(|allocation| allocation.address)).collect();
+            std::iter::once(Address::NULL).chain(counted.map(|allocation| allocation.address)).collect();
         let mut links: Vec<_> = self.root_links().into_iter().map(|link| (ROOT, link)).collect();
         // Classes, constants and tagged pointers never die, so neither does what is associated with them.
-        for (target, _) in self.rt.associations() {
+        for target in self.rt.associations().into_iter().map(|(owner, _)| Address::from(owner)) {
             if nodes.insert(target) {
                 let label = self.thing(target).brief().into();
-                links.push((ROOT, Link { target, label, via: Via::Library, strength: Strength::Strong, location: 0 }));
+                links.push((
+                    ROOT,
+                    Link { target, label, via: Via::Library, strength: Strength::Strong, location: Address::NULL },
+                ));
             }
         }
         let (mut visited, mut examined) = (ROOT, 0);
@@ -115,7 +118,7 @@ impl Inspector<'_, '_> {
             AllocationKind::Block => BLOCK_FLAGS,
             AllocationKind::Byref => BYREF_FLAGS,
             AllocationKind::Object => {
-                let count = self.rt.retain_count(object).ok()?;
+                let count = self.rt.retain_count(object.as_object()).ok()?;
                 return Some(RetainCount { total: count.total, extra_rc: count.inline, side_table: count.side_table });
             }
             AllocationKind::Bytes | AllocationKind::Runtime => return None,

@@ -11,12 +11,14 @@ use super::names::{plain_class_name, plain_function_name};
 use super::references::Shape;
 use super::{Cut, Hex, Place, Thing, ThingKind};
 use crate::compile::{Compiler, Type};
-use crate::interp::Machine;
 use crate::library::entry::Entry;
 use crate::library::index::index;
-use crate::runtime::{Address, Allocation, AllocationKind, Class, ClassOrigin, Id, Imp, NIL, Runtime, Site, Word};
+use crate::runtime::{
+    Address, Allocation, AllocationKind, Class, ClassOrigin, Id, Imp, NIL, Runtime, Sel, Word, WordValue,
+};
 use crate::syntax::ast::{Name, Ownership};
 use crate::syntax::{SourceMap, Span};
+use crate::vm::Machine;
 
 /// How many rows a list shows without `--all`.
 const ROWS: usize = 40;
@@ -50,7 +52,7 @@ pub struct Inspector<'a, 'm> {
     pub(super) limit: usize,
     pub(super) shapes: RefCell<FxHashMap<Class, Rc<Shape>>>,
     names: OnceCell<Names>,
-    keepers: OnceCell<FxHashMap<Address, Id>>,
+    keepers: OnceCell<FxHashMap<Address, Address>>,
     has_named: Cell<bool>,
 }
 
@@ -111,7 +113,7 @@ impl<'a, 'm> Inspector<'a, 'm> {
     pub fn last_held_by(&self, name: &str) -> Option<Id> {
         let variable = self.compiler.global(name)?;
         self.rt.last_cleared(
-            self.machine.variable_address(variable.symbol)? + Address::from(variable.byref_offset.unwrap_or(0)),
+            self.machine.variable_address(variable.symbol)? + u64::from(variable.byref_offset.unwrap_or(0)),
         )
     }
 
@@ -120,7 +122,7 @@ impl<'a, 'm> Inspector<'a, 'm> {
         self.names.get_or_init(|| {
             let mut variables: Vec<_> = self.globals.iter().filter(|it| it.in_scope && it.ty.is_retainable()).collect();
             variables.sort_by_key(|global| global.ty.arc_ownership() != Ownership::Strong);
-            let named = |global: &&Global| Some((self.word(global.address)?, global.name.clone()));
+            let named = |global: &&Global| Some((Id(self.word(global.address)?), global.name.clone()));
             variables.iter().rev().filter_map(named).collect()
         })
     }
@@ -128,13 +130,13 @@ impl<'a, 'm> Inspector<'a, 'm> {
     /// The first lookup does without the table of names, since an echo needs no second and there may be thousands.
     fn variable_for(&self, object: Id) -> Option<String> {
         if self.names.get().is_none() && !self.has_named.replace(true) {
-            let is_current = |&(name, address): &(&Name, Address)| {
+            let is_current = |&(ref name, address): &(Name, Address)| {
                 let global = self.compiler.global(name).filter(|global| global.ty.is_retainable());
                 global.is_some_and(|global| self.machine.variable_address(global.symbol) == Some(address))
             };
-            match self.machine.variables_holding(object).take(2).collect::<Vec<_>>()[..] {
+            match self.machine.variables_holding(object.0).as_slice() {
                 [] => return None,
-                [only] if is_current(&only) => return Some(only.0.to_string()),
+                [only] if is_current(only) => return Some(only.0.to_string()),
                 _ => {}
             }
         }
@@ -145,34 +147,36 @@ impl<'a, 'm> Inspector<'a, 'm> {
         self.rt.memory.peek_word(address)
     }
 
-    pub fn thing(&self, object: Id) -> Thing {
-        self.thing_of_class(object, NIL)
+    /// What any word would be, taken for an object.
+    pub fn thing(&self, object: impl WordValue) -> Thing {
+        self.thing_of_class(object, Class::NIL)
     }
 
     /// `class` is what it was known to be, in case it is gone.
-    pub(super) fn thing_of_class(&self, object: Id, class: Class) -> Thing {
+    pub(super) fn thing_of_class(&self, object: impl WordValue, class: Class) -> Thing {
+        let object = Id(object.to_word());
         let (kind, class) = match self.rt.peek_class(object) {
-            _ if object == NIL => (ThingKind::Nil, NIL),
-            _ if self.rt.is_class(object) => match self.rt.nonmeta_class(object) {
-                Ok(class) if class != object => (ThingKind::Metaclass, class),
-                _ => (ThingKind::Class, object),
+            _ if object == NIL => (ThingKind::Nil, Class::NIL),
+            _ if self.rt.is_class(object) => match self.rt.nonmeta_class(object.as_class()) {
+                Ok(class) if class != object.as_class() => (ThingKind::Metaclass, class),
+                _ => (ThingKind::Class, object.as_class()),
             },
             Some(class) if self.rt.is_tagged(object) => (ThingKind::Tagged, class),
             Some(class) => (ThingKind::Instance, class),
-            None if class != NIL => (ThingKind::Freed, class),
+            None if !class.is_nil() => (ThingKind::Freed, class),
             None if self.rt.memory.is_freed(object) => {
-                (ThingKind::Freed, self.rt.memory.freed(object).map_or(NIL, |freed| freed.class))
+                (ThingKind::Freed, self.rt.memory.freed(object).map_or(Class::NIL, |freed| freed.class))
             }
-            None => (ThingKind::Invalid, NIL),
+            None => (ThingKind::Invalid, Class::NIL),
         };
-        let name = if class == NIL { String::new() } else { self.rt.class_name(class) };
+        let name = if class.is_nil() { String::new() } else { self.rt.class_name(class) };
         let is_value = matches!(kind, ThingKind::Instance | ThingKind::Tagged);
         let is_named = match kind {
             ThingKind::Invalid => self.rt.memory.allocation(object).is_some(),
             _ => is_value || kind == ThingKind::Freed,
         };
         Thing {
-            address: Hex(object),
+            address: Hex::of(object),
             kind,
             variable: is_named.then(|| self.variable_for(object)).flatten(),
             summary: is_value.then(|| self.summary(object, class)).flatten().map(|summary| self.excerpt(&summary)),
@@ -212,7 +216,7 @@ impl<'a, 'm> Inspector<'a, 'm> {
 
     /// A class itself, or an instance's class.
     pub fn class_for(&self, object: Id) -> Option<Class> {
-        if self.rt.is_class(object) { Some(object) } else { self.rt.peek_class(object) }
+        if self.rt.is_class(object) { Some(object.as_class()) } else { self.rt.peek_class(object) }
     }
 
     pub(super) fn class_label(&self, class: Class) -> String {
@@ -220,20 +224,24 @@ impl<'a, 'm> Inspector<'a, 'm> {
     }
 
     pub(super) fn function(&self, imp: Imp) -> String {
-        self.machine.function_name(imp).map_or_else(|| format!("{imp:#x} (not code)"), plain_function_name)
+        self.machine
+            .function_name(imp)
+            .map_or_else(|| format!("{imp:#x} (not code)"), |name| plain_function_name(&name))
     }
 
     /// An association's key, as `assoc set` would spell it.
     pub(super) fn key_name(&self, key: Word) -> String {
-        if self.rt.is_selector(key) {
-            return self.rt.selector_name(key);
+        if self.rt.is_selector(Sel(key)) {
+            return self.rt.selector_name(Sel(key));
         }
-        match (self.machine.variable_at(key), self.rt.peek_class(key)) {
+        match (self.machine.variable_at(Address(key)), self.rt.peek_class(Id(key))) {
             (Some((name, 0)), _) => format!("&{name}"),
             (Some((name, offset)), _) => format!("&{name}+{offset}"),
             (None, Some(_)) => self.thing(key).brief(),
             (None, None) if key == 0 => "NULL".into(),
-            (None, None) => self.c_string(key).map_or_else(|| Hex(key).to_string(), |text| self.excerpt(&text)),
+            (None, None) => {
+                self.c_string(Address(key)).map_or_else(|| Hex(key).to_string(), |text| self.excerpt(&text))
+            }
         }
     }
 
@@ -250,14 +258,14 @@ impl<'a, 'm> Inspector<'a, 'm> {
     /// What the program calls the word at `address`: `w`, or `a->_delegate`.
     pub(super) fn location_name(&self, address: Address) -> String {
         match (self.machine.variable_at(address), self.rt.memory.allocation_containing(address)) {
-            (Some((name, 0)), _) => name.into(),
+            (Some((name, 0)), _) => name.to_string(),
             (Some((name, offset)), _) => format!("{name}+{offset}"),
             (None, Some(allocation)) => {
                 let (holder, offset) = (allocation.address, address - allocation.address);
-                let capture = || self.captures(holder).into_iter().find(|capture| capture.offset == offset);
+                let capture = || self.captures(holder.as_object()).into_iter().find(|capture| capture.offset == offset);
                 let name = match allocation.kind {
                     AllocationKind::Object => {
-                        self.rt.peek_class(holder).and_then(|class| self.ivar_name(class, offset))
+                        self.rt.peek_class(holder.as_object()).and_then(|class| self.ivar_name(class, offset))
                     }
                     AllocationKind::Block => capture().map(|capture| capture.name.to_string()),
                     AllocationKind::Byref => return format!("a __block variable at {address:#x}"),
@@ -266,10 +274,13 @@ impl<'a, 'm> Inspector<'a, 'm> {
                     }
                     _ => None,
                 };
-                name.map_or_else(|| Hex(address).to_string(), |name| format!("{}->{name}", self.thing(holder).brief()))
+                name.map_or_else(
+                    || Hex::of(address).to_string(),
+                    |name| format!("{}->{name}", self.thing(holder).brief()),
+                )
             }
             (None, None) if crate::runtime::Region::of(address) == crate::runtime::Region::Stack => "a local".into(),
-            (None, None) => Hex(address).to_string(),
+            (None, None) => Hex::of(address).to_string(),
         }
     }
 
@@ -277,12 +288,13 @@ impl<'a, 'm> Inspector<'a, 'm> {
     fn keeper_of(&self, memory: Address) -> Option<Id> {
         let keepers = self.keepers.get_or_init(|| {
             let words = |it: Allocation| (0..it.size).step_by(8).map(move |offset| (it.address, offset));
-            let pointer =
-                |(holder, offset)| Some((self.rt.memory.allocation(self.word(holder + offset)?)?.address, holder));
+            let pointer = |(holder, offset)| {
+                Some((self.rt.memory.allocation(Address(self.word(holder + offset)?))?.address, holder))
+            };
             self.rt.memory.allocations().flat_map(words).filter_map(pointer).filter(|(to, from)| to != from).collect()
         });
         let holders = std::iter::successors(keepers.get(&memory), |holder| keepers.get(holder));
-        holders.take(3).copied().find(|&holder| self.rt.peek_class(holder).is_some())
+        holders.take(3).map(|holder| holder.as_object()).find(|&holder| self.rt.peek_class(holder).is_some())
     }
 
     pub(super) fn ivar_name(&self, class: Class, offset: u64) -> Option<String> {
@@ -290,8 +302,7 @@ impl<'a, 'm> Inspector<'a, 'm> {
         (offset - ivar.offset < ivar.size).then_some(ivar.name)
     }
 
-    pub(super) fn place(&self, site: Site) -> Option<Place> {
-        let span = span_of(site);
+    pub(super) fn place(&self, span: Span) -> Option<Place> {
         let location = self.sources.locate(span)?;
         let code = self.sources.text(span).lines().next().unwrap_or_default().trim();
         Some(Place {
@@ -302,7 +313,7 @@ impl<'a, 'm> Inspector<'a, 'm> {
         })
     }
 
-    pub(super) fn made_at(&self, object: Id) -> Option<Place> {
+    pub(super) fn made_at(&self, object: impl Into<Address>) -> Option<Place> {
         self.place(self.rt.memory.allocation(object)?.site)
     }
 
@@ -319,8 +330,4 @@ impl<'a, 'm> Inspector<'a, 'm> {
         let end = space.or_else(|| Some(token()? + 1)).unwrap_or(end);
         format!("{}…{}", &text[..end], if text.ends_with('"') { "\"" } else { "" })
     }
-}
-
-pub(super) fn span_of(site: Site) -> Span {
-    Span { start: site.start, end: site.end }
 }

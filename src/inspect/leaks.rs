@@ -34,7 +34,7 @@ impl Inspector<'_, '_> {
                 reason: match first_owner[node] {
                     Some(edge) => self.describe_link(&heap, heap.graph.ends[edge].0, &heap.owning[edge]),
                     None => {
-                        let (reason, places) = self.unexplained(heap.nodes[node]);
+                        let (reason, places) = self.unexplained(heap.nodes[node].as_object());
                         let made = self.made_at(heap.nodes[node]);
                         places
                             .first()
@@ -140,14 +140,15 @@ impl Inspector<'_, '_> {
 
     /// The steps by which `value` owns `owner`, if it does so through only a few objects.
     pub fn way_back(&self, value: Id, owner: Id) -> Option<Vec<String>> {
-        self.retain_count(owner)?;
+        self.retain_count(owner.into())?;
         let mut ways = FxHashMap::from_iter([(value, Vec::new())]);
         let mut queue = VecDeque::from([value]);
         while let Some(holder) = queue.pop_front().filter(|_| !ways.contains_key(&owner)) {
-            for link in self.links(holder).into_iter().filter(|link| link.strength == Strength::Strong) {
-                if (ways.len() < NEARBY || link.target == owner) && !ways.contains_key(&link.target) {
-                    ways.insert(link.target, [ways[&holder].clone(), vec![link.step()]].concat());
-                    queue.push_back(link.target);
+            for link in self.links(holder.into()).into_iter().filter(|link| link.strength == Strength::Strong) {
+                if (ways.len() < NEARBY || link.target == owner.into()) && !ways.contains_key(&link.target.as_object())
+                {
+                    ways.insert(link.target.as_object(), [ways[&holder].clone(), vec![link.step()]].concat());
+                    queue.push_back(link.target.as_object());
                 }
             }
         }

@@ -4,9 +4,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::encoding::{Attributes, type_name};
 use super::{Hex, Inspector, Ivar, Ivars, Method, Methods, Properties, Property};
+use crate::code::Function;
 use crate::compile::Type;
-use crate::compile::code::Function;
-use crate::runtime::{self, Class, Imp, ListOrigin, Site};
+use crate::runtime::{self, Class, Imp, ListOrigin};
+use crate::span::Span;
 
 impl Inspector<'_, '_> {
     /// By offset, each with the class that declares it.
@@ -102,11 +103,11 @@ impl Inspector<'_, '_> {
     fn is_synthesized(&self, imp: Imp) -> bool {
         self.machine
             .function_at(imp)
-            .is_some_and(|function| function.origins.iter().all(|(site, _)| *site == Site::default()))
+            .is_some_and(|function| function.origins.iter().all(|(site, _)| *site == Span::default()))
     }
 
     /// The compiled code of `-[User name]`, `+[User(Add) load]` or a function. `None` if `name` is none of these.
-    pub fn code_named(&self, name: &str) -> Option<Result<&Function, String>> {
+    pub fn code_named(&self, name: &str) -> Option<Result<std::rc::Rc<Function>, String>> {
         let imp = match name.strip_prefix(['-', '+']).and_then(|rest| rest.strip_prefix('[')?.strip_suffix(']')) {
             Some(method) => {
                 self.method_named(name.starts_with('+'), method).ok_or_else(|| format!("there is no method {name}"))
@@ -140,7 +141,7 @@ impl Inspector<'_, '_> {
             selector: self.rt.selector_name(method.selector),
             class_method: self.is_metaclass(side),
             encoding: self.rt.memory.text(method.types).unwrap_or_default(),
-            imp: Hex(method.imp),
+            imp: Hex::of(method.imp),
             function: self.function(method.imp),
             origin: self.origin(side, &origin),
             shadowed: !seen.insert((side, method.selector)),

@@ -82,11 +82,11 @@ impl Inspector<'_, '_> {
         let byte =
             |address| self.rt.memory.peek(address, 1).or(allocation.filter(|it| it.contains(address)).map(|_| 0));
         let read = |at: Address| {
-            (0..size).try_fold(0, |word, index| Some(word | byte(at.checked_add(index)?)? << (index * 8)))
+            (0..size).try_fold(0, |word, index| Some(word | byte(Address(at.0.checked_add(index)?))? << (index * 8)))
         };
         self.cut((0..count as usize).step_by(examine.per_line() as usize), |first| {
             let indexes = first as u64..count.min(first as u64 + examine.per_line());
-            let addresses: Vec<_> = indexes.map(|index| start.wrapping_add(index * size)).collect();
+            let addresses: Vec<_> = indexes.map(|index| start + index * size).collect();
             let mut cells: Vec<_> = addresses.iter().map(|&address| self.cell(read(address), examine)).collect();
             if examine.notation == Notation::Bytes {
                 let letter = |&address| {
@@ -103,7 +103,7 @@ impl Inspector<'_, '_> {
                     _ => "not allocated".into(),
                 }
             });
-            MemoryLine { address: Hex(addresses[0]), cells, note }
+            MemoryLine { address: Hex::of(addresses[0]), cells, note }
         })
     }
 
@@ -113,7 +113,7 @@ impl Inspector<'_, '_> {
             (None, _) | (_, Notation::String) => "??".into(),
             (Some(word), Notation::Number(radix)) => radix.write(word, size),
             (Some(word), Notation::Bytes) => format!("{word:02x}"),
-            (Some(word), Notation::Address) => self.pointer(word),
+            (Some(word), Notation::Address) => self.pointer(Address(word)),
             (Some(word), Notation::Float) if size == 4 => f32::from_bits(word as u32).to_string(),
             (Some(word), Notation::Float) => float(f64::from_bits(word)),
         }
@@ -126,7 +126,7 @@ impl Inspector<'_, '_> {
             let escaped = || Some(format!("\"{}\"", self.rt.memory.c_string(address).ok()?.escape_ascii()));
             let text = self.c_string(address).or_else(escaped);
             let note = text.is_none().then(|| "no string is there".into());
-            MemoryLine { address: Hex(address), cells: vec![text.unwrap_or_else(|| "??".into())], note }
+            MemoryLine { address: Hex::of(address), cells: vec![text.unwrap_or_else(|| "??".into())], note }
         })
     }
 }

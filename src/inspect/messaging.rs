@@ -12,11 +12,11 @@ impl Inspector<'_, '_> {
             runtime::Bucket::Entry { selector, imp, home } => Bucket {
                 index,
                 selector: Some(self.rt.selector_name(selector)),
-                imp: Hex(imp),
+                imp: Hex::of(imp),
                 function: Some(self.function(imp)),
                 hashes_to: (home != index).then_some(home),
             },
-            _ => Bucket { index, selector: None, imp: Hex(cache.buckets_address), function: None, hashes_to: None },
+            _ => Bucket { index, selector: None, imp: Hex::of(cache.buckets_address), function: None, hashes_to: None },
         });
         let order = || "buckets follow selector addresses, so their order is unspecified".into();
         let note = self.cache_damage(class).or_else(|| self.damage_above(class));
@@ -107,11 +107,11 @@ impl Inspector<'_, '_> {
 
     /// Walks as `lookUpImpOrForward` would.
     pub fn lookup(&self, receiver: Id, name: &str) -> Lookup {
-        let class = self.rt.peek_class(receiver).unwrap_or(NIL);
+        let class = self.rt.peek_class(receiver).unwrap_or(Class::NIL);
         let mut steps = Vec::new();
         let mut say = |depth, kind, text| steps.push(Step { depth, kind, text });
         let mut found = None;
-        if class == NIL {
+        if class.is_nil() {
             let is_nil = receiver == NIL;
             say(
                 0,

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::story::Kind;
 use super::tables::policy_name;
 use super::{Inspector, StepKind, Thing, ThingKind, counted};
-use crate::runtime::{Address, Class, Event, Id, Imp, ListOrigin, MethodList, NIL, Sel, SlowPath};
+use crate::runtime::{Address, Class, Event, Id, Imp, ListOrigin, MethodList, Sel, SlowPath};
 
 pub(super) struct Narrator<'a, 'i, 'm> {
     pub inspector: &'a Inspector<'i, 'm>,
@@ -16,9 +16,9 @@ pub(super) struct Narrator<'a, 'i, 'm> {
 impl Narrator<'_, '_, '_> {
     /// As it was at the time: an object that the story itself frees is not called freed.
     fn thing(&self, object: Id) -> Thing {
-        let class = self.classes.get(&object).copied().unwrap_or(NIL);
+        let class = self.classes.get(&object).copied().unwrap_or(Class::NIL);
         let thing = self.inspector.thing_of_class(object, class);
-        if class != NIL { Thing { kind: ThingKind::Instance, ..thing } } else { thing }
+        if !class.is_nil() { Thing { kind: ThingKind::Instance, ..thing } } else { thing }
     }
 
     fn brief(&self, object: Id) -> String {
@@ -40,7 +40,7 @@ impl Narrator<'_, '_, '_> {
     /// Names each object that the library has written as an address.
     fn with_names(&self, text: &str) -> String {
         let named = |word: &str| {
-            let thing = self.thing(u64::from_str_radix(word.strip_prefix("0x")?, 16).ok()?);
+            let thing = self.thing(Id(u64::from_str_radix(word.strip_prefix("0x")?, 16).ok()?));
             (thing.kind != ThingKind::Invalid).then(|| thing.brief())
         };
         text.split(' ').map(|word| named(word).unwrap_or_else(|| word.into())).collect::<Vec<_>>().join(" ")
@@ -49,14 +49,14 @@ impl Narrator<'_, '_, '_> {
     /// Why this `+load` has had to wait, if it has.
     fn turn_to_load(&self, class: Class, imp: Imp) -> &'static str {
         let (rt, load) = (self.inspector.rt, self.inspector.rt.known().load);
-        let lists = |class| rt.method_lists(self.inspector.isa_link(class)).unwrap_or_default().into_iter();
+        let lists = |class: Class| rt.method_lists(self.inspector.isa_link(class)).unwrap_or_default().into_iter();
         let is_own = |list: &MethodList| list.methods.iter().any(|method| method.imp == imp);
         let loads =
             |list: MethodList| list.origin == ListOrigin::Base && list.methods.iter().any(|it| it.selector == load);
         let mut above = self.inspector.ancestry(class).into_iter().skip(1).filter(|&it| !self.inspector.is_system(it));
-        if lists(class).any(|list| list.origin.category().is_some() && is_own(&list)) {
+        if lists(class.into()).any(|list| list.origin.category().is_some() && is_own(&list)) {
             "; categories come after classes"
-        } else if above.any(|class| lists(class).any(loads)) {
+        } else if above.any(|class| lists(class.into()).any(loads)) {
             "; a subclass comes after its superclass"
         } else {
             ""
@@ -267,7 +267,7 @@ impl Narrator<'_, '_, '_> {
 
     fn count(&self, event: &Event, inside: Option<Kind>) -> Option<(StepKind, String)> {
         let ivar = |location: Address| match inside {
-            Some(Kind::Destruct { object, class }) => self.inspector.ivar_name(class, location.wrapping_sub(object)),
+            Some(Kind::Destruct { object, class }) => self.inspector.ivar_name(class, location - Address::from(object)),
             _ => None,
         };
         let text = match *event {

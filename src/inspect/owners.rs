@@ -23,7 +23,7 @@ pub struct Grip {
 
 impl Inspector<'_, '_> {
     pub fn owners(&self, object: Id) -> Owners {
-        let (heap, count) = (self.heap(), self.retain_count(object));
+        let (heap, count) = (self.heap(), self.retain_count(object.into()));
         let edges = self.owning_edges(&heap, object);
         let mut notes = Vec::from_iter(self.why_never_freed(object));
         if count.is_some_and(|count| count.total < edges.len() as u64) {
@@ -32,7 +32,12 @@ impl Inspector<'_, '_> {
                 counted(edges.len(), "strong reference")
             ));
         }
-        if count.is_some() && heap.nodes.get_index_of(&object).is_some_and(|node| !heap.is_reachable(node)) {
+        if count.is_some()
+            && heap
+                .nodes
+                .get_index_of(&crate::runtime::Address::from(object))
+                .is_some_and(|node| !heap.is_reachable(node))
+        {
             notes.push("no root leads to it, so it has leaked; `leaks` says how".into());
         }
         let unexplained = count.map_or(0, |count| count.total.saturating_sub(edges.len() as u64));
@@ -53,7 +58,7 @@ impl Inspector<'_, '_> {
     }
 
     fn non_owners(&self, heap: &Heap, object: Id) -> Cut<String> {
-        let links: Vec<_> = heap.others.iter().filter(|(_, link)| link.target == object).collect();
+        let links: Vec<_> = heap.others.iter().filter(|(_, link)| link.target == object.into()).collect();
         let known: FxHashSet<_> = links.iter().map(|(_, link)| link.location).collect();
         let entries = self.rt.weak_entries().into_iter().filter(|entry| entry.referent == object);
         let weak = entries.flat_map(|entry| entry.referrers).filter(|location| !known.contains(location));
@@ -70,7 +75,7 @@ impl Inspector<'_, '_> {
     pub fn why_never_freed(&self, object: Id) -> Option<String> {
         let thing = self.thing(object);
         Some(match thing.kind {
-            ThingKind::Instance if self.retain_count(object).is_some() => return None,
+            ThingKind::Instance if self.retain_count(object.into()).is_some() => return None,
             ThingKind::Instance => format!("{} is not on the heap, so no release frees it", thing.brief()),
             ThingKind::Tagged => format!("{} is a tagged pointer, which has no memory to free", thing.brief()),
             ThingKind::Class | ThingKind::Metaclass => format!("{thing} is a class, which no release frees"),
@@ -84,13 +89,13 @@ impl Inspector<'_, '_> {
         let is_arc = |link: &Link| {
             self.globals()
                 .iter()
-                .any(|it| it.is_arc && link.location.wrapping_sub(it.address) < it.ty.size() && it.ty.has_strong())
+                .any(|it| it.is_arc && (link.location - it.address) < it.ty.size() && it.ty.has_strong())
         };
         let edges = self.owning_edges(&heap, object);
         let (variables, others): (Vec<_>, Vec<_>) =
             edges.into_iter().partition(|&edge| heap.owning[edge].via == Via::Variable);
         let (automatic, manual): (Vec<_>, Vec<_>) = variables.into_iter().partition(|&edge| is_arc(&heap.owning[edge]));
-        let count = self.retain_count(object).map_or(0, |count| count.total);
+        let count = self.retain_count(object.into()).map_or(0, |count| count.total);
         let left = count.saturating_sub((automatic.len() + others.len()) as u64);
         let release_by_hand = left > 0 && (!manual.is_empty() || by_hand);
         Grip {
@@ -104,7 +109,10 @@ impl Inspector<'_, '_> {
     }
 
     fn owning_edges(&self, heap: &Heap, object: Id) -> Vec<usize> {
-        let node = heap.nodes.get_index_of(&object).filter(|_| self.retain_count(object).is_some());
+        let node = heap
+            .nodes
+            .get_index_of(&crate::runtime::Address::from(object))
+            .filter(|_| self.retain_count(object.into()).is_some());
         node.map(|node| heap.owners_of(node).collect()).unwrap_or_default()
     }
 

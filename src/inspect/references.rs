@@ -12,7 +12,7 @@ use crate::runtime::block_abi::{
     BLOCK_BYREF_LAYOUT_WEAK, BLOCK_HAS_COPY_DISPOSE, BLOCK_INVOKE, BYREF_FLAGS, BYREF_HEADER_SIZE,
 };
 use crate::runtime::image::RO_IS_ARC;
-use crate::runtime::{self, Address, AllocationKind, Class, Id, NIL};
+use crate::runtime::{self, Address, AllocationKind, Class, Id, Imp, NIL};
 use crate::syntax::ast::{Name, Ownership};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,7 +69,7 @@ struct Slot {
 /// Where the instances of one class keep their references.
 pub(super) struct Shape {
     slots: Vec<Slot>,
-    holds: Vec<fn(&crate::interp::Machine<'_>, Id) -> Vec<Hold>>,
+    holds: Vec<fn(&crate::vm::Machine<'_>, Id) -> Vec<Hold>>,
 }
 
 pub(super) struct Capture {
@@ -88,9 +88,13 @@ impl Inspector<'_, '_> {
         for Global { name, address, heap_box, ty, is_arc, in_scope } in globals {
             let via = if *in_scope { Via::Variable } else { Via::Static };
             match *heap_box {
-                Some(target) => {
-                    links.push(Link { target, label: name.clone(), via, strength: Strength::Strong, location: 0 })
-                }
+                Some(target) => links.push(Link {
+                    target,
+                    label: name.clone(),
+                    via,
+                    strength: Strength::Strong,
+                    location: Address::NULL,
+                }),
                 None => links.extend(self.follow(*address, &slots(ty, name, 0, *is_arc), via)),
             }
         }
@@ -100,8 +104,13 @@ impl Inspector<'_, '_> {
             }
         }
         let label: Rc<str> = "the autorelease pool".into();
-        let pooled =
-            |target| Link { target, label: label.clone(), via: Via::Pool, strength: Strength::Strong, location: 0 };
+        let pooled = |object: Id| Link {
+            target: object.into(),
+            label: label.clone(),
+            via: Via::Pool,
+            strength: Strength::Strong,
+            location: Address::NULL,
+        };
         links.extend(self.pooled_objects().into_iter().map(pooled));
         links
     }
@@ -110,21 +119,21 @@ impl Inspector<'_, '_> {
     pub(super) fn links(&self, holder: Address) -> Vec<Link> {
         let mut links = match self.rt.memory.allocation(holder) {
             Some(allocation) => match allocation.kind {
-                AllocationKind::Object => self.instance_links(holder),
-                AllocationKind::Block => self.block_links(holder),
+                AllocationKind::Object => self.instance_links(holder.as_object()),
+                AllocationKind::Block => self.block_links(holder.as_object()),
                 AllocationKind::Byref => self.byref_links(holder),
                 AllocationKind::Bytes => self.memory_links(holder, allocation.size),
                 AllocationKind::Runtime => Vec::new(),
             },
             None => Vec::new(),
         };
-        links.extend(self.rt.associations_of(holder).iter().flatten().filter(|it| it.value != NIL).map(
+        links.extend(self.rt.associations_of(holder.as_object()).iter().flatten().filter(|it| it.value != NIL).map(
             |association| Link {
-                target: association.value,
+                target: association.value.into(),
                 label: self.key_name(association.key).into(),
                 via: Via::Association,
                 strength: if association.policy.owns() { Strength::Strong } else { Strength::Unretained },
-                location: 0,
+                location: Address::NULL,
             },
         ));
         links
@@ -132,9 +141,9 @@ impl Inspector<'_, '_> {
 
     fn follow(&self, base: Address, slots: &[Slot], via: Via) -> Vec<Link> {
         let link = |slot: &Slot| {
-            let location = base.wrapping_add(slot.offset);
-            let target = self.word(location).filter(|&target| target != NIL)?;
-            Some(Link { target, label: slot.label.clone(), via, strength: slot.strength, location })
+            let location = base + slot.offset;
+            let target = self.word(location).filter(|&target| target != 0)?;
+            Some(Link { target: Address(target), label: slot.label.clone(), via, strength: slot.strength, location })
         };
         slots.iter().filter_map(link).collect()
     }
@@ -142,7 +151,7 @@ impl Inspector<'_, '_> {
     fn instance_links(&self, object: Id) -> Vec<Link> {
         let class = self.isa_link(object);
         let shape = self.shapes.borrow_mut().entry(class).or_insert_with(|| Rc::new(self.shape(class))).clone();
-        let mut links = self.follow(object, &shape.slots, Via::Ivar);
+        let mut links = self.follow(object.into(), &shape.slots, Via::Ivar);
         links.extend(shape.holds.iter().flat_map(|holds| holds(self.machine, object)).map(held));
         links
     }
@@ -196,8 +205,8 @@ impl Inspector<'_, '_> {
     }
 
     pub(super) fn captures(&self, block: Id) -> Vec<Capture> {
-        let invoke = self.word(block + BLOCK_INVOKE).and_then(|invoke| self.machine.function_name(invoke));
-        let captures = invoke.map(|invoke| self.compiler.block_captures(invoke)).unwrap_or_default();
+        let invoke = self.word(block + BLOCK_INVOKE).and_then(|invoke| self.machine.function_name(Imp(invoke)));
+        let captures = invoke.map(|invoke| self.compiler.block_captures(&invoke)).unwrap_or_default();
         captures
             .iter()
             .map(|(name, offset, ty, is_byref)| Capture {
@@ -215,15 +224,19 @@ impl Inspector<'_, '_> {
             true => vec![Slot { offset, label: format!("__block {name}").into(), strength: Strength::Strong }],
             false => slots(&ty, &name, offset, true),
         };
-        self.follow(block, &self.captures(block).into_iter().flat_map(of_capture).collect::<Vec<_>>(), Via::Capture)
+        self.follow(
+            block.into(),
+            &self.captures(block).into_iter().flat_map(of_capture).collect::<Vec<_>>(),
+            Via::Capture,
+        )
     }
 
     /// Where a `__block` box keeps its variable.
     pub(super) fn byref_variable(&self, byref: Address, alignment: u64) -> Address {
-        let flags = self.rt.memory.peek(byref.wrapping_add(BYREF_FLAGS), 4).unwrap_or(0);
+        let flags = self.rt.memory.peek(byref + BYREF_FLAGS, 4).unwrap_or(0);
         let helpers = if flags & BLOCK_HAS_COPY_DISPOSE != 0 { 16 } else { 0 };
         let layout = if flags & BLOCK_BYREF_LAYOUT_MASK == BLOCK_BYREF_LAYOUT_EXTENDED { 8 } else { 0 };
-        byref.wrapping_add((BYREF_HEADER_SIZE + helpers + layout).next_multiple_of(alignment.max(1)))
+        byref + (BYREF_HEADER_SIZE + helpers + layout).next_multiple_of(alignment.max(1))
     }
 
     /// Only ARC's boxes own what is in them, and a box does not say whose it is.
@@ -243,15 +256,22 @@ impl Inspector<'_, '_> {
 
     /// Any word may be a pointer.
     fn memory_links(&self, memory: Address, size: u64) -> Vec<Link> {
-        let points =
-            |offset: &u64| self.word(memory + offset).is_some_and(|word| self.rt.memory.allocation(word).is_some());
+        let points = |offset: &u64| {
+            self.word(memory + *offset).is_some_and(|word| self.rt.memory.allocation(Address(word)).is_some())
+        };
         let slot = |offset| Slot { offset, label: format!("+{offset}").into(), strength: Strength::Manual };
         self.follow(memory, &(0..size).step_by(8).filter(points).map(slot).collect::<Vec<_>>(), Via::Contents)
     }
 }
 
 fn held(Hold { label, object }: Hold) -> Link {
-    Link { target: object, label: label.into(), via: Via::Library, strength: Strength::Strong, location: 0 }
+    Link {
+        target: object.into(),
+        label: label.into(),
+        via: Via::Library,
+        strength: Strength::Strong,
+        location: Address::NULL,
+    }
 }
 
 /// Every pointer in a value of this type. The compiler bounds how deeply a type is nested.

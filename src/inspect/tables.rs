@@ -68,38 +68,39 @@ impl Inspector<'_, '_> {
     }
 
     fn pool_pages(&self) -> Vec<runtime::PoolPage> {
-        self.rt.pool_pages(&self.machine.process.thread).unwrap_or_default()
+        self.rt.pool_pages(&self.machine.peek_thread_locals()).unwrap_or_default()
     }
 
     /// Once for each release that it is owed.
     pub(super) fn pooled_objects(&self) -> Vec<Id> {
         let owed = |(_, entry)| match entry {
             PoolEntry::Object { object, releases } => std::iter::repeat_n(object, releases as usize),
-            PoolEntry::Boundary => std::iter::repeat_n(0, 0),
+            PoolEntry::Boundary => std::iter::repeat_n(Id::default(), 0),
         };
         let paged = self.pool_pages().into_iter().flat_map(|page| page.entries).flat_map(owed);
-        paged.chain(self.machine.process.thread.parked_autorelease()).collect()
+        paged.chain(self.machine.peek_thread_locals().parked_autorelease()).collect()
     }
 
     pub fn pool(&self) -> Pool {
-        let slot = |(address, entry)| match entry {
+        let slot = |(address, entry): (crate::runtime::Address, _)| match entry {
             PoolEntry::Object { object, releases } => {
-                PoolSlot { address: Hex(address), object: Some(self.thing(object)), releases }
+                PoolSlot { address: Hex::of(address), object: Some(self.thing(object)), releases }
             }
-            PoolEntry::Boundary => PoolSlot { address: Hex(address), object: None, releases: 0 },
+            PoolEntry::Boundary => PoolSlot { address: Hex::of(address), object: None, releases: 0 },
         };
         let page = |page: runtime::PoolPage| PoolPage {
-            address: Hex(page.address),
+            address: Hex::of(page.address),
             hot: page.is_hot,
             slots: self.cut(page.entries, slot),
         };
-        let parked = self.machine.process.thread.parked_autorelease().map(|object| {
+        let parked = self.machine.peek_thread_locals().parked_autorelease().map(|object| {
             format!(
                 "{} is autoreleased too: it waits in thread-local storage, in case its caller claims it",
                 self.thing(object)
             )
         });
-        let missed = self.machine.process.thread.missed_handshakes().iter().map(|missed| {
+        let locals = self.machine.peek_thread_locals();
+        let missed = locals.missed_handshakes().iter().map(|missed| {
             format!("{} is here as it missed the return handshake: {}", self.thing(missed.object), missed.obstacle)
         });
         Pool { pages: self.cut(self.pool_pages(), page), notes: parked.into_iter().chain(missed).collect() }

@@ -4,9 +4,9 @@ use super::encoding::type_name;
 use super::names::plain_function_name;
 use super::{Cut, Frame, Hex, Inspector, Named, Shown, Thing, ThingKind, Variable};
 use crate::compile::{Bits, Type, TypeKind};
-use crate::interp::BacktraceFrame;
-use crate::runtime::{Address, Class, Id, Ivar, Word};
+use crate::runtime::{Address, Class, Id, Imp, Ivar, Sel, Word};
 use crate::syntax::ast::Rank;
+use crate::vm::BacktraceFrame;
 
 /// How many members of one value are shown, however they are nested.
 const MEMBERS: usize = 256;
@@ -58,20 +58,20 @@ impl Inspector<'_, '_> {
     /// `word` is the value itself, or the address of a struct or an array.
     pub fn value(&self, word: Word, ty: &Type, radix: Option<Radix>) -> Shown {
         if ty.is_aggregate() {
-            return self.stored(word, ty, radix, &mut if self.shows_all() { usize::MAX } else { MEMBERS });
+            return self.stored(Address(word), ty, radix, &mut if self.shows_all() { usize::MAX } else { MEMBERS });
         }
         if !ty.is_retainable() || radix.is_some() || ty.is_class() {
             return Shown::Text(self.scalar(word, ty, radix));
         }
         let thing = self.thing(word);
-        let uncut = thing.summary.as_ref().and_then(|_| self.summary(word, self.isa_link(word)));
+        let uncut = thing.summary.as_ref().and_then(|_| self.summary(Id(word), self.isa_link(Id(word))));
         Shown::Text(Thing { summary: uncut, ..thing }.to_string())
     }
 
     /// The compiler bounds how deeply a type is nested.
     pub(super) fn stored(&self, address: Address, ty: &Type, radix: Option<Radix>, budget: &mut usize) -> Shown {
         let member = |(name, offset, ty, bits): (String, u64, &Type, Option<Bits>)| {
-            let address = address.wrapping_add(offset);
+            let address = address + offset;
             *budget = budget.checked_sub(1)?;
             let value = match bits {
                 Some(bits) => self.bit_field(address, ty, bits, radix),
@@ -145,18 +145,18 @@ impl Inspector<'_, '_> {
             (TypeKind::Double | TypeKind::LongDouble { .. }, _) => float(f64::from_bits(word)),
             (TypeKind::Object(_) | TypeKind::Block(_), _) => self.thing(word).to_string(),
             _ if word == 0 => "NULL".into(),
-            (TypeKind::Selector, _) => self.c_string(word).unwrap_or_else(|| Hex(word).to_string()),
-            (TypeKind::Pointer(to), _) if is_char(to) => {
-                self.c_string(word).map_or_else(|| self.pointer(word), |text| format!("{word:#x} {text}"))
-            }
-            _ => self.pointer(word),
+            (TypeKind::Selector, _) => self.c_string(Address(word)).unwrap_or_else(|| Hex(word).to_string()),
+            (TypeKind::Pointer(to), _) if is_char(to) => self
+                .c_string(Address(word))
+                .map_or_else(|| self.pointer(Address(word)), |text| format!("{word:#x} {text}")),
+            _ => self.pointer(Address(word)),
         }
     }
 
     /// A `Class` may be a packed isa, as `object->isa` is, which LLDB shows by its class too.
     fn named_class(&self, word: Word, ty: &Type) -> Option<Class> {
         let class = if ty.is_class() && word & 1 != 0 { word & self.rt.profile.isa.class_mask } else { word };
-        self.rt.is_class(class).then_some(class)
+        self.rt.is_class(Address(class)).then_some(Class(class))
     }
 
     /// An object as LLDB's `p *object` shows it.
@@ -171,7 +171,7 @@ impl Inspector<'_, '_> {
     }
 
     pub(super) fn ivar_value(&self, object: Id, owner: Class, ivar: &Ivar) -> Shown {
-        let address = object.wrapping_add(ivar.offset);
+        let address = object + ivar.offset;
         Shown::Text(match self.ivar_type(owner, ivar) {
             _ if ivar.offset == 0 && ivar.size == 8 => self.class_label(self.isa_link(object)),
             _ if ivar.types.starts_with('@') => self.thing(self.word(address).unwrap_or(0)).brief(),
@@ -188,16 +188,18 @@ impl Inspector<'_, '_> {
     /// An address, with what lies there if that has a name.
     pub(super) fn pointer(&self, address: Address) -> String {
         let thing = self.thing(address);
-        let symbol = match self.machine.function_name(address) {
-            Some(function) => function.into(),
-            None if self.machine.variable_at(address).is_some() => self.key_name(address),
-            None if self.rt.is_selector(address) => format!("@selector({})", self.rt.selector_name(address)),
+        let symbol = match self.machine.function_name(Imp(address.0)) {
+            Some(function) => function.to_string(),
+            None if self.machine.variable_at(address).is_some() => self.key_name(address.0),
+            None if self.rt.is_selector(Sel(address.0)) => {
+                format!("@selector({})", self.rt.selector_name(Sel(address.0)))
+            }
             None if thing.kind == ThingKind::Freed => "(freed)".into(),
             None if matches!(thing.kind, ThingKind::Class | ThingKind::Metaclass) => thing.identity(),
             None if thing.kind == ThingKind::Instance && self.rt.memory.allocation(address).is_some() => {
                 return thing.to_string();
             }
-            None => return Hex(address).to_string(),
+            None => return Hex::of(address).to_string(),
         };
         format!("{address:#x} {symbol}")
     }
@@ -220,8 +222,9 @@ impl Inspector<'_, '_> {
 
     pub fn association_keys(&self, owner: &str) -> Cut<String> {
         let variable = self.globals().iter().find(|global| global.in_scope && &*global.name == owner);
-        let owner = variable.map_or_else(|| self.rt.find_class(owner), |variable| self.word(variable.address));
-        let associations = owner.and_then(|owner| self.rt.associations_of(owner)).into_iter().flatten();
+        let owner =
+            variable.map_or_else(|| self.rt.find_class(owner), |variable| self.word(variable.address).map(Class));
+        let associations = owner.and_then(|owner| self.rt.associations_of(owner.into())).into_iter().flatten();
         self.cut(associations, |association| self.key_name(association.key))
     }
 

@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 
 use crate::files::text::ReadError;
 use crate::files::{Files, Found, Use};
-use crate::interp::Machine;
 use crate::runtime::{Fault, Flow};
+use crate::vm::Machine;
 
 /// The session keeps every answer for replay, so a loop must not be able to ask for ever.
 const MAX_PATHS: usize = 100_000;

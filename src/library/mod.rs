@@ -2,6 +2,7 @@
 //!
 //! Nothing here is parsed or set up until a program uses it, so start-up stays flat as the library grows.
 
+pub mod concurrency;
 pub mod entry;
 mod files;
 pub mod forwarding;
@@ -15,7 +16,6 @@ pub mod objc;
 mod reference;
 mod support;
 mod system;
-pub mod time;
 mod uikit;
 
 pub use files::{HostFiles, host_file_exists, read_host_file};
@@ -31,7 +31,7 @@ const FOLDERS: &[&[&Module]] = &[
     foundation::MODULES,
     forwarding::MODULES,
     key_value::MODULES,
-    time::MODULES,
+    concurrency::MODULES,
     uikit::MODULES,
 ];
 

@@ -8,9 +8,9 @@ use indexmap::{IndexMap, IndexSet};
 use super::entry::{Entry, Kind};
 use super::index::{MethodEntry, index};
 use super::{Library, modules};
-use crate::interp::{Console, DEFAULT_MAX_CALL_DEPTH, Machine, Process, Stream, System};
 use crate::runtime::{Flow, Profile, Runtime};
-use crate::syntax::Diagnostic;
+use crate::syntax::{Diagnostic, Span};
+use crate::vm::{Console, DEFAULT_MAX_CALL_DEPTH, Machine, Stream, System, Vm};
 
 const INTRODUCTION: &str = "# Library reference
 
@@ -20,11 +20,24 @@ The private classes behind the class clusters are listed by name, since programs
 This page is generated from the entries in `src/library`: `OBJCRT_BLESS=1 cargo test --lib reference` rewrites it.
 ";
 
-pub struct Silent;
+struct Silent;
 
 impl Console for Silent {
     fn write(&mut self, _: Stream, _: &[u8]) {}
     fn note(&mut self, _: Diagnostic) {}
+}
+
+/// Lends `body` a machine on which the library has started.
+pub fn with_machine(profile: &'static Profile, max_depth: usize, body: impl AsyncFnOnce(&mut Machine<'_>)) {
+    let mut vm = Vm::new(Runtime::new(profile), &Library, Default::default(), max_depth);
+    vm.run(Span::default(), &mut Silent, async |m| {
+        Library::start(m).unwrap();
+        body(m).await
+    })
+}
+
+fn found<T>(result: Flow<Option<T>>) -> Result<bool, String> {
+    result.map(|found| found.is_some()).map_err(|error| format!("{error:?}"))
 }
 
 #[test]
@@ -32,20 +45,16 @@ fn every_entry_compiles_and_loads_in_every_profile() {
     let index = index();
     let mut problems = Vec::new();
     for profile in Profile::ALL {
-        let (rt, mut console) = (Runtime::new(profile), Silent);
-        let mut process = Process::new(&Library, Default::default(), DEFAULT_MAX_CALL_DEPTH);
-        let m = &mut Machine::new(&rt, &mut process, &mut console);
-        Library::start(m).unwrap();
         let mut check = |name: &str, found: Result<bool, String>| match found {
             Ok(true) => {}
             other => problems.push(format!("{name} in {}: {other:?}", profile.name)),
         };
-        let found =
-            |result: Flow<Option<u64>>| result.map(|found| found.is_some()).map_err(|error| format!("{error:?}"));
-        index.functions.keys().for_each(|name| check(name, found(Library.function(m, name))));
-        index.variables.keys().for_each(|name| check(name, found(Library.variable(m, name))));
-        index.protocols.keys().for_each(|name| check(name, found(Library.protocol(m, name))));
-        index.classes.keys().for_each(|name| check(name, found(Library.class(m, name))));
+        with_machine(profile, DEFAULT_MAX_CALL_DEPTH, async |m| {
+            index.functions.keys().for_each(|name| check(name, found(Library.function(m, name))));
+            index.variables.keys().for_each(|name| check(name, found(Library.variable(m, name))));
+            index.protocols.keys().for_each(|name| check(name, found(Library.protocol(m, name))));
+            index.classes.keys().for_each(|name| check(name, found(Library.class(m, name))));
+        });
         for name in index.typedefs.keys().chain(index.constants.keys()) {
             check(name, Ok(Library::headers(profile).declares(name)));
         }

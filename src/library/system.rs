@@ -6,12 +6,12 @@ use rustc_hash::FxHashMap;
 
 use super::entry::Kind;
 use super::index::{ClassEntry, index};
-use crate::compile::code::{Literal, Slot};
+use crate::code::{Literal, Slot};
 use crate::compile::{HeaderText, Headers, Namespace};
-use crate::interp::{Machine, NativeFunction, System};
 use crate::runtime::image::MethodImage;
-use crate::runtime::{Address, Class, Fault, Flow, Id, Imp, Placement, Profile};
+use crate::runtime::{Address, Class, Fault, Flow, Id, Imp, Placement, Profile, Raised};
 use crate::syntax::Diagnostic;
+use crate::vm::{Machine, Reply, System};
 
 pub struct Library;
 
@@ -31,7 +31,7 @@ impl Library {
         if let Some(forward) = Self.function(machine, "_objc_msgForward")? {
             machine.rt.set_forward_imp(forward);
         }
-        machine.rt.realize(system_class(machine, "NSObject")?)?;
+        machine.rt.adopt_root_class(system_class(machine, "NSObject")?)?;
         system_class(machine, "Protocol").map(drop)
     }
 
@@ -114,11 +114,11 @@ impl System for Library {
 
     fn function(&self, machine: &mut Machine<'_>, name: &str) -> Flow<Option<Imp>> {
         let Some(&(entry, number)) = index().functions.get(name) else { return Ok(None) };
-        let Kind::Function(code) = entry.kind else { return Ok(None) };
+        let Kind::Function(body) = entry.kind else { return Ok(None) };
         let profile = machine.rt.profile;
         let make = || {
             let signature = declared(Self::headers(profile).function_signature(name))?;
-            Ok(NativeFunction { name: name.into(), signature, code, data: 0 })
+            Ok(body.named(name.into(), signature))
         };
         machine.library_function(number, make).map(Some)
     }
@@ -131,15 +131,15 @@ impl System for Library {
         let slot = declared(Self::headers(machine.rt.profile).variable_slot(name))?;
         let value = match entry.kind {
             Kind::Variable(make) => make(machine)?,
-            Kind::ClassSymbol(class) => return self.class(machine, class),
-            Kind::StringConstant(text) => machine.string_literal(text)?,
+            Kind::ClassSymbol(class) => return Ok(self.class(machine, class)?.map(Address::from)),
+            Kind::StringConstant(text) => machine.string_literal(text)?.0,
             _ => return Ok(None),
         };
         let memory = &machine.rt.memory;
         let address = memory.allocate_static(slot.size())?;
         match slot {
             Slot::Scalar(scalar) => memory.store(address, scalar.size(), scalar.stored(value))?,
-            Slot::Struct { size } if value != 0 => memory.copy(address, value, size.into())?,
+            Slot::Struct { size } if value != 0 => memory.copy(address, Address(value), size.into())?,
             _ => {}
         }
         machine.state::<Loaded>().variables.insert(place, address);
@@ -177,18 +177,22 @@ impl System for Library {
     fn constant_object(&self, machine: &mut Machine<'_>, literal: &Literal) -> Flow<Id> {
         super::foundation::constant_object(machine, literal)
     }
+
+    fn throw(&self, machine: &mut Machine<'_>, raised: Raised) -> Reply<()> {
+        machine.task(async move |m| super::foundation::exception::throw_raised(m, raised).await)
+    }
 }
 
 fn load_class(machine: &mut Machine<'_>, name: &str, entry: &ClassEntry, place: usize) -> Flow<Class> {
     let headers = Library::headers(machine.rt.profile);
     let (mut image, superclass) = declared(headers.class_image(name))?;
-    let superclass = superclass.map_or(Ok(0), |superclass| system_class(machine, &superclass))?;
+    let superclass = superclass.map_or(Ok(Class::NIL), |superclass| system_class(machine, &superclass))?;
     image.members.protocols.iter().try_for_each(|protocol| Library.protocol(machine, protocol).map(drop))?;
     for method in &entry.methods {
         let (is_class_method, selector) = (method.is_class_method(), method.selector);
         let (types, signature) = declared(headers.method_types(name, is_class_method, selector))?;
         let name = [if is_class_method { "+[" } else { "-[" }, name, " ", selector, "]"].concat().into();
-        let native = NativeFunction { name, signature: Some(signature), code: method.method.code, data: 0 };
+        let native = method.method.body.named(name, Some(signature));
         let code = machine.library_function(method.number, || Ok(native))?;
         let members = &mut image.members;
         let list = if is_class_method { &mut members.class_methods } else { &mut members.instance_methods };

@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, Hasher};
 
 use rustc_hash::FxBuildHasher;
 
-use super::Address;
+use super::Id;
 
 const RUN_BYTES: u64 = 2048;
 /// No two allocations start closer than this.
@@ -15,10 +15,10 @@ const SPACING: u64 = 32;
 /// The table picks a bucket with a hash's low bits, and tells keys apart with its high ones.
 const BUCKET_BITS: u64 = u32::MAX as u64;
 
-pub(super) type AddressMap<T> = HashMap<Address, T, BuildHasherDefault<AddressHasher>>;
+pub(super) type AddressMap<T> = HashMap<Id, T, BuildHasherDefault<AddressHasher>>;
 
 #[derive(Default)]
-pub(super) struct AddressHasher(Address);
+pub(super) struct AddressHasher(u64);
 
 impl Hasher for AddressHasher {
     fn write(&mut self, bytes: &[u8]) {
@@ -26,7 +26,7 @@ impl Hasher for AddressHasher {
     }
 
     #[inline]
-    fn write_u64(&mut self, address: Address) {
+    fn write_u64(&mut self, address: u64) {
         self.0 = address;
     }
 

@@ -78,23 +78,66 @@ pub(super) struct AssociationsTable {
 
 impl Runtime {
     /// `objc_setAssociatedObject`. A nil value removes the key.
-    pub fn set_association(&self, host: &mut impl Host, object: Id, key: Word, value: Id, policy: Policy) -> Flow<()> {
+    pub async fn set_association(
+        &self,
+        host: &mut impl Host,
+        object: Id,
+        key: Word,
+        value: Id,
+        policy: Policy,
+    ) -> Flow<()> {
         if object == NIL {
             let crash = || Fault::Undefined("a value is associated with nil (EXC_BAD_ACCESS on a Mac)".into()).into();
             return if value == NIL { Ok(()) } else { Err(crash()) };
         }
         self.class_of(object)?;
         self.emit(host, Topic::Associations, || Event::AssociationSet { object, key, value, policy });
-        self.remember_association(host.thread().site, object, key);
-        let acquired = self.acquire(host, value, policy)?;
-        let deciding = if self.profile.release.erases_empty_associations { value } else { acquired };
+        self.remember_association(host.site(), object, key);
+        let acquired = self.acquire(host, value, policy).await?;
+        let is_removal = if self.profile.release.erases_empty_associations { value } else { acquired }.is_nil();
+        match self.store_association(host, object, Association { key, value: acquired, policy }, is_removal)? {
+            Some(old) => self.let_go(host, old).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Does [`Self::set_association`] up to its release, if the new value takes no message and no trace wants to know.
+    /// Gives the object to release.
+    pub fn set_association_quickly(
+        &self,
+        host: &mut impl Host,
+        object: Id,
+        key: Word,
+        value: Id,
+        policy: Policy,
+    ) -> Flow<Option<Id>> {
+        let needs_message = self.profile.release.associations_send_messages || (policy.copies() && !value.is_nil());
+        if object.is_nil() || needs_message || self.is_tracing() {
+            return Ok(None);
+        }
+        self.class_of(object)?;
+        if policy.retains() && !self.retain_quickly(value) {
+            return Ok(None);
+        }
+        self.remember_association(host.site(), object, key);
+        let old = self.store_association(host, object, Association { key, value, policy }, value.is_nil())?;
+        Ok(Some(old.filter(|old| old.policy.owns()).map_or(NIL, |old| old.value)))
+    }
+
+    /// The part of a set that takes the lock. Gives what was replaced or removed.
+    #[inline]
+    fn store_association(
+        &self,
+        host: &mut impl Host,
+        object: Id,
+        new: Association,
+        is_removal: bool,
+    ) -> Flow<Option<Association>> {
         self.emit(host, Topic::Associations, || Event::AssociationsLocked);
         let (old, is_first, count) = {
             let table = &mut *self.associations.lock();
-            let (old, is_first) = match deciding {
-                NIL => (self.erase(table, object, key), false),
-                _ => self.insert(table, object, Association { key, value: acquired, policy }),
-            };
+            let (old, is_first) =
+                if is_removal { (self.erase(table, object, new.key), false) } else { self.insert(table, object, new) };
             (old, is_first, table.entry_count)
         };
         let is_marked = is_first && self.set_isa_flag(object, HAS_ASSOC);
@@ -104,7 +147,7 @@ impl Runtime {
         if count > 0 && count.is_multiple_of(CHECK_EVERY) {
             self.memory.afford(count * size_of::<(Id, InnerTable)>() as u64)?;
         }
-        old.map_or(Ok(()), |old| self.let_go(host, old))
+        Ok(old)
     }
 
     /// Releases differ in whether the object is marked before the unlock or after.
@@ -117,22 +160,22 @@ impl Runtime {
         events.into_iter().flatten().for_each(|event| self.emit_here(Topic::Associations, || event));
     }
 
-    fn acquire(&self, host: &mut impl Host, value: Id, policy: Policy) -> Flow<Id> {
+    async fn acquire(&self, host: &mut impl Host, value: Id, policy: Policy) -> Flow<Id> {
         let value = match policy {
             _ if value == NIL => return Ok(NIL),
-            _ if policy.copies() => self.send(host, value, self.known().copy, &[])?,
-            _ if policy.retains() => self.retain_value(host, value)?,
+            _ if policy.copies() => self.send(host, value, self.known().copy, ()).await?,
+            _ if policy.retains() => self.retain_value(host, value).await?,
             _ => value,
         };
         self.emit(host, Topic::Associations, || Event::AssociationAcquired { value, policy });
         Ok(value)
     }
 
-    fn retain_value(&self, host: &mut impl Host, value: Id) -> Flow<Id> {
+    async fn retain_value(&self, host: &mut impl Host, value: Id) -> Flow<Id> {
         if self.profile.release.associations_send_messages {
-            self.send(host, value, self.known().retain, &[])
+            self.send(host, value, self.known().retain, ()).await
         } else {
-            self.retain(host, value)
+            self.retain(host, value).await
         }
     }
 
@@ -173,63 +216,82 @@ impl Runtime {
         Some(old)
     }
 
-    fn let_go(&self, host: &mut impl Host, Association { key, value, policy }: Association) -> Flow<()> {
+    async fn let_go(&self, host: &mut impl Host, Association { key, value, policy }: Association) -> Flow<()> {
         self.emit(host, Topic::Associations, || Event::AssociationReleased { key, value, policy });
         match policy.owns() && value != NIL {
             true if self.profile.release.associations_send_messages => {
-                self.send(host, value, self.known().release, &[]).map(drop)
+                self.send(host, value, self.known().release, ()).await
             }
-            true => self.release(host, value),
+            true => self.release(host, value).await,
             false => Ok(()),
         }
     }
 
     /// `objc_getAssociatedObject`. An atomic policy autoreleases the result, which the caller may `claim`.
-    pub fn get_association(&self, host: &mut impl Host, object: Id, key: Word, claim: Claim) -> Flow<Id> {
-        self.class_of(object)?;
+    pub async fn get_association(&self, host: &mut impl Host, object: Id, key: Word, claim: Claim) -> Flow<Id> {
         let known = self.known();
-        let table = self.associations.lock();
-        let inner = table.by_object.get(&object).map_or(&[][..], |inner| inner);
-        let found = inner
-            .binary_search_by_key(&key, |entry| entry.key)
-            .ok()
-            .map(|index| (inner[index].value, inner[index].policy));
-        self.emit(host, Topic::Associations, || Event::AssociationGet { object, key, found });
-        let Some((value, policy)) = found.filter(|(value, _)| self.is_counted(*value)) else {
-            return Ok(found.map_or(NIL, |(value, _)| value));
-        };
-        // The retain that makes the getter atomic happens under the lock, unless it would run the user's code.
-        let is_pinned = policy.getter_retains() && self.has_default_rr(value, known.retain)?;
-        if is_pinned {
-            self.root_retain(host, value)?;
+        let (Association { value, policy, .. }, is_pinned) = self.read_association(host, object, key, true)?;
+        if !self.is_counted(value) {
+            return Ok(value);
         }
-        drop(table);
         let sends_messages = self.profile.release.associations_send_messages;
         if policy.getter_retains() && (sends_messages || !is_pinned) {
-            self.retain_value(host, value)?;
+            self.retain_value(host, value).await?;
             if is_pinned {
-                self.root_release(host, value)?;
+                self.root_release(host, value).await?;
             }
         }
         match policy.getter_autoreleases() {
-            true if sends_messages => self.send(host, value, known.autorelease, &[]),
-            true => self.autorelease_for(host, value, claim),
+            true if sends_messages => self.send(host, value, known.autorelease, ()).await,
+            true => self.autorelease_for(host, value, claim).await,
             false => Ok(value),
         }
     }
 
+    /// Does [`Self::get_association`], unless the policy is atomic or a trace wants to know.
+    pub fn get_association_quickly(&self, host: &mut impl Host, object: Id, key: Word) -> Flow<Option<Id>> {
+        if self.is_tracing() {
+            return Ok(None);
+        }
+        let (Association { value, policy, .. }, _) = self.read_association(host, object, key, false)?;
+        Ok((!policy.getter_retains() && !policy.getter_autoreleases()).then_some(value))
+    }
+
+    /// The part of a get that takes the lock. A missing key reads as nil. Also gives whether the value was pinned.
+    ///
+    /// The retain that makes a getter atomic happens under the lock, unless it would run the user's code.
+    #[inline]
+    fn read_association(&self, host: &mut impl Host, object: Id, key: Word, pins: bool) -> Flow<(Association, bool)> {
+        self.class_of(object)?;
+        let table = self.associations.lock();
+        let inner = table.by_object.get(&object).map_or(&[][..], |inner| inner);
+        let found = inner.binary_search_by_key(&key, |entry| entry.key).ok().map(|index| inner[index]);
+        self.emit(host, Topic::Associations, || Event::AssociationGet {
+            object,
+            key,
+            found: found.map(|found| (found.value, found.policy)),
+        });
+        let found = found.unwrap_or(Association { key, value: NIL, policy: Policy::ASSIGN });
+        let needs_retain = pins && found.policy.getter_retains() && self.is_counted(found.value);
+        let is_pinned = needs_retain && self.has_default_rr(found.value, self.known().retain)?;
+        if is_pinned {
+            self.root_retain(host, found.value)?;
+        }
+        Ok((found, is_pinned))
+    }
+
     /// `objc_removeAssociatedObjects`, which leaves the system's associations.
-    pub fn remove_associations(&self, host: &mut impl Host, object: Id) -> Flow<()> {
-        self.take_out_associations(host, object, false)
+    pub async fn remove_associations(&self, host: &mut impl Host, object: Id) -> Flow<()> {
+        self.take_out_associations(host, object, false).await
     }
 
     /// Removes all the associations of an object that is going away, and releases the system's last.
-    pub(super) fn destroy_associations(&self, host: &mut impl Host, object: Id) -> Flow<()> {
-        self.take_out_associations(host, object, true)
+    pub(super) async fn destroy_associations(&self, host: &mut impl Host, object: Id) -> Flow<()> {
+        self.take_out_associations(host, object, true).await
     }
 
     /// It makes one pass: what a value's `-dealloc` adds meanwhile stays.
-    fn take_out_associations(&self, host: &mut impl Host, object: Id, is_deallocating: bool) -> Flow<()> {
+    async fn take_out_associations(&self, host: &mut impl Host, object: Id, is_deallocating: bool) -> Flow<()> {
         if object == NIL || !self.may_have_associations(object)? {
             return Ok(());
         }
@@ -247,7 +309,10 @@ impl Runtime {
             removed
         };
         self.emit(host, Topic::Associations, || Event::AssociationsRemoved { count: removed.len() });
-        removed.into_iter().try_for_each(|association| self.let_go(host, association))
+        for association in removed {
+            self.let_go(host, association).await?;
+        }
+        Ok(())
     }
 
     /// What `has_assoc` says, or true where there is no such bit.

@@ -7,14 +7,14 @@ use std::sync::atomic::Ordering::Acquire;
 use super::fault::corrupt;
 use super::profile::CacheLayout;
 use super::recent_hits::Hit;
-use super::{Address, Class, EndMarker, Event, Flow, Imp, NIL, Runtime, Sel, Site, Topic, Word};
+use super::{Address, Class, EndMarker, Event, Flow, Imp, Runtime, Sel, Span, Topic, Word, words};
 
 pub(super) const BUCKET_SIZE: u64 = 16;
 const CACHE: u64 = 16;
 const MASK: u64 = 24;
 const OCCUPIED: u64 = 28;
 const MASK_SHIFT: u32 = 48;
-const END_MARKER: Sel = 1;
+const END_MARKER: Sel = Sel(1);
 
 #[derive(Clone, Debug)]
 pub struct Cache {
@@ -49,7 +49,7 @@ pub struct CacheChange {
     pub old_capacity: u64,
     pub new_capacity: u64,
     pub dropped: Vec<Sel>,
-    pub site: Site,
+    pub site: Span,
 }
 
 #[derive(Clone, Debug)]
@@ -84,7 +84,7 @@ impl Header {
 
     #[inline(always)]
     fn bucket(self, index: u64) -> Address {
-        self.buckets.wrapping_add(index * BUCKET_SIZE)
+        self.buckets + index * BUCKET_SIZE
     }
 }
 
@@ -93,14 +93,14 @@ impl CacheLayout {
     fn decode(&self, first: Word, second: Word) -> Header {
         let occupied = second >> 32 & !(Word::MAX << (self.occupied_size * 8));
         if self.mask_in_buckets {
-            Header { buckets: first & !(Word::MAX << MASK_SHIFT), mask: first >> MASK_SHIFT, occupied }
+            Header { buckets: Address(first & !(Word::MAX << MASK_SHIFT)), mask: first >> MASK_SHIFT, occupied }
         } else {
-            Header { buckets: first, mask: second & Word::from(u32::MAX), occupied }
+            Header { buckets: Address(first), mask: second & Word::from(u32::MAX), occupied }
         }
     }
 
     #[inline(always)]
-    fn home(&self, selector: Sel, mask: u64) -> u64 {
+    fn home(&self, Sel(selector): Sel, mask: u64) -> u64 {
         (if self.folds_hash { selector ^ selector >> 7 } else { selector }) & mask
     }
 
@@ -112,7 +112,7 @@ impl CacheLayout {
     /// Encoding and decoding are the same.
     #[inline(always)]
     pub fn code(&self, imp: Imp, class: Class) -> Imp {
-        if self.imp_xor_class { imp ^ class } else { imp }
+        if self.imp_xor_class { Imp(imp.0 ^ class.0) } else { imp }
     }
 
     /// The offsets in a bucket of its selector and its IMP.
@@ -143,7 +143,7 @@ impl Runtime {
     #[inline]
     pub(super) fn probe(&self, class: Class, selector: Sel) -> Option<Hit<'_>> {
         let layout = &self.profile.cache;
-        let [first, second] = self.memory.readable_pair(class.wrapping_add(CACHE))?;
+        let [first, second] = self.memory.readable_pair(class + CACHE)?;
         let (buckets_word, mask_word) = (first.load(Acquire), second.load(Acquire));
         let header = layout.decode(buckets_word, mask_word);
         let mut index = layout.home(selector, header.mask);
@@ -152,10 +152,10 @@ impl Runtime {
             let (key, imp) = if layout.imp_first { (high, low) } else { (low, high) };
             match key.load(Acquire) {
                 0 => return None,
-                found if found == selector => {
+                found if found == selector.0 => {
                     let stored = imp.load(Acquire);
-                    let words = [(first, buckets_word), (second, mask_word), (key, selector), (imp, stored)];
-                    let hit = Hit { class, selector, imp: layout.code(stored, class), bucket: index, words };
+                    let words = [(first, buckets_word), (second, mask_word), (key, selector.0), (imp, stored)];
+                    let hit = Hit { class, selector, imp: layout.code(Imp(stored), class), bucket: index, words };
                     // Another thread may have replaced the table, and its page may be serving something else by now.
                     return (first.load(Acquire) == buckets_word).then_some(hit);
                 }
@@ -168,7 +168,7 @@ impl Runtime {
     }
 
     fn cache_header(&self, class: Class) -> Flow<Header> {
-        self.cache_header_at(class.wrapping_add(CACHE))
+        self.cache_header_at(class + CACHE)
     }
 
     pub fn cache_header_at(&self, cache: Address) -> Flow<Header> {
@@ -195,13 +195,13 @@ impl Runtime {
         let layout = &self.profile.cache;
         let (selector_at, imp_at) = layout.offsets();
         (0..layout.bucket_count(header.capacity())).map_while(move |index| {
-            let word = |offset| self.memory.peek_word(header.bucket(index).wrapping_add(offset));
-            Some(match word(selector_at)? {
-                0 => Bucket::Empty,
+            let word = |offset| self.memory.peek_word(header.bucket(index) + offset);
+            Some(match Sel(word(selector_at)?) {
+                Sel::NULL => Bucket::Empty,
                 END_MARKER => Bucket::EndMarker,
                 selector => Bucket::Entry {
                     selector,
-                    imp: layout.code(word(imp_at)?, class),
+                    imp: layout.code(Imp(word(imp_at)?), class),
                     home: layout.home(selector, header.mask),
                 },
             })
@@ -225,7 +225,7 @@ impl Runtime {
         let mut bucket = layout.home(selector, header.mask);
         for collisions in 0..=header.mask {
             let key = self.memory.load_word(header.bucket(bucket) + selector_at)?;
-            if key == selector {
+            if key == selector.0 {
                 return Ok(());
             }
             if key == 0 {
@@ -261,10 +261,10 @@ impl Runtime {
         let new =
             Header { buckets: self.memory.allocate_internal(count * BUCKET_SIZE)?, mask: capacity - 1, occupied: 0 };
         if layout.end_marker != EndMarker::None {
-            self.memory.store_words(new.bucket(count - 1), &[END_MARKER, new.buckets])?;
+            self.memory.store_words(new.bucket(count - 1), &words![END_MARKER, new.buckets])?;
         }
         if layout.mask_in_buckets {
-            self.memory.store_word(class + CACHE, new.mask << MASK_SHIFT | new.buckets)?;
+            self.memory.store_word(class + CACHE, new.mask << MASK_SHIFT | new.buckets.0)?;
         } else {
             self.memory.store_word(class + CACHE, new.buckets)?;
             self.memory.store(class + MASK, 4, new.mask)?;
@@ -330,7 +330,7 @@ impl Runtime {
     pub fn flush_caches(&self, class: Class) -> Flow<()> {
         let _lock = self.runtime_lock.lock();
         match class {
-            NIL => self.flush_everywhere(None, &FlushReason::Requested),
+            Class::NIL => self.flush_everywhere(None, &FlushReason::Requested),
             _ => self.flush_both_sides(class, &FlushReason::Requested),
         }
     }

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::image::RO_META;
 use super::profile::FlagHome;
-use super::{Address, Class, ClassFlag, Fault, Flow, NIL, Runtime, Sel, Unwind};
+use super::{Address, Class, ClassFlag, Fault, Flow, Runtime, Sel, Unwind};
 
 pub(super) const CLASS_SIZE: u64 = 40;
 pub(super) const SUPERCLASS: u64 = 8;
@@ -94,13 +94,13 @@ impl Runtime {
     /// Nil for nil, and for a root class.
     #[inline]
     pub fn superclass(&self, class: Class) -> Flow<Class> {
-        if class == NIL { Ok(NIL) } else { self.memory.load_word(class.wrapping_add(SUPERCLASS)) }
+        if class.is_nil() { Ok(Class::NIL) } else { self.memory.load_as(class + SUPERCLASS) }
     }
 
     /// The class, its superclass, and so on up to the root. Empty for nil.
     pub fn ancestry(&self, mut class: Class) -> Flow<Ancestry> {
         let mut chain = Ancestry::new();
-        while class != NIL {
+        while !class.is_nil() {
             if chain.spilled() && chain.len().is_power_of_two() && chain.len() > self.unreasonable_class_count() {
                 return Err(corrupt_class_list());
             }
@@ -118,7 +118,7 @@ impl Runtime {
     /// What `bits` points at: the `class_rw_t`, or the `class_ro_t` until the class is realized.
     #[inline]
     pub(super) fn data(&self, class: Class) -> Flow<Address> {
-        Ok(self.memory.load_word(class.wrapping_add(BITS))? & self.profile.release.data_mask)
+        Ok(Address(self.memory.load_word(class + BITS)? & self.profile.release.data_mask))
     }
 
     #[inline]
@@ -161,7 +161,7 @@ impl Runtime {
             return Ok(data);
         }
         match self.data_pointer(data + RW_RO)? {
-            ext if ext & 1 != 0 => self.data_pointer(ext - 1),
+            ext if ext.0 & 1 != 0 => self.data_pointer(ext - 1),
             ro => Ok(ro),
         }
     }
@@ -169,13 +169,13 @@ impl Runtime {
     /// Masked as `bits` is, so that no offset can overflow however it was scribbled on.
     #[inline]
     fn data_pointer(&self, field: Address) -> Flow<Address> {
-        Ok(self.memory.load_word(field)? & (self.profile.release.data_mask | 1))
+        Ok(Address(self.memory.load_word(field)? & (self.profile.release.data_mask | 1)))
     }
 
     pub fn class_ro(&self, class: Class) -> Flow<ClassRo> {
         let address = self.ro_address(class)?;
         let flags = self.memory.load(address, 4)? as u32;
-        let word = |offset| self.memory.load_word(address + offset);
+        let word = |offset| self.memory.load_as(address + offset);
         Ok(ClassRo {
             address,
             flags,
@@ -201,8 +201,8 @@ impl Runtime {
             address,
             flags: self.rw_flags(class)?,
             ext: self.list_arrays(class)?.filter(|_| self.profile.release.has_rw_ext),
-            first_subclass: self.memory.load_word(links)?,
-            next_sibling_class: self.memory.load_word(links + 8)?,
+            first_subclass: self.memory.load_as(links)?,
+            next_sibling_class: self.memory.load_as(links + 8)?,
         }))
     }
 
@@ -220,7 +220,7 @@ impl Runtime {
         if !self.profile.release.has_rw_ext {
             return Ok(Some(field));
         }
-        Ok(Some(self.data_pointer(field)?).filter(|ext| ext & 1 != 0).map(|ext| ext - 1))
+        Ok(Some(self.data_pointer(field)?).filter(|ext| ext.0 & 1 != 0).map(|ext| ext - 1))
     }
 
     /// objc4's `extAllocIfNeeded`.
@@ -232,9 +232,9 @@ impl Runtime {
         }
         let (ro, ext) = (self.class_ro(class)?, self.memory.allocate_internal(EXT_SIZE)?);
         let version = if self.is_metaclass(class)? { METACLASS_VERSION } else { 0 };
-        self.memory
-            .store_words(ext, &[ro.address, ro.base_methods, ro.base_properties, ro.base_protocols, 0, version])?;
-        self.memory.store_word(self.data(class)? + RW_RO, ext | 1)?;
+        self.memory.store_words(ext, &[ro.address, ro.base_methods, ro.base_properties, ro.base_protocols])?;
+        self.memory.store_word(ext + EXT_VERSION, version)?;
+        self.memory.store_word(self.data(class)? + RW_RO, ext.0 | 1)?;
         Ok(ext)
     }
 
@@ -265,7 +265,7 @@ impl Runtime {
     pub fn has_flag(&self, class: Class, flag: ClassFlag) -> bool {
         match self.profile.home_of(flag) {
             Some(FlagHome::Class { offset, mask }) => {
-                self.memory.readable(class.wrapping_add(offset)).is_some_and(|word| word.load(Acquire) & mask != 0)
+                self.memory.readable(class + offset).is_some_and(|word| word.load(Acquire) & mask != 0)
             }
             Some(FlagHome::RwFlags(mask)) => self.has_rw_flag(class, mask),
             None => false,
@@ -280,7 +280,7 @@ impl Runtime {
     pub(super) fn set_flag(&self, class: Class, home: Option<FlagHome>, on: bool) -> Flow<()> {
         match home {
             Some(FlagHome::Class { offset, mask }) => {
-                let field = class.wrapping_add(offset);
+                let field = class + offset;
                 self.memory.store_word(field, self.memory.load_word(field)? & !mask | if on { mask } else { 0 })
             }
             Some(FlagHome::RwFlags(mask)) => self.change_rw_flags(class, if on { mask } else { 0 }, mask),
@@ -291,13 +291,13 @@ impl Runtime {
     /// The realized direct subclasses, newest first. A root class's last is its own metaclass.
     pub fn subclasses(&self, class: Class) -> Flow<Vec<Class>> {
         let (mut subclasses, limit) = (Vec::new(), self.unreasonable_class_count());
-        let mut next = self.class_rw(class)?.map_or(NIL, |rw| rw.first_subclass);
-        while next != NIL {
+        let mut next = self.class_rw(class)?.map_or(Class::NIL, |rw| rw.first_subclass);
+        while !next.is_nil() {
             if subclasses.len() > limit {
                 return Err(corrupt_class_list());
             }
             subclasses.push(next);
-            next = self.memory.load_word(self.first_subclass_field(next)? + 8)?;
+            next = self.memory.load_as(self.first_subclass_field(next)? + 8)?;
         }
         Ok(subclasses)
     }
@@ -318,7 +318,7 @@ impl Runtime {
     /// Never fails: what is not a class is shown as an address. A metaclass has its class's name.
     pub fn class_name(&self, class: Class) -> String {
         match class {
-            NIL => "nil".into(),
+            Class::NIL => "nil".into(),
             _ => (self.class_ro(class).and_then(|ro| self.memory.text(ro.name)).ok())
                 .or_else(|| self.registered_name(class))
                 .unwrap_or_else(|| format!("{class:#x}")),
@@ -351,7 +351,7 @@ impl Runtime {
     /// `class_getInstanceSize`.
     #[inline]
     pub fn instance_size(&self, class: Class) -> Flow<u64> {
-        Ok(self.memory.load(self.ro_address(class)?.wrapping_add(ro::INSTANCE_SIZE), 4)?.next_multiple_of(8))
+        Ok(self.memory.load(self.ro_address(class)? + ro::INSTANCE_SIZE, 4)?.next_multiple_of(8))
     }
 }
 

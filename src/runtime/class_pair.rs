@@ -6,7 +6,7 @@ use super::class::{
 use super::host::inform;
 use super::image::{RO_META, RO_ROOT};
 use super::lists::{IVAR_SIZE, ListKind, METHOD_SIZE};
-use super::{Class, ClassFlag, ClassOrigin, Flow, Host, NIL, Runtime, Word};
+use super::{Address, Class, ClassFlag, ClassOrigin, Flow, Host, Runtime, Word, words};
 
 impl Runtime {
     /// `objc_allocateClassPair`: nil if the name is taken, or the superclass is still under construction.
@@ -19,25 +19,34 @@ impl Runtime {
     ) -> Flow<Class> {
         if self.look_up_class(host, name)?.is_some() {
             self.refuse("objc_allocateClassPair", "nil, as there is a class of that name");
-            return Ok(NIL);
+            return Ok(Class::NIL);
         }
         let _lock = self.runtime_lock.lock();
-        let (flags, start, size) = if superclass == NIL {
+        let (flags, start, size) = if superclass.is_nil() {
             (Word::from(RO_ROOT), 0, 8)
         } else {
             self.realize(superclass)?;
             if self.is_under_construction(superclass)? {
                 self.refuse("objc_allocateClassPair", "nil, as the superclass is not registered yet");
-                return Ok(NIL);
+                return Ok(Class::NIL);
             }
             let size = self.class_ro(superclass)?.instance_size.into();
             (0, size, size)
         };
         let (name, unset) = (self.new_text(name)?, self.new_text("")?);
-        let class_ro = self.new_words(&[start << 32 | flags, size, unset, name, 0, 0, 0, unset, 0])?;
-        let meta_ro =
-            self.new_words(&[CLASS_SIZE << 32 | flags | Word::from(RO_META), CLASS_SIZE, 0, name, 0, 0, 0, 0, 0])?;
-        let allocate = || self.memory.allocate_internal(CLASS_SIZE.saturating_add(extra_bytes));
+        let class_ro = self.new_words(&words![start << 32 | flags, size, unset, name, 0, 0, 0, unset, 0])?;
+        let meta_ro = self.new_words(&words![
+            CLASS_SIZE << 32 | flags | Word::from(RO_META),
+            CLASS_SIZE,
+            0,
+            name,
+            0,
+            0,
+            0,
+            0,
+            0
+        ])?;
+        let allocate = || self.memory.allocate_internal(CLASS_SIZE.saturating_add(extra_bytes)).map(Address::as_class);
         let (class, metaclass) = (allocate()?, allocate()?);
         self.write_class_pair(class, metaclass, superclass, [class_ro, meta_ro])?;
         self.make_rw(class, class_ro, RW_CONSTRUCTING | RW_COPIED_RO)?;
@@ -78,8 +87,9 @@ impl Runtime {
             self.refuse("class_addIvar", why);
             return Ok(false);
         }
-        let name = if name.is_empty() { 0 } else { self.new_text(name)? };
-        let entry = [self.new_words(&[offset])?, name, self.new_text(types)?, size << 32 | Word::from(alignment_log2)];
+        let name = if name.is_empty() { Address::NULL } else { self.new_text(name)? };
+        let entry =
+            words![self.new_words(&[offset])?, name, self.new_text(types)?, size << 32 | Word::from(alignment_log2)];
         self.append_entry(data.address + ro::IVARS, IVAR_SIZE, &entry)?;
         self.set_instance_size(class, offset + size).map(|()| true)
     }
@@ -95,7 +105,7 @@ impl Runtime {
             );
             return Ok(());
         }
-        let layout = layout.map_or(Ok(0), |layout| self.memory.constant(&[layout, &[0]].concat()))?;
+        let layout = layout.map_or(Ok(Address::NULL), |layout| self.memory.constant(&[layout, &[0]].concat()))?;
         self.memory
             .store_word(self.ro_address(class)? + if weak { ro::WEAK_IVAR_LAYOUT } else { ro::IVAR_LAYOUT }, layout)
     }
@@ -119,12 +129,12 @@ impl Runtime {
         Ok(())
     }
 
-    pub fn dispose_class_pair(&self, host: &mut impl Host, class: Class) -> Flow<()> {
+    pub async fn dispose_class_pair(&self, host: &mut impl Host, class: Class) -> Flow<()> {
         self.check_is_known_class(class)?;
         let (name, metaclass) = (self.class_name(class), self.class_of(class)?);
         if self.profile.release.disposes_class_associations {
-            self.destroy_associations(host, class)?;
-            self.destroy_associations(host, metaclass)?;
+            self.destroy_associations(host, class.into()).await?;
+            self.destroy_associations(host, metaclass.into()).await?;
         }
         let _lock = self.runtime_lock.lock();
         let mut complain =
@@ -148,22 +158,24 @@ impl Runtime {
         if self.find_class(&name) == Some(class) {
             self.classes.write().by_name.remove(&name);
         }
-        self.memory.free(metaclass)?;
-        self.memory.free_at(class, host.thread().site)
+        self.memory.free(metaclass.into())?;
+        self.memory.free_at(class.into(), host.site())
     }
 
     /// `objc_duplicateClass`: a copy with methods of its own, which shares the original's metaclass.
     pub fn duplicate_class(&self, original: Class, name: &str, extra_bytes: u64) -> Flow<Class> {
         let _lock = self.runtime_lock.lock();
         self.realize(original)?;
-        let (metaclass, class) =
-            (self.class_of(original)?, self.memory.allocate_internal(CLASS_SIZE.saturating_add(extra_bytes))?);
+        let (metaclass, class) = (
+            self.class_of(original)?,
+            self.memory.allocate_internal(CLASS_SIZE.saturating_add(extra_bytes))?.as_class(),
+        );
         let data = self.copy_ro(self.ro_address(original)?)?;
         self.memory.store_word(data + ro::NAME, self.new_text(name)?)?;
         for base_list in [ro::METHODS, ro::PROPERTIES, ro::PROTOCOLS] {
             self.memory.store_word(data + base_list, 0)?;
         }
-        self.memory.store_words(class, &[metaclass, self.superclass(original)?, self.empty_cache])?;
+        self.memory.store_words(class.into(), &words![metaclass, self.superclass(original)?, self.empty_cache])?;
         self.make_rw(class, data, self.rw_flags(original)? | RW_COPIED_RO)?;
         self.change_rw_flags(class, 0, RW_REALIZING)?;
         self.forget_fast_instance_size(class)?;

@@ -75,8 +75,8 @@ impl ClassTable {
 
 impl Runtime {
     /// Whether this is the address of a class or metaclass.
-    pub fn is_class(&self, address: Address) -> bool {
-        self.classes.read().records.contains_key(&address)
+    pub fn is_class(&self, address: impl Into<Address>) -> bool {
+        self.classes.read().records.contains_key(&Class(address.into().0))
     }
 
     pub(super) fn check_is_known_class(&self, class: Class) -> Flow<()> {

@@ -1,49 +1,93 @@
 //! Deallocation, in objc4's order: `-dealloc`, each `.cxx_destruct`, associations, weak references, `free`.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::isa::{HAS_ASSOC, HAS_SIDETABLE_RC, NONPOINTER};
-use super::{Class, ClassFlag, Event, Flow, FreeCause, Host, Id, NIL, Runtime, Site, SlowPath, Topic, Word};
+use super::{
+    CallArguments, Class, ClassFlag, Event, Flow, FreeCause, Host, Id, Imp, NIL, Runtime, SlowPath, Span, ThreadLocals,
+    Topic, Word,
+};
 
 /// An object between its last release and the end of its `-dealloc`.
 #[derive(Clone, Copy)]
 pub(super) struct Dying {
     object: Id,
     class: Class,
-    site: Site,
+    site: Span,
     cause: FreeCause,
+}
+
+impl ThreadLocals {
+    fn cause_of_death(&self, object: Id) -> FreeCause {
+        match self.dying.last() {
+            _ if self.draining == Some(object) => FreeCause::PoolDrained,
+            Some(owner) => FreeCause::OwnerDied { owner: owner.object, class: owner.class },
+            None => FreeCause::LastRelease,
+        }
+    }
+}
+
+impl SlowPath {
+    /// Whether the teardown has a `.cxx_destruct` to call, or associations to release.
+    fn may_call(self) -> bool {
+        self.has_cxx_dtor || self.has_assoc || self.raw_isa
+    }
 }
 
 impl Runtime {
     /// The count has reached zero.
-    pub(super) fn perform_dealloc(&self, host: &mut impl Host, object: Id) -> Flow<()> {
-        self.deallocating(host, object, |host| self.send(host, object, self.known().dealloc, &[]).map(drop))
-    }
-
-    /// Runs the teardown of an object whose last release has just happened, and remembers where and why it did.
-    #[inline]
-    pub fn deallocating<H: Host>(
-        &self,
-        host: &mut H,
-        object: Id,
-        teardown: impl FnOnce(&mut H) -> Flow<()>,
-    ) -> Flow<()> {
-        let (class, thread) = (self.class_of(object)?, host.thread());
-        let cause = match thread.dying.last() {
-            _ if thread.draining == Some(object) => FreeCause::PoolDrained,
-            Some(owner) => FreeCause::OwnerDied { owner: owner.object, class: owner.class },
-            None => FreeCause::LastRelease,
-        };
-        thread.dying.push(Dying { object, class, site: thread.site, cause });
-        self.emit(host, Topic::Lifetimes, || Event::DeallocBegan { object, class });
-        let outcome = teardown(host);
-        host.thread().dying.pop();
-        self.emit(host, Topic::Lifetimes, || Event::DeallocEnded { object, class });
+    pub async fn perform_dealloc(&self, host: &mut impl Host, object: Id) -> Flow<()> {
+        self.begin_deallocating(host, object)?;
+        let outcome = self.send(host, object, self.known().dealloc, ()).await;
+        self.end_deallocating(host);
         outcome
     }
 
+    /// Does [`Self::perform_dealloc`] and gives true, if the message would reach NSObject's own `-dealloc`, that would
+    /// call nothing, and no trace wants to know.
+    pub(super) fn dealloc_quickly(&self, host: &mut impl Host, object: Id) -> Flow<bool> {
+        let isa = self.isa_of(object, None)?;
+        let (class, slow_path) = (self.profile.isa.class_in(isa), self.slow_path(isa));
+        let is_stock = |(imp, _): (Imp, u64)| imp.0 == self.root_dealloc_imp.load(Relaxed);
+        if slow_path.may_call() || self.is_tracing() || !self.cached(class, self.known().dealloc).is_some_and(is_stock)
+        {
+            return Ok(false);
+        }
+        if slow_path != SlowPath::default() {
+            self.clear_deallocating(host, object)?;
+        }
+        let (site, cause) = (host.site(), host.thread_locals().cause_of_death(object));
+        self.memory.free_object(object.into(), class, site, cause).map(|()| true)
+    }
+
+    /// Remembers where and why an object's last release has just happened. [`Self::end_deallocating`] must follow.
+    #[inline]
+    pub fn begin_deallocating(&self, host: &mut impl Host, object: Id) -> Flow<()> {
+        let (class, site) = (self.class_of(object)?, host.site());
+        let cause = host.thread_locals().cause_of_death(object);
+        host.thread_locals().dying.push(Dying { object, class, site, cause });
+        self.emit(host, Topic::Lifetimes, || Event::DeallocBegan { object, class });
+        Ok(())
+    }
+
+    #[inline]
+    pub fn end_deallocating(&self, host: &mut impl Host) {
+        let Some(Dying { object, class, .. }) = host.thread_locals().dying.pop() else { return };
+        self.emit(host, Topic::Lifetimes, || Event::DeallocEnded { object, class });
+    }
+
+    /// Realizes the root class, and notes which `-dealloc` it has before any program can change that.
+    pub fn adopt_root_class(&self, class: Class) -> Flow<()> {
+        self.realize(class)?;
+        let stock = self.own_method(class, self.known().dealloc)?;
+        self.root_dealloc_imp.store(stock.map_or(0, |method| method.imp.0), Relaxed);
+        Ok(())
+    }
+
     /// Deallocates an object whatever its count, and leaves its owners dangling.
-    pub fn force_dealloc(&self, host: &mut impl Host, object: Id) -> Flow<()> {
+    pub async fn force_dealloc(&self, host: &mut impl Host, object: Id) -> Flow<()> {
         self.drop_count(object)?;
-        self.perform_dealloc(host, object)
+        self.perform_dealloc(host, object).await
     }
 
     /// What would keep the deallocation of an object with this isa from going straight to `free`.
@@ -57,51 +101,68 @@ impl Runtime {
             has_assoc: packed & HAS_ASSOC != 0,
             has_cxx_dtor: match layout.has_cxx_dtor {
                 bit if bit != 0 && packed != 0 => packed & bit != 0,
-                _ => self.has_flag(isa & layout.class_mask, ClassFlag::CxxDtor),
+                _ => self.has_flag(layout.class_in(isa), ClassFlag::CxxDtor),
             },
             has_sidetable_rc: packed & HAS_SIDETABLE_RC != 0,
         }
     }
 
     /// `-[NSObject dealloc]`.
-    pub fn root_dealloc(&self, host: &mut impl Host, object: Id) -> Flow<()> {
+    pub async fn root_dealloc(&self, host: &mut impl Host, object: Id) -> Flow<()> {
         if !self.is_counted(object) {
             return Ok(());
         }
         let isa = self.isa_of(object, Some(self.known().dealloc))?;
-        let (class, slow_path) = (isa & self.profile.isa.class_mask, self.slow_path(isa));
+        let (class, slow_path) = (self.profile.isa.class_in(isa), self.slow_path(isa));
         self.emit(host, Topic::Lifetimes, || Event::RootDealloc { slow_path });
         if slow_path != SlowPath::default() {
-            self.destruct(host, object, slow_path)?;
+            self.destruct(host, object, slow_path).await?;
         }
         self.free_instance(host, object, class)
     }
 
+    /// Does [`Self::root_dealloc`] and gives true, if that calls nothing.
+    pub fn root_dealloc_quickly(&self, host: &mut impl Host, object: Id) -> Flow<bool> {
+        if !self.is_counted(object) {
+            return Ok(true);
+        }
+        let isa = self.isa_of(object, Some(self.known().dealloc))?;
+        let slow_path = self.slow_path(isa);
+        if slow_path.may_call() {
+            return Ok(false);
+        }
+        self.emit(host, Topic::Lifetimes, || Event::RootDealloc { slow_path });
+        if slow_path != SlowPath::default() {
+            self.clear_deallocating(host, object)?;
+        }
+        self.free_instance(host, object, self.profile.isa.class_in(isa)).map(|()| true)
+    }
+
     /// `object_dispose`.
-    pub fn dispose(&self, host: &mut impl Host, object: Id) -> Flow<()> {
+    pub async fn dispose(&self, host: &mut impl Host, object: Id) -> Flow<()> {
         if object == NIL {
             return Ok(());
         }
         let class = self.class_of(object)?;
-        self.destruct_instance(host, object)?;
+        self.destruct_instance(host, object).await?;
         self.free_instance(host, object, class)
     }
 
     /// `objc_destructInstance`: everything but the `free`.
-    pub fn destruct_instance(&self, host: &mut impl Host, object: Id) -> Flow<()> {
+    pub async fn destruct_instance(&self, host: &mut impl Host, object: Id) -> Flow<()> {
         if self.is_counted(object) {
-            self.destruct(host, object, self.slow_path(self.isa_of(object, None)?))
+            self.destruct(host, object, self.slow_path(self.isa_of(object, None)?)).await
         } else {
             Ok(())
         }
     }
 
-    fn destruct(&self, host: &mut impl Host, object: Id, before: SlowPath) -> Flow<()> {
+    async fn destruct(&self, host: &mut impl Host, object: Id, before: SlowPath) -> Flow<()> {
         if before.has_cxx_dtor {
-            self.cxx_destruct(host, object)?;
+            self.cxx_destruct(host, object).await?;
         }
         if before.has_assoc || before.raw_isa {
-            self.destroy_associations(host, object)?;
+            self.destroy_associations(host, object).await?;
         }
         let isa = self.memory.load_word(object)?;
         if before.raw_isa || isa & (self.profile.isa.weakly_referenced | HAS_SIDETABLE_RC) != 0 {
@@ -111,7 +172,7 @@ impl Runtime {
     }
 
     /// Each class's own `.cxx_destruct`, from the object's class up to the first that has none above it.
-    fn cxx_destruct(&self, host: &mut impl Host, object: Id) -> Flow<()> {
+    async fn cxx_destruct(&self, host: &mut impl Host, object: Id) -> Flow<()> {
         let selector = self.known().cxx_destruct;
         for class in self.ancestry(self.class_of(object)?)? {
             if !self.has_flag(class, ClassFlag::CxxDtor) {
@@ -119,19 +180,16 @@ impl Runtime {
             }
             if let Some(imp) = self.own_imp_cached(host, class, selector)? {
                 self.emit(host, Topic::Lifetimes, || Event::CxxDestruct { object, class });
-                host.call(imp, &[object, selector])?;
+                host.call(imp, (object, selector).after([])).await?;
             }
         }
         Ok(())
     }
 
     fn free_instance(&self, host: &mut impl Host, object: Id, class: Class) -> Flow<()> {
-        let thread = host.thread();
-        let (site, cause) = match thread.dying.last() {
-            Some(dying) if dying.object == object => (dying.site, dying.cause),
-            _ => (thread.site, FreeCause::Explicit),
-        };
-        self.memory.free_object(object, class, site, cause)?;
+        let dying = host.thread_locals().dying.last().copied().filter(|dying| dying.object == object);
+        let (site, cause) = dying.map_or((host.site(), FreeCause::Explicit), |dying| (dying.site, dying.cause));
+        self.memory.free_object(object.into(), class, site, cause)?;
         self.emit(host, Topic::Lifetimes, || Event::Freed { object, class });
         Ok(())
     }

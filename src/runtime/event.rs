@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
-use super::{Address, CacheChange, Class, FastPath, Host, Id, Imp, ListOrigin, Policy, Runtime, Sel, Site, Word};
+use super::{Address, CacheChange, Class, FastPath, Host, Id, Imp, ListOrigin, Policy, Runtime, Sel, Span, Word};
 
 /// How many events one trace keeps. Later ones are only counted.
 const MAX_RECORDS: usize = 200_000;
@@ -313,7 +313,7 @@ pub(super) struct Events {
     site: AtomicU64,
     depth: AtomicUsize,
     trace: Mutex<Trace>,
-    traps: Mutex<Vec<(Site, Trap)>>,
+    traps: Mutex<Vec<(Span, Trap)>>,
 }
 
 impl Runtime {
@@ -328,11 +328,16 @@ impl Runtime {
         self.events.topics.load(Relaxed) & topic.bit() != 0
     }
 
+    #[inline(always)]
+    pub(super) fn is_tracing(&self) -> bool {
+        self.events.topics.load(Relaxed) != 0
+    }
+
     pub fn take_trace(&self) -> Trace {
         std::mem::take(&mut self.events.trace.lock())
     }
 
-    pub fn take_traps(&self) -> Vec<(Site, Trap)> {
+    pub fn take_traps(&self) -> Vec<(Span, Trap)> {
         std::mem::take(&mut self.events.traps.lock())
     }
 
@@ -357,12 +362,12 @@ impl Runtime {
 
     /// Notes where the host is. Call it before a change that takes no host, so that its events and traps have a place.
     pub fn locate(&self, host: &mut impl Host) {
-        self.events.site.store(host.thread().site.to_word(), Relaxed);
+        self.events.site.store(host.site().to_bits(), Relaxed);
         self.events.depth.store(host.depth(), Relaxed);
     }
 
-    pub(super) fn located_site(&self) -> Site {
-        Site::from_word(self.events.site.load(Relaxed))
+    pub(super) fn located_site(&self) -> Span {
+        Span::from_bits(self.events.site.load(Relaxed))
     }
 
     /// Emits at the place last given to [`Self::locate`].

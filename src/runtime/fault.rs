@@ -11,12 +11,21 @@ pub type Flow<T> = Result<T, Box<Unwind>>;
 pub enum Unwind {
     /// `@throw`: the only one that interpreted code can catch.
     Exception(Id),
+    /// The library asks for an exception. The host makes the object and throws it, so asking takes no call.
+    Raise(Raised),
     Fault(Fault),
     /// `exit()`.
     Exit(i32),
     /// A background thread stays in its run loop, and gives the call stack back to the code that it interrupted.
     Parked,
     Interrupted,
+}
+
+/// An `NSException` that has yet to be made.
+#[derive(Debug)]
+pub struct Raised {
+    pub name: String,
+    pub reason: String,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -4,7 +4,7 @@
 
 use std::fmt;
 
-use super::{Host, Id, Runtime, Thread};
+use super::{Host, Id, Runtime, ThreadLocals};
 
 /// How many missed handshakes a thread remembers for the `pool` view.
 const REMEMBERED_MISSES: usize = 16;
@@ -52,7 +52,7 @@ pub struct MissedHandshake {
     pub obstacle: Obstacle,
 }
 
-impl Thread {
+impl ThreadLocals {
     /// The latest ones whose objects no pool has released yet, oldest first.
     pub fn missed_handshakes(&self) -> &[MissedHandshake] {
         &self.missed_handshakes
@@ -74,7 +74,7 @@ impl Runtime {
     #[cold]
     fn remember_missed_handshake(&self, host: &mut impl Host, object: Id, obstacle: Obstacle) {
         self.step(host, "return handshake", || format!("missed, as {obstacle}, so {object:#x} goes to the pool"));
-        let missed = &mut host.thread().missed_handshakes;
+        let missed = &mut host.thread_locals().missed_handshakes;
         if missed.len() == REMEMBERED_MISSES {
             missed.remove(0);
         }

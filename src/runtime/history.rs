@@ -6,18 +6,18 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Address, Id, Region, Runtime, Site, Word};
+use super::{Address, Id, Region, Runtime, Span, Word};
 
 /// How many associations are remembered between two looks, and how many retains of one object.
 const RECENT: usize = 8;
 
-type Sites = SmallVec<[Site; 2]>;
+type Sites = SmallVec<[Span; 2]>;
 
 #[derive(Default)]
 pub(super) struct History {
     /// By global variable: what it held before it was last set to nil.
     cleared: Mutex<FxHashMap<Address, Id>>,
-    associations: Mutex<Vec<(Site, Id, Word)>>,
+    associations: Mutex<Vec<(Span, Id, Word)>>,
     /// Spares a busy loop the lock.
     has_enough_associations: AtomicBool,
     /// By object: how many retains by hand are outstanding, and where the oldest were made.
@@ -37,7 +37,7 @@ impl Runtime {
     }
 
     #[inline]
-    pub(super) fn remember_association(&self, site: Site, object: Id, key: Word) {
+    pub(super) fn remember_association(&self, site: Span, object: Id, key: Word) {
         if !self.history.has_enough_associations.load(Relaxed) {
             let mut recent = self.history.associations.lock();
             recent.push((site, object, key));
@@ -46,13 +46,13 @@ impl Runtime {
     }
 
     /// The first few owners and keys that were set since the last call.
-    pub fn take_recent_associations(&self) -> Vec<(Site, Id, Word)> {
+    pub fn take_recent_associations(&self) -> Vec<(Span, Id, Word)> {
         self.history.has_enough_associations.store(false, Relaxed);
         std::mem::take(&mut self.history.associations.lock())
     }
 
     /// For `-retain` and `CFRetain`.
-    pub fn remember_manual_retain(&self, object: Id, site: Site) {
+    pub fn remember_manual_retain(&self, object: Id, site: Span) {
         let mut retains = self.history.manual_retains.lock();
         let (count, sites) = retains.entry(object).or_default();
         *count += 1;
@@ -72,7 +72,7 @@ impl Runtime {
         }
     }
 
-    pub fn manual_retains(&self, object: Id) -> Vec<Site> {
+    pub fn manual_retains(&self, object: Id) -> Vec<Span> {
         self.history.manual_retains.lock().get(&object).map(|(_, sites)| sites.to_vec()).unwrap_or_default()
     }
 }

@@ -6,7 +6,7 @@ use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 
 use super::class::{RW_INITIALIZED, RW_INITIALIZING};
-use super::{Class, Event, Flow, Host, NIL, Runtime, Topic, Unwind};
+use super::{Class, Event, Flow, Host, Runtime, Topic, Unwind};
 
 #[derive(Default)]
 pub(super) struct Initializing {
@@ -23,22 +23,25 @@ struct State {
 
 impl Runtime {
     /// Realizes and initializes a class, given either side of it.
-    pub fn initialize(&self, host: &mut impl Host, class: Class) -> Flow<()> {
+    pub async fn initialize(&self, host: &mut impl Host, class: Class) -> Flow<()> {
         let class = self.nonmeta_class(class)?;
         if self.is_initialized(class)? {
             return Ok(());
         }
         self.locate(host);
         self.realize(class)?;
-        self.ancestry(class)?.into_iter().rev().try_for_each(|class| self.initialize_one(host, class))
+        for class in self.ancestry(class)?.into_iter().rev() {
+            self.initialize_one(host, class).await?;
+        }
+        Ok(())
     }
 
-    fn initialize_one(&self, host: &mut impl Host, class: Class) -> Flow<()> {
+    async fn initialize_one(&self, host: &mut impl Host, class: Class) -> Flow<()> {
         if !self.begin_initializing(class)? {
             return Ok(());
         }
         self.emit(host, Topic::Messages, || Event::Initialize { class });
-        let outcome = self.send(host, class, self.known().initialize, &[]).map(drop);
+        let outcome = self.send(host, class.into(), self.known().initialize, ()).await;
         match outcome.as_ref().map_err(Box::as_ref) {
             Err(Unwind::Exception(_)) if !self.profile.release.initialized_after_throw => {}
             Ok(()) | Err(Unwind::Exception(_)) => self.finish_initializing(class)?,
@@ -66,7 +69,7 @@ impl Runtime {
         let state = &mut *self.initializing.state.lock();
         let _lock = self.runtime_lock.lock();
         let superclass = self.superclass(class)?;
-        if superclass != NIL && !self.is_initialized(superclass)? {
+        if !superclass.is_nil() && !self.is_initialized(superclass)? {
             state.pending.entry(superclass).or_default().push(class);
             return Ok(());
         }

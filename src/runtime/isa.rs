@@ -46,6 +46,11 @@ impl IsaLayout {
         fields
     }
 
+    #[inline(always)]
+    pub fn class_in(&self, isa: Word) -> Class {
+        Class(isa & self.class_mask)
+    }
+
     /// The part of the retain count that is not stored anywhere.
     #[inline]
     pub(super) fn implied_count(&self) -> u64 {
@@ -64,9 +69,10 @@ impl IsaLayout {
 impl Runtime {
     /// `object_getClass`: nil for nil. The class is not checked.
     #[inline]
-    pub fn class_of(&self, object: Id) -> Flow<Class> {
+    pub fn class_of(&self, object: impl Into<Id>) -> Flow<Class> {
+        let object = object.into();
         match self.memory.readable(object) {
-            Some(isa) => Ok(isa.load(Acquire) & self.profile.isa.class_mask),
+            Some(isa) => Ok(self.profile.isa.class_in(isa.load(Acquire))),
             None => self.class_of_unusual(object),
         }
     }
@@ -80,20 +86,20 @@ impl Runtime {
     #[inline(never)]
     fn class_of_unusual(&self, object: Id) -> Flow<Class> {
         if object == NIL {
-            return Ok(NIL);
+            return Ok(Class::NIL);
         }
         self.tagged_class(object).ok_or_else(|| self.not_an_object(object, None))
     }
 
     /// The class of a live object, class or tagged pointer. `None` for anything else.
     pub fn peek_class(&self, object: Id) -> Option<Class> {
-        let isa = || Some(self.memory.readable(object)?.load(Acquire) & self.profile.isa.class_mask);
+        let isa = || Some(self.profile.isa.class_in(self.memory.readable(object)?.load(Acquire)));
         self.tagged_class(object).or_else(isa).filter(|&class| self.is_class(class))
     }
 
     /// For events, which are no reason to fault.
     pub(super) fn class_or_nil(&self, object: Id) -> Class {
-        self.peek_class(object).unwrap_or(NIL)
+        self.peek_class(object).unwrap_or(Class::NIL)
     }
 
     /// Why `object` has no isa to read, when it is sent `selector` or is otherwise used as an object.
@@ -104,7 +110,8 @@ impl Runtime {
             && let Unwind::Fault(Fault::UseAfterFree(fault)) = &mut *unwind
         {
             fault.access = sent.map_or(Access::Read, Access::Message);
-            fault.class_name = fault.freed.filter(|freed| freed.class != NIL).map(|freed| self.class_name(freed.class));
+            fault.class_name =
+                fault.freed.filter(|freed| !freed.class.is_nil()).map(|freed| self.class_name(freed.class));
             return unwind;
         }
         let used = sent.map_or("is used as an object".into(), |selector| format!("is sent `{selector}`"));
@@ -121,7 +128,7 @@ impl Runtime {
         let layout = &self.profile.isa;
         let has_dtor = layout.has_cxx_dtor != 0 && self.has_flag(class, ClassFlag::CxxDtor);
         let dtor = if has_dtor { layout.has_cxx_dtor } else { 0 };
-        layout.magic_value | class | dtor | (1 - layout.implied_count()) << RC_SHIFT
+        layout.magic_value | class.0 | dtor | (1 - layout.implied_count()) << RC_SHIFT
     }
 
     /// Sets a flag of a packed isa. Gives false for a raw isa, which has no room for one.
@@ -135,11 +142,11 @@ impl Runtime {
     }
 
     /// `object_setClass`. Gives the old class.
-    pub fn set_class(&self, host: &mut impl Host, object: Id, class: Class) -> Flow<Class> {
+    pub async fn set_class(&self, host: &mut impl Host, object: Id, class: Class) -> Flow<Class> {
         if self.is_tagged(object) {
             return Err(Fault::Undefined("a tagged pointer has no isa, so its class cannot be set".into()).into());
         }
-        self.initialize(host, class)?;
+        self.initialize(host, class).await?;
         let old = self.change_isa(object, class)?;
         self.emit(host, Topic::Messages, || Event::ClassChanged { object, old, new: class });
         Ok(old)
@@ -152,9 +159,9 @@ impl Runtime {
         let fresh = self.fresh_isa(class);
         let change = |isa: Word| match isa {
             0 if !self.is_metaclass(class).unwrap_or(true) => fresh,
-            _ if isa & NONPOINTER == 0 => class,
+            _ if isa & NONPOINTER == 0 => class.0,
             _ => isa & !replaced | fresh & replaced,
         };
-        Ok(self.memory.atomic(object)?.update(AcqRel, Acquire, change) & layout.class_mask)
+        Ok(layout.class_in(self.memory.atomic(object)?.update(AcqRel, Acquire, change)))
     }
 }

@@ -86,7 +86,7 @@ impl Runtime {
     }
 
     fn entry_count(&self, list: Address, entry_size: u64) -> Flow<u64> {
-        if list == 0 {
+        if list.is_null() {
             return Ok(0);
         }
         let count = self.memory.load_word(list)? >> 32;
@@ -94,19 +94,21 @@ impl Runtime {
     }
 
     fn check_list_end(&self, list: Address, count: u64, entry_size: u64) -> Flow<()> {
-        let last_word = self.memory.readable(list.wrapping_add(count.saturating_mul(entry_size)));
+        let last_word = self.memory.readable(list + count.saturating_mul(entry_size));
         last_word.map(drop).ok_or_else(|| corrupt(format_args!("the list at {list:#x} cannot have {count} entries")))
     }
 
     /// A protocol list or an array of lists: a count, then that many pointers.
     pub(super) fn pointer_list(&self, list: Address) -> Flow<Vec<Address>> {
-        let count = if list == 0 { return Ok(Vec::new()) } else { self.memory.load_word(list)? };
+        let count = if list.is_null() { return Ok(Vec::new()) } else { self.memory.load_word(list)? };
         self.check_list_end(list, count, 8)?;
-        (1..=count).map(|index| self.memory.load_word(list + index * 8)).collect()
+        (1..=count).map(|index| self.memory.load_as(list + index * 8)).collect()
     }
 
     pub(super) fn new_pointer_list(&self, pointers: &[Address]) -> Flow<Address> {
-        self.new_words(&[&[pointers.len() as Word], pointers].concat())
+        self.new_words(
+            &[pointers.len() as Word].into_iter().chain(pointers.iter().map(|pointer| pointer.0)).collect::<Vec<_>>(),
+        )
     }
 
     /// The words, on the heap.
@@ -117,7 +119,7 @@ impl Runtime {
 
     /// Replaces the list that `field` points at with one that is an entry longer.
     pub(super) fn append_entry(&self, field: Address, size_and_flags: u64, entry: &[Word]) -> Flow<()> {
-        let (old, entry_size) = (self.memory.load_word(field)?, entry.len() as u64 * 8);
+        let (old, entry_size) = (self.memory.load_as(field)?, entry.len() as u64 * 8);
         let count = self.entries(old, entry_size)?.count();
         let list = self.memory.allocate_internal(8 + (count as u64 + 1) * entry_size)?;
         self.memory.store_word(list, list_header(size_and_flags, count + 1))?;
@@ -137,18 +139,18 @@ impl Runtime {
         let mut lists = Vec::new();
         let field = match self.list_arrays(class)? {
             Some(arrays) => arrays + kind.array_offset(),
-            None => self.ro_address(class)?.wrapping_add(kind.base_offset()),
+            None => self.ro_address(class)? + kind.base_offset(),
         };
         if !self.is_realized(class)?
             && let Some(record) = self.classes.read().records.get(&class)
         {
             lists.extend(record.unattached.iter().rev().map(|category| category.lists[kind as usize]));
         }
-        match self.memory.load_word(field)? {
-            array if array & 1 != 0 => lists.extend(self.pointer_list(array - 1)?),
+        match self.memory.load_as::<Address>(field)? {
+            array if array.0 & 1 != 0 => lists.extend(self.pointer_list(array - 1)?),
             list => lists.push(list),
         }
-        lists.retain(|&list| list != 0);
+        lists.retain(|&list| !list.is_null());
         Ok(lists)
     }
 
@@ -156,8 +158,8 @@ impl Runtime {
     pub(super) fn attach_list(&self, class: Class, kind: ListKind, list: Address) -> Flow<()> {
         let field = self.make_list_arrays(class)? + kind.array_offset();
         let (old, lists) = (self.memory.load_word(field)?, [vec![list], self.lists(class, kind)?].concat());
-        self.memory.store_word(field, if old == 0 { list } else { self.new_pointer_list(&lists)? | 1 })?;
-        if old & 1 != 0 { self.memory.free(old - 1) } else { Ok(()) }
+        self.memory.store_word(field, if old == 0 { list } else { self.new_pointer_list(&lists)? + 1 })?;
+        if old & 1 != 0 { self.memory.free(Address(old - 1)) } else { Ok(()) }
     }
 
     pub fn list_origin(&self, list: Address) -> ListOrigin {
@@ -165,8 +167,8 @@ impl Runtime {
     }
 
     pub fn method(&self, address: Address) -> Flow<Method> {
-        let selector = self.memory.load_word(address)?;
-        let (types, imp) = (self.memory.load_word(address + 8)?, self.memory.load_word(address + METHOD_IMP)?);
+        let selector = self.memory.load_as(address)?;
+        let (types, imp) = (self.memory.load_as(address + 8)?, self.memory.load_as(address + METHOD_IMP)?);
         Ok(Method { address, selector, types, imp })
     }
 
@@ -190,13 +192,13 @@ impl Runtime {
         let count = self.entry_count(list, METHOD_SIZE)?;
         let entry = |index| list + 8 + index * METHOD_SIZE;
         if count > 0 && self.memory.load_word(list)? & FIXED_UP != FIXED_UP {
-            let found = (0..count).map(entry).find(|&method| self.memory.peek_word(method) == Some(selector));
+            let found = (0..count).map(entry).find(|&method| self.memory.peek_as(method) == Some(selector));
             return found.map(|method| self.method(method)).transpose();
         }
         let (mut low, mut high) = (0, count);
         while low < high {
             let middle = low.midpoint(high);
-            if self.memory.load_word(entry(middle))? < selector { low = middle + 1 } else { high = middle }
+            if self.memory.load_word(entry(middle))? < selector.0 { low = middle + 1 } else { high = middle }
         }
         Ok((low < count).then(|| self.method(entry(low))).transpose()?.filter(|method| method.selector == selector))
     }
@@ -227,7 +229,7 @@ impl Runtime {
 
     /// An `ivar_t` is a pointer to its offset, its name, its type, the log of its alignment, and its size.
     pub fn ivar(&self, address: Address) -> Flow<Ivar> {
-        let offset = self.memory.load(self.memory.load_word(address)?, 4)?;
+        let offset = self.memory.load(self.memory.load_as::<Address>(address)?, 4)?;
         let ((name_address, name), (types_address, types)) =
             (self.text_field(address + 8)?, self.text_field(address + 16)?);
         Ok(Ivar {
@@ -262,7 +264,7 @@ impl Runtime {
         let ro = self.class_ro(class)?;
         let layout = if weak { ro.weak_ivar_layout } else { ro.ivar_layout };
         let (mut offsets, mut word) = (Vec::new(), u64::from(ro.instance_start).div_ceil(8));
-        for byte in if layout == 0 { Vec::new() } else { self.memory.c_string(layout)? } {
+        for byte in if layout.is_null() { Vec::new() } else { self.memory.c_string(layout)? } {
             let (skip, run) = (u64::from(byte >> 4), u64::from(byte & 15));
             offsets.extend((word + skip..word + skip + run).map(|word| word * 8));
             word += skip + run;
@@ -308,7 +310,7 @@ impl Runtime {
 
     /// The pointer in `field`, and the C string there; empty for NULL.
     fn text_field(&self, field: Address) -> Flow<(Address, String)> {
-        let address = self.memory.load_word(field)?;
-        Ok((address, if address == 0 { String::new() } else { self.memory.text(address)? }))
+        let address: Address = self.memory.load_as(field)?;
+        Ok((address, if address.is_null() { String::new() } else { self.memory.text(address)? }))
     }
 }

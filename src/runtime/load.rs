@@ -5,7 +5,7 @@ use super::class_table::CategoryLists;
 use super::image::{CategoryImage, ClassImage, IvarImage, Members, MethodImage, PropertyImage, RO_EXCEPTION, RO_META};
 use super::lists::{FIXED_UP, IVAR_SIZE, METHOD_SIZE, PROPERTY_SIZE, list_header};
 use super::memory::{SYSTEM_CLASSES, Window};
-use super::{Address, Class, ClassOrigin, Fault, Flow, Imp, ListOrigin, NIL, Runtime, Trap, Word};
+use super::{Address, Class, ClassOrigin, Fault, Flow, Imp, ListOrigin, Runtime, Trap, Word, WordValue, words};
 
 /// An odd number of pages, so that neighbours do not compete for one slot of the page map.
 const SYSTEM_CLASS_ROOM: u64 = 0x2_1000;
@@ -36,7 +36,7 @@ impl<'a> Writer<'a> {
         self.rt.memory.static_in(self.window.as_mut(), size)
     }
 
-    pub fn words(&mut self, words: &[Word]) -> Flow<Address> {
+    pub fn words(&mut self, words: &[impl WordValue]) -> Flow<Address> {
         let address = self.reserve(words.len() as u64 * 8)?;
         self.rt.memory.store_words(address, words).map(|()| address)
     }
@@ -46,16 +46,16 @@ impl<'a> Writer<'a> {
     }
 
     fn layout(&mut self, nibbles: &[u8]) -> Flow<Address> {
-        if nibbles.is_empty() { Ok(0) } else { self.text(nibbles) }
+        if nibbles.is_empty() { Ok(Address::NULL) } else { self.text(nibbles) }
     }
 
     fn list<const N: usize>(&mut self, header: Word, entries: &[[Word; N]]) -> Flow<Address> {
-        if entries.is_empty() { Ok(0) } else { self.words(&[&[header], entries.as_flattened()].concat()) }
+        if entries.is_empty() { Ok(Address::NULL) } else { self.words(&[&[header], entries.as_flattened()].concat()) }
     }
 
     pub fn methods<Code>(&mut self, methods: &[MethodImage<Code>], imp: impl Fn(&Code) -> Imp) -> Flow<Address> {
         let entry = |method: &MethodImage<Code>| {
-            Ok([self.rt.selector(&method.selector)?, self.text(&method.types)?, imp(&method.code)])
+            Ok(words![self.rt.selector(&method.selector)?, self.text(&method.types)?, imp(&method.code)])
         };
         let mut entries = methods.iter().map(entry).collect::<Flow<Vec<_>>>()?;
         // The system's lists are sorted when its shared cache is built.
@@ -67,24 +67,24 @@ impl<'a> Writer<'a> {
     }
 
     pub fn properties(&mut self, properties: &[PropertyImage]) -> Flow<Address> {
-        let entry = |property: &PropertyImage| Ok([self.text(&property.name)?, self.text(&property.attributes)?]);
+        let entry = |property: &PropertyImage| Ok(words![self.text(&property.name)?, self.text(&property.attributes)?]);
         let entries = properties.iter().map(entry).collect::<Flow<Vec<_>>>()?;
         self.list(list_header(PROPERTY_SIZE, entries.len()), &entries)
     }
 
     pub fn protocols(&mut self, names: &[String]) -> Flow<Address> {
         let missing = |name| Fault::Undefined(format!("the protocol {name} is adopted, but is not defined"));
-        let entry = |name: &String| Ok([self.rt.find_protocol(name).ok_or_else(|| missing(name.clone()))?]);
+        let entry = |name: &String| Ok(words![self.rt.find_protocol(name).ok_or_else(|| missing(name.clone()))?]);
         let entries = names.iter().map(entry).collect::<Flow<Vec<_>>>()?;
         self.list(entries.len() as Word, &entries)
     }
 
     fn ivars(&mut self, ivars: &[IvarImage]) -> Flow<Address> {
         let entry = |ivar: &IvarImage| {
-            let offset = if ivar.offset_variable == 0 { self.reserve(8)? } else { ivar.offset_variable };
-            self.rt.memory.store_word(offset, ivar.offset.into())?;
+            let offset = if ivar.offset_variable.is_null() { self.reserve(8)? } else { ivar.offset_variable };
+            self.rt.memory.store_word(offset, ivar.offset)?;
             let shape = Word::from(ivar.size) << 32 | Word::from(ivar.alignment.max(1).ilog2());
-            Ok([offset, self.text(&ivar.name)?, self.text(&ivar.types)?, shape])
+            Ok(words![offset, self.text(&ivar.name)?, self.text(&ivar.types)?, shape])
         };
         let entries = ivars.iter().map(entry).collect::<Flow<Vec<_>>>()?;
         self.list(list_header(IVAR_SIZE, entries.len()), &entries)
@@ -94,9 +94,9 @@ impl<'a> Writer<'a> {
     fn class_data(&mut self, image: &ClassImage) -> Flow<[Address; 2]> {
         let members = &image.members;
         let (name, protocols) = (self.text(&image.name)?, self.protocols(&members.protocols)?);
-        let class: [Word; ro::SIZE as usize / 8] = [
+        let class: [Word; ro::SIZE as usize / 8] = words![
             Word::from(image.instance_start) << 32 | Word::from(image.flags),
-            image.instance_size.into(),
+            image.instance_size,
             self.layout(&image.ivar_layout)?,
             name,
             self.methods(&members.instance_methods, |imp| *imp)?,
@@ -107,7 +107,7 @@ impl<'a> Writer<'a> {
         ];
         let (methods, properties) =
             (self.methods(&members.class_methods, |imp| *imp)?, self.properties(&members.class_properties)?);
-        let meta = [
+        let meta = words![
             CLASS_SIZE << 32 | Word::from(image.flags & !RO_EXCEPTION | RO_META),
             CLASS_SIZE,
             0,
@@ -127,7 +127,7 @@ impl Runtime {
     pub fn load_class(&self, image: &ClassImage, superclass: Class, placement: Placement) -> Flow<Class> {
         let _lock = self.runtime_lock.lock();
         let mut writer = Writer::new(self, placement, SYSTEM_CLASSES, SYSTEM_CLASS_ROOM);
-        let (metaclass, class) = (writer.reserve(CLASS_SIZE)?, writer.reserve(CLASS_SIZE)?);
+        let (metaclass, class) = (writer.reserve(CLASS_SIZE)?.as_class(), writer.reserve(CLASS_SIZE)?.as_class());
         self.write_class_pair(class, metaclass, superclass, writer.class_data(image)?)?;
         let table = &mut *self.classes.write();
         let is_user = placement == Placement::User;
@@ -136,7 +136,7 @@ impl Runtime {
             table.by_name.insert(image.name.clone(), class);
         }
         if !is_user && image.name == "NSObject" {
-            self.ns_object.store(class, std::sync::atomic::Ordering::Relaxed);
+            self.ns_object.store(class.0, std::sync::atomic::Ordering::Relaxed);
         }
         if !is_user && image.name == "Protocol" {
             table.protocol_class = class;
@@ -151,14 +151,15 @@ impl Runtime {
         class: Class,
         metaclass: Class,
         superclass: Class,
-        data: [Word; 2],
+        data: [Address; 2],
     ) -> Flow<()> {
         let (root_metaclass, super_metaclass) = match self.class_of(superclass)? {
-            NIL => (metaclass, class),
+            Class::NIL => (metaclass, class),
             super_metaclass => (self.class_of(super_metaclass)?, super_metaclass),
         };
-        self.memory.store_words(class, &[metaclass, superclass, self.empty_cache, 0, data[0]])?;
-        self.memory.store_words(metaclass, &[root_metaclass, super_metaclass, self.empty_cache, 0, data[1]])
+        self.memory.store_words(class.into(), &words![metaclass, superclass, self.empty_cache, 0, data[0]])?;
+        self.memory
+            .store_words(metaclass.into(), &words![root_metaclass, super_metaclass, self.empty_cache, 0, data[1]])
     }
 
     /// Attaches at once to a realized class, and otherwise when the class is realized.
@@ -167,18 +168,18 @@ impl Runtime {
         self.check_is_known_class(class)?;
         let Members { instance_methods, class_methods, instance_properties, class_properties, protocols } =
             &image.members;
-        let mut writer = Writer::new(self, Placement::User, 0, 0);
+        let mut writer = Writer::new(self, Placement::User, Address::NULL, 0);
         let protocols = writer.protocols(protocols)?;
         let instance_side =
             [writer.methods(instance_methods, |imp| *imp)?, writer.properties(instance_properties)?, protocols];
         let class_methods = writer.methods(class_methods, |imp| *imp)?;
         let class_side = if self.profile.release.has_class_properties {
-            [class_methods, writer.properties(class_properties)?, 0]
+            [class_methods, writer.properties(class_properties)?, Address::NULL]
         } else {
-            [class_methods, 0, protocols]
+            [class_methods, Address::NULL, protocols]
         };
         for (class, lists) in [(class, instance_side), (self.class_of(class)?, class_side)] {
-            if lists != [0; 3] {
+            if lists != [Address::NULL; 3] {
                 self.add_category(class, CategoryLists { name: image.name.clone(), lists })?;
             }
         }
@@ -195,7 +196,7 @@ impl Runtime {
             }
         }
         let origin = |&list| (list, ListOrigin::Category(category.name.clone()));
-        self.classes.write().list_origins.extend(category.lists.iter().filter(|&&list| list != 0).map(origin));
+        self.classes.write().list_origins.extend(category.lists.iter().filter(|&&list| !list.is_null()).map(origin));
         if self.is_realized(class)? {
             return self.attach_category(class, &category);
         }

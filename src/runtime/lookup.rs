@@ -3,12 +3,13 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
-use smallvec::SmallVec;
 
-use super::{Class, Event, Fault, Flow, Host, Id, Imp, Method, NIL, Runtime, Sel, Topic, Unrecognized, Word};
+use super::{
+    CallArguments, CallResult, Class, Event, Fault, Flow, Host, Id, Imp, Method, Runtime, Sel, Topic, Unrecognized,
+};
 
 /// Stands for `_objc_msgForward` until there is one.
-pub(super) const NO_FORWARD_HANDLER: Imp = 2;
+pub(super) const NO_FORWARD_HANDLER: Imp = Imp(2);
 
 pub(super) struct Messaging {
     forward_imp: AtomicU64,
@@ -19,7 +20,7 @@ pub(super) struct Messaging {
 
 impl Default for Messaging {
     fn default() -> Self {
-        Self { forward_imp: NO_FORWARD_HANDLER.into(), is_logging: false.into(), last_unrecognized: Mutex::default() }
+        Self { forward_imp: NO_FORWARD_HANDLER.0.into(), is_logging: false.into(), last_unrecognized: Mutex::default() }
     }
 }
 
@@ -39,37 +40,45 @@ impl Behavior {
 
 impl Runtime {
     pub fn set_forward_imp(&self, imp: Imp) {
-        self.messaging.forward_imp.store(imp, Relaxed);
+        self.messaging.forward_imp.store(imp.0, Relaxed);
     }
 
     /// `_objc_msgForward`: what a failed lookup gives, and caches.
     pub fn forward_imp(&self) -> Imp {
-        self.messaging.forward_imp.load(Relaxed)
+        Imp(self.messaging.forward_imp.load(Relaxed))
+    }
+
+    /// The IMP for a send, if the cache has it and no trace wants to know. `start` is the class for a send to `super`.
+    #[inline]
+    pub fn lookup_quickly(&self, receiver: Id, start: Option<Class>, selector: Sel) -> Option<Imp> {
+        let class = start.or_else(|| self.class_of(receiver).ok()).filter(|_| !self.is_listening(Topic::Messages))?;
+        self.cached(class, selector).map(|(imp, _)| imp).filter(|&imp| imp != NO_FORWARD_HANDLER)
     }
 
     /// The IMP that `objc_msgSend` jumps to. The receiver is not nil.
-    #[inline(always)]
-    pub fn lookup_for_send(&self, host: &mut impl Host, receiver: Id, selector: Sel) -> Flow<Imp> {
-        host.cached_imp(receiver, selector).map_or_else(|| self.lookup_for_unusual_send(host, receiver, selector), Ok)
-    }
-
-    #[inline(never)]
-    fn lookup_for_unusual_send(&self, host: &mut impl Host, receiver: Id, selector: Sel) -> Flow<Imp> {
+    pub async fn lookup_for_send(&self, host: &mut impl Host, receiver: Id, selector: Sel) -> Flow<Imp> {
         let class = self.class_of(receiver).map_err(|_| self.not_an_object(receiver, Some(selector)))?;
-        self.dispatch(host, receiver, class, selector, false)
+        self.dispatch(host, receiver, class, selector, false).await
     }
 
     /// The IMP that `objc_msgSendSuper` jumps to: the lookup begins at `class`.
-    pub fn lookup_from(&self, host: &mut impl Host, receiver: Id, class: Class, selector: Sel) -> Flow<Imp> {
-        self.dispatch(host, receiver, class, selector, true)
+    pub async fn lookup_from(&self, host: &mut impl Host, receiver: Id, class: Class, selector: Sel) -> Flow<Imp> {
+        self.dispatch(host, receiver, class, selector, true).await
     }
 
-    fn dispatch(&self, host: &mut impl Host, receiver: Id, class: Class, selector: Sel, is_super: bool) -> Flow<Imp> {
+    async fn dispatch(
+        &self,
+        host: &mut impl Host,
+        receiver: Id,
+        class: Class,
+        selector: Sel,
+        is_super: bool,
+    ) -> Flow<Imp> {
         self.emit(host, Topic::Messages, || Event::Send { receiver, class, selector, is_super });
         let imp = match self.read_cache(class, selector) {
             Some(imp) => imp,
             None if !self.is_class(class) => return Err(self.no_class(receiver, class, selector, is_super).into()),
-            None => self.look_up_imp_or_forward(host, class, selector, Behavior::SEND)?,
+            None => self.look_up_imp_or_forward(host, class, selector, Behavior::SEND).await?,
         };
         if imp == NO_FORWARD_HANDLER {
             return Err(Fault::Unrecognized(self.unrecognized(receiver, selector)).into());
@@ -88,13 +97,19 @@ impl Runtime {
 
     /// Sends a message whose arguments and result are integers or pointers. The receiver is not nil.
     #[inline]
-    pub fn send(&self, host: &mut impl Host, receiver: Id, selector: Sel, arguments: &[Word]) -> Flow<Word> {
-        let imp = self.lookup_for_send(host, receiver, selector)?;
-        if arguments.is_empty() {
-            return host.call(imp, &[receiver, selector]);
-        }
-        let words: SmallVec<[Word; 8]> = [receiver, selector].into_iter().chain(arguments.iter().copied()).collect();
-        host.call(imp, &words)
+    pub async fn send<T: CallResult>(
+        &self,
+        host: &mut impl Host,
+        receiver: Id,
+        selector: Sel,
+        arguments: impl CallArguments,
+    ) -> Flow<T> {
+        let imp = match self.lookup_quickly(receiver, None, selector) {
+            Some(imp) => imp,
+            // The slow lookup sends messages itself, and its state would make every sender's future large.
+            None => Box::pin(self.lookup_for_send(host, receiver, selector)).await?,
+        };
+        host.call(imp, arguments.after([receiver.0, selector.0])).await.map(T::from_result)
     }
 
     #[inline]
@@ -121,17 +136,19 @@ impl Runtime {
     }
 
     /// `class_getMethodImplementation`: initializes, resolves and caches. A null IMP counts as no method.
-    pub fn method_implementation(&self, host: &mut impl Host, class: Class, selector: Sel) -> Flow<Imp> {
-        self.try_cache(host, class, selector, Behavior::SEND).map(|imp| if imp == 0 { self.forward_imp() } else { imp })
+    pub async fn method_implementation(&self, host: &mut impl Host, class: Class, selector: Sel) -> Flow<Imp> {
+        self.try_cache(host, class, selector, Behavior::SEND)
+            .await
+            .map(|imp| if imp.is_null() { self.forward_imp() } else { imp })
     }
 
     /// `class_respondsToSelector`: resolves and caches, but does not initialize.
-    pub fn responds(&self, host: &mut impl Host, class: Class, selector: Sel) -> Flow<bool> {
-        if class == NIL || selector == 0 {
+    pub async fn responds(&self, host: &mut impl Host, class: Class, selector: Sel) -> Flow<bool> {
+        if class.is_nil() || selector.is_null() {
             return Ok(false);
         }
-        let imp = self.try_cache(host, class, selector, Behavior::RESOLVING)?;
-        Ok(imp != 0 && self.is_method(class, selector, imp)?)
+        let imp = self.try_cache(host, class, selector, Behavior::RESOLVING).await?;
+        Ok(!imp.is_null() && self.is_method(class, selector, imp)?)
     }
 
     /// objc4 marks a failed lookup with a twin of `_objc_msgForward`, so a method that has the real one counts.
@@ -140,23 +157,23 @@ impl Runtime {
     }
 
     /// `class_getInstanceMethod`: gives the resolver its chance, then searches the lists.
-    pub fn instance_method(&self, host: &mut impl Host, class: Class, selector: Sel) -> Flow<Option<Method>> {
-        self.look_up_imp_or_forward(host, class, selector, Behavior::RESOLVING)?;
+    pub async fn instance_method(&self, host: &mut impl Host, class: Class, selector: Sel) -> Flow<Option<Method>> {
+        self.look_up_imp_or_forward(host, class, selector, Behavior::RESOLVING).await?;
         let Some((owner, method)) = self.find_method(class, selector)? else { return Ok(None) };
         self.classes.write().handed_out.insert(method.address, (class, owner));
         Ok(Some(method))
     }
 
     /// The IMP, unless the message would be forwarded. Asks no resolver.
-    pub(super) fn imp_or_nil(&self, host: &mut impl Host, class: Class, selector: Sel) -> Flow<Option<Imp>> {
-        Ok(Some(self.try_cache(host, class, selector, Behavior::PLAIN)?)
-            .filter(|&imp| imp != 0 && imp != self.forward_imp()))
+    pub(super) async fn imp_or_nil(&self, host: &mut impl Host, class: Class, selector: Sel) -> Flow<Option<Imp>> {
+        Ok(Some(self.try_cache(host, class, selector, Behavior::PLAIN).await?)
+            .filter(|&imp| !imp.is_null() && imp != self.forward_imp()))
     }
 
     /// While it is on, every lookup that finds a method is logged instead of cached.
     pub fn log_message_sends(&self, on: bool) -> Flow<()> {
         let was_on = self.messaging.is_logging.swap(on, Relaxed);
-        if on && !was_on { self.flush_caches(NIL) } else { Ok(()) }
+        if on && !was_on { self.flush_caches(Class::NIL) } else { Ok(()) }
     }
 
     #[inline]
@@ -169,23 +186,23 @@ impl Runtime {
         found.map(|(imp, _)| imp)
     }
 
-    fn try_cache(&self, host: &mut impl Host, class: Class, selector: Sel, behavior: Behavior) -> Flow<Imp> {
+    async fn try_cache(&self, host: &mut impl Host, class: Class, selector: Sel, behavior: Behavior) -> Flow<Imp> {
         let Some((imp, bucket)) = self.cached(class, selector) else {
-            return self.look_up_imp_or_forward(host, class, selector, behavior);
+            return self.look_up_imp_or_forward(host, class, selector, behavior).await;
         };
         self.emit(host, Topic::Messages, || Event::Lookup { class, selector });
         self.emit_here(Topic::Messages, || Event::CacheHit { class, selector, imp, bucket });
         Ok(imp)
     }
 
-    fn look_up_imp_or_forward(
+    async fn look_up_imp_or_forward(
         &self,
         host: &mut impl Host,
         class: Class,
         selector: Sel,
         mut behavior: Behavior,
     ) -> Flow<Imp> {
-        if selector <= 1 {
+        if selector.0 <= 1 {
             return Err(Fault::Undefined(format!("a null selector is sent to a {}", self.class_name(class))).into());
         }
         self.locate(host);
@@ -194,19 +211,36 @@ impl Runtime {
         if !self.is_initialized(class)? {
             behavior.no_cache |= !self.profile.release.caches_first_lookup;
             if behavior.initialize {
-                self.initialize(host, class)?;
+                self.initialize(host, class).await?;
                 self.locate(host);
             }
         }
-        let lock = self.runtime_lock.lock();
-        if let Some((imp, _)) = self.cached(class, selector).filter(|_| self.profile.release.lookup_rereads_cache) {
+        if let Some(imp) = self.search_and_fill(host, class, selector, behavior)? {
             return Ok(imp);
+        }
+        // The lookups that resolving makes ask no resolver, so this recursion goes one level deep.
+        Box::pin(async {
+            self.resolve(host, class, selector).await?;
+            self.try_cache(host, class, selector, Behavior { resolver: false, ..behavior }).await
+        })
+        .await
+    }
+
+    /// The part of a slow lookup that holds the runtime lock. `None` if the resolver is to be asked first.
+    fn search_and_fill(
+        &self,
+        host: &mut impl Host,
+        class: Class,
+        selector: Sel,
+        behavior: Behavior,
+    ) -> Flow<Option<Imp>> {
+        let _lock = self.runtime_lock.lock();
+        if let Some((imp, _)) = self.cached(class, selector).filter(|_| self.profile.release.lookup_rereads_cache) {
+            return Ok(Some(imp));
         }
         let found = self.search(class, selector)?;
         if found.is_none() && behavior.resolver {
-            drop(lock);
-            self.resolve(host, class, selector)?;
-            return self.try_cache(host, class, selector, Behavior { resolver: false, ..behavior });
+            return Ok(None);
         }
         let imp = found.map_or(self.forward_imp(), |(_, imp)| imp);
         match found {
@@ -216,7 +250,7 @@ impl Runtime {
             }
             _ => self.cache_insert(class, selector, imp)?,
         }
-        Ok(imp)
+        Ok(Some(imp))
     }
 
     /// The class's own lists; then, for each superclass, its cache and its lists.
@@ -237,18 +271,18 @@ impl Runtime {
         Ok(None)
     }
 
-    fn resolve(&self, host: &mut impl Host, class: Class, selector: Sel) -> Flow<()> {
+    async fn resolve(&self, host: &mut impl Host, class: Class, selector: Sel) -> Flow<()> {
         let known = self.known();
         if self.is_metaclass(class)? {
-            self.ask_resolver(host, self.nonmeta_class(class)?, known.resolve_class_method, class, selector)?;
-            if self.imp_or_nil(host, class, selector)?.is_some() {
+            self.ask_resolver(host, self.nonmeta_class(class)?, known.resolve_class_method, class, selector).await?;
+            if self.imp_or_nil(host, class, selector).await?.is_some() {
                 return Ok(());
             }
         }
-        self.ask_resolver(host, class, known.resolve_instance_method, class, selector)
+        self.ask_resolver(host, class, known.resolve_instance_method, class, selector).await
     }
 
-    fn ask_resolver(
+    async fn ask_resolver(
         &self,
         host: &mut impl Host,
         receiver: Class,
@@ -256,13 +290,13 @@ impl Runtime {
         class: Class,
         selector: Sel,
     ) -> Flow<()> {
-        if self.imp_or_nil(host, self.class_of(receiver)?, resolver)?.is_none() {
+        if self.imp_or_nil(host, self.class_of(receiver)?, resolver).await?.is_none() {
             return Ok(());
         }
         self.emit(host, Topic::Messages, || Event::Resolve { class, selector, resolver });
-        let answer = self.send(host, receiver, resolver, &[selector])? as u8 != 0;
+        let answer = self.send(host, receiver.into(), resolver, selector).await?;
         // This caches the outcome, good or bad, so that the resolver is not asked again.
-        let found = self.imp_or_nil(host, class, selector)?;
+        let found = self.imp_or_nil(host, class, selector).await?;
         self.emit(host, Topic::Messages, || Event::Resolved { selector, answer, found });
         Ok(())
     }

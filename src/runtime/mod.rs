@@ -3,7 +3,7 @@
 //! Objects, classes, lists, caches and pool pages are bytes in [`Memory`], laid out as objc4 lays them out. What objc4
 //! keeps in hash tables is kept in host tables, each behind its own lock. No lock is held while user code runs.
 //!
-//! A method that takes no host runs no user code. Those that only read (`class_of`, `method_lists`, `cache`,
+//! Only an `async` method can run user code. Those that only read (`class_of`, `method_lists`, `cache`,
 //! `associations` and so on) change nothing at all, so views may call them freely.
 
 mod address_map;
@@ -30,6 +30,7 @@ mod lookup;
 mod memory;
 mod mutation;
 mod overrides;
+mod pointer;
 mod pool;
 mod profile;
 mod protocol;
@@ -44,7 +45,7 @@ mod tagged;
 mod tests;
 mod weak;
 
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::{Mutex, ReentrantMutex, RwLock};
 
@@ -54,9 +55,9 @@ pub use class::{ClassRo, ClassRw, RW_FLAG_NAMES};
 pub use class_table::{ClassOrigin, ListOrigin};
 pub use event::{Event, Record, SlowPath, Topic, Trace, Trap};
 pub use fast_path::FastPath;
-pub use fault::{Access, Fault, Flow, Unrecognized, Unwind, UseAfterFree};
+pub use fault::{Access, Fault, Flow, Raised, Unrecognized, Unwind, UseAfterFree};
 pub use handshake::{Claim, Obstacle};
-pub use host::{Host, Site, Thread};
+pub use host::{Host, ThreadLocals};
 pub use isa::IsaField;
 pub use lists::{Ivar, Method, MethodList, Property};
 pub use load::Placement;
@@ -64,22 +65,17 @@ pub use memory::{
     Allocation, AllocationKind, DEFAULT_MAX_HEAP, FreeCause, Freed, Memory, Region, STACK_SIZE, STACK_TOP, WordState,
     is_in_address_space,
 };
+pub(crate) use pointer::words;
+pub use pointer::{Address, CallArguments, CallResult, Class, Id, Imp, NIL, Sel, Word, WordValue, Words};
 pub use pool::{PoolEntry, PoolPage};
 pub use profile::{Arch, ClassFlag, EndMarker, Profile};
 pub use protocol::MethodKind;
 pub use recent_hits::RecentHits;
+pub use retain::Released;
 pub use tagged::Tagged;
 pub use weak::IfDeallocating;
 
-/// One register's worth: an integer, a pointer, or the bits of a double.
-pub type Word = u64;
-pub type Address = u64;
-pub type Id = Address;
-pub type Class = Address;
-pub type Sel = Address;
-pub type Imp = Address;
-
-pub const NIL: Id = 0;
+use crate::span::Span;
 
 pub struct Runtime {
     pub profile: &'static Profile,
@@ -99,8 +95,9 @@ pub struct Runtime {
     skipped_messages: fast_path::SkippedMessages,
     /// `_objc_empty_cache`, shared by every class that has cached nothing yet.
     empty_cache: Address,
-    /// The root class whose methods count as the default ones. Nil until it is loaded.
     ns_object: AtomicU64,
+    /// The IMP that `-[NSObject dealloc]` had to begin with, which the runtime need not call to know its effect.
+    root_dealloc_imp: AtomicU64,
 }
 
 impl Runtime {
@@ -121,15 +118,21 @@ impl Runtime {
             messaging: lookup::Messaging::default(),
             skipped_messages: fast_path::SkippedMessages::default(),
             empty_cache: memory.constant(&[0; cache::BUCKET_SIZE as usize]).expect("a new memory has room"),
-            ns_object: AtomicU64::new(NIL),
+            ns_object: AtomicU64::default(),
+            root_dealloc_imp: AtomicU64::default(),
             memory,
         }
     }
 
+    /// The root class whose methods count as the default ones. Nil until it is loaded.
+    fn ns_object(&self) -> Class {
+        Class(self.ns_object.load(Relaxed))
+    }
+
     /// Forgets what this thread left half done when a fault cut its stack short.
     pub fn recover(&self, host: &mut impl Host) {
-        host.thread().dying.clear();
-        host.thread().draining = None;
+        host.thread_locals().dying.clear();
+        host.thread_locals().draining = None;
         self.forget_dead_referrers();
         self.abandon_monitors();
     }

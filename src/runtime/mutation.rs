@@ -2,7 +2,9 @@
 
 use super::class::SUPERCLASS;
 use super::lists::{FIXED_UP, ListKind, METHOD_IMP, METHOD_SIZE, PROPERTY_SIZE, list_header};
-use super::{Address, Class, Event, Flow, FlushReason, Imp, ListOrigin, Method, Runtime, Sel, Topic, Trap, Word};
+use super::{
+    Address, Class, Event, Flow, FlushReason, Imp, ListOrigin, Method, Runtime, Sel, Topic, Trap, Word, words,
+};
 
 impl Runtime {
     /// `class_addMethod`: false if the class itself, with its categories, has the selector.
@@ -12,9 +14,9 @@ impl Runtime {
         if let Some(existing) = self.own_method(class, selector)? {
             self.refuse("class_addMethod", "NO, as the class itself has the selector");
             // objc4 answers by whether it found an IMP, though it adds nothing.
-            return Ok(existing.imp == 0);
+            return Ok(existing.imp.is_null());
         }
-        let list = [list_header(METHOD_SIZE | FIXED_UP, 1), selector, self.new_text(types)?, imp];
+        let list = words![list_header(METHOD_SIZE | FIXED_UP, 1), selector, self.new_text(types)?, imp];
         self.add_list(class, ListKind::Methods, &list)?;
         self.emit_here(Topic::Messages, || Event::MethodAdded { class, selector, imp });
         self.note_override(class, selector)?;
@@ -26,10 +28,10 @@ impl Runtime {
         let _lock = self.runtime_lock.lock();
         self.realize(class)?;
         let Some(method) = self.own_method(class, selector)? else {
-            return self.add_method(class, selector, imp, types).map(|_| 0);
+            return self.add_method(class, selector, imp, types).map(|_| Imp::NULL);
         };
-        if imp == 0 {
-            return Ok(0);
+        if imp.is_null() {
+            return Ok(Imp::NULL);
         }
         self.store_imp(class, &method, imp)?;
         self.flush_for_method(class, Some(&[(selector, method.imp)]), &FlushReason::MethodChanged(selector))?;
@@ -92,7 +94,7 @@ impl Runtime {
             Some(_) if !replace => return Ok(false),
             Some(property) => self.memory.store_word(property.address + 8, self.new_text(attributes)?)?,
             None => {
-                let list = [list_header(PROPERTY_SIZE, 1), self.new_text(name)?, self.new_text(attributes)?];
+                let list = words![list_header(PROPERTY_SIZE, 1), self.new_text(name)?, self.new_text(attributes)?];
                 self.add_list(class, ListKind::Properties, &list)?;
             }
         }
@@ -106,7 +108,7 @@ impl Runtime {
         if self.class_conforms(class, protocol)? {
             return Ok(false);
         }
-        self.add_list(class, ListKind::Protocols, &[1, protocol]).map(|()| true)
+        self.add_list(class, ListKind::Protocols, &words![1, protocol]).map(|()| true)
     }
 
     fn add_list(&self, class: Class, kind: ListKind, words: &[Word]) -> Flow<()> {

@@ -2,9 +2,7 @@
 //!
 //! A flag is granted when `+initialize` ends, and is withdrawn for good by a later override.
 
-use std::sync::atomic::Ordering::Relaxed;
-
-use super::{Class, ClassFlag, Flow, ListOrigin, NIL, Runtime, Sel};
+use super::{Class, ClassFlag, Flow, ListOrigin, Runtime, Sel};
 
 const DEFAULT_FLAGS: [ClassFlag; 3] = [ClassFlag::DefaultRR, ClassFlag::DefaultAWZ, ClassFlag::DefaultCore];
 
@@ -27,7 +25,7 @@ impl Runtime {
     /// For one side of a class whose superclass has been through this already.
     pub(super) fn grant_default_flags(&self, class: Class) -> Flow<()> {
         let (is_meta, superclass) = (self.is_metaclass(class)?, self.superclass(class)?);
-        let is_ns_object = self.nonmeta_class(class)? == self.ns_object.load(Relaxed);
+        let is_ns_object = self.nonmeta_class(class)? == self.ns_object();
         let mut overridden = Vec::new();
         for list in self.method_lists(class)? {
             let is_stock =
@@ -42,7 +40,7 @@ impl Runtime {
                 ClassFlag::DefaultAWZ => is_meta || self.profile.release.scans_both_sides_for_alloc,
                 _ => true,
             };
-            let inherited = is_ns_object || (superclass != NIL && self.has_flag(superclass, flag));
+            let inherited = is_ns_object || (!superclass.is_nil() && self.has_flag(superclass, flag));
             self.set_flag(class, self.profile.home_of(flag), applies && inherited && !overridden.contains(&flag))?;
         }
         Ok(())
@@ -55,8 +53,8 @@ impl Runtime {
 
     /// A `Method` has a new IMP. Any class but NSObject lost its flag by having the method at all.
     pub(super) fn note_swizzle(&self, method: super::Address, selector: Sel) -> Flow<()> {
-        let ns_object = self.ns_object.load(Relaxed);
-        for class in [ns_object, self.class_of(ns_object)?].into_iter().filter(|&class| class != NIL) {
+        let ns_object = self.ns_object();
+        for class in [ns_object, self.class_of(ns_object)?].into_iter().filter(|class| !class.is_nil()) {
             if self.own_method(class, selector)?.is_some_and(|own| own.address == method) {
                 self.note_override(class, selector)?;
             }
@@ -68,7 +66,7 @@ impl Runtime {
     pub(super) fn note_new_superclass(&self, class: Class) -> Flow<()> {
         let superclass = self.superclass(class)?;
         for flag in DEFAULT_FLAGS {
-            if superclass == NIL || !self.has_flag(superclass, flag) {
+            if superclass.is_nil() || !self.has_flag(superclass, flag) {
                 self.withdraw(class, flag)?;
             }
         }

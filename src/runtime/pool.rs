@@ -1,7 +1,9 @@
 //! Autorelease pools: a thread's stack of pages in memory, and the handshake that keeps a returned object out of them.
 
 use super::fault::corrupt;
-use super::{Address, AllocationKind, Claim, Event, Fault, Flow, Host, Id, NIL, Runtime, Site, Thread, Topic, Word};
+use super::{
+    Address, AllocationKind, Claim, Event, Fault, Flow, Host, Id, NIL, Runtime, Span, ThreadLocals, Topic, Word,
+};
 
 const PAGE_SIZE: u64 = 4096;
 /// `0xA1A1A1A1`, then `AUTORELEASE!`.
@@ -13,9 +15,9 @@ const DEPTH: u64 = 48;
 const HEADER_SIZE: u64 = 56;
 /// Stands for the `pthread_t` that owns a page.
 const THREAD: Word = 1;
-const BOUNDARY: Word = NIL;
+const BOUNDARY: Id = NIL;
 /// The token of a first pool that has no page yet.
-const PLACEHOLDER: Address = 1;
+const PLACEHOLDER: Address = Address(1);
 const SCRIBBLE: Word = 0xA3A3_A3A3_A3A3_A3A3;
 /// A slot's top 16 bits count the repeats of its object.
 const REPEAT: Word = 1 << 48;
@@ -23,7 +25,7 @@ const COALESCING_WINDOW: u64 = 4;
 
 #[derive(Default)]
 pub(super) struct Pools {
-    /// 0 until there is a page.
+    /// Null until there is a page.
     hot_page: Address,
     has_placeholder: bool,
     returned: Option<Returned>,
@@ -54,15 +56,15 @@ pub enum PoolEntry {
 
 impl PoolEntry {
     fn decode(slot: Word) -> Self {
-        if slot == BOUNDARY {
+        if slot == BOUNDARY.0 {
             Self::Boundary
         } else {
-            Self::Object { object: slot % REPEAT, releases: slot / REPEAT + 1 }
+            Self::Object { object: Id(slot % REPEAT), releases: slot / REPEAT + 1 }
         }
     }
 }
 
-impl Thread {
+impl ThreadLocals {
     /// An object that has been autoreleased, and will reach a page with the next one or the next pool.
     pub fn parked_autorelease(&self) -> Option<Id> {
         self.pools.returned.map(|returned| returned.object)
@@ -75,23 +77,20 @@ impl Thread {
 }
 
 impl Runtime {
-    /// `objc_autorelease`, where no claim can follow.
-    #[inline]
-    pub fn autorelease(&self, host: &mut impl Host, object: Id) -> Flow<Id> {
-        self.autorelease_for(host, object, Claim::Absent)
+    /// `objc_autorelease` as a tail call, which the caller's `claim` follows.
+    pub async fn autorelease_for(&self, host: &mut impl Host, object: Id, claim: Claim) -> Flow<Id> {
+        match self.autorelease_quickly(host, object, claim)? {
+            true => Ok(object),
+            false => self.send(host, object, self.known().autorelease, ()).await,
+        }
     }
 
-    /// `objc_autorelease` as a tail call, which the caller's `claim` follows.
-    pub fn autorelease_for(&self, host: &mut impl Host, object: Id, claim: Claim) -> Flow<Id> {
-        if !self.is_counted(object) {
-            return Ok(object);
+    /// Does [`Self::autorelease_for`] and gives true, unless the object's class needs the message.
+    pub fn autorelease_quickly(&self, host: &mut impl Host, object: Id, claim: Claim) -> Flow<bool> {
+        if self.is_counted(object) && !self.has_default_rr(object, self.known().autorelease)? {
+            return Ok(false);
         }
-        let selector = self.known().autorelease;
-        if self.has_default_rr(object, selector)? {
-            self.root_autorelease(host, object, claim)
-        } else {
-            self.send(host, object, selector, &[])
-        }
+        self.root_autorelease(host, object, claim).map(|_| true)
     }
 
     /// `-[NSObject autorelease]`.
@@ -101,7 +100,7 @@ impl Runtime {
         }
         let (layout, isa) = (&self.profile.isa, self.memory.load_word(object)?);
         let is_ignored = match isa & super::isa::NONPOINTER {
-            0 => self.is_metaclass(isa & layout.class_mask)?,
+            0 => self.is_metaclass(layout.class_in(isa))?,
             _ => layout.deallocating == 0 && layout.is_deallocating(isa),
         };
         if is_ignored {
@@ -112,51 +111,36 @@ impl Runtime {
             self.emit(host, Topic::Counts, || Event::Autorelease { object, class: self.class_or_nil(object) });
         }
         if is_claimed || self.profile.parks_autoreleased {
-            self.park(host.thread(), Some(Returned { object, is_claimed }))?;
+            self.park(&mut host.thread_locals(), Some(Returned { object, is_claimed }))?;
         } else {
-            self.add_to_pool(host.thread(), object)?;
+            self.add_to_pool(&mut host.thread_locals(), object)?;
         }
         Ok(object)
     }
 
-    /// `objc_autoreleaseReturnValue`. A claimed object is handed over without a message, whatever its class.
+    /// The first half of the handshake. A claimed object is handed over without a message, whatever its class. False
+    /// means that the object must be autoreleased after all.
     #[inline]
-    pub fn autorelease_return_value(&self, host: &mut impl Host, object: Id, claim: Claim) -> Flow<Id> {
+    pub fn hand_over(&self, host: &mut impl Host, object: Id, claim: Claim) -> Flow<bool> {
         let is_claimed = self.is_handed_over(host, object, claim);
         if !is_claimed && self.is_counted(object) {
-            return self.autorelease(host, object);
+            return Ok(false);
         }
-        self.park(host.thread(), self.is_counted(object).then_some(Returned { object, is_claimed })).map(|()| object)
+        let returned = self.is_counted(object).then_some(Returned { object, is_claimed });
+        self.park(&mut host.thread_locals(), returned).map(|()| true)
     }
 
-    /// `objc_retainAutoreleaseReturnValue`. x86_64 leaves the retain to a caller that claims, and may not need it.
-    pub fn retain_autorelease_return_value(&self, host: &mut impl Host, object: Id, claim: Claim) -> Flow<Id> {
-        if claim == Claim::Immediate && !self.profile.parks_autoreleased {
-            return Ok(object);
-        }
-        let object = self.retain(host, object)?;
-        self.autorelease_return_value(host, object, claim)
+    /// On x86_64, `objc_retainAutoreleaseReturnValue` leaves the retain to a caller that claims, and may not need it.
+    pub fn leaves_retain_to_caller(&self, claim: Claim) -> bool {
+        claim == Claim::Immediate && !self.profile.parks_autoreleased
     }
 
-    /// `objc_retainAutoreleasedReturnValue`.
+    /// The second half of the handshake: whether the object was handed over, so that the caller now owns it.
     #[inline]
-    pub fn retain_autoreleased_return_value(&self, host: &mut impl Host, object: Id) -> Flow<Id> {
-        if self.claim(host, object)? { Ok(object) } else { self.retain(host, object) }
-    }
-
-    /// `objc_unsafeClaimAutoreleasedReturnValue`.
-    pub fn unsafe_claim_autoreleased_return_value(&self, host: &mut impl Host, object: Id) -> Flow<Id> {
-        if self.claim(host, object)? {
-            self.release(host, object)?;
-        }
-        Ok(object)
-    }
-
-    #[inline]
-    fn claim(&self, host: &mut impl Host, object: Id) -> Flow<bool> {
-        let thread = host.thread();
-        if thread.pools.returned.take_if(|returned| returned.is_claimed && returned.object == object).is_none() {
-            return self.park(thread, None).map(|()| false);
+    pub fn claim(&self, host: &mut impl Host, object: Id) -> Flow<bool> {
+        let is_mine = |returned: &mut Returned| returned.is_claimed && returned.object == object;
+        if host.thread_locals().pools.returned.take_if(is_mine).is_none() {
+            return self.park(&mut host.thread_locals(), None).map(|()| false);
         }
         self.emit(host, Topic::Counts, || Event::ReturnClaimed { object });
         Ok(true)
@@ -164,30 +148,32 @@ impl Runtime {
 
     /// Whatever was waiting moves to the pool.
     #[inline]
-    fn park(&self, thread: &mut Thread, next: Option<Returned>) -> Flow<()> {
+    fn park(&self, thread: &mut ThreadLocals, next: Option<Returned>) -> Flow<()> {
         std::mem::replace(&mut thread.pools.returned, next)
             .map_or(Ok(()), |waiting| self.add_to_pool(thread, waiting.object).map(drop))
     }
 
     /// `objc_autoreleasePoolPush`: gives the token to pop.
     pub fn pool_push(&self, host: &mut impl Host) -> Flow<Address> {
-        let thread = host.thread();
-        self.park(thread, None)?;
-        let pools = &mut thread.pools;
-        let token = if self.profile.release.coalesces_autoreleases && pools.hot_page == 0 && !pools.has_placeholder {
-            pools.has_placeholder = true;
-            PLACEHOLDER
-        } else {
-            self.add_to_pool(thread, BOUNDARY)?
-        };
+        let token = self.push_boundary(&mut host.thread_locals())?;
         self.emit(host, Topic::Counts, || Event::PoolPush);
         Ok(token)
     }
 
+    fn push_boundary(&self, thread: &mut ThreadLocals) -> Flow<Address> {
+        self.park(thread, None)?;
+        let pools = &mut thread.pools;
+        if self.profile.release.coalesces_autoreleases && pools.hot_page.is_null() && !pools.has_placeholder {
+            pools.has_placeholder = true;
+            return Ok(PLACEHOLDER);
+        }
+        self.add_to_pool(thread, BOUNDARY)
+    }
+
     /// Gives the slot.
-    fn add_to_pool(&self, thread: &mut Thread, object: Id) -> Flow<Address> {
-        if thread.pools.hot_page == 0 {
-            thread.pools.hot_page = self.new_page(0)?;
+    fn add_to_pool(&self, thread: &mut ThreadLocals, object: Id) -> Flow<Address> {
+        if thread.pools.hot_page.is_null() {
+            thread.pools.hot_page = self.new_page(Address::NULL)?;
             let coalesces = self.profile.release.coalesces_autoreleases;
             if std::mem::take(&mut thread.pools.has_placeholder) || (!coalesces && object != BOUNDARY) {
                 self.add_to_pool(thread, BOUNDARY)?;
@@ -210,10 +196,10 @@ impl Runtime {
     fn coalesce(&self, page: Address, next: Address, object: Id) -> Flow<bool> {
         for slot in (1..=COALESCING_WINDOW).map(|back| next - back * 8).take_while(|&slot| slot > page + HEADER_SIZE) {
             let entry = self.memory.load_word(slot)?;
-            if entry == BOUNDARY {
+            if entry == BOUNDARY.0 {
                 break;
             }
-            if let Some(repeated) = entry.checked_add(REPEAT).filter(|_| entry % REPEAT == object) {
+            if let Some(repeated) = entry.checked_add(REPEAT).filter(|_| entry % REPEAT == object.0) {
                 self.memory.copy(slot, slot + 8, next - slot - 8)?;
                 return self.memory.store_word(next - 8, repeated).map(|()| true);
             }
@@ -222,10 +208,10 @@ impl Runtime {
     }
 
     fn new_page(&self, parent: Address) -> Flow<Address> {
-        let page = self.memory.allocate_aligned(AllocationKind::Runtime, PAGE_SIZE, PAGE_SIZE, Site::default())?;
-        let depth = if parent == 0 { 0 } else { self.memory.load(parent + DEPTH, 4)? + 1 };
-        self.memory.store_words(page, &[MAGIC[0], MAGIC[1], page + HEADER_SIZE, THREAD, parent, 0, depth])?;
-        if parent != 0 {
+        let page = self.memory.allocate_aligned(AllocationKind::Runtime, PAGE_SIZE, PAGE_SIZE, Span::default())?;
+        let depth = if parent.is_null() { 0 } else { self.memory.load(parent + DEPTH, 4)? + 1 };
+        self.memory.store_words(page, &[MAGIC[0], MAGIC[1], page.0 + HEADER_SIZE, THREAD, parent.0, 0, depth])?;
+        if !parent.is_null() {
             self.memory.store_word(parent + CHILD, page)?;
         }
         Ok(page)
@@ -233,22 +219,22 @@ impl Runtime {
 
     fn next_slot(&self, page: Address) -> Flow<Address> {
         let is_page = self.memory.peek_word(page) == Some(MAGIC[0]);
-        let next = self.memory.peek_word(page.wrapping_add(NEXT)).filter(|next| is_page && next.is_multiple_of(8));
+        let next = self.memory.peek_as::<Address>(page + NEXT).filter(|next| is_page && next.0.is_multiple_of(8));
         next.filter(|next| (page + HEADER_SIZE..=page + PAGE_SIZE).contains(next)).ok_or_else(|| corrupt_page(page))
     }
 
     /// A child is always made after its parent, so a link that says otherwise is corrupt, and no chain can loop.
     fn child_page(&self, page: Address) -> Flow<Option<Address>> {
-        match self.memory.load_word(page + CHILD)? {
-            0 => Ok(None),
+        match self.memory.load_as(page + CHILD)? {
+            Address::NULL => Ok(None),
             child if child > page => self.next_slot(child).map(|_| Some(child)),
             _ => Err(corrupt_page(page)),
         }
     }
 
     fn parent_page(&self, page: Address) -> Flow<Option<Address>> {
-        match self.memory.load_word(page + PARENT)? {
-            0 => Ok(None),
+        match self.memory.load_as(page + PARENT)? {
+            Address::NULL => Ok(None),
             parent if parent < page => self.next_slot(parent).map(|_| Some(parent)),
             _ => Err(corrupt_page(page)),
         }
@@ -262,59 +248,64 @@ impl Runtime {
     }
 
     /// `objc_autoreleasePoolPop`: releases all that came after the token, newest first, and all that comes meanwhile.
-    pub fn pool_pop(&self, host: &mut impl Host, token: Address) -> Flow<()> {
+    pub async fn pool_pop(&self, host: &mut impl Host, token: Address) -> Flow<()> {
         self.emit(host, Topic::Counts, || Event::PoolPop);
-        while self.release_parked(host)? {}
-        let pools = &mut host.thread().pools;
-        let stop = match (token, pools.hot_page) {
-            (PLACEHOLDER, 0) => {
-                pools.has_placeholder = false;
+        while self.release_parked(host).await? {}
+        let hot_page = host.thread_locals().pools.hot_page;
+        let stop = match (token, hot_page) {
+            (PLACEHOLDER, Address::NULL) => {
+                host.thread_locals().pools.has_placeholder = false;
                 return Ok(());
             }
             (PLACEHOLDER, hot) => self.cold_page(hot)? + HEADER_SIZE,
             _ => token,
         };
-        let page = stop - stop % PAGE_SIZE;
+        let page = stop - stop.0 % PAGE_SIZE;
         let is_live = self.next_slot(page).is_ok_and(|next| (page + HEADER_SIZE..next).contains(&stop));
-        if token != PLACEHOLDER && !(is_live && self.memory.peek_word(stop) == Some(BOUNDARY)) {
+        if token != PLACEHOLDER && !(is_live && self.memory.peek_as(stop) == Some(BOUNDARY)) {
             return Err(invalid_pool(token).into());
         }
-        while self.release_top(host, page, stop)? || self.release_parked(host)? {}
-        host.thread().pools.hot_page = page;
+        while self.release_top(host, page, stop).await? || self.release_parked(host).await? {}
+        host.thread_locals().pools.hot_page = page;
         // A page that is at least half full keeps one empty child.
         let keeps_child = stop - page - HEADER_SIZE >= (PAGE_SIZE - HEADER_SIZE) / 16 * 8;
         self.free_children(self.child_page(page)?.filter(|_| keeps_child).unwrap_or(page))
     }
 
     /// Gives false once nothing is left above `stop`.
-    fn release_top(&self, host: &mut impl Host, stop_page: Address, stop: Address) -> Flow<bool> {
+    async fn release_top(&self, host: &mut impl Host, stop_page: Address, stop: Address) -> Flow<bool> {
         if self.next_slot(stop_page)? <= stop {
             return Ok(false);
         }
-        let pools = &mut host.thread().pools;
+        let entry = self.take_top(&mut host.thread_locals().pools)?;
+        if let PoolEntry::Object { object, releases } = entry {
+            for _ in 0..releases {
+                self.drain(host, object).await?;
+            }
+        }
+        Ok(true)
+    }
+
+    fn take_top(&self, pools: &mut Pools) -> Flow<PoolEntry> {
         while self.next_slot(pools.hot_page)? == pools.hot_page + HEADER_SIZE {
             pools.hot_page = self.parent_page(pools.hot_page)?.ok_or_else(|| corrupt_page(pools.hot_page))?;
         }
         let slot = self.next_slot(pools.hot_page)? - 8;
         let entry = PoolEntry::decode(self.memory.load_word(slot)?);
         self.memory.store_word(slot, SCRIBBLE)?;
-        self.memory.store_word(pools.hot_page + NEXT, slot)?;
-        if let PoolEntry::Object { object, releases } = entry {
-            (0..releases).try_for_each(|_| self.drain(host, object))?;
-        }
-        Ok(true)
+        self.memory.store_word(pools.hot_page + NEXT, slot).map(|()| entry)
     }
 
-    fn release_parked(&self, host: &mut impl Host) -> Flow<bool> {
-        let Some(Returned { object, .. }) = host.thread().pools.returned.take() else { return Ok(false) };
-        self.drain(host, object).map(|()| true)
+    async fn release_parked(&self, host: &mut impl Host) -> Flow<bool> {
+        let Some(Returned { object, .. }) = host.thread_locals().pools.returned.take() else { return Ok(false) };
+        self.drain(host, object).await.map(|()| true)
     }
 
-    fn drain(&self, host: &mut impl Host, object: Id) -> Flow<()> {
-        host.thread().missed_handshakes.retain(|missed| missed.object != object);
-        let outer = host.thread().draining.replace(object);
-        let outcome = self.release(host, object);
-        host.thread().draining = outer;
+    async fn drain(&self, host: &mut impl Host, object: Id) -> Flow<()> {
+        host.thread_locals().missed_handshakes.retain(|missed| missed.object != object);
+        let outer = host.thread_locals().draining.replace(object);
+        let outcome = self.release(host, object).await;
+        host.thread_locals().draining = outer;
         outcome
     }
 
@@ -328,14 +319,14 @@ impl Runtime {
         Ok(())
     }
 
-    /// The thread's pages, coldest first. See also [`Thread::parked_autorelease`].
-    pub fn pool_pages(&self, thread: &Thread) -> Flow<Vec<PoolPage>> {
+    /// The thread's pages, coldest first. See also [`ThreadLocals::parked_autorelease`].
+    pub fn pool_pages(&self, thread: &ThreadLocals) -> Flow<Vec<PoolPage>> {
         let (hot, mut pages) = (thread.pools.hot_page, Vec::new());
-        let mut next = if hot == 0 { None } else { Some(self.cold_page(hot)?) };
+        let mut next = if hot.is_null() { None } else { Some(self.cold_page(hot)?) };
         while let Some(address) = next {
             let end = self.next_slot(address)?;
             let entry = |slot| Ok((slot, PoolEntry::decode(self.memory.load_word(slot)?)));
-            let entries = (address + HEADER_SIZE..end).step_by(8).map(entry).collect::<Flow<_>>()?;
+            let entries = (address.0 + HEADER_SIZE..end.0).step_by(8).map(Address).map(entry).collect::<Flow<_>>()?;
             pages.push(PoolPage { address, is_hot: address == hot, is_full: end == address + PAGE_SIZE, entries });
             next = self.child_page(address)?;
         }

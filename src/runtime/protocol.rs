@@ -7,7 +7,7 @@ use super::image::ProtocolImage;
 use super::lists::{FIXED_UP, METHOD_SIZE, PROPERTY_SIZE};
 use super::load::Writer;
 use super::memory::SYSTEM_PROTOCOLS;
-use super::{Address, Class, Flow, Host, Method, NIL, Placement, Property, Runtime, Sel, Word};
+use super::{Address, Class, Flow, Host, Imp, Method, Placement, Property, Runtime, Sel, Word, words};
 
 const SYSTEM_PROTOCOL_ROOM: u64 = 0x5000;
 const NAME: u64 = 8;
@@ -49,19 +49,19 @@ impl MethodKind {
 impl Runtime {
     /// Those that it inherits are loaded already. A user's protocol takes its name over from any that had it.
     pub fn load_protocol(&self, host: &mut impl Host, image: &ProtocolImage, placement: Placement) -> Flow<Address> {
-        if self.ns_object.load(std::sync::atomic::Ordering::Relaxed) != NIL {
+        if !self.ns_object().is_nil() {
             host.load_system_class("Protocol")?;
         }
         let mut writer = Writer::new(self, placement, SYSTEM_PROTOCOLS, SYSTEM_PROTOCOL_ROOM);
         let (required, optional, isa) = (&image.required, &image.optional, self.classes.read().protocol_class);
-        let words: [Word; SIZE as usize / 8] = [
+        let words: [Word; SIZE as usize / 8] = words![
             isa,
             writer.text(&image.name)?,
             writer.protocols(&required.protocols)?,
-            writer.methods(&required.instance_methods, |()| 0)?,
-            writer.methods(&required.class_methods, |()| 0)?,
-            writer.methods(&optional.instance_methods, |()| 0)?,
-            writer.methods(&optional.class_methods, |()| 0)?,
+            writer.methods(&required.instance_methods, |()| Imp::NULL)?,
+            writer.methods(&required.class_methods, |()| Imp::NULL)?,
+            writer.methods(&optional.instance_methods, |()| Imp::NULL)?,
+            writer.methods(&optional.class_methods, |()| Imp::NULL)?,
             writer.properties(&required.instance_properties)?,
             SIZE,
             0,
@@ -79,10 +79,10 @@ impl Runtime {
     fn write_extended_types(&self, writer: &mut Writer<'_>, protocol: Address, image: &ProtocolImage) -> Flow<()> {
         let mut texts = Vec::new();
         for (kind, method) in self.all_protocol_methods(protocol)? {
-            let types = image.extended_types.get(&(!kind.is_instance, self.memory.text(method.selector)?));
+            let types = image.extended_types.get(&(!kind.is_instance, self.selector_name(method.selector)));
             texts.push(types.map_or(Ok(method.types), |types| writer.text(types))?);
         }
-        let array = if texts.is_empty() { 0 } else { writer.words(&texts)? };
+        let array = if texts.is_empty() { Address::NULL } else { writer.words(&texts)? };
         self.memory.store_word(protocol + EXTENDED_METHOD_TYPES, array)
     }
 
@@ -99,15 +99,16 @@ impl Runtime {
     pub fn extended_method_types(&self, protocol: Address, selector: Sel, kind: MethodKind) -> Flow<Option<Address>> {
         let (mut waiting, mut seen) = (vec![protocol], FxHashSet::default());
         while let Some(protocol) = waiting.pop() {
-            let array = self.memory.load_word(protocol.wrapping_add(EXTENDED_METHOD_TYPES))?;
-            if (array == 0 && !self.profile.release.inherits_extended_types) || !seen.insert(protocol) {
+            let array: Address = self.memory.load_as(protocol + EXTENDED_METHOD_TYPES)?;
+            if (array.is_null() && !self.profile.release.inherits_extended_types) || !seen.insert(protocol) {
                 continue;
             }
             let is_wanted =
                 |(its_kind, method): &(MethodKind, Method)| *its_kind == kind && method.selector == selector;
-            if let Some(index) = self.all_protocol_methods(protocol)?.iter().position(is_wanted).filter(|_| array != 0)
+            if let Some(index) =
+                self.all_protocol_methods(protocol)?.iter().position(is_wanted).filter(|_| !array.is_null())
             {
-                return self.memory.load_word(array.wrapping_add(index as u64 * 8)).map(Some);
+                return self.memory.load_as(array + index as u64 * 8).map(Some);
             }
             waiting.extend(self.inherited_protocols(protocol)?.into_iter().rev());
         }
@@ -123,7 +124,7 @@ impl Runtime {
     pub fn look_up_protocol(&self, host: &mut impl Host, name: &str) -> Flow<Option<Address>> {
         let found =
             self.find_protocol(name).map_or_else(|| host.load_system_protocol(name), |found| Ok(Some(found)))?;
-        if found.is_some() && self.classes.read().protocol_class == NIL {
+        if found.is_some() && self.classes.read().protocol_class == Class::NIL {
             host.load_system_class("Protocol")?;
         }
         Ok(found)
@@ -135,7 +136,7 @@ impl Runtime {
 
     /// Its name, as a C string.
     pub fn protocol_name_address(&self, protocol: Address) -> Flow<Address> {
-        self.memory.load_word(protocol.wrapping_add(NAME))
+        self.memory.load_as(protocol + NAME)
     }
 
     pub fn protocol_name(&self, protocol: Address) -> Flow<String> {
@@ -143,7 +144,7 @@ impl Runtime {
     }
 
     pub fn inherited_protocols(&self, protocol: Address) -> Flow<Vec<Address>> {
-        self.pointer_list(self.memory.load_word(protocol.wrapping_add(PROTOCOLS))?)
+        self.pointer_list(self.memory.load_as(protocol + PROTOCOLS)?)
     }
 
     /// The protocols and all that they inherit, depth first, each once.
@@ -165,17 +166,17 @@ impl Runtime {
     }
 
     pub fn protocol_conforms(&self, protocol: Address, other: Address) -> Flow<bool> {
-        Ok(protocol != NIL && other != NIL && self.any_conforms(vec![protocol], other)?)
+        Ok(!protocol.is_null() && !other.is_null() && self.any_conforms(vec![protocol], other)?)
     }
 
     /// `class_conformsToProtocol`, which does not look at superclasses.
     pub fn class_conforms(&self, class: Class, protocol: Address) -> Flow<bool> {
-        Ok(class != NIL && protocol != NIL && self.any_conforms(self.class_protocols(class)?, protocol)?)
+        Ok(!class.is_nil() && !protocol.is_null() && self.any_conforms(self.class_protocols(class)?, protocol)?)
     }
 
     /// The protocol's own.
     pub fn protocol_methods(&self, protocol: Address, kind: MethodKind) -> Flow<Vec<Method>> {
-        self.methods_in(self.memory.load_word(protocol.wrapping_add(kind.offset()))?)
+        self.methods_in(self.memory.load_as(protocol + kind.offset())?)
     }
 
     /// In the protocol or one that it inherits.
@@ -190,7 +191,7 @@ impl Runtime {
         if !kind.is_required || !(kind.is_instance || self.profile.release.has_class_properties) {
             return Ok(Vec::new());
         }
-        self.properties_in(self.memory.load_word(protocol.wrapping_add(kind.properties_offset()))?)
+        self.properties_in(self.memory.load_as(protocol + kind.properties_offset())?)
     }
 
     /// In the protocol or one that it inherits.
@@ -203,16 +204,16 @@ impl Runtime {
     /// `objc_allocateProtocol`: nil if the name is taken.
     pub fn allocate_protocol(&self, host: &mut impl Host, name: &str) -> Flow<Address> {
         if self.look_up_protocol(host, name)?.is_some() {
-            return Ok(NIL);
+            return Ok(Address::NULL);
         }
         let (class, protocol) =
-            (self.look_up_class(host, INCOMPLETE)?.unwrap_or(NIL), self.memory.allocate_internal(SIZE)?);
-        self.memory.store_words(protocol, &[self.fresh_isa(class), self.new_text(name)?])?;
+            (self.look_up_class(host, INCOMPLETE)?.unwrap_or(Class::NIL), self.memory.allocate_internal(SIZE)?);
+        self.memory.store_words(protocol, &words![self.fresh_isa(class), self.new_text(name)?])?;
         self.memory.store_word(protocol + SIZE_AND_FLAGS, SIZE).map(|()| protocol)
     }
 
     fn is_incomplete(&self, protocol: Address) -> Flow<bool> {
-        Ok(Some(self.class_of(protocol)?) == self.find_class(INCOMPLETE))
+        Ok(Some(self.class_of(protocol.as_object())?) == self.find_class(INCOMPLETE))
     }
 
     /// Logs objc4's complaint, which begins with `prefix`, unless the protocol is under construction.
@@ -233,7 +234,7 @@ impl Runtime {
         self.classes.write().protocols.entry(name).or_insert(protocol);
         let class = self.classes.read().protocol_class;
         self.realize(class)?;
-        self.change_isa(protocol, class).map(drop)
+        self.change_isa(protocol.as_object(), class).map(drop)
     }
 
     pub fn add_inherited_protocol(&self, host: &mut impl Host, protocol: Address, addition: Address) -> Flow<()> {
@@ -260,7 +261,7 @@ impl Runtime {
         if !self.may_change(host, protocol, "protocol_addMethodDescription: protocol")? {
             return Ok(());
         }
-        self.append_entry(protocol + kind.offset(), METHOD_SIZE | FIXED_UP, &[selector, self.new_text(types)?, 0])
+        self.append_entry(protocol + kind.offset(), METHOD_SIZE | FIXED_UP, &words![selector, self.new_text(types)?, 0])
     }
 
     pub fn add_protocol_property(
@@ -277,7 +278,7 @@ impl Runtime {
         self.append_entry(
             protocol + kind.properties_offset(),
             PROPERTY_SIZE,
-            &[self.new_text(name)?, self.new_text(attributes)?],
+            &words![self.new_text(name)?, self.new_text(attributes)?],
         )
     }
 }

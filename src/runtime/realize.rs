@@ -1,14 +1,12 @@
 //! Realization: giving a class its `class_rw_t`, sliding its ivars, linking it to its superclass, attaching categories.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use super::class::{
     BITS, CACHE_FLAGS, FAST_ALLOC_MASK, METACLASS_VERSION, RW_COPIED_RO, RW_META, RW_REALIZED, RW_REALIZING, ro,
 };
 use super::class_table::CategoryLists;
 use super::image::{RO_HAS_CXX_DTOR_ONLY, RO_HAS_CXX_STRUCTORS};
 use super::lists::ListKind;
-use super::{Address, Class, ClassFlag, Event, Flow, FlushReason, NIL, Runtime, Topic, Word};
+use super::{Address, Class, ClassFlag, Event, Flow, FlushReason, Runtime, Topic, Word, words};
 
 impl Runtime {
     /// Realizes a class, its metaclass and all their ancestors.
@@ -19,7 +17,7 @@ impl Runtime {
             return Ok(());
         }
         let (mut waiting, limit) = (Vec::new(), self.unreasonable_class_count());
-        while next != NIL && !self.is_realized(next)? {
+        while !next.is_nil() && !self.is_realized(next)? {
             self.check_is_known_class(next)?;
             waiting.push(next);
             next = self.superclass(next)?;
@@ -51,7 +49,7 @@ impl Runtime {
                 self.classes.write().records.get_mut(&side).map(|record| std::mem::take(&mut record.unattached));
             waiting.iter().flatten().try_for_each(|category| self.attach_category(side, category))?;
         }
-        if self.superclass(class)? == NIL { self.provide_initialize(metaclass) } else { Ok(()) }
+        if self.superclass(class)? == Class::NIL { self.provide_initialize(metaclass) } else { Ok(()) }
     }
 
     /// Points the class at a new `class_rw_t`, and sets what a realized class has in its own words.
@@ -62,12 +60,13 @@ impl Runtime {
         let rw = self.memory.allocate_internal(release.rw_size)?;
         let flags = flags | RW_REALIZED | RW_REALIZING;
         if release.has_rw_ext {
-            self.memory.store_words(rw, &[flags | if is_meta { RW_META } else { 0 }, ro])?;
+            self.memory.store_words(rw, &words![flags | if is_meta { RW_META } else { 0 }, ro])?;
         } else {
             let head = flags | if is_meta { METACLASS_VERSION << 32 } else { 0 };
-            self.memory.store_words(rw, &[head, ro, data.base_methods, data.base_properties, data.base_protocols])?;
+            self.memory
+                .store_words(rw, &words![head, ro, data.base_methods, data.base_properties, data.base_protocols])?;
         }
-        self.memory.store_word(class + BITS, rw | release.rw_pointer_flag)?;
+        self.memory.store_word(class + BITS, rw.0 | release.rw_pointer_flag)?;
         self.set_flag(class, self.profile.meta_flag, is_meta)?;
         if release.classes_have_nonpointer_isa {
             self.memory.store_word(class, self.memory.load_word(class)? | self.profile.isa.magic_value)?;
@@ -89,7 +88,7 @@ impl Runtime {
     /// objc4's `reconcileInstanceVariables`: makes room for a superclass that is larger than the compiler saw.
     fn slide_ivars(&self, class: Class) -> Flow<()> {
         let superclass = self.superclass(class)?;
-        let needed = if superclass == NIL { 0 } else { self.class_ro(superclass)?.instance_size };
+        let needed = if superclass.is_nil() { 0 } else { self.class_ro(superclass)?.instance_size };
         let data = self.class_ro(class)?;
         if data.instance_start >= needed {
             return Ok(());
@@ -98,7 +97,7 @@ impl Runtime {
         let alignment = ivars.iter().map(|ivar| ivar.alignment).max().unwrap_or(1);
         let slide = Word::from(needed - data.instance_start).next_multiple_of(alignment);
         for ivar in ivars {
-            self.memory.store(self.memory.load_word(ivar.address)?, 4, ivar.offset + slide)?;
+            self.memory.store(self.memory.load_as::<Address>(ivar.address)?, 4, ivar.offset + slide)?;
         }
         let copy = self.copy_ro(data.address)?;
         self.set_ro(class, copy)?;
@@ -115,7 +114,7 @@ impl Runtime {
     /// Puts the class first in its superclass's list, and hands the superclass's C++ flags down.
     pub(super) fn add_subclass(&self, class: Class) -> Flow<()> {
         let superclass = self.superclass(class)?;
-        if superclass == NIL {
+        if superclass.is_nil() {
             return Ok(());
         }
         let first = self.first_subclass_field(superclass)?;
@@ -131,7 +130,7 @@ impl Runtime {
 
     pub(super) fn remove_subclass(&self, class: Class) -> Flow<()> {
         let superclass = self.superclass(class)?;
-        if superclass == NIL {
+        if superclass.is_nil() {
             return Ok(());
         }
         let link = match self.subclasses(superclass)?.into_iter().take_while(|&sibling| sibling != class).last() {
@@ -143,7 +142,7 @@ impl Runtime {
 
     pub(super) fn attach_category(&self, class: Class, category: &CategoryLists) -> Flow<()> {
         self.emit_here(Topic::Messages, || Event::CategoryAttached { class, name: category.name.clone() });
-        for (kind, list) in ListKind::ALL.into_iter().zip(category.lists).filter(|(_, list)| *list != 0) {
+        for (kind, list) in ListKind::ALL.into_iter().zip(category.lists).filter(|(_, list)| *list != Address::NULL) {
             self.attach_list(class, kind, list)?;
         }
         let methods = self.methods_in(category.lists[ListKind::Methods as usize])?;
@@ -157,8 +156,8 @@ impl Runtime {
 
     /// A root class with no `+initialize` is given an empty one. NSObject's is just that.
     fn provide_initialize(&self, metaclass: Class) -> Flow<()> {
-        let (selector, ns_object) = (self.known().initialize, self.ns_object.load(Relaxed));
-        if ns_object == NIL {
+        let (selector, ns_object) = (self.known().initialize, self.ns_object());
+        if ns_object.is_nil() {
             return Ok(());
         }
         match self.search_method_list(self.class_ro(self.class_of(ns_object)?)?.base_methods, selector)? {

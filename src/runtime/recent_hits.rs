@@ -29,8 +29,8 @@ impl<'a> RecentHits<'a> {
         if rt.is_listening(Topic::Messages) {
             return None;
         }
-        let class = rt.memory.readable(receiver)?.load(Acquire) & rt.profile.isa.class_mask;
-        let slot = ((class >> 4) ^ selector) as usize % SLOTS;
+        let class = rt.profile.isa.class_in(rt.memory.readable(receiver)?.load(Acquire));
+        let slot = ((class.0 >> 4) ^ selector.0) as usize % SLOTS;
         match self.0.as_ref().and_then(|slots| slots[slot].as_ref()) {
             Some(hit) if hit.is_for(class, selector) => Some(hit.imp),
             _ => self.probe(rt, slot, class, selector),

@@ -22,8 +22,18 @@ pub struct RetainCount {
     pub deallocating: bool,
 }
 
+/// What is left of an `objc_release` once everything that takes no call is done.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Released {
+pub enum Released {
+    Done,
+    /// The class overrides `release` or one of its kin, so nothing has been done.
+    NeedsMessage,
+    /// The count has reached zero, and `-dealloc` has yet to be sent.
+    NeedsDealloc,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum CountedDown {
     Alive,
     Last,
     /// It was deallocating already, in a release that counts that as an error.
@@ -39,8 +49,8 @@ impl Runtime {
 
     /// Whether the object's class lets `selector`, one of retain and its kin, be done without a message.
     #[inline(always)]
-    pub(super) fn has_default_rr(&self, object: Id, selector: Sel) -> Flow<bool> {
-        Ok(self.has_flag(self.isa_of(object, Some(selector))? & self.profile.isa.class_mask, ClassFlag::DefaultRR))
+    pub fn has_default_rr(&self, object: Id, selector: Sel) -> Flow<bool> {
+        Ok(self.has_flag(self.profile.isa.class_in(self.isa_of(object, Some(selector))?), ClassFlag::DefaultRR))
     }
 
     /// The isa and its value, if it is packed, its class has default retain and release, and no trace wants to know.
@@ -49,7 +59,7 @@ impl Runtime {
         let (layout, cell) = (&self.profile.isa, self.memory.writable(object)?);
         let isa = cell.load(Acquire);
         let is_plain = isa & (NONPOINTER | layout.deallocating) == NONPOINTER
-            && self.has_flag(isa & layout.class_mask, ClassFlag::DefaultRR)
+            && self.has_flag(layout.class_in(isa), ClassFlag::DefaultRR)
             && !self.is_listening(Topic::Counts);
         is_plain.then_some((cell, isa))
     }
@@ -71,59 +81,72 @@ impl Runtime {
     }
 
     /// `objc_retain`.
-    #[inline]
-    pub fn retain(&self, host: &mut impl Host, object: Id) -> Flow<Id> {
-        if self.retain_quickly(object) { Ok(object) } else { self.retain_slowly(host, object) }
-    }
-
-    #[inline(never)]
-    fn retain_slowly(&self, host: &mut impl Host, object: Id) -> Flow<Id> {
+    pub async fn retain(&self, host: &mut impl Host, object: Id) -> Flow<Id> {
         let selector = self.known().retain;
-        if self.has_default_rr(object, selector)? {
+        if self.retain_quickly(object) {
+            Ok(object)
+        } else if self.has_default_rr(object, selector)? {
             self.root_retain(host, object)
         } else {
-            self.send(host, object, selector, &[])
+            self.send(host, object, selector, ()).await
         }
     }
 
     /// `objc_release`.
-    #[inline]
-    pub fn release(&self, host: &mut impl Host, object: Id) -> Flow<()> {
-        if !self.is_counted(object) {
-            return Ok(());
-        }
-        match self.plain_isa(object) {
-            Some((cell, isa)) if isa & RC_MASK != 0 && swap(cell, isa, isa - RC_ONE) => {
-                if self.profile.isa.is_deallocating(isa - RC_ONE) { self.perform_dealloc(host, object) } else { Ok(()) }
-            }
-            _ => self.release_slowly(host, object),
+    pub async fn release(&self, host: &mut impl Host, object: Id) -> Flow<()> {
+        match self.release_without_calling(host, object)? {
+            Released::Done => Ok(()),
+            Released::NeedsMessage => self.send(host, object, self.known().release, ()).await,
+            Released::NeedsDealloc => self.perform_dealloc(host, object).await,
         }
     }
 
-    #[inline(never)]
-    fn release_slowly(&self, host: &mut impl Host, object: Id) -> Flow<()> {
-        let selector = self.known().release;
-        if self.has_default_rr(object, selector)? {
-            self.root_release(host, object)
-        } else {
-            self.send(host, object, selector, &[]).map(drop)
-        }
+    /// As much of `objc_release` as takes no call. For a plain object, that includes its deallocation.
+    #[inline]
+    pub fn release_without_calling(&self, host: &mut impl Host, object: Id) -> Flow<Released> {
+        let was_last = match self.plain_isa(object) {
+            Some((cell, isa)) if isa & RC_MASK != 0 && swap(cell, isa, isa - RC_ONE) => {
+                self.profile.isa.is_deallocating(isa - RC_ONE)
+            }
+            _ if !self.is_counted(object) => false,
+            _ if self.has_default_rr(object, self.known().release)? => self.root_release_was_zero(host, object)?,
+            _ => return Ok(Released::NeedsMessage),
+        };
+        Ok(if !was_last || self.dealloc_quickly(host, object)? { Released::Done } else { Released::NeedsDealloc })
     }
 
     /// `objc_storeStrong`.
-    #[inline]
-    pub fn store_strong(&self, host: &mut impl Host, location: Address, new: Id) -> Flow<()> {
-        let old = self.memory.load_word(location)?;
+    pub async fn store_strong(&self, host: &mut impl Host, location: Address, new: Id) -> Flow<()> {
+        let old = self.memory.load_as(location)?;
         if old == new {
             return Ok(());
         }
         self.emit(host, Topic::Counts, || Event::StoreStrong { location, old, new });
-        self.retain(host, new)?;
+        self.retain(host, new).await?;
+        self.overwrite_strong(location, old, new)?;
+        self.release(host, old).await
+    }
+
+    /// Does `objc_storeStrong` up to its release, if the retain is quick, and gives the object to release.
+    #[inline]
+    pub fn store_strong_quickly(&self, location: Address, new: Id) -> Flow<Option<Id>> {
+        let old = self.memory.load_as(location)?;
+        if old == new {
+            return Ok(Some(NIL));
+        }
+        if self.is_listening(Topic::Counts) || !self.retain_quickly(new) {
+            return Ok(None);
+        }
+        self.overwrite_strong(location, old, new).map(|()| Some(old))
+    }
+
+    #[inline]
+    fn overwrite_strong(&self, location: Address, old: Id, new: Id) -> Flow<()> {
         self.memory.store_word(location, new)?;
-        if new == NIL {
+        if new.is_nil() {
             self.remember_cleared(location, old);
         }
-        self.release(host, old)
+        Ok(())
     }
 
     /// `-[NSObject retain]`.
@@ -198,8 +221,8 @@ impl Runtime {
     }
 
     /// `-[NSObject release]`.
-    pub fn root_release(&self, host: &mut impl Host, object: Id) -> Flow<()> {
-        if self.root_release_was_zero(host, object)? { self.perform_dealloc(host, object) } else { Ok(()) }
+    pub async fn root_release(&self, host: &mut impl Host, object: Id) -> Flow<()> {
+        if self.root_release_was_zero(host, object)? { self.perform_dealloc(host, object).await } else { Ok(()) }
     }
 
     /// Releases, but leaves it to the caller to send `-dealloc`.
@@ -209,17 +232,17 @@ impl Runtime {
         }
         let released = self.count_down_locked(host, object)?;
         self.emit(host, Topic::Counts, || {
-            let count = if released == Released::Last { 0 } else { self.total(object) };
+            let count = if released == CountedDown::Last { 0 } else { self.total(object) };
             Event::Release { object, class: self.class_or_nil(object), count }
         });
-        if released == Released::Surplus {
+        if released == CountedDown::Surplus {
             self.report_overrelease(host, object);
         }
-        Ok(released == Released::Last)
+        Ok(released == CountedDown::Last)
     }
 
     /// Every case of a release, under the stripe's lock.
-    fn count_down_locked(&self, host: &mut impl Host, object: Id) -> Flow<Released> {
+    fn count_down_locked(&self, host: &mut impl Host, object: Id) -> Flow<CountedDown> {
         let (layout, cell) = (&self.profile.isa, self.memory.atomic(object)?);
         let table = &mut *self.side_tables.of(object).lock();
         loop {
@@ -230,8 +253,8 @@ impl Runtime {
             let side = table.counts.get(&object).map_or(0, |entry| entry.count);
             let borrowed = if isa & RC_MASK == 0 { side.min(RC_HALF) } else { 0 };
             let new = match isa & RC_MASK {
-                0 if borrowed == 0 && layout.deallocating == 0 => return Ok(Released::Alive),
-                0 if borrowed == 0 && layout.is_deallocating(isa) => return Ok(Released::Surplus),
+                0 if borrowed == 0 && layout.deallocating == 0 => return Ok(CountedDown::Alive),
+                0 if borrowed == 0 && layout.is_deallocating(isa) => return Ok(CountedDown::Surplus),
                 0 if borrowed == 0 => isa | layout.deallocating,
                 // Where the count itself says "deallocating", the flag must go with the side table's last share.
                 0 if borrowed == side && layout.deallocating == 0 => {
@@ -251,22 +274,22 @@ impl Runtime {
                 self.emit(host, Topic::Counts, || Event::SideTableTransfer { spilled: false });
             }
             return Ok(if layout.is_deallocating(new) && !layout.is_deallocating(isa) {
-                Released::Last
+                CountedDown::Last
             } else {
-                Released::Alive
+                CountedDown::Alive
             });
         }
     }
 
-    fn count_down_raw(&self, table: &mut SideTable, object: Id) -> Flow<Released> {
+    fn count_down_raw(&self, table: &mut SideTable, object: Id) -> Flow<CountedDown> {
         if self.is_metaclass(self.class_of(object)?)? {
-            return Ok(Released::Alive);
+            return Ok(CountedDown::Alive);
         }
         let entry = table.counts.entry(object).or_default();
         let is_last = entry.count == 0 && !entry.deallocating;
         entry.count = entry.count.saturating_sub(1);
         entry.deallocating |= is_last;
-        Ok(if is_last { Released::Last } else { Released::Alive })
+        Ok(if is_last { CountedDown::Last } else { CountedDown::Alive })
     }
 
     #[cold]
@@ -292,7 +315,7 @@ impl Runtime {
     /// Sends nothing. A tagged pointer's total is its own bits, as in objc4.
     pub fn retain_count(&self, object: Id) -> Flow<RetainCount> {
         if !self.is_counted(object) {
-            return Ok(RetainCount { total: object, inline: None, side_table: 0, deallocating: false });
+            return Ok(RetainCount { total: object.0, inline: None, side_table: 0, deallocating: false });
         }
         self.retain_count_locked(&self.side_tables.of(object).lock(), object)
     }

@@ -87,7 +87,7 @@ impl Runtime {
         table.reserve(names.len());
         for name in names {
             table.insert(name.into(), selector);
-            selector += name.len() as u64 + 1;
+            selector.0 += name.len() as u64 + 1;
         }
         Ok(())
     }
@@ -106,8 +106,8 @@ impl Runtime {
     /// Never fails: what cannot be read is shown as an address.
     pub fn selector_name(&self, selector: Sel) -> String {
         match selector {
-            0 => "<null selector>".into(),
-            _ => self.memory.text(selector).unwrap_or_else(|_| format!("{selector:#x}")),
+            Sel::NULL => "<null selector>".into(),
+            _ => self.memory.text(selector.into()).unwrap_or_else(|_| format!("{selector:#x}")),
         }
     }
 

@@ -33,7 +33,7 @@ impl Default for SideTables {
 impl SideTables {
     /// objc4's `StripedMap::indexForPointer`.
     #[inline]
-    pub fn stripe(object: Id) -> usize {
+    pub fn stripe(Id(object): Id) -> usize {
         (object >> 4 ^ object >> 9) as usize % STRIPES
     }
 

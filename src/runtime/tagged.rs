@@ -4,7 +4,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::{Class, Id, NIL, Runtime};
+use super::{Class, Id, Runtime};
 
 const TAG_COUNT: u64 = 8;
 
@@ -28,28 +28,30 @@ pub(super) struct TaggedClasses([AtomicU64; TAG_COUNT as usize]);
 impl Runtime {
     #[inline(always)]
     pub fn is_tagged(&self, object: Id) -> bool {
-        object & self.profile.tagged.marker != 0
+        object.0 & self.profile.tagged.marker != 0
     }
 
     /// Keeps the payload's low 60 bits.
     pub fn make_tagged(&self, tag: u64, payload: u64) -> Id {
         let layout = &self.profile.tagged;
-        layout.marker | (tag % TAG_COUNT) << layout.tag_shift | (payload & Tagged::PAYLOAD_MASK) << layout.payload_shift
+        let payload = (payload & Tagged::PAYLOAD_MASK) << layout.payload_shift;
+        Id(layout.marker | (tag % TAG_COUNT) << layout.tag_shift | payload)
     }
 
     pub fn tagged(&self, object: Id) -> Option<Tagged> {
         let layout = &self.profile.tagged;
         self.is_tagged(object).then(|| Tagged {
-            tag: (object >> layout.tag_shift) % TAG_COUNT,
-            payload: object >> layout.payload_shift & Tagged::PAYLOAD_MASK,
+            tag: (object.0 >> layout.tag_shift) % TAG_COUNT,
+            payload: object.0 >> layout.payload_shift & Tagged::PAYLOAD_MASK,
         })
     }
 
     pub fn register_tagged_class(&self, tag: u64, class: Class) {
-        self.tagged_classes.0[(tag % TAG_COUNT) as usize].store(class, Relaxed);
+        self.tagged_classes.0[(tag % TAG_COUNT) as usize].store(class.0, Relaxed);
     }
 
     pub(super) fn tagged_class(&self, object: Id) -> Option<Class> {
-        Some(self.tagged_classes.0[self.tagged(object)?.tag as usize].load(Relaxed)).filter(|&class| class != NIL)
+        Some(Class(self.tagged_classes.0[self.tagged(object)?.tag as usize].load(Relaxed)))
+            .filter(|class| !class.is_nil())
     }
 }

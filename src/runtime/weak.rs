@@ -7,12 +7,12 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
 use super::host::inform;
 use super::side_table::{SideTable, SideTables};
-use super::{Address, Event, Fault, Flow, Host, Id, NIL, Runtime, Sel, Topic};
+use super::{Address, CallArguments, Event, Fault, Flow, Host, Id, NIL, Runtime, Sel, Topic};
 
 const INLINE_REFERRERS: usize = 4;
 
 pub(super) enum Referrers {
-    /// 0 marks a free place.
+    /// Null marks a free place.
     Inline([Address; INLINE_REFERRERS]),
     OutOfLine(BTreeSet<Address>),
 }
@@ -20,7 +20,7 @@ pub(super) enum Referrers {
 impl Referrers {
     fn add(&mut self, referrer: Address) {
         match self {
-            Self::Inline(places) => match places.iter_mut().find(|place| **place == 0) {
+            Self::Inline(places) => match places.iter_mut().find(|place| **place == Address::NULL) {
                 Some(place) => *place = referrer,
                 None => *self = Self::OutOfLine(places.iter().copied().chain([referrer]).collect()),
             },
@@ -32,8 +32,8 @@ impl Referrers {
     fn remove(&mut self, referrer: Address) -> bool {
         match self {
             Self::Inline(places) => {
-                places.iter_mut().filter(|place| **place == referrer).for_each(|place| *place = 0);
-                *places != [0; INLINE_REFERRERS]
+                places.iter_mut().filter(|place| **place == referrer).for_each(|place| *place = Address::NULL);
+                *places != [Address::NULL; INLINE_REFERRERS]
             }
             Self::OutOfLine(set) => {
                 set.remove(&referrer);
@@ -47,7 +47,7 @@ impl Referrers {
             Self::Inline(places) => (&places[..], None),
             Self::OutOfLine(set) => (&[][..], Some(set)),
         };
-        inline.iter().chain(out_of_line.into_iter().flatten()).copied().filter(|&referrer| referrer != 0)
+        inline.iter().chain(out_of_line.into_iter().flatten()).copied().filter(|&referrer| !referrer.is_null())
     }
 }
 
@@ -78,6 +78,15 @@ enum Answer {
     NoSuchMethod,
 }
 
+/// How far a load of a weak variable gets without a message.
+enum WeakLoad {
+    /// The load is done, and gives this object or nil.
+    Retained(Id),
+    Unregistered(Id),
+    /// The object's class has its own retain and release.
+    MustAsk(Id),
+}
+
 impl SideTable {
     fn unregister(&mut self, referent: Id, referrer: Address) {
         if self.weak.get_mut(&referent).is_some_and(|referrers| !referrers.remove(referrer)) {
@@ -86,27 +95,57 @@ impl SideTable {
     }
 
     fn register(&mut self, referent: Id, referrer: Address) {
-        self.weak.entry(referent).or_insert(Referrers::Inline([0; INLINE_REFERRERS])).add(referrer);
+        self.weak.entry(referent).or_insert(Referrers::Inline([Address::NULL; INLINE_REFERRERS])).add(referrer);
     }
 }
 
 impl Runtime {
-    /// `objc_initWeak`: what the variable held before means nothing.
-    pub fn init_weak(&self, host: &mut impl Host, location: Address, new: Id, policy: IfDeallocating) -> Flow<Id> {
-        self.memory.store_word(location, NIL)?;
-        self.store_weak(host, location, new, policy)
+    /// `objc_storeWeak`. Gives what was stored.
+    pub async fn store_weak(
+        &self,
+        host: &mut impl Host,
+        location: Address,
+        new: Id,
+        policy: IfDeallocating,
+    ) -> Flow<Id> {
+        if let Some(stored) = self.store_weak_quickly(host, location, new, policy)? {
+            return Ok(stored);
+        }
+        let answer = self.ask_about_weak(host, new, self.known().allows_weak_reference).await?;
+        let stored = self.move_referrer(host, location, new, policy, answer)?;
+        if answer != Answer::NotAsked && !stored.is_nil() {
+            self.announce_weak_reference(host, stored).await?;
+        }
+        Ok(stored)
     }
 
-    /// `objc_storeWeak`. Gives what was stored.
-    pub fn store_weak(&self, host: &mut impl Host, location: Address, new: Id, policy: IfDeallocating) -> Flow<Id> {
+    /// Does [`Self::store_weak`], unless the new object's class has to be asked or initialized first.
+    pub fn store_weak_quickly(
+        &self,
+        host: &mut impl Host,
+        location: Address,
+        new: Id,
+        policy: IfDeallocating,
+    ) -> Flow<Option<Id>> {
+        self.memory.atomic(location)?;
+        if self.is_counted(new) && !self.has_default_rr(new, self.known().allows_weak_reference)? {
+            return Ok(None);
+        }
+        self.move_referrer(host, location, new, policy, Answer::NotAsked).map(Some)
+    }
+
+    /// The part of a store that takes the locks: moves the variable from its old object's entry to the new one's.
+    fn move_referrer(
+        &self,
+        host: &mut impl Host,
+        location: Address,
+        new: Id,
+        policy: IfDeallocating,
+        answer: Answer,
+    ) -> Flow<Id> {
         let cell = self.memory.atomic(location)?;
-        let answer = if self.is_counted(new) {
-            self.ask_about_weak(host, new, self.known().allows_weak_reference)?
-        } else {
-            Answer::NotAsked
-        };
         loop {
-            let old = cell.load(Acquire);
+            let old = Id(cell.load(Acquire));
             // Two stripes are always locked in the order of their numbers. Nil needs no lock of its own.
             let (from, to) = (if old == NIL { new } else { old }, if new == NIL { old } else { new });
             let old_is_first = SideTables::stripe(from) <= SideTables::stripe(to);
@@ -125,7 +164,7 @@ impl Runtime {
             }
             let stored = if is_refused { NIL } else { new };
             // Two threads that both found nil hold different locks.
-            if cell.compare_exchange(old, stored, AcqRel, Acquire).is_err() {
+            if cell.compare_exchange(old.0, stored.0, AcqRel, Acquire).is_err() {
                 continue;
             }
             second.as_deref_mut().filter(|_| !old_is_first).unwrap_or(&mut first).unregister(old, location);
@@ -137,41 +176,37 @@ impl Runtime {
                 self.remember_cleared(location, old);
             }
             self.emit(host, Topic::Counts, || Event::StoreWeak { location, new: stored });
-            drop((first, second));
-            if answer != Answer::NotAsked && stored != NIL {
-                self.announce_weak_reference(host, stored)?;
-            }
             return Ok(stored);
         }
     }
 
     /// objc4's `callSetWeaklyReferenced`. The lookup shows in the cache, and to a resolver.
     #[cold]
-    fn announce_weak_reference(&self, host: &mut impl Host, object: Id) -> Flow<()> {
+    async fn announce_weak_reference(&self, host: &mut impl Host, object: Id) -> Flow<()> {
         if !self.profile.release.announces_weak_references || self.is_class(object) {
             return Ok(());
         }
         let selector = self.selector("_setWeaklyReferenced")?;
-        let imp = self.method_implementation(host, self.class_of(object)?, selector)?;
-        if imp == self.forward_imp() { Ok(()) } else { host.call(imp, &[object, selector]).map(drop) }
+        let imp = self.method_implementation(host, self.class_of(object)?, selector).await?;
+        if imp == self.forward_imp() { Ok(()) } else { host.call(imp, (object, selector).after([])).await.map(drop) }
     }
 
     /// Initializes the object's class, and puts the question to it if it has its own retain and release.
-    fn ask_about_weak(&self, host: &mut impl Host, object: Id, question: Sel) -> Flow<Answer> {
+    async fn ask_about_weak(&self, host: &mut impl Host, object: Id, question: Sel) -> Flow<Answer> {
         if self.has_default_rr(object, question)? {
             return Ok(Answer::NotAsked);
         }
         let class = self.class_of(object)?;
-        self.initialize(host, if self.is_class(object) { object } else { class })?;
+        self.initialize(host, if self.is_class(object) { object.as_class() } else { class }).await?;
         if self.has_default_rr(object, question)? {
             return Ok(Answer::NotAsked);
         }
-        let imp = match self.imp_or_nil(host, class, question)? {
+        let imp = match self.imp_or_nil(host, class, question).await? {
             Some(imp) => imp,
             None if self.profile.release.forwards_weak_questions => self.forward_imp(),
             None => return Ok(Answer::NoSuchMethod),
         };
-        Ok(if host.call(imp, &[object, question])? as u8 != 0 { Answer::Yes } else { Answer::No })
+        Ok(if host.call(imp, (object, question).after([])).await? as u8 != 0 { Answer::Yes } else { Answer::No })
     }
 
     #[cold]
@@ -184,43 +219,58 @@ impl Runtime {
     }
 
     /// `objc_loadWeakRetained`: nil from the moment that the object is deallocating.
-    pub fn load_weak_retained(&self, host: &mut impl Host, location: Address) -> Flow<Id> {
-        let question = self.known().retain_weak_reference;
+    pub async fn load_weak_retained(&self, host: &mut impl Host, location: Address) -> Flow<Id> {
         loop {
-            let object = self.memory.load_word(location)?;
+            let object = match self.try_to_load_weak(host, location)? {
+                WeakLoad::Retained(object) => return Ok(object),
+                WeakLoad::Unregistered(object) => return self.load_unregistered(host, location, object).await,
+                WeakLoad::MustAsk(object) => object,
+            };
+            match self.ask_about_weak(host, object, self.known().retain_weak_reference).await? {
+                Answer::Yes => return Ok(object),
+                Answer::No | Answer::NoSuchMethod => return Ok(NIL),
+                Answer::NotAsked => {}
+            }
+        }
+    }
+
+    /// Does [`Self::load_weak_retained`], if that sends no message.
+    pub fn load_weak_quickly(&self, host: &mut impl Host, location: Address) -> Flow<Option<Id>> {
+        Ok(if let WeakLoad::Retained(object) = self.try_to_load_weak(host, location)? { Some(object) } else { None })
+    }
+
+    /// The part of a load that takes the lock.
+    #[inline]
+    fn try_to_load_weak(&self, host: &mut impl Host, location: Address) -> Flow<WeakLoad> {
+        loop {
+            let object = self.memory.load_as(location)?;
             if !self.is_counted(object) {
-                return Ok(object);
+                return Ok(WeakLoad::Retained(object));
             }
             let mut table = self.side_tables.of(object).lock();
-            if self.memory.load_word(location)? != object {
+            if self.memory.load_word(location)? != object.0 {
                 continue;
             }
             if !table.weak.contains_key(&object) {
-                drop(table);
-                return self.load_unregistered(host, location, object);
+                return Ok(WeakLoad::Unregistered(object));
             }
-            if !self.has_default_rr(object, question)? {
-                drop(table);
-                match self.ask_about_weak(host, object, question)? {
-                    Answer::Yes => return Ok(object),
-                    Answer::No | Answer::NoSuchMethod => return Ok(NIL),
-                    Answer::NotAsked => continue,
-                }
+            if !self.has_default_rr(object, self.known().retain_weak_reference)? {
+                return Ok(WeakLoad::MustAsk(object));
             }
             if !self.count_up_locked(&mut table, object, true)? {
-                return Ok(NIL);
+                return Ok(WeakLoad::Retained(NIL));
             }
             drop(table);
             if self.is_listening(Topic::Counts) {
                 self.locate(host);
                 self.emit_retain(object);
             }
-            return Ok(object);
+            return Ok(WeakLoad::Retained(object));
         }
     }
 
     #[cold]
-    fn load_unregistered(&self, host: &mut impl Host, location: Address, object: Id) -> Flow<Id> {
+    async fn load_unregistered(&self, host: &mut impl Host, location: Address, object: Id) -> Flow<Id> {
         if self.profile.release.weak_load_checks_table {
             return Ok(NIL);
         }
@@ -231,15 +281,15 @@ impl Runtime {
                  table"
             ),
         );
-        self.retain(host, object)
+        self.retain(host, object).await
     }
 
     /// `objc_destroyWeak`: unregisters the variable, and leaves its bits as they are.
     pub fn destroy_weak(&self, host: &mut impl Host, location: Address) -> Flow<()> {
         loop {
-            let object = self.memory.load_word(location)?;
+            let object = self.memory.load_as(location)?;
             let mut table = self.side_tables.of(object).lock();
-            if self.memory.load_word(location)? == object {
+            if self.memory.load_word(location)? == object.0 {
                 table.unregister(object, location);
                 self.emit(host, Topic::Counts, || Event::WeakDestroyed { location });
                 return Ok(());
@@ -248,22 +298,23 @@ impl Runtime {
     }
 
     /// `objc_copyWeak`.
-    pub fn copy_weak(&self, host: &mut impl Host, to: Address, from: Address) -> Flow<()> {
-        let object = self.load_weak_retained(host, from)?;
-        self.init_weak(host, to, object, IfDeallocating::Crash)?;
-        self.release(host, object)
+    pub async fn copy_weak(&self, host: &mut impl Host, to: Address, from: Address) -> Flow<()> {
+        let object = self.load_weak_retained(host, from).await?;
+        self.memory.store_word(to, NIL)?;
+        self.store_weak(host, to, object, IfDeallocating::Crash).await?;
+        self.release(host, object).await
     }
 
     /// `objc_moveWeak`.
-    pub fn move_weak(&self, host: &mut impl Host, to: Address, from: Address) -> Flow<()> {
+    pub async fn move_weak(&self, host: &mut impl Host, to: Address, from: Address) -> Flow<()> {
         if !self.profile.release.moves_weak_in_place {
-            self.copy_weak(host, to, from)?;
-            return self.store_weak(host, from, NIL, IfDeallocating::StoreNil).map(drop);
+            self.copy_weak(host, to, from).await?;
+            return self.store_weak(host, from, NIL, IfDeallocating::StoreNil).await.map(drop);
         }
         loop {
-            let object = self.memory.load_word(from)?;
+            let object = self.memory.load_as(from)?;
             let table = &mut *self.side_tables.of(object).lock();
-            if self.memory.load_word(from)? != object {
+            if self.memory.load_word(from)? != object.0 {
                 continue;
             }
             self.memory.store_word(to, object)?;
@@ -293,7 +344,7 @@ impl Runtime {
     }
 
     fn clear_referrer(&self, host: &mut impl Host, referrer: Address, object: Id) -> Flow<()> {
-        match self.memory.peek_word(referrer) {
+        match self.memory.peek_as(referrer) {
             Some(held) if held == object => {
                 self.remember_cleared(referrer, object);
                 return self.memory.store_word(referrer, NIL);

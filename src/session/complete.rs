@@ -3,11 +3,11 @@
 use super::commands::table::{self, Completion};
 use super::engine::Scene;
 use super::{Session, commands, profile_names};
-use crate::interp::Machine;
 use crate::library::index::index;
 use crate::library::macros;
-use crate::runtime::{Class, Id};
+use crate::runtime::{Class, Id, Sel};
 use crate::syntax::Macros;
+use crate::vm::Machine;
 
 const DIRECTIVES: &[&str] = &[
     "autoreleasepool",
@@ -135,7 +135,7 @@ impl Lookout<'_, '_> {
     fn variable(&self, name: &str) -> Option<Id> {
         let globals = self.scene.globals(self.machine);
         let global = globals.iter().find(|it| it.in_scope && &*it.name == name && it.ty.is_retainable())?;
-        self.machine.rt.memory.load_word(global.address).ok()
+        self.machine.rt.memory.load_as(global.address).ok()
     }
 
     /// For a variable, a class, `[Class new]` and its kin, a string literal, or a property of any of these.
@@ -204,10 +204,10 @@ impl Lookout<'_, '_> {
     /// Those that a bare word can name.
     fn association_keys(&self, owner: &str) -> Vec<String> {
         let rt = self.machine.rt;
-        let owner = self.variable(owner).or_else(|| rt.find_class(owner));
+        let owner = self.variable(owner).or_else(|| rt.find_class(owner).map(Id::from));
         let keys =
             owner.and_then(|owner| rt.associations_of(owner)).into_iter().flatten().map(|association| association.key);
-        keys.filter(|key| rt.is_selector(*key)).map(|key| rt.selector_name(key)).collect()
+        keys.filter(|key| rt.is_selector(Sel(*key))).map(|key| rt.selector_name(Sel(key))).collect()
     }
 }
 

@@ -12,13 +12,13 @@ use super::journal::{Action, Effect};
 use super::state::Recorder;
 use super::{Session, Status, Step, catch_panic};
 use crate::compile::Rehearsal;
-use crate::interp::Console;
-use crate::library::time::queued::Reach;
+use crate::library::concurrency::queued::Reach;
 use crate::paste::guess::{Inserted, Parse, guess};
 use crate::paste::unseen;
 use crate::render::diagnostic::Kind;
 use crate::syntax::ast::{InputKind, Item};
 use crate::syntax::{self, Diagnostic, Span};
+use crate::vm::Console;
 
 /// `save` writes this line where a later text used an earlier one's variable, which that did not make global.
 pub const LATER_TEXT_MARK: &str = "// (entered later)";

@@ -10,8 +10,8 @@ use super::source::Flags;
 use super::state::State;
 use super::{Language, MacroFlags, Report, Session, is_command, profile_named};
 use crate::files::{FileSystem, Files, NoFiles};
-use crate::interp::DEFAULT_MAX_CALL_DEPTH;
 use crate::runtime::{DEFAULT_MAX_HEAP, Profile};
+use crate::vm::{DEFAULT_MAX_CALL_DEPTH, DEFAULT_SLICE};
 
 /// How a [`Session`](super::Session) is set up. By default: the newest runtime on arm64, ARC, and no access to files.
 #[derive(Clone)]
@@ -27,6 +27,7 @@ pub struct Options {
     pub(crate) out: Option<PathBuf>,
     pub(crate) max_call_depth: usize,
     pub(crate) max_heap: u64,
+    pub(crate) slice: u64,
     pub(crate) interrupt: Arc<AtomicBool>,
 }
 
@@ -41,6 +42,7 @@ impl Default for Options {
             out: None,
             max_call_depth: DEFAULT_MAX_CALL_DEPTH,
             max_heap: DEFAULT_MAX_HEAP,
+            slice: DEFAULT_SLICE,
             interrupt: Arc::default(),
         }
     }
@@ -100,6 +102,7 @@ impl Options {
             interrupt: self.interrupt.clone(),
             max_call_depth: self.max_call_depth,
             max_heap: self.max_heap,
+            slice: self.slice,
             is_command,
         }
     }

@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::Report;
 use super::check::Review;
 use crate::inspect::{Echo, View};
-use crate::interp::Stream;
 use crate::render::{self, Style};
+use crate::vm::Stream;
 
 /// The version of the JSON shape. Fields may be added without changing it.
 pub const JSON_VERSION: u32 = 1;
@@ -23,6 +23,10 @@ pub trait Listener {
     fn note(&mut self, _note: &Report) {}
     /// An input has ended.
     fn finished(&mut self, _outcome: &Outcome) {}
+    /// Asked about once a millisecond while code runs. True stops the input as Ctrl-C would, with no second thread.
+    fn wants_to_stop(&mut self) -> bool {
+        false
+    }
 }
 
 /// Hears nothing.

@@ -5,10 +5,10 @@ use std::panic::{self, AssertUnwindSafe};
 use super::engine::Failure;
 use super::state::State;
 use super::{Report, views};
-use crate::interp::BacktraceFrame;
 use crate::render::diagnostic::{Frame, Kind, Label, Place};
 use crate::runtime::Fault;
 use crate::syntax::{self, Diagnostic, SourceMap, Span};
+use crate::vm::BacktraceFrame;
 
 impl State {
     pub fn place(&self, span: Span) -> Option<Place> {
@@ -42,7 +42,7 @@ impl State {
     fn frames(&self, backtrace: &[BacktraceFrame]) -> Vec<Frame> {
         let frame = |frame: &BacktraceFrame| Frame {
             function: crate::inspect::plain_function_name(&frame.function),
-            place: self.place(Span { start: frame.site.start, end: frame.site.end }),
+            place: self.place(frame.site),
         };
         backtrace.iter().map(frame).collect()
     }

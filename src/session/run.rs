@@ -11,11 +11,11 @@ use super::{
     Language, Listener, Outcome, Reading, Report, Script, Session, Source, Status, Step, catch_panic, commands,
     markdown, report,
 };
-use crate::interp::Console;
 use crate::paste::html;
 use crate::render::diagnostic::{Kind, first_line};
 use crate::syntax::ast::{Input, InputKind};
 use crate::syntax::{self, Diagnostic, Span};
+use crate::vm::Console;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum OnError {

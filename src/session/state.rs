@@ -7,10 +7,10 @@ use super::journal::Journal;
 use super::views::{self, ViewState};
 use super::{Listener, Options, Outcome, Report, commands, report};
 use crate::inspect::View;
-use crate::interp::{Console, Stream};
 use crate::render::diagnostic::Place;
 use crate::syntax::ast::{Expr, Input, InputKind};
 use crate::syntax::{Diagnostic, SourceMap};
+use crate::vm::{Console, Stream};
 
 pub struct State {
     pub engine: Engine,
@@ -80,6 +80,10 @@ impl Console for Recorder<'_> {
             Stream::Out => self.listener.stdout(bytes),
             Stream::Err => self.listener.stderr(bytes),
         }
+    }
+
+    fn wants_to_stop(&mut self) -> bool {
+        self.listener.wants_to_stop()
     }
 
     /// A loop may give the same note again and again. It is said once.

@@ -1,6 +1,6 @@
 //! What no script can show: that replay is exact, and that the session outlives a panic.
 
-use super::{Listener, Options, Outcome, Session};
+use super::{Listener, OnError, Options, Outcome, Session, Source, Status};
 use crate::render::diagnostic::Kind;
 
 fn output(session: &mut Session, text: &str) -> String {
@@ -80,4 +80,63 @@ fn an_embedded_session_touches_no_file() {
     for input in ["save kept", "graph isa NSObject -o kept.svg", "load Cargo.toml"] {
         assert!(!session.run(input)[0].succeeded(), "{input}");
     }
+}
+
+/// Programs whose callbacks nest in many ways: deallocs, associations, blocks, exceptions, forwarding and KVO.
+fn conformance_programs() -> Vec<String> {
+    let folder =
+        |suite| std::fs::read_dir(format!("{}/tests/conformance/{suite}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let mut paths: Vec<_> = folder("runtime").chain(folder("foundation")).map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|it| it == "m"));
+    paths.sort();
+    paths.iter().step_by(4).map(|path| std::fs::read_to_string(path).unwrap()).collect()
+}
+
+#[test]
+fn suspending_the_machine_at_every_step_changes_nothing() {
+    let run = |text: &str, options: Options| {
+        let mut outcomes = Vec::new();
+        Session::new(options).unwrap().run_sources(&[Source::new("main.m", text)], OnError::Stop, &mut outcomes);
+        serde_json::to_string(&outcomes).unwrap()
+    };
+    let programs = conformance_programs();
+    assert!(programs.len() > 30);
+    for text in programs {
+        assert_eq!(run(&text, Options { slice: 1, ..Options::default() }), run(&text, Options::default()));
+    }
+}
+
+#[test]
+fn a_chain_of_a_hundred_thousand_objects_deallocates_on_a_small_host_stack() {
+    let script = "static long deaths;
+        class Node { @property (nonatomic) Node *next; - (void)dealloc { deaths++; } }
+        Node *head;
+        for (int i = 0; i < 100000; i++) {
+            Node *node = [Node new];
+            if (i % 2) node.next = head; else objc_setAssociatedObject(node, &deaths, head, OBJC_ASSOCIATION_RETAIN);
+            head = node;
+        }
+        head = nil;
+        expect deaths == 100000";
+    let run = || Session::new(Options::default()).unwrap().run(script).iter().all(Outcome::succeeded);
+    assert!(std::thread::Builder::new().stack_size(256 << 10).spawn(move || run()).unwrap().join().unwrap());
+}
+
+#[test]
+fn a_listener_stops_an_endless_loop_from_the_same_thread() {
+    struct Impatient(Vec<Status>, u32);
+    impl Listener for Impatient {
+        fn finished(&mut self, outcome: &Outcome) {
+            self.0.push(outcome.status);
+        }
+        fn wants_to_stop(&mut self) -> bool {
+            self.1 += 1;
+            self.1 == 50
+        }
+    }
+    let (mut session, mut listener) = (Session::new(Options::default()).unwrap(), Impatient(Vec::new(), 0));
+    session.run("int n = 1;");
+    session.run_with("for (;;) n++;", &mut listener);
+    assert!(listener.0 == [Status::Interrupted]);
+    assert!(session.run("expect n == 1")[0].succeeded());
 }

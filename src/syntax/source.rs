@@ -6,25 +6,7 @@ use std::rc::Rc;
 
 use super::Diagnostic;
 use super::limits::{MAX_SOURCE_BYTES, exceeded};
-
-/// A range of bytes. Every source text has its own stretch of one offset space, so a span also names its file.
-/// The default span is nowhere: it stands for the library's declarations and for generated code.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Span {
-    pub start: u32,
-    pub end: u32,
-}
-
-impl Span {
-    /// The smallest span that covers both.
-    pub fn to(self, other: Self) -> Self {
-        match (self.start, other.start) {
-            (0, _) => other,
-            (_, 0) => self,
-            _ => Self { start: self.start.min(other.start), end: self.end.max(other.end) },
-        }
-    }
-}
+pub use crate::span::Span;
 
 /// Every text that has been read.
 #[derive(Clone, Debug, Default)]

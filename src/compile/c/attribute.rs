@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::compile::code::Symbol;
+use crate::code::Symbol;
 use crate::compile::layout::Placement;
 use crate::compile::lowering::{Lowering, Outcome};
 use crate::compile::types::{FunctionType, Type, TypeKind};

@@ -1,7 +1,7 @@
 //! The `__builtin_` functions that no prototype can describe, and the library calls that clang folds to constants.
 
 use super::expression::Value;
-use crate::compile::code::{Constant, Instruction};
+use crate::code::{Constant, Instruction};
 use crate::compile::lowering::{Lowering, Outcome};
 use crate::compile::types::{Type, TypeKind};
 use crate::runtime::Word;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::cleanup::Action;
 use super::expression::{Hold, Value};
 use super::place::{Location, Operand, Place};
-use crate::compile::code::{Call, Callee, Instruction, Operator, Register, ResultUse, Scalar, Signature, Slot};
+use crate::code::{Call, Callee, Instruction, Operator, Register, ResultUse, Scalar, Signature, Slot};
 use crate::compile::declarations::Entity;
 use crate::compile::lowering::{Lowering, Outcome};
 use crate::compile::types::{FunctionType, Type, TypeKind};

@@ -7,13 +7,13 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::place::Place;
+use crate::code::{Instruction, Register, Target};
 use crate::compile::builder::Label;
-use crate::compile::code::{Instruction, Register, Target};
 use crate::compile::lowering::{Lowering, Outcome, Scope};
 use crate::compile::objc::landing_pads::settle_calls_under_pads;
 use crate::compile::types::{Type, TypeKind};
+use crate::runtime::Obstacle;
 use crate::runtime::block_abi::BLOCK_FIELD_IS_BYREF;
-use crate::runtime::{Obstacle, Site};
 use crate::syntax::Span;
 
 #[derive(Clone)]
@@ -269,6 +269,6 @@ impl Lowering<'_> {
     }
 }
 
-pub fn closing(span: Span) -> Site {
-    Site { start: span.end.saturating_sub(1), end: span.end }
+pub fn closing(span: Span) -> Span {
+    Span { start: span.end.saturating_sub(1), end: span.end }
 }

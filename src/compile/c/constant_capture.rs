@@ -2,7 +2,7 @@
 
 use super::initializer::Plan;
 use super::place::Place;
-use crate::compile::code::{Constant, Instruction, Variable};
+use crate::code::{Constant, Instruction, Variable};
 use crate::compile::declarations::GlobalOrigin;
 use crate::compile::lowering::{Lowering, Outcome, Role};
 use crate::compile::types::Type;

@@ -2,7 +2,7 @@
 
 use super::expression::{Hold, Value};
 use super::place::Place;
-use crate::compile::code::Operator;
+use crate::code::Operator;
 use crate::compile::lowering::{Lowering, Outcome};
 use crate::compile::types::{Type, TypeKind};
 use crate::syntax::Diagnostic;

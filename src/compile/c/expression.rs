@@ -2,7 +2,7 @@
 
 use super::contraction::Term;
 use super::place::{Operand, Place};
-use crate::compile::code::{Constant, Instruction, Operator, Register, ResultUse, Scalar, Symbol};
+use crate::code::{Constant, Instruction, Operator, Register, ResultUse, Scalar, Symbol};
 use crate::compile::declarations::{Entity, Home};
 use crate::compile::lowering::{Lowering, Outcome};
 use crate::compile::types::{Type, TypeKind};

@@ -6,7 +6,7 @@ use super::attribute::Attributes;
 use super::cleanup::{Action, closing};
 use super::expression::{Hold, Value};
 use super::place::Place;
-use crate::compile::code::{Instruction, Register, Symbol};
+use crate::code::{Instruction, Register, Symbol};
 use crate::compile::declarations::{Entity, Function, Home};
 use crate::compile::lowering::{Lowering, Outcome, Role, Scope};
 use crate::compile::types::{FunctionType, Type, TypeKind};
@@ -101,7 +101,7 @@ impl Lowering<'_> {
     /// Starts a function whose first `hidden` parameters are pointers that its type does not list.
     pub fn enter(&mut self, ty: &FunctionType, hidden: usize, span: Span) -> Outcome<()> {
         let count = hidden + ty.parameters.len();
-        self.code.site = crate::runtime::Site { start: span.start, end: span.end.min(span.start + 1) };
+        self.code.site = Span { start: span.start, end: span.end.min(span.start + 1) };
         self.code.function.registers = count as u32;
         self.code.function.signature = Rc::new(ty.signature(hidden));
         self.code.function.reads = vec![false; count];

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::attribute::Attributes;
 use super::initializer::Plan;
 use super::place::Place;
-use crate::compile::code::{Constant, Function, Symbol, Variable};
+use crate::code::{Constant, Function, Symbol, Variable};
 use crate::compile::declarations::{Entity, Global, GlobalOrigin};
 use crate::compile::lowering::{Lowering, Outcome, Role};
 use crate::compile::types::{Type, TypeKind};

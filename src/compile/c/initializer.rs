@@ -7,7 +7,7 @@ use super::cleanup::Action;
 use super::expression::{Hold, Value};
 use super::place::{Operand, Place};
 use super::type_name::MAX_TYPE_SIZE;
-use crate::compile::code::{Constant, Register};
+use crate::code::{Constant, Register};
 use crate::compile::lowering::{Lowering, Outcome, Role, Scope};
 use crate::compile::types::{Field, Type, TypeKind};
 use crate::syntax::Diagnostic;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::attribute::Attributes;
 use super::cleanup::Action;
 use super::place::Place;
-use crate::compile::code::{Constant, Instruction, Operator};
+use crate::code::{Constant, Instruction, Operator};
 use crate::compile::declarations::{Entity, Home, Local};
 use crate::compile::lowering::{Lowering, Outcome};
 use crate::compile::types::{Type, TypeKind};

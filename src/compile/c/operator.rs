@@ -2,7 +2,7 @@
 
 use super::convert::{promoted, usual_arithmetic};
 use super::expression::Value;
-use crate::compile::code::{Operator, Register, Scalar};
+use crate::code::{Operator, Register, Scalar};
 use crate::compile::lowering::{Lowering, Outcome};
 use crate::compile::types::Type;
 use crate::syntax::ast::{BinaryOp, Expr, UnaryOp};

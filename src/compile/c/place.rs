@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::expression::{Hold, Value};
-use crate::compile::code::{Constant, Operator, Register, Scalar};
+use crate::code::{Constant, Operator, Register, Scalar};
 use crate::compile::declarations::{Entity, Global, GlobalOrigin, Home, Local};
 use crate::compile::lookup::{nearest, suggesting};
 use crate::compile::lowering::{Lowering, Outcome, Role};

@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 
 use super::cleanup::{Mark, is_inside};
 use super::convert::promoted;
+use crate::code::{Operator, Register, Scalar};
 use crate::compile::builder::Label;
-use crate::compile::code::{Operator, Register, Scalar};
 use crate::compile::lowering::{Lowering, Outcome};
 use crate::runtime::Word;
 use crate::syntax::Diagnostic;

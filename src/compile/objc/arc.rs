@@ -2,9 +2,9 @@
 //!
 //! Without ARC no value is ever owned and no place is strong, so the same code gives plain loads and stores.
 
+use crate::code::{Callee, Constant, Instruction, Operator, Register, ResultUse, Scalar};
 use crate::compile::c::expression::{Hold, Value};
 use crate::compile::c::place::{Location, Place};
-use crate::compile::code::{Callee, Constant, Instruction, Operator, Register, ResultUse, Scalar};
 use crate::compile::lowering::{Lowering, Role};
 use crate::compile::types::{Type, TypeKind};
 use crate::syntax::ast::Ownership;

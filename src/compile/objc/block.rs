@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::rc::Rc;
 
 use super::block_layout::{Holding, extended_layout};
+use crate::code::{Constant, Function, Operator, Register, Scalar, Symbol};
 use crate::compile::c::attribute::Attributes;
 use crate::compile::c::expression::Value;
 use crate::compile::c::function::parameter_names;
 use crate::compile::c::place::Place;
-use crate::compile::code::{Constant, Function, Operator, Register, Scalar, Symbol};
 use crate::compile::declarations::{Home, Local};
 use crate::compile::lowering::{Lowering, Outcome, Role};
 use crate::compile::types::{FunctionType, Type, TypeKind};

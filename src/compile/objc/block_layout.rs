@@ -1,6 +1,6 @@
 //! A block's extended layout: which words of its captures hold objects, and how. Leak finders read it.
 
-use crate::compile::code::Constant;
+use crate::code::Constant;
 use crate::compile::lowering::Lowering;
 use crate::compile::types::{Type, TypeKind};
 use crate::syntax::ast::Ownership;

@@ -5,10 +5,10 @@
 use std::borrow::Cow;
 
 use super::message::Receiver;
+use crate::code::{Callee, Constant, Operator, Register, Symbol};
 use crate::compile::Dialect;
 use crate::compile::c::attribute::Attributes;
 use crate::compile::c::expression::Value;
-use crate::compile::code::{Callee, Constant, Operator, Register, Symbol};
 use crate::compile::declarations::Method;
 use crate::compile::lowering::{Lowering, Outcome};
 use crate::compile::types::Type;

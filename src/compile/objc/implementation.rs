@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use super::interface::ivar_in_category;
 use super::synthesis::{Storage, Synthesis};
+use crate::code::{ClassDefinition, Constant, Extension, Symbol};
 use crate::compile::c::place::Place;
-use crate::compile::code::{ClassDefinition, Constant, Extension, Symbol};
 use crate::compile::declarations::{Class, Method, Stage};
 use crate::compile::lowering::{Lowering, Outcome};
 use crate::compile::types::{FunctionType, Type};

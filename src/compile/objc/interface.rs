@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
+use crate::code::Symbol;
 use crate::compile::Dialect;
 use crate::compile::c::attribute::Attributes;
-use crate::compile::code::Symbol;
 use crate::compile::declarations::{Class, Entity, Ivar, Method, Property, Protocol, Stage};
 use crate::compile::layout::{Packer, Packing, Placement};
 use crate::compile::lowering::{Enclosing, Lowering, Outcome};

@@ -1,8 +1,8 @@
 //! Reaching ivars, by name in a method and through `->`.
 
+use crate::code::{Constant, Operator, Register, Scalar};
 use crate::compile::c::expression::Value;
 use crate::compile::c::place::{Location, Place};
-use crate::compile::code::{Constant, Operator, Register, Scalar};
 use crate::compile::declarations::{Class, Ivar};
 use crate::compile::lookup::{nearest, suggesting};
 use crate::compile::lowering::{Lowering, Outcome};

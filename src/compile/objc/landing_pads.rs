@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::compile::code::{Callee, Constant, Function, Instruction, ResultUse, Target};
+use crate::code::{Callee, Constant, Function, Instruction, ResultUse, Target};
 use crate::runtime::Obstacle;
 
 const NEVER_THROWING: [&str; 17] = [

@@ -1,8 +1,8 @@
 //! `@selector`, `@protocol`, and the object literals: constants where they can be, or else messages to Foundation.
 
+use crate::code::{Constant, Literal, Register, Scalar};
 use crate::compile::c::expression::{Hold, Value};
 use crate::compile::c::place::Operand;
-use crate::compile::code::{Constant, Literal, Register, Scalar};
 use crate::compile::encode;
 use crate::compile::lowering::{Lowering, Outcome};
 use crate::compile::types::{Type, TypeKind};

@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
+use crate::code::{Call, Callee, Constant, Register, ResultUse, Scalar, Slot};
 use crate::compile::c::call::Passed;
 use crate::compile::c::expression::{Hold, Value};
 use crate::compile::c::place::Operand;
-use crate::compile::code::{Call, Callee, Constant, Register, ResultUse, Scalar, Slot};
 use crate::compile::declarations::{Class, Entity, Family, Method, MethodKey, Stage};
 use crate::compile::lookup::{is_system_name, nearest, suggesting};
 use crate::compile::lowering::{Lowering, Outcome, Role};

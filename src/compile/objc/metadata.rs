@@ -86,7 +86,7 @@ impl Class {
             offset: ivar.offset as u32,
             size: ivar.ty.size() as u32,
             alignment: ivar.ty.alignment() as u32,
-            offset_variable: 0,
+            offset_variable: crate::runtime::Address::NULL,
         });
         ClassImage {
             name: self.runtime_name.as_ref().unwrap_or(self.name()).to_string(),

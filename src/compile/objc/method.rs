@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
+use crate::code::Symbol;
 use crate::compile::c::attribute::Attributes;
 use crate::compile::c::cleanup::Action;
 use crate::compile::c::expression::{Hold, Value};
-use crate::compile::code::Symbol;
 use crate::compile::declarations::{Entity, Family, Method};
 use crate::compile::decode::{Encoded, Form};
 use crate::compile::encode;

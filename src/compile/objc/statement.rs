@@ -3,10 +3,10 @@
 //! A thrown object carries one retain, which the last `@catch` to take it pays when it ends.
 
 use super::message::Receiver;
+use crate::code::{Instruction, Operator, Register, Scalar};
 use crate::compile::c::cleanup::Action;
 use crate::compile::c::expression::{Hold, Value};
 use crate::compile::c::place::Place;
-use crate::compile::code::{Instruction, Operator, Register, Scalar};
 use crate::compile::lowering::{Lowering, Outcome};
 use crate::compile::types::Type;
 use crate::syntax::Diagnostic;

@@ -5,9 +5,9 @@
 use std::rc::Rc;
 
 use super::implementation::Written;
+use crate::code::{Constant, Instruction, Register, Symbol};
 use crate::compile::c::expression::{Hold, Value};
 use crate::compile::c::place::{Operand, Place};
-use crate::compile::code::{Constant, Instruction, Register, Symbol};
 use crate::compile::declarations::{Class, Ivar, Method, Policy, Property};
 use crate::compile::encode;
 use crate::compile::layout::Placement;

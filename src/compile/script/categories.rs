@@ -4,10 +4,10 @@
 
 use imbl::OrdSet;
 
-use crate::compile::code::{Extension, Symbol};
+use crate::code::{Extension, Symbol};
 use crate::compile::lowering::Lowering;
-use crate::runtime::Site;
 use crate::runtime::image::Members;
+use crate::span::Span;
 use crate::syntax::ast::Name;
 
 /// Each member by its category, its kind and its own name.
@@ -35,7 +35,7 @@ impl Lowering<'_> {
         // Accessors are synthesized again for every property, but are needed again only if a property has changed.
         let is_written = |symbol: &Symbol| {
             let function = self.unit.functions.iter().rfind(|(name, _)| name == symbol);
-            function.is_some_and(|(_, function)| function.origins.iter().any(|(site, _)| *site != Site::default()))
+            function.is_some_and(|(_, function)| function.origins.iter().any(|(site, _)| *site != Span::default()))
         };
         for methods in [&mut replacements.instance_methods, &mut replacements.class_methods] {
             methods.retain(|method| redeclared > unchanged || is_written(&method.code));

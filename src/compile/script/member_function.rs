@@ -1,8 +1,8 @@
 //! `cls->data()` and its kin: the C++ member functions of objc4's structures, which the library has as C functions.
 
+use crate::code::Callee;
 use crate::compile::c::call::Passed;
 use crate::compile::c::expression::Value;
-use crate::compile::code::Callee;
 use crate::compile::lowering::{Lowering, Outcome};
 use crate::compile::types::{Type, TypeKind};
 use crate::syntax::ast::{Expr, ExprKind};

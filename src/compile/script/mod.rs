@@ -15,11 +15,11 @@ use imbl::{OrdMap, OrdSet, Vector};
 
 use super::c::expression::Value;
 use super::c::place::Operand;
-use super::code::{Constant, Function, Symbol};
 use super::declarations::{Class, Entity, Global, GlobalOrigin, Stage};
 use super::lookup::is_system_name;
 use super::lowering::{Lowering, Outcome};
 use super::{Compiler, Type};
+use crate::code::{Constant, Function, Symbol};
 use crate::syntax::ast::{
     Container, Declaration, Expr, ExprKind, Ident, Initializer, InputKind, Item, Name, Stmt, StmtKind,
 };

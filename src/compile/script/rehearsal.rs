@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 
 use super::{Sharing, Unbuilt};
-use crate::compile::code::{Constant, Symbol};
+use crate::code::{Constant, Symbol};
 use crate::compile::lowering::Lowering;
 use crate::compile::{Compiled, Compiler, Errors, LiveMethods};
 use crate::paste::unseen::UnseenMember;

@@ -8,11 +8,11 @@ use std::rc::Rc;
 use imbl::{OrdSet, Vector};
 
 use super::Finding;
+use crate::code::{Constant, Register, Symbol, Variable};
 use crate::compile::c::cleanup::Action;
 use crate::compile::c::expression::{Hold, Value};
 use crate::compile::c::initializer::Plan;
 use crate::compile::c::place::Place;
-use crate::compile::code::{Constant, Register, Symbol, Variable};
 use crate::compile::declarations::{Entity, Global, GlobalOrigin, Home, Local};
 use crate::compile::lowering::{Lowering, Outcome, Role};
 use crate::compile::{Compiler, Type, TypeKind};

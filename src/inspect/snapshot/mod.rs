@@ -69,6 +69,12 @@ pub enum View {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Hex(pub u64);
 
+impl Hex {
+    pub fn of(value: impl crate::runtime::WordValue) -> Self {
+        Self(value.to_word())
+    }
+}
+
 impl fmt::Display for Hex {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:#x}", self.0)

@@ -4,11 +4,11 @@
 
 use super::invocation::Invocation;
 use super::signature::{self, ValueType};
-use crate::compile::code::{Scalar, Slot};
-use crate::interp::{Arguments, Machine};
+use crate::code::{Scalar, Slot};
 use crate::library::entry::{Module, class, method};
 use crate::library::foundation::string;
-use crate::runtime::{Arch, Flow, Word};
+use crate::runtime::{Arch, Flow, Id, Sel, Word};
+use crate::vm::Machine;
 
 const RULE: &str = "-------- -------- -------- --------";
 
@@ -18,23 +18,22 @@ pub const MODULE: Module = Module {
         class(
             "@interface NSMethodSignature (Debugging)",
             "Apple's text, less the lines on modifiers and on where each value lies in the frame.",
-            &[method("- (NSString *)debugDescription", describe_signature)],
+            &[method!("- (NSString *)debugDescription", describe_signature)],
         ),
         class(
             "@interface NSInvocation (Debugging)",
             "",
-            &[method("- (NSString *)debugDescription", describe_invocation)],
+            &[method!("- (NSString *)debugDescription", describe_invocation)],
         ),
     ],
 };
 
-fn describe_signature(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let (types, arch) = (signature::types(m, a[0])?, m.rt.profile.arch);
+async fn describe_signature(m: &mut Machine<'_>, this: Id) -> Flow<Id> {
+    let (types, arch) = (signature::types(m, this)?, m.rt.profile.arch);
     let is_special = arch == Arch::X86_64 && types.result.slot.size() > 16;
     let mut text = format!(
-        "<NSMethodSignature: {:#x}>\n    number of arguments = {}\n    frame size = {}\n    is special struct return? \
+        "<NSMethodSignature: {this:#x}>\n    number of arguments = {}\n    frame size = {}\n    is special struct return? \
          {}\n",
-        a[0],
         types.arguments.len(),
         types.frame_length(arch),
         if is_special { "YES" } else { "NO" }
@@ -45,7 +44,7 @@ fn describe_signature(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
         text += &format!("    {role}: {RULE}\n        type encoding ({letter}) '{}'\n", ty.encoding);
         text += &format!("        flags {{{}}}\n        memory {{offset = 0, size = {size}}}\n", flags(ty, letter));
     }
-    string::new(m, &text)
+    string::new(m, &text).await
 }
 
 fn flags(ty: &ValueType, letter: char) -> &'static str {
@@ -60,9 +59,9 @@ fn flags(ty: &ValueType, letter: char) -> &'static str {
     }
 }
 
-fn describe_invocation(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let invocation = Invocation::at(m, a[0])?;
-    let mut text = format!("<NSInvocation: {:#x}>\n", a[0]);
+async fn describe_invocation(m: &mut Machine<'_>, this: Id) -> Flow<Id> {
+    let invocation = Invocation::at(m, this)?;
+    let mut text = format!("<NSInvocation: {this:#x}>\n");
     for (index, ty) in (-1..).zip(invocation.types.all()) {
         let role = match index {
             -1 => "return value".into(),
@@ -70,10 +69,10 @@ fn describe_invocation(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
             1 if ty.encoding == ":" => "selector".into(),
             _ => format!("argument {index}"),
         };
-        let word = invocation.load(m, index)?;
+        let word = invocation.load::<Word>(m, index)?;
         text += &format!("{role}: {{{}}} {}\n", ty.encoding, value_text(m, ty, word));
     }
-    string::new(m, &text)
+    string::new(m, &text).await
 }
 
 fn value_text(m: &Machine<'_>, ty: &ValueType, word: Word) -> String {
@@ -81,7 +80,7 @@ fn value_text(m: &Machine<'_>, ty: &ValueType, word: Word) -> String {
         Slot::Void => "void".into(),
         Slot::Struct { .. } => "a struct".into(),
         _ if ty.encoding == ":" && word == 0 => "null".into(),
-        _ if ty.encoding == ":" => m.rt.selector_name(word),
+        _ if ty.encoding == ":" => m.rt.selector_name(Sel(word)),
         _ if ty.encoding.starts_with(['@', '#', '^', '*']) => format!("{word:#x}"),
         Slot::Scalar(scalar) if scalar.is_float() => format!("{:.6}", f64::from_bits(word)),
         Slot::Scalar(Scalar::U64) => word.to_string(),

@@ -1,17 +1,17 @@
 //! NSProxy: the other root class. It has so few methods that nearly every message is forwarded.
 
 use super::{invocation, signature};
-use crate::interp::{Arguments, Machine};
-use crate::library::entry::{Module, class, method};
+use crate::library::entry::{Cmd, Module, Rest, class, method};
 use crate::library::foundation::{exception, string};
 use crate::library::index::index;
 use crate::library::support::class_name_of;
-use crate::runtime::{Fault, Flow, NIL, Word};
+use crate::runtime::{Class, Fault, Flow, Id, NIL, Sel, Word, WordValue};
+use crate::vm::{Machine, Reply};
 
 /// A method whose code is NSObject's own, as it was before any swizzling.
 macro_rules! as_in_object {
     ($declaration:literal) => {
-        method($declaration, |m, a| call_object_method(m, a, $declaration))
+        method!($declaration, |m, call: Rest| call_object_method(m, &call, $declaration))
     };
 }
 
@@ -65,7 +65,9 @@ pub const MODULE: Module = Module {
             as_in_object!("+ (NSMethodSignature *)methodSignatureForSelector:(SEL)selector"),
             as_in_object!("+ (NSMethodSignature *)instanceMethodSignatureForSelector:(SEL)selector"),
             as_in_object!("+ (void)doesNotRecognizeSelector:(SEL)selector"),
-            method("+ (NSString *)description", |m, a| string::new(m, &m.rt.class_name(a[0]))),
+            method!("+ (NSString *)description", async |m, class: Class| {
+                string::new(m, &m.rt.class_name(class)).await
+            }),
             as_in_object!("- (Class)class"),
             as_in_object!("- (Class)superclass"),
             as_in_object!("- (instancetype)self"),
@@ -86,22 +88,22 @@ pub const MODULE: Module = Module {
             as_in_object!("- (id)performSelector:(SEL)selector"),
             as_in_object!("- (id)performSelector:(SEL)selector withObject:(id)object"),
             as_in_object!("- (id)performSelector:(SEL)selector withObject:(id)first withObject:(id)second"),
-            method("- (BOOL)isProxy", |_, _| Ok(1)),
-            method("- (NSString *)description", description),
-            method("- (NSString *)debugDescription", description),
-            method("- (BOOL)isKindOfClass:(Class)cls", ask_by_invocation),
-            method("- (BOOL)isMemberOfClass:(Class)cls", ask_by_invocation),
-            method("- (BOOL)respondsToSelector:(SEL)selector", ask_by_invocation),
-            method("- (BOOL)conformsToProtocol:(Protocol *)protocol", ask_by_invocation),
-            method("- (id)forwardingTargetForSelector:(SEL)selector", |_, _| Ok(NIL)),
-            method("- (NSMethodSignature *)methodSignatureForSelector:(SEL)selector", |m, _| {
-                abstract_method(m, "methodSignatureForSelector:")
+            method!("- (BOOL)isProxy", |_| Ok(true)),
+            method!("- (NSString *)description", description),
+            method!("- (NSString *)debugDescription", description),
+            method!("- (BOOL)isKindOfClass:(Class)cls", ask_by_invocation),
+            method!("- (BOOL)isMemberOfClass:(Class)cls", ask_by_invocation),
+            method!("- (BOOL)respondsToSelector:(SEL)selector", ask_by_invocation),
+            method!("- (BOOL)conformsToProtocol:(Protocol *)protocol", ask_by_invocation),
+            method!("- (id)forwardingTargetForSelector:(SEL)selector", |_| Ok(NIL)),
+            method!("- (NSMethodSignature *)methodSignatureForSelector:(SEL)selector", |m| {
+                abstract_method::<Id>(m, "methodSignatureForSelector:")
             }),
-            method("- (void)forwardInvocation:(NSInvocation *)invocation", |m, _| {
-                abstract_method(m, "forwardInvocation:")
+            method!("- (void)forwardInvocation:(NSInvocation *)invocation", |m| {
+                abstract_method::<()>(m, "forwardInvocation:")
             }),
-            method("- (void)doesNotRecognizeSelector:(SEL)selector", |m, a| {
-                abstract_method(m, &format!("doesNotRecognizeSelector:{}", m.rt.selector_name(a[2])))
+            method!("- (void)doesNotRecognizeSelector:(SEL)selector", |m, _this: Id, selector: Sel| {
+                abstract_method::<()>(m, &format!("doesNotRecognizeSelector:{}", m.rt.selector_name(selector)))
             }),
         ],
     )
@@ -115,7 +117,7 @@ pub const MODULE: Module = Module {
     )],
 };
 
-fn call_object_method(m: &mut Machine<'_>, a: &Arguments<'_>, declaration: &str) -> Flow<Word> {
+fn call_object_method(m: &mut Machine<'_>, call: &Rest, declaration: &str) -> Reply<Word> {
     let own = index()
         .classes
         .get("NSProxy")
@@ -126,25 +128,28 @@ fn call_object_method(m: &mut Machine<'_>, a: &Arguments<'_>, declaration: &str)
             .iter()
             .find(|other| other.selector == own.selector && other.is_class_method() == own.is_class_method())
     });
-    (shared.ok_or_else(|| Fault::Unmodelled(format!("NSProxy's {declaration}")))?.method.code)(m, a)
+    match shared {
+        Some(shared) => shared.method.body.take_over(m, call),
+        None => Err(Fault::Unmodelled(format!("NSProxy's {declaration}")).into()).into(),
+    }
 }
 
-fn description(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    string::new(m, &format!("<{}: {:#x}>", class_name_of(m, a[0])?, a[0]))
+async fn description(m: &mut Machine<'_>, this: Id) -> Flow<Id> {
+    string::new(m, &format!("<{}: {this:#x}>", class_name_of(m, this)?)).await
 }
 
-fn abstract_method(m: &mut Machine<'_>, name: &str) -> Flow<Word> {
+fn abstract_method<T>(m: &mut Machine<'_>, name: &str) -> Flow<T> {
     exception::raise(m, exception::INVALID_ARGUMENT, &format!("*** -[NSProxy {name}] called!"))
 }
 
 /// These skip `forwardingTargetForSelector:`, which is why weak proxies override them.
-fn ask_by_invocation(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let signature = match m.send(a[0], "methodSignatureForSelector:", &[a[1]])? {
-        NIL => signature::of_method(m, m.rt.class_of(a[0])?, a[1])?,
+async fn ask_by_invocation(m: &mut Machine<'_>, this: Id, Cmd(cmd): Cmd, mut call: Rest) -> Flow<bool> {
+    let signature = match m.send(this, "methodSignatureForSelector:", cmd).await? {
+        NIL => signature::of_method(m, m.rt.class_of(this)?, cmd).await?,
         signature => signature,
     };
-    let call = Arguments { signature: None, ..*a };
-    let invocation = invocation::of_call(m, signature, &call)?;
-    m.send(a[0], "forwardInvocation:", &[invocation])?;
-    invocation::result_for(m, invocation, &call)
+    call.signature = None;
+    let invocation = invocation::of_call(m, signature, &call).await?;
+    m.send(this, "forwardInvocation:", invocation).await?;
+    invocation::result_for(m, invocation, &call).map(bool::from_word)
 }

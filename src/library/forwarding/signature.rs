@@ -4,13 +4,13 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::compile::code::{Signature, Slot};
+use crate::code::{Signature, Slot};
 use crate::compile::decode::Encoded;
-use crate::interp::Machine;
 use crate::library::entry::{Module, class, method};
 use crate::library::foundation::{exception, string};
 use crate::library::support::{create_autoreleased, send_super};
-use crate::runtime::{Arch, Class, Fault, Flow, Id, Method, MethodKind, NIL, Runtime, Sel, Word};
+use crate::runtime::{Address, Arch, Class, Fault, Flow, Id, Method, MethodKind, NIL, Runtime, Sel};
+use crate::vm::Machine;
 
 /// Room for every argument register.
 const REGISTER_AREA: u64 = 224;
@@ -40,22 +40,27 @@ pub const MODULE: Module = Module {
         "@interface NSMethodSignature : NSObject",
         "The types of a method's result and arguments. Arguments 0 and 1 are `self` and `_cmd`.",
         &[
-            method("+ (NSMethodSignature *)signatureWithObjCTypes:(const char *)types", |m, a| {
-                let text = if a[2] == 0 { String::new() } else { m.rt.memory.text(a[2])? };
-                new(m, &text)
+            method!(
+                "+ (NSMethodSignature *)signatureWithObjCTypes:(const char *)types",
+                async |m, _class: Class, types: Address| {
+                    let text = if types.is_null() { String::new() } else { m.rt.memory.text(types)? };
+                    new(m, &text).await
+                }
+            ),
+            method!("- (NSUInteger)numberOfArguments", |m, this: Id| Ok(types(m, this)?.arguments.len() as u64)),
+            method!("- (const char *)getArgumentTypeAtIndex:(NSUInteger)index", argument_type),
+            method!("- (const char *)methodReturnType", |m, this: Id| types(m, this)?.result.c_string(m)),
+            method!("- (NSUInteger)methodReturnLength", |m, this: Id| Ok(types(m, this)?.result.slot.size())),
+            method!("- (NSUInteger)frameLength", |m, this: Id| Ok(types(m, this)?.frame_length(m.rt.profile.arch))),
+            method!("- (BOOL)isOneway", |m, this: Id| Ok(types(m, this)?.result.qualifiers.contains('V'))),
+            method!("- (BOOL)isEqual:(id)object", |m, this: Id, object: Id| {
+                Ok(types(m, object).ok() == Some(types(m, this)?))
             }),
-            method("- (NSUInteger)numberOfArguments", |m, a| Ok(types(m, a[0])?.arguments.len() as Word)),
-            method("- (const char *)getArgumentTypeAtIndex:(NSUInteger)index", |m, a| argument_type(m, a[0], a[2])),
-            method("- (const char *)methodReturnType", |m, a| types(m, a[0])?.result.c_string(m)),
-            method("- (NSUInteger)methodReturnLength", |m, a| Ok(types(m, a[0])?.result.slot.size())),
-            method("- (NSUInteger)frameLength", |m, a| Ok(types(m, a[0])?.frame_length(m.rt.profile.arch))),
-            method("- (BOOL)isOneway", |m, a| Ok(types(m, a[0])?.result.qualifiers.contains('V').into())),
-            method("- (BOOL)isEqual:(id)object", |m, a| Ok((types(m, a[2]).ok() == Some(types(m, a[0])?)).into())),
-            method("- (NSUInteger)hash", |m, a| Ok(types(m, a[0])?.arguments.len() as Word)),
-            method("- (NSString *)_typeString", |m, a| string::new(m, &types(m, a[0])?.text())),
-            method("- (void)dealloc", |m, a| {
-                m.state::<Signatures>().0.remove(&a[0]);
-                send_super(m, "NSMethodSignature", a[0], "dealloc", &[])
+            method!("- (NSUInteger)hash", |m, this: Id| Ok(types(m, this)?.arguments.len() as u64)),
+            method!("- (NSString *)_typeString", async |m, this: Id| string::new(m, &types(m, this)?.text()).await),
+            method!("- (void)dealloc", async |m, this: Id| {
+                m.state::<Signatures>().0.remove(&this);
+                send_super::<()>(m, "NSMethodSignature", this, "dealloc", ()).await
             }),
         ],
     )
@@ -68,7 +73,7 @@ impl ValueType {
         Self { qualifiers: encoded.qualifiers.into(), encoding: encoded.text.into(), slot: encoded.slot() }
     }
 
-    fn c_string(&self, m: &Machine<'_>) -> Flow<Word> {
+    fn c_string(&self, m: &Machine<'_>) -> Flow<Address> {
         m.rt.memory.constant(format!("{}{}\0", self.qualifiers, self.encoding).as_bytes())
     }
 
@@ -112,13 +117,13 @@ impl Types {
 }
 
 pub fn types(m: &Machine<'_>, signature: Id) -> Flow<Rc<Types>> {
-    let found = m.peek_state::<Signatures>().and_then(|all| all.0.get(&signature)).cloned();
+    let found = m.peek_state::<Signatures>().and_then(|all| all.0.get(&signature).cloned());
     found.ok_or_else(|| {
         Fault::Undefined(format!("{signature:#x} is used as a method signature, but is not a live one")).into()
     })
 }
 
-fn new(m: &mut Machine<'_>, text: &str) -> Flow<Id> {
+async fn new(m: &mut Machine<'_>, text: &str) -> Flow<Id> {
     let list = Encoded::list(text);
     let Some((result, arguments)) = list.as_deref().and_then(<[_]>::split_first) else {
         let problem = if text.is_empty() {
@@ -136,22 +141,22 @@ fn new(m: &mut Machine<'_>, text: &str) -> Flow<Id> {
     if types.all().map(|ty| ty.slot.size()).sum::<u64>() > MAX_FRAME {
         return Err(Fault::Limit(format!("a method signature's values may take {MAX_FRAME} bytes in all")).into());
     }
-    let signature = create_autoreleased(m, "NSMethodSignature")?;
+    let signature = create_autoreleased(m, "NSMethodSignature").await?;
     m.state::<Signatures>().0.insert(signature, Rc::new(types));
     Ok(signature)
 }
 
 /// From the class's method, or else from a protocol that it adopts: so an optional method has a signature.
-pub fn of_method(m: &mut Machine<'_>, class: Class, selector: Sel) -> Flow<Id> {
-    if selector == 0 {
+pub async fn of_method(m: &mut Machine<'_>, class: Class, selector: Sel) -> Flow<Id> {
+    if selector.is_null() {
         return Ok(NIL);
     }
-    let method = match m.rt.instance_method(m, class, selector)? {
+    let method = match m.rt.instance_method(m, class, selector).await? {
         None => in_protocols(m.rt, class, selector)?,
         found => found,
     };
-    match method.filter(|method| method.types != 0) {
-        Some(method) => new(m, &m.rt.memory.text(method.types)?),
+    match method.filter(|method| !method.types.is_null()) {
+        Some(method) => new(m, &m.rt.memory.text(method.types)?).await,
         None => Ok(NIL),
     }
 }
@@ -172,7 +177,7 @@ fn in_protocols(rt: &Runtime, class: Class, selector: Sel) -> Flow<Option<Method
     Ok(None)
 }
 
-fn argument_type(m: &mut Machine<'_>, signature: Id, index: Word) -> Flow<Word> {
+fn argument_type(m: &mut Machine<'_>, signature: Id, index: u64) -> Flow<Address> {
     let types = types(m, signature)?;
     if let Some(argument) = usize::try_from(index).ok().and_then(|index| types.arguments.get(index)) {
         return argument.c_string(m);

@@ -1,10 +1,10 @@
 //! Core Foundation's view of objects: its retain calls, its types, and the casts that move ownership.
 
 use super::number::boolean;
-use crate::interp::Machine;
 use crate::library::entry::{Module, declare, function, variable};
-use crate::library::support::{alloc_init, are_equal, autorelease, class_named, itself, release, retain};
-use crate::runtime::{Fault, Flow, Host, Id, NIL};
+use crate::library::support::{alloc_init, are_equal, class_named};
+use crate::runtime::{Address, Fault, Flow, Host, Id};
+use crate::vm::{Machine, Reply};
 
 pub const MODULE: Module = Module {
     title: "Core Foundation",
@@ -26,72 +26,92 @@ pub const MODULE: Module = Module {
             "",
         ),
         variable("const CFAllocatorRef kCFAllocatorDefault", |_| Ok(0)),
-        variable("const CFBooleanRef kCFBooleanTrue", |m| boolean(m, true)),
-        variable("const CFBooleanRef kCFBooleanFalse", |m| boolean(m, false)),
-        variable("const CFNullRef kCFNull", super::null),
-        function("CFTypeRef CFRetain(CFTypeRef object)", "", |m, a| retain_by_hand(m, present(a[0], "CFRetain")?)),
-        function("void CFRelease(CFTypeRef object)", "", |m, a| {
-            m.rt.forget_manual_retain(a[0]);
-            release(m, present(a[0], "CFRelease")?)
+        variable("const CFBooleanRef kCFBooleanTrue", |m| Ok(boolean(m, true)?.0)),
+        variable("const CFBooleanRef kCFBooleanFalse", |m| Ok(boolean(m, false)?.0)),
+        variable("const CFNullRef kCFNull", |m| Ok(super::null(m)?.0)),
+        function!("CFTypeRef CFRetain(CFTypeRef object)", "", async |m, object: Id| {
+            retain_by_hand(m, present(object, "CFRetain")?).await
         }),
-        function("CFTypeRef CFAutorelease(CFTypeRef object)", "", |m, a| {
-            m.rt.forget_manual_retain(a[0]);
-            autorelease(m, present(a[0], "CFAutorelease")?)
+        function!("void CFRelease(CFTypeRef object)", "", async |m, object: Id| {
+            m.rt.forget_manual_retain(object);
+            m.release(present(object, "CFRelease")?).await
         }),
-        function("CFIndex CFGetRetainCount(CFTypeRef object)", "The retain count, under ARC too.", |m, a| {
-            retain_count(m, present(a[0], "CFGetRetainCount")?)
-        })
+        function!("CFTypeRef CFAutorelease(CFTypeRef object)", "", async |m, object: Id| {
+            m.rt.forget_manual_retain(object);
+            m.autorelease(present(object, "CFAutorelease")?).await
+        }),
+        function!(
+            "CFIndex CFGetRetainCount(CFTypeRef object)",
+            "The retain count, under ARC too.",
+            async |m, object: Id| Ok(retain_count(m, present(object, "CFGetRetainCount")?).await? as i64)
+        )
         .with_example("CFGetRetainCount((__bridge CFTypeRef)[NSObject new])"),
-        function("Boolean CFEqual(CFTypeRef one, CFTypeRef other)", "", |m, a| {
-            Ok(are_equal(m, present(a[0], "CFEqual")?, present(a[1], "CFEqual")?)?.into())
+        function!("Boolean CFEqual(CFTypeRef one, CFTypeRef other)", "", async |m, one: Id, other: Id| {
+            are_equal(m, present(one, "CFEqual")?, present(other, "CFEqual")?).await
         }),
-        function("NSUInteger CFHash(CFTypeRef object)", "", |m, a| m.send(present(a[0], "CFHash")?, "hash", &[])),
-        function("CFTypeRef CFBridgingRetain(id object)", "`__bridge_retained`.", |m, a| retain_by_hand(m, a[0])),
-        function(
+        function!("NSUInteger CFHash(CFTypeRef object)", "", async |m, object: Id| {
+            m.send_for::<u64>(present(object, "CFHash")?, "hash", ()).await
+        }),
+        function!("CFTypeRef CFBridgingRetain(id object)", "`__bridge_retained`.", retain_by_hand),
+        function!(
             "id CFBridgingRelease(CFTypeRef object) __attribute__((ns_returns_retained))",
             "`__bridge_transfer`.",
-            |m, a| {
-                m.rt.forget_manual_retain(a[0]);
-                itself(m, a)
+            |m, object: Id| {
+                m.rt.forget_manual_retain(object);
+                Ok(object)
             },
         ),
-        function(
+        function!(
             "CFStringRef CFStringCreateWithCString(CFAllocatorRef allocator, const char *text, CFStringEncoding \
              encoding)",
             "",
-            |m, a| {
+            async |m, _allocator: Address, text: Address| {
                 let class = class_named(m, "NSString")?;
-                alloc_init(m, class, "initWithUTF8String:", &[a[1]])
+                alloc_init(m, class, "initWithUTF8String:", text).await
             },
         ),
-        function("CFIndex CFStringGetLength(CFStringRef string)", "", |m, a| m.send(a[0], "length", &[])),
-        function("CFIndex CFArrayGetCount(CFArrayRef array)", "", |m, a| m.send(a[0], "count", &[])),
-        function("const void *CFArrayGetValueAtIndex(CFArrayRef array, CFIndex index)", "", |m, a| {
-            m.send(a[0], "objectAtIndex:", &[a[1]])
+        function!("CFIndex CFStringGetLength(CFStringRef string)", "", |m, string: Id| {
+            m.send_for::<i64>(string, "length", ())
         }),
-        function("CFAllocatorRef CFAllocatorGetDefault(void)", "NULL: allocators are ignored.", |_, _| Ok(0)),
-        function("void CFShow(CFTypeRef object)", "Writes the description to standard error.", |m, a| {
-            let text = super::describe(m, a[0])?;
-            m.log(&text);
-            Ok(0)
+        function!("CFIndex CFArrayGetCount(CFArrayRef array)", "", |m, array: Id| {
+            m.send_for::<i64>(array, "count", ())
         }),
+        function!(
+            "const void *CFArrayGetValueAtIndex(CFArrayRef array, CFIndex index)",
+            "",
+            |m, array: Id, index: i64| m.send_for::<Address>(array, "objectAtIndex:", index)
+        ),
+        function!("CFAllocatorRef CFAllocatorGetDefault(void)", "NULL: allocators are ignored.", |_| Ok(Address::NULL)),
+        function!(
+            "void CFShow(CFTypeRef object)",
+            "Writes the description to standard error.",
+            async |m, object: Id| {
+                let text = super::describe(m, object).await?;
+                m.log(&text);
+                Ok(())
+            }
+        ),
     ],
 };
 
 fn present(object: Id, function: &str) -> Flow<Id> {
-    if object == NIL { Err(Fault::Fatal(format!("*** {function}() called with NULL ***")).into()) } else { Ok(object) }
+    if object.is_nil() {
+        Err(Fault::Fatal(format!("*** {function}() called with NULL ***")).into())
+    } else {
+        Ok(object)
+    }
 }
 
 /// The figures for a tagged pointer and for a constant are Core Foundation's.
-fn retain_count(m: &mut Machine<'_>, object: Id) -> Flow<u64> {
+async fn retain_count(m: &mut Machine<'_>, object: Id) -> Flow<u64> {
     if m.rt.is_tagged(object) {
         return Ok(i64::MAX as u64);
     }
-    let count = m.send(object, "retainCount", &[])?;
+    let count = m.send_for::<u64>(object, "retainCount", ()).await?;
     Ok(if count == u64::MAX && !m.rt.is_class(object) { u64::MAX >> 4 } else { count })
 }
 
-fn retain_by_hand(m: &mut Machine<'_>, object: Id) -> Flow<Id> {
+fn retain_by_hand(m: &mut Machine<'_>, object: Id) -> Reply<Id> {
     m.rt.remember_manual_retain(object, m.site());
-    retain(m, object)
+    m.retain(object)
 }

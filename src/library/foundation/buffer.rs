@@ -1,19 +1,19 @@
-//! A growable run of elements in the simulated heap, described by four ivars of its owner.
+//! A growable run of elements in the simulated heap, described by a header at the start of its owner's ivars.
 //!
 //! Appending, and removing from either end, take amortised constant time. A zero element always follows the last.
 
-use crate::interp::Machine;
 use crate::library::libc::checked_length;
-use crate::library::support::{field, set_field, set_fields};
-use crate::runtime::{Address, Flow, Id, Word};
+use crate::runtime::{Address, Flow, Id, Word, WordValue, words};
+use crate::vm::Machine;
 
-/// An owner's ivars start `void *_first; NSUInteger _count; void *_block; NSUInteger _capacity;`.
-const FIRST: u64 = 0;
-const COUNT: u64 = 1;
-const BLOCK: u64 = 2;
-const CAPACITY: u64 = 3;
-/// The number of the first ivar that is the owner's own.
-pub const OWNER_FIELD: u64 = 4;
+/// Many unrelated classes start with `void *_first; NSUInteger _count; void *_block; NSUInteger _capacity;`. These are
+/// the offsets of those ivars.
+const FIRST: u64 = 8;
+const COUNT: u64 = 16;
+const BLOCK: u64 = 24;
+const CAPACITY: u64 = 32;
+/// Where the owner's own ivars start.
+pub const HEADER_END: u64 = 40;
 
 #[derive(Clone, Copy)]
 pub struct Buffer {
@@ -24,19 +24,19 @@ pub struct Buffer {
 
 impl Buffer {
     pub fn count(self, m: &Machine<'_>) -> Flow<u64> {
-        field(m, self.owner, COUNT)
+        m.rt.memory.load_word(self.owner + COUNT)
     }
 
     pub fn address(self, m: &Machine<'_>, index: u64) -> Flow<Address> {
-        Ok(field(m, self.owner, FIRST)?.wrapping_add(index.wrapping_mul(self.size)))
+        Ok(m.rt.memory.load_as::<Address>(self.owner + FIRST)? + index.wrapping_mul(self.size))
     }
 
-    pub fn get(self, m: &Machine<'_>, index: u64) -> Flow<Word> {
-        m.rt.memory.load(self.address(m, index)?, self.size)
+    pub fn get<T: WordValue>(self, m: &Machine<'_>, index: u64) -> Flow<T> {
+        m.rt.memory.load(self.address(m, index)?, self.size).map(T::from_word)
     }
 
-    pub fn set(self, m: &Machine<'_>, index: u64, value: Word) -> Flow<()> {
-        m.rt.memory.store(self.address(m, index)?, self.size, value)
+    pub fn set(self, m: &Machine<'_>, index: u64, value: impl WordValue) -> Flow<()> {
+        m.rt.memory.store(self.address(m, index)?, self.size, value.to_word())
     }
 
     pub fn bytes(self, m: &Machine<'_>, start: u64, count: u64) -> Flow<Vec<u8>> {
@@ -60,7 +60,7 @@ impl Buffer {
             return self.clear(m);
         }
         if start == 0 && added == 0 {
-            return set_fields(m, self.owner, &[self.address(m, removed)?, new_count]);
+            return memory.store_words(self.owner + FIRST, &words![self.address(m, removed)?, new_count]);
         }
         self.reserve(m, count, new_count)?;
         if tail > 0 && added != removed {
@@ -74,26 +74,28 @@ impl Buffer {
             memory.write(self.address(m, start)?, bytes)?;
         }
         self.set(m, new_count, 0)?;
-        set_field(m, self.owner, COUNT, new_count)
+        memory.store_word(self.owner + COUNT, new_count)
+    }
+
+    /// Makes it describe elements in static memory, which must never be changed.
+    pub fn describe_constant(self, m: &Machine<'_>, first: Address, count: u64) -> Flow<()> {
+        m.rt.memory.store_words(self.owner + FIRST, &words![first, count])
     }
 
     /// Gives the memory back.
     pub fn clear(self, m: &Machine<'_>) -> Flow<()> {
         self.free_block(m)?;
-        set_fields(m, self.owner, &[0; OWNER_FIELD as usize])
+        m.rt.memory.fill(self.owner + FIRST, 0, HEADER_END - FIRST)
     }
 
     fn free_block(self, m: &Machine<'_>) -> Flow<()> {
-        match field(m, self.owner, BLOCK)? {
-            0 => Ok(()),
-            block => m.rt.memory.free(block),
-        }
+        m.rt.memory.free(m.rt.memory.load_as(self.owner + BLOCK)?)
     }
 
     fn reserve(self, m: &Machine<'_>, count: u64, needed: u64) -> Flow<()> {
-        let first = field(m, self.owner, FIRST)?;
-        let skipped = first.wrapping_sub(field(m, self.owner, BLOCK)?) / self.size;
-        if needed < field(m, self.owner, CAPACITY)?.saturating_sub(skipped) {
+        let first = self.address(m, 0)?;
+        let skipped = (first - m.rt.memory.load_as::<Address>(self.owner + BLOCK)?) / self.size;
+        if needed < m.rt.memory.load_word(self.owner + CAPACITY)?.saturating_sub(skipped) {
             return Ok(());
         }
         let capacity = needed.saturating_add(count).saturating_add(1);
@@ -102,32 +104,32 @@ impl Buffer {
             m.rt.memory.copy(block, first, count.saturating_mul(self.size))?;
         }
         self.free_block(m)?;
-        set_fields(m, self.owner, &[block, count, block, capacity])
+        m.rt.memory.store_words(self.owner + FIRST, &words![block, count, block, capacity])
     }
 }
 
-pub fn bytes_of(words: &[Word]) -> Vec<u8> {
-    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+pub fn bytes_of(values: &[impl WordValue]) -> Vec<u8> {
+    values.iter().flat_map(|value| value.to_word().to_le_bytes()).collect()
 }
 
-pub fn words_of(bytes: &[u8]) -> Vec<Word> {
-    bytes.as_chunks().0.iter().copied().map(Word::from_le_bytes).collect()
+pub fn words_of<T: WordValue>(bytes: &[u8]) -> Vec<T> {
+    bytes.as_chunks().0.iter().map(|&chunk| T::from_word(Word::from_le_bytes(chunk))).collect()
 }
 
 /// A C array of words or objects.
-pub fn read_words(m: &Machine<'_>, address: Address, count: u64) -> Flow<Vec<Word>> {
+pub fn read_words<T: WordValue>(m: &Machine<'_>, address: Address, count: u64) -> Flow<Vec<T>> {
     if count == 0 { Ok(Vec::new()) } else { Ok(words_of(&m.rt.memory.read(address, count.saturating_mul(8))?)) }
 }
 
-/// Lends `body` a C array of these words.
-pub fn with_words<T>(
+/// Lends `body` a C array of these values.
+pub async fn with_words<T>(
     m: &mut Machine<'_>,
-    words: &[Word],
-    body: impl FnOnce(&mut Machine<'_>, Address) -> Flow<T>,
+    values: &[impl WordValue],
+    body: impl AsyncFnOnce(&mut Machine<'_>, Address) -> Flow<T>,
 ) -> Flow<T> {
-    let block = m.rt.memory.allocate(8 * words.len().max(1) as u64)?;
-    m.rt.memory.write(block, &bytes_of(words))?;
-    let result = body(m, block);
+    let block = m.rt.memory.allocate(8 * values.len().max(1) as u64)?;
+    m.rt.memory.store_words(block, values)?;
+    let result = body(m, block).await;
     m.rt.memory.free(block)?;
     result
 }

@@ -4,25 +4,25 @@ use super::array;
 use super::describe;
 use super::exception::{INVALID_ARGUMENT, raise};
 use super::table::Table;
-use crate::interp::Machine;
 use crate::library::entry::{Module, class, declare, method};
 use crate::library::objc::CoreMessage;
-use crate::library::support::{Field, dealloc, instantiate, is_yes, release};
-use crate::runtime::{Flow, Id, NIL, Word};
+use crate::library::support::{Field, dealloc, field, instantiate};
+use crate::runtime::{Flow, Id, NIL};
+use crate::vm::Machine;
 
 const CLASS: &str = "NSCache";
 /// A map table from keys to entries.
-const ENTRIES: Field = Field(CLASS, "_entries");
-const NAME: Field = Field(CLASS, "_cacheName");
-const DELEGATE: Field = Field(CLASS, "_cacheDelegate");
-const COUNT_LIMIT: Field = Field(CLASS, "_countLimit");
-const COST_LIMIT: Field = Field(CLASS, "_totalCostLimit");
-const TOTAL_COST: Field = Field(CLASS, "_totalCost");
-const USES: Field = Field(CLASS, "_uses");
+const ENTRIES: Field<Id> = field!(CLASS, "_entries");
+const NAME: Field<Id> = field!(CLASS, "_cacheName");
+const DELEGATE: Field<Id> = field!(CLASS, "_cacheDelegate");
+const COUNT_LIMIT: Field<u64> = field!(CLASS, "_countLimit");
+const COST_LIMIT: Field<u64> = field!(CLASS, "_totalCostLimit");
+const TOTAL_COST: Field<u64> = field!(CLASS, "_totalCost");
+const USES: Field<u64> = field!(CLASS, "_uses");
 const ENTRY: &str = "_NSCacheEntry";
-const OBJECT: Field = Field(ENTRY, "_object");
-const COST: Field = Field(ENTRY, "_cost");
-const LAST_USE: Field = Field(ENTRY, "_lastUse");
+const OBJECT: Field<Id> = field!(ENTRY, "_object");
+const COST: Field<u64> = field!(ENTRY, "_cost");
+const LAST_USE: Field<u64> = field!(ENTRY, "_lastUse");
 
 pub const MODULE: Module = Module {
     title: "Caches",
@@ -39,99 +39,122 @@ pub const MODULE: Module = Module {
             "Retains its keys, where a dictionary copies them. Past a limit it evicts what was used longest ago; \
              Apple leaves that choice unspecified.",
             &[
-                method("- (ObjectType)objectForKey:(KeyType)key", |m, a| match entry(m, a[0], a[2])? {
-                    NIL => Ok(NIL),
-                    entry => touch(m, a[0], entry).and_then(|_| OBJECT.get(m, entry)),
+                method!("- (ObjectType)objectForKey:(KeyType)key", object_for_key),
+                method!(
+                    "- (void)setObject:(ObjectType)object forKey:(KeyType)key",
+                    |m, this: Id, object: Id, key: Id| {
+                        m.send_for::<()>(this, "setObject:forKey:cost:", (object, key, 0_u64))
+                    }
+                ),
+                method!("- (void)setObject:(ObjectType)object forKey:(KeyType)key cost:(NSUInteger)cost", insert),
+                method!("- (void)removeObjectForKey:(KeyType)key", evict),
+                method!("- (void)removeAllObjects", async |m, this: Id| {
+                    for key in keys(m, this).await? {
+                        evict(m, this, key).await?;
+                    }
+                    Ok(())
                 }),
-                method("- (void)setObject:(ObjectType)object forKey:(KeyType)key", |m, a| {
-                    m.send(a[0], "setObject:forKey:cost:", &[a[2], a[3], 0])
+                method!("- (NSUInteger)countLimit", |m, this: Id| COUNT_LIMIT.get(m, this)),
+                method!("- (void)setCountLimit:(NSUInteger)limit", async |m, this: Id, limit: u64| {
+                    COUNT_LIMIT.set(m, this, limit)?;
+                    trim(m, this).await
                 }),
-                method("- (void)setObject:(ObjectType)object forKey:(KeyType)key cost:(NSUInteger)cost", |m, a| {
-                    insert(m, a[0], a[2], a[3], a[4])
+                method!("- (NSUInteger)totalCostLimit", |m, this: Id| COST_LIMIT.get(m, this)),
+                method!("- (void)setTotalCostLimit:(NSUInteger)limit", async |m, this: Id, limit: u64| {
+                    COST_LIMIT.set(m, this, limit)?;
+                    trim(m, this).await
                 }),
-                method("- (void)removeObjectForKey:(KeyType)key", |m, a| evict(m, a[0], a[2])),
-                method("- (void)removeAllObjects", |m, a| {
-                    keys(m, a[0])?.into_iter().try_fold(0, |_, key| evict(m, a[0], key))
+                method!("- (id<NSCacheDelegate>)delegate", |m, this: Id| DELEGATE.get(m, this)),
+                method!("- (void)setDelegate:(id<NSCacheDelegate>)delegate", |m, this: Id, delegate: Id| {
+                    DELEGATE.set(m, this, delegate)
                 }),
-                method("- (NSUInteger)countLimit", |m, a| COUNT_LIMIT.get(m, a[0])),
-                method("- (void)setCountLimit:(NSUInteger)limit", |m, a| {
-                    COUNT_LIMIT.set(m, a[0], a[2]).and_then(|_| trim(m, a[0]))
+                method!("- (NSString *)name", |m, this: Id| NAME.get(m, this)),
+                method!("- (void)setName:(NSString *)name", async |m, this: Id, name: Id| {
+                    NAME.set_copied(m, this, name).await
                 }),
-                method("- (NSUInteger)totalCostLimit", |m, a| COST_LIMIT.get(m, a[0])),
-                method("- (void)setTotalCostLimit:(NSUInteger)limit", |m, a| {
-                    COST_LIMIT.set(m, a[0], a[2]).and_then(|_| trim(m, a[0]))
-                }),
-                method("- (id<NSCacheDelegate>)delegate", |m, a| DELEGATE.get(m, a[0])),
-                method("- (void)setDelegate:(id<NSCacheDelegate>)delegate", |m, a| DELEGATE.set(m, a[0], a[2])),
-                method("- (NSString *)name", |m, a| NAME.get(m, a[0])),
-                method("- (void)setName:(NSString *)name", |m, a| NAME.set_copied(m, a[0], a[2])),
-                method("- (void)dealloc", |m, a| dealloc(m, CLASS, a[0], &[ENTRIES, NAME])),
+                method!("- (void)dealloc", async |m, this: Id| dealloc(m, CLASS, this, &[ENTRIES, NAME]).await),
             ],
         ),
         class(
             "@interface _NSCacheEntry : NSObject { id _object; NSUInteger _cost; NSUInteger _lastUse; }",
             "",
-            &[method("- (void)dealloc", |m, a| dealloc(m, ENTRY, a[0], &[OBJECT]))],
+            &[method!("- (void)dealloc", async |m, this: Id| dealloc(m, ENTRY, this, &[OBJECT]).await)],
         ),
     ],
 };
 
-fn entry(m: &mut Machine<'_>, cache: Id, key: Id) -> Flow<Id> {
-    m.send(ENTRIES.get(m, cache)?, "objectForKey:", &[key])
+async fn entry(m: &mut Machine<'_>, cache: Id, key: Id) -> Flow<Id> {
+    m.send(ENTRIES.get(m, cache)?, "objectForKey:", key).await
 }
 
-fn keys(m: &mut Machine<'_>, cache: Id) -> Flow<Vec<Id>> {
-    let keys = m.send(ENTRIES.get(m, cache)?, "keyEnumerator", &[])?;
-    m.send(keys, "allObjects", &[]).and_then(|keys| array::elements(m, keys))
+async fn object_for_key(m: &mut Machine<'_>, this: Id, key: Id) -> Flow<Id> {
+    let entry = entry(m, this, key).await?;
+    if entry.is_nil() {
+        return Ok(NIL);
+    }
+    note_use(m, this, entry)?;
+    OBJECT.get(m, entry)
 }
 
-fn touch(m: &Machine<'_>, cache: Id, entry: Id) -> Flow<Word> {
+async fn keys(m: &mut Machine<'_>, cache: Id) -> Flow<Vec<Id>> {
+    let keys = m.send(ENTRIES.get(m, cache)?, "keyEnumerator", ()).await?;
+    let keys = m.send(keys, "allObjects", ()).await?;
+    array::elements(m, keys).await
+}
+
+fn note_use(m: &Machine<'_>, cache: Id, entry: Id) -> Flow<()> {
     USES.set(m, cache, USES.get(m, cache)?.wrapping_add(1))?;
     LAST_USE.set(m, entry, USES.get(m, cache)?)
 }
 
-fn insert(m: &mut Machine<'_>, cache: Id, object: Id, key: Id, cost: Word) -> Flow<Word> {
+async fn insert(m: &mut Machine<'_>, cache: Id, object: Id, key: Id, cost: u64) -> Flow<()> {
     if object == NIL {
-        let problem =
-            format!("-[NSCache setObject:forKey:cost:]: attempt to insert nil value (key: {})", describe(m, key)?);
+        let problem = format!(
+            "-[NSCache setObject:forKey:cost:]: attempt to insert nil value (key: {})",
+            describe(m, key).await?
+        );
         return raise(m, INVALID_ARGUMENT, &problem);
     }
     if key == NIL {
-        return Ok(0);
+        return Ok(());
     }
-    let (entries, new) = (ENTRIES.get_or_new(m, cache, "NSMapTable")?, instantiate(m, ENTRY, &[NIL, cost])?);
-    OBJECT.set_retained(m, new, object)?;
-    evict(m, cache, key)?;
-    touch(m, cache, new)?;
-    m.send(entries, "setObject:forKey:", &[new, key])?;
-    release(m, new)?;
+    let (entries, new) = (ENTRIES.get_or_new(m, cache, "NSMapTable").await?, instantiate(m, ENTRY)?);
+    COST.set(m, new, cost)?;
+    OBJECT.set_retained(m, new, object).await?;
+    evict(m, cache, key).await?;
+    note_use(m, cache, new)?;
+    m.send_for::<()>(entries, "setObject:forKey:", (new, key)).await?;
+    m.release(new).await?;
     TOTAL_COST.set(m, cache, TOTAL_COST.get(m, cache)?.saturating_add(cost))?;
-    trim(m, cache)
+    trim(m, cache).await
 }
 
-fn evict(m: &mut Machine<'_>, cache: Id, key: Id) -> Flow<Word> {
-    let (entry @ 1.., delegate) = (entry(m, cache, key)?, DELEGATE.get(m, cache)?) else { return Ok(0) };
+async fn evict(m: &mut Machine<'_>, cache: Id, key: Id) -> Flow<()> {
+    let (entry, delegate) = (entry(m, cache, key).await?, DELEGATE.get(m, cache)?);
+    if entry.is_nil() {
+        return Ok(());
+    }
     TOTAL_COST.set(m, cache, TOTAL_COST.get(m, cache)?.saturating_sub(COST.get(m, entry)?))?;
     let warning = m.rt.selector("cache:willEvictObject:")?;
-    if is_yes(CoreMessage::RespondsTo(warning).send(m, delegate)?) {
-        m.send_selector(delegate, warning, &[cache, OBJECT.get(m, entry)?])?;
+    if CoreMessage::RespondsTo(warning).send::<bool>(m, delegate).await? {
+        m.send_selector::<()>(delegate, warning, (cache, OBJECT.get(m, entry)?)).await?;
     }
-    m.send(ENTRIES.get(m, cache)?, "removeObjectForKey:", &[key])
+    m.send_for::<()>(ENTRIES.get(m, cache)?, "removeObjectForKey:", key).await
 }
 
-fn trim(m: &mut Machine<'_>, cache: Id) -> Flow<Word> {
-    let exceeds = |amount: Word, limit: Word| limit != 0 && amount > limit;
+async fn trim(m: &mut Machine<'_>, cache: Id) -> Flow<()> {
+    let exceeds = |amount: u64, limit: u64| limit != 0 && amount > limit;
     loop {
         m.check_interrupt()?;
         let entries = ENTRIES.get(m, cache)?;
-        let count = m.send(entries, "count", &[])?;
+        let count = m.send_for::<u64>(entries, "count", ()).await?;
         if count == 0
             || !(exceeds(count, COUNT_LIMIT.get(m, cache)?)
                 || exceeds(TOTAL_COST.get(m, cache)?, COST_LIMIT.get(m, cache)?))
         {
-            return Ok(0);
+            return Ok(());
         }
-        let oldest = Table(entries).entries(m)?.into_iter().min_by_key(|&(_, entry)| LAST_USE.get(m, entry).ok());
-        evict(m, cache, oldest.map_or(NIL, |(key, _)| key))?;
+        let oldest = Table(entries).entries(m).await?.into_iter().min_by_key(|&(_, entry)| LAST_USE.get(m, entry).ok());
+        evict(m, cache, oldest.map_or(NIL, |(key, _)| key)).await?;
     }
 }

@@ -6,16 +6,17 @@ use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 use super::cluster::{IMMORTAL, shared};
 use super::string;
 use super::string::search::Span;
-use crate::interp::Machine;
 use crate::library::entry::{Module, class, method};
-use crate::library::support::{autorelease, dealloc_releasing, field, instantiate, retained_self};
-use crate::runtime::{Flow, Id, Word};
+use crate::library::support::{Field, dealloc, field, instantiate, retained_self};
+use crate::runtime::{Class, Flow, Id};
+use crate::vm::Machine;
 
-const TEST: u64 = 0;
-const IS_INVERTED: u64 = 1;
-const CHARACTERS: u64 = 2;
+const CLASS: &str = "NSCharacterSet";
+const TEST: Field<u64> = field!(CLASS, "_test");
+const IS_INVERTED: Field<bool> = field!(CLASS, "_isInverted");
+const CHARACTERS: Field<Id> = field!(CLASS, "_characters");
 
-/// By the number in a set's first ivar. Set 0 has only the characters of its string.
+/// A set's `_test` is its place here. Set 0 has only the characters of its string.
 const TESTS: [fn(char) -> bool; 10] = [
     |_| false,
     is_space,
@@ -37,26 +38,27 @@ pub const MODULE: Module = Module {
              *_characters; }",
             "The standard sets go by Unicode's general categories.",
             &[
-                method("+ (NSCharacterSet *)whitespaceCharacterSet", |m, _| standard(m, 1)),
-                method("+ (NSCharacterSet *)whitespaceAndNewlineCharacterSet", |m, _| standard(m, 2)),
-                method("+ (NSCharacterSet *)newlineCharacterSet", |m, _| standard(m, 3)),
-                method("+ (NSCharacterSet *)decimalDigitCharacterSet", |m, _| standard(m, 4)),
-                method("+ (NSCharacterSet *)letterCharacterSet", |m, _| standard(m, 5)),
-                method("+ (NSCharacterSet *)alphanumericCharacterSet", |m, _| standard(m, 6)),
-                method("+ (NSCharacterSet *)uppercaseLetterCharacterSet", |m, _| standard(m, 7)),
-                method("+ (NSCharacterSet *)lowercaseLetterCharacterSet", |m, _| standard(m, 8)),
-                method("+ (NSCharacterSet *)punctuationCharacterSet", |m, _| standard(m, 9)),
-                method("+ (NSCharacterSet *)characterSetWithCharactersInString:(NSString *)characters", |m, a| {
-                    new(m, 0, 0, a[2])
+                method!("+ (NSCharacterSet *)whitespaceCharacterSet", |m| standard(m, 1)),
+                method!("+ (NSCharacterSet *)whitespaceAndNewlineCharacterSet", |m| standard(m, 2)),
+                method!("+ (NSCharacterSet *)newlineCharacterSet", |m| standard(m, 3)),
+                method!("+ (NSCharacterSet *)decimalDigitCharacterSet", |m| standard(m, 4)),
+                method!("+ (NSCharacterSet *)letterCharacterSet", |m| standard(m, 5)),
+                method!("+ (NSCharacterSet *)alphanumericCharacterSet", |m| standard(m, 6)),
+                method!("+ (NSCharacterSet *)uppercaseLetterCharacterSet", |m| standard(m, 7)),
+                method!("+ (NSCharacterSet *)lowercaseLetterCharacterSet", |m| standard(m, 8)),
+                method!("+ (NSCharacterSet *)punctuationCharacterSet", |m| standard(m, 9)),
+                method!(
+                    "+ (NSCharacterSet *)characterSetWithCharactersInString:(NSString *)characters",
+                    async |m, _: Class, characters: Id| new(m, 0, false, characters).await
+                ),
+                method!("- (NSCharacterSet *)invertedSet", async |m, this: Id| {
+                    new(m, TEST.get(m, this)?, !IS_INVERTED.get(m, this)?, CHARACTERS.get(m, this)?).await
                 }),
-                method("- (NSCharacterSet *)invertedSet", |m, a| {
-                    new(m, field(m, a[0], TEST)?, field(m, a[0], IS_INVERTED)? ^ 1, field(m, a[0], CHARACTERS)?)
+                method!("- (BOOL)characterIsMember:(unichar)character", async |m, this: Id, character: u64| {
+                    Ok(CharacterSet::read(m, this).await?.contains(character as u16 as u32))
                 }),
-                method("- (BOOL)characterIsMember:(unichar)character", |m, a| {
-                    Ok(CharacterSet::read(m, a[0])?.contains(a[2] as u16 as u32).into())
-                }),
-                method("- (id)copyWithZone:(NSZone *)zone", retained_self),
-                method("- (void)dealloc", |m, a| dealloc_releasing(m, a[0], CHARACTERS..CHARACTERS + 1)),
+                method!("- (id)copyWithZone:(NSZone *)zone", retained_self),
+                method!("- (void)dealloc", async |m, this: Id| dealloc(m, CLASS, this, &[CHARACTERS]).await),
             ],
         ),
         class("@interface __NSCFCharacterSet : NSCharacterSet", "", &[]),
@@ -71,11 +73,11 @@ pub struct CharacterSet {
 }
 
 impl CharacterSet {
-    pub fn read(m: &mut Machine<'_>, set: Id) -> Flow<Self> {
-        let test = *TESTS.get(field(m, set, TEST)? as usize).unwrap_or(&TESTS[0]);
-        let mut characters: Vec<u32> = code_points(&string::units(m, field(m, set, CHARACTERS)?)?).collect();
+    pub async fn read(m: &mut Machine<'_>, set: Id) -> Flow<Self> {
+        let test = *TESTS.get(TEST.get(m, set)? as usize).unwrap_or(&TESTS[0]);
+        let mut characters: Vec<u32> = code_points(&string::units(m, CHARACTERS.get(m, set)?).await?).collect();
         characters.sort_unstable();
-        Ok(Self { test, is_inverted: field(m, set, IS_INVERTED)? != 0, characters })
+        Ok(Self { test, is_inverted: IS_INVERTED.get(m, set)?, characters })
     }
 
     fn contains(&self, point: u32) -> bool {
@@ -107,12 +109,15 @@ fn is_newline(c: char) -> bool {
     matches!(c, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
 }
 
-fn standard(m: &mut Machine<'_>, test: Word) -> Flow<Id> {
+fn standard(m: &mut Machine<'_>, test: u64) -> Flow<Id> {
     shared(m, "NSBuiltinCharacterSet", test)
 }
 
-fn new(m: &mut Machine<'_>, test: Word, is_inverted: Word, characters: Id) -> Flow<Id> {
-    let characters = m.send(characters, "copy", &[])?;
-    let set = instantiate(m, "__NSCFCharacterSet", &[test, is_inverted, characters])?;
-    autorelease(m, set)
+async fn new(m: &mut Machine<'_>, test: u64, is_inverted: bool, characters: Id) -> Flow<Id> {
+    let characters = m.send(characters, "copy", ()).await?;
+    let set = instantiate(m, "__NSCFCharacterSet")?;
+    TEST.set(m, set, test)?;
+    IS_INVERTED.set(m, set, is_inverted)?;
+    CHARACTERS.set(m, set, characters)?;
+    m.autorelease(set).await
 }

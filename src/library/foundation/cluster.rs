@@ -3,36 +3,37 @@
 use rustc_hash::FxHashMap;
 
 use super::exception::{INVALID_ARGUMENT, raise};
-use crate::interp::Machine;
 use crate::library::entry::{Method, method};
-use crate::library::support::{class_name_of, class_named, is_kind_of, itself, nothing, retained_self, set_fields};
+use crate::library::support::{class_name_of, class_named, is_kind_of, itself, nothing, retained_self, yes};
 use crate::runtime::{Class, Flow, Id, Word};
+use crate::vm::Machine;
 
 /// Room for the ivars of any class that has an immortal instance.
 const IMMORTAL_SIZE: u64 = 64;
+/// The offset of the word after the isa, whatever its class calls it.
+const FIRST_IVAR: u64 = 8;
 
 /// Makes a class's instances ignore retain and release.
 pub const IMMORTAL: &[Method] = &[
-    method("- (instancetype)retain", itself),
-    method("- (oneway void)release", nothing),
-    method("- (instancetype)autorelease", itself),
-    method("- (NSUInteger)retainCount", |_, _| Ok(u64::MAX)),
-    method("- (BOOL)allowsWeakReference", |_, _| Ok(1)),
-    method("- (BOOL)retainWeakReference", |_, _| Ok(1)),
+    method!("- (instancetype)retain", itself),
+    method!("- (oneway void)release", nothing),
+    method!("- (instancetype)autorelease", itself),
+    method!("- (NSUInteger)retainCount", |_| Ok(u64::MAX)),
+    method!("- (BOOL)allowsWeakReference", yes),
+    method!("- (BOOL)retainWeakReference", yes),
 ];
 
 /// For a class whose instances cannot change, and so are their own copies.
-pub const UNCHANGING: &[Method] = &[method("- (id)copyWithZone:(NSZone *)zone", retained_self)];
+pub const UNCHANGING: &[Method] = &[method!("- (id)copyWithZone:(NSZone *)zone", retained_self)];
 
 #[derive(Default)]
 struct Shared(FxHashMap<(&'static str, Word), Id>);
 
-/// An instance in static memory, as a compiler would emit it.
-pub fn immortal(m: &mut Machine<'_>, name: &'static str, fields: &[Word]) -> Flow<Id> {
+/// A zeroed instance in static memory, as a compiler would emit it.
+pub fn immortal(m: &mut Machine<'_>, name: &'static str) -> Flow<Id> {
     let class = class_named(m, name)?;
     let object = m.rt.memory.allocate_static(IMMORTAL_SIZE)?;
-    m.rt.memory.store_word(object, class)?;
-    set_fields(m, object, fields).map(|()| object)
+    m.rt.memory.store_word(object, class).map(|()| object.as_object())
 }
 
 /// The one immortal instance of a class whose first ivar is `variant`.
@@ -40,7 +41,8 @@ pub fn shared(m: &mut Machine<'_>, name: &'static str, variant: Word) -> Flow<Id
     if let Some(&object) = m.state::<Shared>().0.get(&(name, variant)) {
         return Ok(object);
     }
-    let object = immortal(m, name, &[variant])?;
+    let object = immortal(m, name)?;
+    m.rt.memory.store_word(object + FIRST_IVAR, variant)?;
     m.state::<Shared>().0.insert((name, variant), object);
     Ok(object)
 }
@@ -69,7 +71,7 @@ impl Cluster {
 }
 
 /// What a primitive method does in an abstract class. `name` is like `NSArray count`.
-pub fn abstract_method(m: &mut Machine<'_>, receiver: Id, name: &str) -> Flow<Word> {
+pub fn abstract_method<T>(m: &mut Machine<'_>, receiver: Id, name: &str) -> Flow<T> {
     let (class, selector) = (class_name_of(m, receiver)?, name.split_once(' ').unwrap_or_default().1);
     let reason = format!("*** -[{name}]: method only defined for abstract class.  Define -[{class} {selector}]!");
     raise(m, INVALID_ARGUMENT, &reason)

@@ -6,11 +6,11 @@ use super::description::counted;
 use super::exception::RANGE;
 use super::range::Range;
 use super::string;
-use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, method};
 use crate::library::libc::checked_length;
-use crate::library::support::{autorelease, convenience, instantiate, is_kind_of, retain, send_from};
-use crate::runtime::{Address, Flow, Id, NIL, Word};
+use crate::library::support::{convenience, instantiate, is_kind_of, itself, send_from};
+use crate::runtime::{Address, Class, Flow, Id, NIL};
+use crate::vm::{Machine, Reply};
 
 const IMMUTABLE: &str = "NSConcreteData";
 const MUTABLE: &str = "NSConcreteMutableData";
@@ -23,46 +23,66 @@ pub const MODULE: Module = Module {
              { void *_first; NSUInteger _count; void *_block; NSUInteger _capacity; }",
             "",
             &[
-                method("+ (instancetype)allocWithZone:(NSZone *)zone", |m, a| {
-                    allocate_behind(m, a[0], "NSData", IMMUTABLE)
+                method!("+ (instancetype)allocWithZone:(NSZone *)zone", |m, class: Class| {
+                    allocate_behind(m, class, "NSData", IMMUTABLE)
                 }),
-                method("+ (instancetype)data", |m, a| convenience(m, a, "init")),
-                method("+ (instancetype)dataWithBytes:(const void *)bytes length:(NSUInteger)length", |m, a| {
-                    convenience(m, a, "initWithBytes:length:")
+                method!("+ (instancetype)data", |m, class: Class| convenience(m, class, "init", ())),
+                method!(
+                    "+ (instancetype)dataWithBytes:(const void *)bytes length:(NSUInteger)length",
+                    |m, class: Class, bytes: Address, length: u64| {
+                        convenience(m, class, "initWithBytes:length:", (bytes, length))
+                    }
+                ),
+                method!("+ (instancetype)dataWithData:(NSData *)data", |m, class: Class, data: Id| {
+                    convenience(m, class, "initWithData:", data)
                 }),
-                method("+ (instancetype)dataWithData:(NSData *)data", |m, a| convenience(m, a, "initWithData:")),
-                method("- (instancetype)initWithBytes:(const void *)bytes length:(NSUInteger)length", append_bytes),
-                method("- (instancetype)initWithData:(NSData *)data", append_data),
-                method("- (NSUInteger)length", |m, a| buffer(a[0]).count(m)),
-                method("- (const void *)bytes __attribute__((objc_returns_inner_pointer))", |m, a| {
-                    buffer(a[0]).address(m, 0)
+                method!(
+                    "- (instancetype)initWithBytes:(const void *)bytes length:(NSUInteger)length",
+                    |m, this: Id, bytes: Address, length: u64| append_bytes(m, this, bytes, length).map(|()| this)
+                ),
+                method!("- (instancetype)initWithData:(NSData *)data", async |m, this: Id, data: Id| {
+                    append_data(m, this, data).await.map(|()| this)
                 }),
-                method("- (void)getBytes:(void *)buffer length:(NSUInteger)length", |m, a| {
-                    let bytes = buffer(a[0]).bytes(m, 0, a[3].min(buffer(a[0]).count(m)?))?;
-                    m.rt.memory.write(a[2], &bytes).map(|()| 0)
+                method!("- (NSUInteger)length", |m, this: Id| buffer(this).count(m)),
+                method!("- (const void *)bytes __attribute__((objc_returns_inner_pointer))", |m, this: Id| {
+                    buffer(this).address(m, 0)
                 }),
-                method("- (void)getBytes:(void *)buffer range:(NSRange)range", |m, a| {
-                    let bytes = part(m, a[0], "getBytes:range:", a[3])?;
-                    m.rt.memory.write(a[2], &bytes).map(|()| 0)
+                method!(
+                    "- (void)getBytes:(void *)buffer length:(NSUInteger)length",
+                    |m, this: Id, destination: Address, length: u64| {
+                        let bytes = buffer(this).bytes(m, 0, length.min(buffer(this).count(m)?))?;
+                        m.rt.memory.write(destination, &bytes)
+                    }
+                ),
+                method!(
+                    "- (void)getBytes:(void *)buffer range:(NSRange)range",
+                    |m, this: Id, buffer: Address, range: Range| {
+                        let bytes = part(m, this, "getBytes:range:", range)?;
+                        m.rt.memory.write(buffer, &bytes)
+                    }
+                ),
+                method!("- (NSData *)subdataWithRange:(NSRange)range", async |m, this: Id, range: Range| {
+                    let bytes = part(m, this, "subdataWithRange:", range)?;
+                    new(m, &bytes).await
                 }),
-                method("- (NSData *)subdataWithRange:(NSRange)range", |m, a| {
-                    let bytes = part(m, a[0], "subdataWithRange:", a[2])?;
-                    new(m, &bytes)
+                method!("- (BOOL)isEqualToData:(NSData *)other", is_equal),
+                method!("- (BOOL)isEqual:(id)other", is_equal),
+                method!("- (NSUInteger)hash", async |m, this: Id| Ok(hash(&bytes(m, this).await?))),
+                method!("- (NSString *)description", async |m, this: Id| {
+                    let text = hex_description(&bytes(m, this).await?);
+                    string::new(m, &text).await
                 }),
-                method("- (BOOL)isEqualToData:(NSData *)other", is_equal),
-                method("- (BOOL)isEqual:(id)other", is_equal),
-                method("- (NSUInteger)hash", |m, a| Ok(hash(&bytes(m, a[0])?))),
-                method("- (NSString *)description", |m, a| {
-                    let text = hex_description(&bytes(m, a[0])?);
-                    string::new(m, &text)
+                method!("- (id)copyWithZone:(NSZone *)zone", async |m, this: Id| {
+                    if is_kind_of(m, this, "NSMutableData")? {
+                        copy(m, this, IMMUTABLE).await
+                    } else {
+                        m.retain(this).await
+                    }
                 }),
-                method("- (id)copyWithZone:(NSZone *)zone", |m, a| {
-                    if is_kind_of(m, a[0], "NSMutableData")? { copy(m, a[0], IMMUTABLE) } else { retain(m, a[0]) }
-                }),
-                method("- (id)mutableCopyWithZone:(NSZone *)zone", |m, a| copy(m, a[0], MUTABLE)),
-                method("- (void)dealloc", |m, a| {
-                    buffer(a[0]).clear(m)?;
-                    send_from(m, a[0], "NSObject", "dealloc", &[])
+                method!("- (id)mutableCopyWithZone:(NSZone *)zone", async |m, this: Id| copy(m, this, MUTABLE).await),
+                method!("- (void)dealloc", async |m, this: Id| {
+                    buffer(this).clear(m)?;
+                    send_from::<()>(m, this, "NSObject", "dealloc", ()).await
                 }),
             ],
         ),
@@ -70,23 +90,25 @@ pub const MODULE: Module = Module {
             "@interface NSMutableData : NSData",
             "",
             &[
-                method("+ (instancetype)allocWithZone:(NSZone *)zone", |m, a| {
-                    allocate_behind(m, a[0], "NSMutableData", MUTABLE)
+                method!("+ (instancetype)allocWithZone:(NSZone *)zone", |m, class: Class| {
+                    allocate_behind(m, class, "NSMutableData", MUTABLE)
                 }),
-                method("+ (instancetype)dataWithCapacity:(NSUInteger)capacity", |m, a| {
-                    convenience(m, a, "initWithCapacity:")
+                method!("+ (instancetype)dataWithCapacity:(NSUInteger)capacity", |m, class: Class, capacity: u64| {
+                    convenience(m, class, "initWithCapacity:", capacity)
                 }),
-                method("+ (instancetype)dataWithLength:(NSUInteger)length", |m, a| {
-                    convenience(m, a, "initWithLength:")
+                method!("+ (instancetype)dataWithLength:(NSUInteger)length", |m, class: Class, length: u64| {
+                    convenience(m, class, "initWithLength:", length)
                 }),
-                method("- (instancetype)initWithCapacity:(NSUInteger)capacity", |_, a| Ok(a[0])),
-                method("- (instancetype)initWithLength:(NSUInteger)length", set_length),
-                method("- (void *)mutableBytes __attribute__((objc_returns_inner_pointer))", |m, a| {
-                    buffer(a[0]).address(m, 0)
+                method!("- (instancetype)initWithCapacity:(NSUInteger)capacity", itself),
+                method!("- (instancetype)initWithLength:(NSUInteger)length", |m, this: Id, length: u64| {
+                    set_length(m, this, length).map(|()| this)
                 }),
-                method("- (void)setLength:(NSUInteger)length", set_length),
-                method("- (void)appendBytes:(const void *)bytes length:(NSUInteger)length", append_bytes),
-                method("- (void)appendData:(NSData *)data", append_data),
+                method!("- (void *)mutableBytes __attribute__((objc_returns_inner_pointer))", |m, this: Id| {
+                    buffer(this).address(m, 0)
+                }),
+                method!("- (void)setLength:(NSUInteger)length", set_length),
+                method!("- (void)appendBytes:(const void *)bytes length:(NSUInteger)length", append_bytes),
+                method!("- (void)appendData:(NSData *)data", append_data),
             ],
         ),
         class("@interface NSConcreteData : NSData", "", &[]).with_summary(summary),
@@ -107,63 +129,68 @@ pub fn read(m: &Machine<'_>, address: Address, size: u64) -> Flow<Vec<u8>> {
     if size == 0 { Ok(Vec::new()) } else { m.rt.memory.read(address, size) }
 }
 
-pub fn bytes(m: &mut Machine<'_>, data: Id) -> Flow<Vec<u8>> {
-    let (address, length) = (m.send(data, "bytes", &[])?, m.send(data, "length", &[])?);
+pub async fn bytes(m: &mut Machine<'_>, data: Id) -> Flow<Vec<u8>> {
+    let (address, length) =
+        (m.send_for::<Address>(data, "bytes", ()).await?, m.send_for::<u64>(data, "length", ()).await?);
     read(m, address, length)
 }
 
-pub fn new(m: &mut Machine<'_>, bytes: &[u8]) -> Flow<Id> {
-    let data = instantiate(m, IMMUTABLE, &[])?;
-    append(m, data, bytes)?;
-    autorelease(m, data)
+/// An autoreleased NSData.
+pub fn new(m: &mut Machine<'_>, bytes: &[u8]) -> Reply<Id> {
+    Reply::attempt(|| {
+        let data = instantiate(m, IMMUTABLE)?;
+        append(m, data, bytes)?;
+        Ok(m.autorelease(data))
+    })
 }
 
 /// A copy of some bytes that lasts as long as the current pool.
-pub fn temporary(m: &mut Machine<'_>, bytes: &[u8]) -> Flow<Address> {
-    buffer(new(m, bytes)?).address(m, 0)
+pub async fn temporary(m: &mut Machine<'_>, bytes: &[u8]) -> Flow<Address> {
+    buffer(new(m, bytes).await?).address(m, 0)
 }
 
-fn copy(m: &mut Machine<'_>, data: Id, class: &'static str) -> Flow<Id> {
-    let (bytes, copy) = (bytes(m, data)?, instantiate(m, class, &[])?);
-    append(m, copy, &bytes)
+async fn copy(m: &mut Machine<'_>, data: Id, class: &'static str) -> Flow<Id> {
+    let (bytes, copy) = (bytes(m, data).await?, instantiate(m, class)?);
+    append(m, copy, &bytes).map(|()| copy)
 }
 
-fn append(m: &Machine<'_>, data: Id, bytes: &[u8]) -> Flow<Id> {
-    buffer(data).splice(m, buffer(data).count(m)?, 0, bytes).map(|()| data)
+fn append(m: &Machine<'_>, data: Id, bytes: &[u8]) -> Flow<()> {
+    buffer(data).splice(m, buffer(data).count(m)?, 0, bytes)
 }
 
-fn append_bytes(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Id> {
-    append(m, a[0], &read(m, a[2], a[3])?)
+fn append_bytes(m: &mut Machine<'_>, this: Id, bytes: Address, length: u64) -> Flow<()> {
+    append(m, this, &read(m, bytes, length)?)
 }
 
-pub fn append_all(m: &mut Machine<'_>, data: Id, bytes: Option<Vec<u8>>) -> Flow<Id> {
+/// Appends the bytes and gives the data. With no bytes it fails as an initializer does: it releases the data.
+pub async fn append_all(m: &mut Machine<'_>, data: Id, bytes: Option<Vec<u8>>) -> Flow<Id> {
     match bytes {
-        Some(bytes) => append(m, data, &bytes),
-        None => m.rt.release(m, data).map(|_| NIL),
+        Some(bytes) => append(m, data, &bytes).map(|()| data),
+        None => m.release(data).await.map(|()| NIL),
     }
 }
 
-fn append_data(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Id> {
-    let bytes = bytes(m, a[2])?;
-    append(m, a[0], &bytes)
+async fn append_data(m: &mut Machine<'_>, this: Id, data: Id) -> Flow<()> {
+    let bytes = bytes(m, data).await?;
+    append(m, this, &bytes)
 }
 
-fn set_length(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Id> {
-    let length = buffer(a[0]).count(m)?;
-    let zeros = vec![0; checked_length(a[2].saturating_sub(length))?];
-    buffer(a[0]).splice(m, length.min(a[2]), length.saturating_sub(a[2]), &zeros).map(|()| a[0])
+fn set_length(m: &mut Machine<'_>, this: Id, length: u64) -> Flow<()> {
+    let old_length = buffer(this).count(m)?;
+    let zeros = vec![0; checked_length(length.saturating_sub(old_length))?];
+    buffer(this).splice(m, old_length.min(length), old_length.saturating_sub(length), &zeros)
 }
 
-fn part(m: &mut Machine<'_>, data: Id, selector: &str, range: Address) -> Flow<Vec<u8>> {
-    let (range, length) = (Range::at(m, range)?, buffer(data).count(m)?);
+fn part(m: &mut Machine<'_>, data: Id, selector: &str, range: Range) -> Flow<Vec<u8>> {
+    let length = buffer(data).count(m)?;
     if !range.fits(length) {
         return complain(m, RANGE, data, selector, &format!("range {range} exceeds data length {length}"));
     }
     buffer(data).bytes(m, range.location, range.length)
 }
 
-fn is_equal(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    Ok((is_kind_of(m, a[2], "NSData")? && bytes(m, a[0])? == bytes(m, a[2])?).into())
+async fn is_equal(m: &mut Machine<'_>, this: Id, other: Id) -> Flow<bool> {
+    Ok(is_kind_of(m, other, "NSData")? && bytes(m, this).await? == bytes(m, other).await?)
 }
 
 /// Long data shows its first 16 bytes and its last 8.
@@ -179,6 +206,6 @@ pub fn hex_description(bytes: &[u8]) -> String {
     format!("{{length = {length}, bytes = 0x{shown}}}")
 }
 
-pub fn hash(bytes: &[u8]) -> Word {
+pub fn hash(bytes: &[u8]) -> u64 {
     bytes.iter().take(80).fold(0, |sum, &byte| sum.wrapping_mul(257).wrapping_add(byte.into()))
 }

@@ -2,14 +2,14 @@
 
 use super::exception::{INVALID_ARGUMENT, raise};
 use super::{describe, number, property_list, string};
-use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, method, roots};
-use crate::library::support::{Field, dealloc, holds, instantiate, is_kind_of};
-use crate::runtime::{Flow, Id, NIL, Word};
+use crate::library::support::{Field, dealloc, field, holds, instantiate, is_kind_of, yes};
+use crate::runtime::{Flow, Id, NIL};
+use crate::vm::{Machine, Reply};
 
 const CLASS: &str = "NSUserDefaults";
-const VALUES: Field = Field(CLASS, "_values");
-const REGISTERED: Field = Field(CLASS, "_registered");
+const VALUES: Field<Id> = field!(CLASS, "_values");
+const REGISTERED: Field<Id> = field!(CLASS, "_registered");
 
 #[derive(Default)]
 struct Standard(Id);
@@ -21,47 +21,82 @@ pub const MODULE: Module = Module {
             "@interface NSUserDefaults : NSObject { id _values; id _registered; }",
             "Starts empty in every run, and is never saved. A key can be observed.",
             &[
-                method("+ (NSUserDefaults *)standardUserDefaults", |m, _| {
+                method!("+ (NSUserDefaults *)standardUserDefaults", |m| {
                     if m.state::<Standard>().0 == NIL {
-                        m.state::<Standard>().0 = instantiate(m, CLASS, &[])?;
+                        let standard = instantiate(m, CLASS)?;
+                        m.state::<Standard>().0 = standard;
                     }
                     Ok(m.state::<Standard>().0)
                 }),
-                method("- (id)objectForKey:(NSString *)key", |m, a| {
-                    match m.send(VALUES.get(m, a[0])?, "objectForKey:", &[a[2]])? {
-                        NIL => m.send(REGISTERED.get(m, a[0])?, "objectForKey:", &[a[2]]),
+                method!("- (id)objectForKey:(NSString *)key", async |m, this: Id, key: Id| {
+                    match m.send(VALUES.get(m, this)?, "objectForKey:", key).await? {
+                        NIL => m.send(REGISTERED.get(m, this)?, "objectForKey:", key).await,
                         value => Ok(value),
                     }
                 }),
-                method("- (void)setObject:(id)value forKey:(NSString *)key", |m, a| store(m, a[0], a[2], a[3])),
-                method("- (void)removeObjectForKey:(NSString *)key", |m, a| store(m, a[0], NIL, a[2])),
-                method("- (id)valueForKey:(NSString *)key", |m, a| m.send(a[0], "objectForKey:", &[a[2]])),
-                method("- (void)setValue:(id)value forKey:(NSString *)key", |m, a| set(m, a, a[2])),
-                method("- (void)registerDefaults:(NSDictionary<NSString *, id> *)values", |m, a| {
-                    let registered = REGISTERED.get_or_new(m, a[0], "NSMutableDictionary")?;
-                    m.send(registered, "addEntriesFromDictionary:", &[a[2]])
+                method!("- (void)setObject:(id)value forKey:(NSString *)key", store),
+                method!("- (void)removeObjectForKey:(NSString *)key", async |m, this: Id, key: Id| {
+                    store(m, this, NIL, key).await
                 }),
-                method("- (NSString *)stringForKey:(NSString *)key", |m, a| match get(m, a, "NSNumber")? {
-                    NIL => get(m, a, "NSString"),
-                    number => m.send(number, "stringValue", &[]),
+                method!("- (id)valueForKey:(NSString *)key", |m, this: Id, key: Id| m.send(this, "objectForKey:", key)),
+                method!("- (void)setValue:(id)value forKey:(NSString *)key", set_object),
+                method!(
+                    "- (void)registerDefaults:(NSDictionary<NSString *, id> *)values",
+                    async |m, this: Id, values: Id| {
+                        let registered = REGISTERED.get_or_new(m, this, "NSMutableDictionary").await?;
+                        m.send_for::<()>(registered, "addEntriesFromDictionary:", values).await
+                    }
+                ),
+                method!(
+                    "- (NSString *)stringForKey:(NSString *)key",
+                    async |m, this: Id, key: Id| match value_of_class(m, this, key, "NSNumber").await? {
+                        NIL => value_of_class(m, this, key, "NSString").await,
+                        number => m.send(number, "stringValue", ()).await,
+                    }
+                ),
+                method!("- (NSArray *)arrayForKey:(NSString *)key", async |m, this: Id, key: Id| {
+                    value_of_class(m, this, key, "NSArray").await
                 }),
-                method("- (NSArray *)arrayForKey:(NSString *)key", |m, a| get(m, a, "NSArray")),
-                method("- (NSDictionary *)dictionaryForKey:(NSString *)key", |m, a| get(m, a, "NSDictionary")),
-                method("- (NSData *)dataForKey:(NSString *)key", |m, a| get(m, a, "NSData")),
-                method("- (NSInteger)integerForKey:(NSString *)key", |m, a| scalar(m, a, "integerValue")),
-                method("- (float)floatForKey:(NSString *)key", |m, a| scalar(m, a, "floatValue")),
-                method("- (double)doubleForKey:(NSString *)key", |m, a| scalar(m, a, "doubleValue")),
-                method("- (BOOL)boolForKey:(NSString *)key", |m, a| scalar(m, a, "boolValue")),
-                method("- (void)setInteger:(NSInteger)value forKey:(NSString *)key", |m, a| {
-                    number::signed(m, a.int(2)).and_then(|value| set(m, a, value))
+                method!("- (NSDictionary *)dictionaryForKey:(NSString *)key", async |m, this: Id, key: Id| {
+                    value_of_class(m, this, key, "NSDictionary").await
                 }),
-                method("- (void)setFloat:(float)value forKey:(NSString *)key", set_real),
-                method("- (void)setDouble:(double)value forKey:(NSString *)key", set_real),
-                method("- (void)setBool:(BOOL)value forKey:(NSString *)key", |m, a| {
-                    number::boolean(m, a.flag(2)).and_then(|value| set(m, a, value))
+                method!("- (NSData *)dataForKey:(NSString *)key", async |m, this: Id, key: Id| {
+                    value_of_class(m, this, key, "NSData").await
                 }),
-                method("- (BOOL)synchronize", |_, _| Ok(1)),
-                method("- (void)dealloc", |m, a| dealloc(m, CLASS, a[0], &[VALUES, REGISTERED])),
+                method!("- (NSInteger)integerForKey:(NSString *)key", async |m, this: Id, key: Id| {
+                    let value = number_or_string(m, this, key).await?;
+                    m.send_for::<i64>(value, "integerValue", ()).await
+                }),
+                method!("- (float)floatForKey:(NSString *)key", async |m, this: Id, key: Id| {
+                    let value = number_or_string(m, this, key).await?;
+                    m.send_for::<f64>(value, "floatValue", ()).await
+                }),
+                method!("- (double)doubleForKey:(NSString *)key", async |m, this: Id, key: Id| {
+                    let value = number_or_string(m, this, key).await?;
+                    m.send_for::<f64>(value, "doubleValue", ()).await
+                }),
+                method!("- (BOOL)boolForKey:(NSString *)key", async |m, this: Id, key: Id| {
+                    let value = number_or_string(m, this, key).await?;
+                    m.send_for::<bool>(value, "boolValue", ()).await
+                }),
+                method!(
+                    "- (void)setInteger:(NSInteger)value forKey:(NSString *)key",
+                    async |m, this: Id, value: i64, key: Id| {
+                        let number = number::signed(m, value).await?;
+                        set_object(m, this, number, key).await
+                    }
+                ),
+                method!("- (void)setFloat:(float)value forKey:(NSString *)key", set_real),
+                method!("- (void)setDouble:(double)value forKey:(NSString *)key", set_real),
+                method!(
+                    "- (void)setBool:(BOOL)value forKey:(NSString *)key",
+                    async |m, this: Id, value: bool, key: Id| {
+                        let number = number::boolean(m, value)?;
+                        set_object(m, this, number, key).await
+                    }
+                ),
+                method!("- (BOOL)synchronize", yes),
+                method!("- (void)dealloc", async |m, this: Id| dealloc(m, CLASS, this, &[VALUES, REGISTERED]).await),
             ],
         ),
         roots(|m| {
@@ -71,30 +106,33 @@ pub const MODULE: Module = Module {
 };
 
 /// The key's value, if it is of this class.
-fn get(m: &mut Machine<'_>, a: &Arguments<'_>, class: &'static str) -> Flow<Id> {
-    let value = m.send(a[0], "objectForKey:", &[a[2]])?;
+async fn value_of_class(m: &mut Machine<'_>, defaults: Id, key: Id, class: &'static str) -> Flow<Id> {
+    let value = m.send(defaults, "objectForKey:", key).await?;
     Ok(if is_kind_of(m, value, class)? { value } else { NIL })
 }
 
-fn scalar(m: &mut Machine<'_>, a: &Arguments<'_>, accessor: &str) -> Flow<Word> {
-    let value = get(m, a, "NSNumber")? | get(m, a, "NSString")?;
-    m.send(value, accessor, &[])
+/// The key's value, if it is one that a scalar can be read from.
+async fn number_or_string(m: &mut Machine<'_>, defaults: Id, key: Id) -> Flow<Id> {
+    let number = value_of_class(m, defaults, key, "NSNumber").await?;
+    let string = value_of_class(m, defaults, key, "NSString").await?;
+    Ok(if number.is_nil() { string } else { number })
 }
 
-fn set(m: &mut Machine<'_>, a: &Arguments<'_>, value: Id) -> Flow<Word> {
-    m.send(a[0], "setObject:forKey:", &[value, a[3]])
+fn set_object(m: &mut Machine<'_>, this: Id, value: Id, key: Id) -> Reply<()> {
+    m.send_for(this, "setObject:forKey:", (value, key))
 }
 
-fn set_real(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    number::double(m, a.float(2)).and_then(|value| set(m, a, value))
+async fn set_real(m: &mut Machine<'_>, this: Id, value: f64, key: Id) -> Flow<()> {
+    let number = number::double(m, value).await?;
+    set_object(m, this, number, key).await
 }
 
-fn store(m: &mut Machine<'_>, defaults: Id, value: Id, key: Id) -> Flow<Word> {
-    let copy = match property_list::value(m, value, 0)? {
-        Some(list) => property_list::object(m, &list, 0)?,
+async fn store(m: &mut Machine<'_>, defaults: Id, value: Id, key: Id) -> Flow<()> {
+    let copy = match property_list::value(m, value, 0).await? {
+        Some(list) => property_list::object(m, &list, 0).await?,
         None if value == NIL => NIL,
         None => {
-            let (value, key) = (describe(m, value)?, string::text(m, key)?);
+            let (value, key) = (describe(m, value).await?, string::text(m, key).await?);
             return raise(
                 m,
                 INVALID_ARGUMENT,
@@ -102,8 +140,8 @@ fn store(m: &mut Machine<'_>, defaults: Id, value: Id, key: Id) -> Flow<Word> {
             );
         }
     };
-    let values = VALUES.get_or_new(m, defaults, "NSMutableDictionary")?;
-    m.send(defaults, "willChangeValueForKey:", &[key])?;
-    m.send(values, "setObject:forKeyedSubscript:", &[copy, key])?;
-    m.send(defaults, "didChangeValueForKey:", &[key])
+    let values = VALUES.get_or_new(m, defaults, "NSMutableDictionary").await?;
+    m.send_for::<()>(defaults, "willChangeValueForKey:", key).await?;
+    m.send_for::<()>(values, "setObject:forKeyedSubscript:", (copy, key)).await?;
+    m.send_for::<()>(defaults, "didChangeValueForKey:", key).await
 }

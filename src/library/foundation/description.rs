@@ -3,11 +3,11 @@
 use std::fmt::Write;
 
 use super::{array, dictionary, set, string};
-use crate::interp::Machine;
 use crate::library::entry::{Method, method};
 use crate::library::libc::checked_length;
 use crate::library::support::is_kind_of;
-use crate::runtime::{Class, Fault, Flow, Id, NIL, Word};
+use crate::runtime::{Class, Fault, Flow, Id, NIL};
+use crate::vm::Machine;
 
 /// How deep collections may lie inside each other, to be described or read from a file.
 const MAX_NESTING: usize = 256;
@@ -16,45 +16,45 @@ const WITH_LOCALE: &str = "descriptionWithLocale:";
 const WITH_INDENT: &str = "descriptionWithLocale:indent:";
 
 /// What `%@` prints.
-pub fn describe(m: &mut Machine<'_>, object: Id) -> Flow<String> {
-    Ok(String::from_utf16_lossy(&formatted_units(m, object)?))
+pub async fn describe(m: &mut Machine<'_>, object: Id) -> Flow<String> {
+    Ok(String::from_utf16_lossy(&formatted_units(m, object).await?))
 }
 
 /// What `po` prints: the `debugDescription`, as in LLDB, except that an array keeps its property list text.
-pub fn describe_for_debugger(m: &mut Machine<'_>, object: Id) -> Flow<String> {
+pub async fn describe_for_debugger(m: &mut Machine<'_>, object: Id) -> Flow<String> {
     let (rt, selector) = (m.rt, m.rt.selector("debugDescription")?);
     let has_own = |class: &Class| rt.own_method(*class, selector).is_ok_and(|method| method.is_some());
     let owner = rt.ancestry(rt.class_of(object)?)?.into_iter().find(has_own);
     if owner.is_none_or(|owner| ["NSObject", "NSProxy", "NSArray"].contains(&&*rt.class_name(owner))) {
-        return Ok(String::from_utf16_lossy(&description_units(m, object)?));
+        return Ok(String::from_utf16_lossy(&description_units(m, object).await?));
     }
-    let text = m.send_selector(object, selector, &[])?;
-    Ok(describe(m, text)?.trim_end_matches('\n').into())
+    let text = m.send_selector::<Id>(object, selector, ()).await?;
+    Ok(describe(m, text).await?.trim_end_matches('\n').into())
 }
 
-pub fn description_units(m: &mut Machine<'_>, object: Id) -> Flow<Vec<u16>> {
-    ask_for_text(m, object, "description", &[])
+pub async fn description_units(m: &mut Machine<'_>, object: Id) -> Flow<Vec<u16>> {
+    ask_for_text(m, object, "description", &[]).await
 }
 
 /// What `%@` prints: the `descriptionWithLocale:` of an object that has one, or else its `description`.
-pub fn formatted_units(m: &mut Machine<'_>, object: Id) -> Flow<Vec<u16>> {
+pub async fn formatted_units(m: &mut Machine<'_>, object: Id) -> Flow<Vec<u16>> {
     if has_method(m, object, WITH_LOCALE)? {
-        ask_for_text(m, object, WITH_LOCALE, &[NIL])
+        ask_for_text(m, object, WITH_LOCALE, &[NIL]).await
     } else {
-        description_units(m, object)
+        description_units(m, object).await
     }
 }
 
-fn ask_for_text(m: &mut Machine<'_>, object: Id, selector: &str, arguments: &[Word]) -> Flow<Vec<u16>> {
-    match m.send(object, selector, arguments)? {
+async fn ask_for_text(m: &mut Machine<'_>, object: Id, selector: &str, arguments: &[Id]) -> Flow<Vec<u16>> {
+    match m.send(object, selector, arguments).await? {
         NIL => Ok(string::utf16("(null)")),
-        description => string::units(m, description),
+        description => string::units(m, description).await,
     }
 }
 
 fn has_method(m: &Machine<'_>, object: Id, name: &str) -> Flow<bool> {
     // A damaged object is left for the send that follows to diagnose.
-    let Some(class) = m.rt.peek_class(object).filter(|_| object != NIL) else { return Ok(false) };
+    let Some(class) = m.rt.peek_class(object).filter(|_| !object.is_nil()) else { return Ok(false) };
     Ok(m.rt.find_method(class, m.rt.selector(name)?).is_ok_and(|method| method.is_some()))
 }
 
@@ -68,22 +68,27 @@ pub fn check_nesting(level: usize) -> Flow<()> {
 
 /// The methods of an array, a dictionary or a set. Each calls the next, so that a category can override any of them.
 pub const DESCRIBING: &[Method] = &[
-    method("- (NSString *)description", |m, a| m.send(a[0], WITH_LOCALE, &[NIL])),
-    method("- (NSString *)descriptionWithLocale:(id)locale", |m, a| m.send(a[0], WITH_INDENT, &[a[2], 0])),
-    method("- (NSString *)descriptionWithLocale:(id)locale indent:(NSUInteger)level", |m, a| {
-        let (mut text, level) = (String::new(), usize::try_from(a[3]).unwrap_or(usize::MAX));
-        check_nesting(level)?;
-        if is_kind_of(m, a[0], "NSDictionary")? {
-            write_dictionary(m, &mut text, a[0], level)?;
-        } else if is_kind_of(m, a[0], "NSArray")? {
-            let elements = array::elements(m, a[0])?;
-            write_list(m, &mut text, &elements, level, Container::Array)?;
-        } else {
-            let elements = set::elements(m, a[0])?;
-            write_list(m, &mut text, &elements, level, Container::Set)?;
-        }
-        string::new(m, &text)
+    method!("- (NSString *)description", |m, this: Id| m.send(this, WITH_LOCALE, NIL)),
+    method!("- (NSString *)descriptionWithLocale:(id)locale", |m, this: Id, locale: Id| {
+        m.send(this, WITH_INDENT, (locale, 0_u64))
     }),
+    method!(
+        "- (NSString *)descriptionWithLocale:(id)locale indent:(NSUInteger)level",
+        async |m, this: Id, _locale: Id, level: u64| {
+            let (mut text, level) = (String::new(), usize::try_from(level).unwrap_or(usize::MAX));
+            check_nesting(level)?;
+            if is_kind_of(m, this, "NSDictionary")? {
+                write_dictionary(m, &mut text, this, level).await?;
+            } else if is_kind_of(m, this, "NSArray")? {
+                let elements = array::elements(m, this).await?;
+                write_list(m, &mut text, &elements, level, Container::Array).await?;
+            } else {
+                let elements = set::elements(m, this).await?;
+                write_list(m, &mut text, &elements, level, Container::Set).await?;
+            }
+            string::new(m, &text).await
+        }
+    ),
 ];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -94,41 +99,47 @@ enum Container {
 }
 
 /// A dictionary quotes a set like any other object. A set quotes only its strings.
-fn write_object(m: &mut Machine<'_>, text: &mut String, object: Id, level: usize, within: Container) -> Flow<()> {
+async fn write_object(m: &mut Machine<'_>, text: &mut String, object: Id, level: usize, within: Container) -> Flow<()> {
     checked_length(text.len() as u64)?;
     m.check_interrupt()?;
     if is_kind_of(m, object, "NSString")? {
-        write_quoted(text, &string::units(m, object)?);
+        write_quoted(text, &string::units(m, object).await?);
     } else if has_method(m, object, WITH_INDENT)?
         && !(within == Container::Dictionary && is_kind_of(m, object, "NSSet")?)
     {
-        let nested = m.send(object, WITH_INDENT, &[NIL, level as Word])?;
-        text.push_str(&string::text(m, nested)?);
+        let nested = m.send(object, WITH_INDENT, (NIL, level as u64)).await?;
+        text.push_str(&string::text(m, nested).await?);
     } else if within == Container::Set || is_kind_of(m, object, "NSData")? {
-        text.push_str(&describe(m, object)?);
+        text.push_str(&describe(m, object).await?);
     } else {
-        write_quoted(text, &formatted_units(m, object)?);
+        write_quoted(text, &formatted_units(m, object).await?);
     }
     Ok(())
 }
 
-fn write_list(m: &mut Machine<'_>, text: &mut String, elements: &[Id], level: usize, list: Container) -> Flow<()> {
+async fn write_list(
+    m: &mut Machine<'_>,
+    text: &mut String,
+    elements: &[Id],
+    level: usize,
+    list: Container,
+) -> Flow<()> {
     let brackets = if list == Container::Set { ("{(", ")}") } else { ("(", ")") };
     let indent = INDENT.repeat(level);
     text.extend([&indent, brackets.0, "\n"]);
     for (index, &element) in elements.iter().enumerate() {
         text.extend([&indent, INDENT]);
-        write_object(m, text, element, level + 1, list)?;
+        write_object(m, text, element, level + 1, list).await?;
         text.push_str(if index + 1 < elements.len() { ",\n" } else { "\n" });
     }
     text.extend([&indent, brackets.1]);
     Ok(())
 }
 
-fn write_dictionary(m: &mut Machine<'_>, text: &mut String, object: Id, level: usize) -> Flow<()> {
+async fn write_dictionary(m: &mut Machine<'_>, text: &mut String, object: Id, level: usize) -> Flow<()> {
     let mut entries = Vec::new();
-    for (key, value) in dictionary::entries(m, object)? {
-        let name = if is_kind_of(m, key, "NSString")? { Some(string::units(m, key)?) } else { None };
+    for (key, value) in dictionary::entries(m, object).await? {
+        let name = if is_kind_of(m, key, "NSString")? { Some(string::units(m, key).await?) } else { None };
         entries.push((name, key, value));
     }
     if entries.iter().all(|(name, ..)| name.is_some()) {
@@ -138,9 +149,9 @@ fn write_dictionary(m: &mut Machine<'_>, text: &mut String, object: Id, level: u
     text.extend([&indent, "{\n"]);
     for (_, key, value) in entries {
         text.extend([&indent, INDENT]);
-        write_object(m, text, key, level + 1, Container::Dictionary)?;
+        write_object(m, text, key, level + 1, Container::Dictionary).await?;
         text.push_str(" = ");
-        write_object(m, text, value, level + 1, Container::Dictionary)?;
+        write_object(m, text, value, level + 1, Container::Dictionary).await?;
         text.push_str(";\n");
     }
     text.extend([&indent, "}"]);

@@ -1,32 +1,32 @@
 //! Walking a collection by `for…in`, by block or by NSEnumerator, and noticing when it changes meanwhile.
 
+use std::future::poll_fn;
+use std::pin::Pin;
+
 use super::array;
-use super::buffer::{OWNER_FIELD, bytes_of};
+use super::buffer::{HEADER_END, bytes_of};
 use super::cluster::abstract_method;
 use super::exception::{GENERIC, raise};
-use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, declare, method};
 use crate::library::libc::checked_length;
-use crate::library::support::{
-    autorelease, class_name_of, dealloc_releasing, field, in_pool, instantiate, is_yes, private_class, retain,
-    set_field,
-};
-use crate::runtime::{Address, Flow, Id, NIL, Word};
+use crate::library::support::{Field, class_name_of, field, in_pool, instantiate, private_class, send_from};
+use crate::runtime::{Address, CallArguments, Flow, Id, NIL, Sel, Word, words};
+use crate::vm::Machine;
 
-/// Each mutable collection of the library's counts its changes in this ivar.
-const MUTATIONS: u64 = OWNER_FIELD;
+/// Arrays and tables alike count their changes in a `_mutations` ivar at this offset.
+const MUTATIONS_OFFSET: u64 = HEADER_END;
 const COUNTING: [&str; 6] =
     ["__NSArrayM", "__NSCFDictionary", "__NSDictionaryM", "__NSSetM", "NSConcreteMapTable", "NSConcreteHashTable"];
-pub const REVERSE: Word = 2;
+pub const REVERSE: u64 = 2;
 pub const FAST_ENUMERATION: &str = "- (NSUInteger)countByEnumeratingWithState:(NSFastEnumerationState *)state \
                                     objects:(id __unsafe_unretained *)buffer count:(NSUInteger)room";
 
-/// An enumerator's ivars.
-const ITEMS: u64 = 0;
-const COLLECTION: u64 = 1;
-const SEEN_MUTATIONS: u64 = 2;
-const NEXT: u64 = 3;
-const STEP: u64 = 4;
+const ENUMERATOR: &str = "__NSFastEnumerationEnumerator";
+const ITEMS: Field<Id> = field!(ENUMERATOR, "_items");
+const COLLECTION: Field<Id> = field!(ENUMERATOR, "_collection");
+const SEEN_MUTATIONS: Field<u64> = field!(ENUMERATOR, "_mutations");
+const NEXT: Field<u64> = field!(ENUMERATOR, "_next");
+const STEP: Field<i64> = field!(ENUMERATOR, "_step");
 /// Where `extra` starts in NSFastEnumerationState.
 const EXTRA_OFFSET: u64 = 24;
 
@@ -52,16 +52,17 @@ pub const MODULE: Module = Module {
             "@interface NSEnumerator<ObjectType> : NSObject <NSFastEnumeration>",
             "A subclass supplies `nextObject`.",
             &[
-                method("- (ObjectType)nextObject", |m, a| abstract_method(m, a[0], "NSEnumerator nextObject")),
-                method("- (NSArray<ObjectType> *)allObjects", |m, a| {
-                    let rest = drain(m, a[0])?;
-                    array::new(m, &rest)
+                method!("- (ObjectType)nextObject", |m, this: Id| {
+                    abstract_method::<Id>(m, this, "NSEnumerator nextObject")
                 }),
-                method(FAST_ENUMERATION, |m, a| {
-                    let next = m.send(a[0], "nextObject", &[])?;
-                    m.rt.memory.store_word(a[3], next)?;
-                    m.rt.memory.write(a[2], &bytes_of(&[1, a[3], a[2].wrapping_add(EXTRA_OFFSET), 0]))?;
-                    Ok((next != NIL).into())
+                method!("- (NSArray<ObjectType> *)allObjects", async |m, this: Id| {
+                    let rest = drain(m, this).await?;
+                    array::new(m, &rest).await
+                }),
+                method!(FAST_ENUMERATION, async |m, this: Id, state: Address, buffer: Address| {
+                    let next = m.send(this, "nextObject", ()).await?;
+                    m.rt.memory.store_word(buffer, next)?;
+                    hand_out_batch(m, NIL, state, (buffer, u64::from(!next.is_nil())))
                 }),
             ],
         ),
@@ -70,22 +71,27 @@ pub const MODULE: Module = Module {
              { NSArray *_items; id _collection; NSUInteger _mutations; NSUInteger _next; NSInteger _step; }",
             "",
             &[
-                method("- (id)nextObject", next_object),
-                method("- (void)dealloc", |m, a| dealloc_releasing(m, a[0], ITEMS..COLLECTION + 1)),
+                method!("- (id)nextObject", next_object),
+                method!("- (void)dealloc", async |m, this: Id| {
+                    ITEMS.adopt(m, this, NIL).await?;
+                    COLLECTION.adopt(m, this, NIL).await?;
+                    send_from::<()>(m, this, "NSObject", "dealloc", ()).await
+                }),
             ],
         ),
     ],
 };
 
 pub fn count_mutation(m: &Machine<'_>, collection: Id) -> Flow<()> {
-    set_field(m, collection, MUTATIONS, field(m, collection, MUTATIONS)?.wrapping_add(1))
+    let counter = collection + MUTATIONS_OFFSET;
+    m.rt.memory.store_word(counter, m.rt.memory.load_word(counter)?.wrapping_add(1))
 }
 
 /// Remembers how often a collection had changed.
 #[derive(Clone, Copy)]
 pub struct Watch {
     collection: Id,
-    seen: Word,
+    seen: u64,
 }
 
 impl Watch {
@@ -107,21 +113,36 @@ pub fn was_mutated<T>(m: &mut Machine<'_>, collection: Id) -> Flow<T> {
 }
 
 fn counter(m: &Machine<'_>, collection: Id) -> Option<Address> {
-    COUNTING.contains(&private_class(m, collection)).then(|| collection.wrapping_add(8 + 8 * MUTATIONS))
+    COUNTING.contains(&private_class(m, collection)).then(|| collection + MUTATIONS_OFFSET)
 }
 
 /// `-countByEnumeratingWithState:objects:count:`, all in one batch. `items` gives a C array and its length.
-pub fn enumerate_fast(
+pub async fn enumerate_fast(
     m: &mut Machine<'_>,
-    a: &Arguments<'_>,
-    items: impl FnOnce(&mut Machine<'_>) -> Flow<(Address, u64)>,
-) -> Flow<Word> {
-    if m.rt.memory.load_word(a[2])? != 0 {
+    collection: Id,
+    state: Address,
+    items: impl AsyncFnOnce(&mut Machine<'_>) -> Flow<(Address, u64)>,
+) -> Flow<u64> {
+    if has_had_batch(m, state)? {
         return Ok(0);
     }
-    let (first, count) = items(m)?;
-    let mutations = counter(m, a[0]).unwrap_or(a[2].wrapping_add(EXTRA_OFFSET));
-    m.rt.memory.write(a[2], &bytes_of(&[1, first, mutations, 0])).map(|()| count)
+    let items = items(m).await?;
+    hand_out_batch(m, collection, state, items)
+}
+
+/// [`enumerate_fast`] for a collection that already keeps its items in a C array.
+pub fn enumerate_in_place(m: &Machine<'_>, collection: Id, state: Address, items: (Address, u64)) -> Flow<u64> {
+    if has_had_batch(m, state)? { Ok(0) } else { hand_out_batch(m, collection, state, items) }
+}
+
+fn has_had_batch(m: &Machine<'_>, state: Address) -> Flow<bool> {
+    Ok(m.rt.memory.load_word(state)? != 0)
+}
+
+/// Fills in an NSFastEnumerationState. A word of `extra` stands in for the counter of a collection that has none.
+fn hand_out_batch(m: &Machine<'_>, collection: Id, state: Address, (first, count): (Address, u64)) -> Flow<u64> {
+    let mutations = counter(m, collection).unwrap_or(state + EXTRA_OFFSET);
+    m.rt.memory.write(state, &bytes_of(&words![1_u64, first, mutations, 0_u64])).map(|()| count)
 }
 
 /// What came of one call of an enumeration block.
@@ -131,16 +152,17 @@ pub struct Outcome {
 }
 
 /// Calls a block whose last parameter is `BOOL *stop`.
-pub fn call_with_stop(m: &mut Machine<'_>, block: Id, arguments: &[Word]) -> Flow<Outcome> {
-    m.with_stack(1, |m, stop| {
-        // The real enumerators give each call a pool of its own.
-        let passed = is_yes(in_pool(m, |m| m.call_block(block, &[arguments, &[stop]].concat()))?);
-        Ok(Outcome { passed, stops: m.rt.memory.load(stop, 1)? != 0 })
-    })
+pub async fn call_with_stop(m: &mut Machine<'_>, block: Id, arguments: impl CallArguments) -> Flow<Outcome> {
+    let stop = m.scratch(1)?;
+    let mut arguments = arguments.after([]);
+    stop.address.append_to(&mut arguments);
+    // The real enumerators give each call a pool of its own.
+    let passed = in_pool(m, async |m| m.call_block(block, &arguments[..]).await).await?;
+    Ok(Outcome { passed, stops: m.rt.memory.load(stop.address, 1)? != 0 })
 }
 
 /// Calls a block with each row until it stops, or `most` have passed. Gives the rows that passed.
-pub fn visit<const N: usize>(
+pub async fn visit<const N: usize>(
     m: &mut Machine<'_>,
     collection: Id,
     block: Id,
@@ -150,7 +172,7 @@ pub fn visit<const N: usize>(
     let (watch, mut passed) = (Watch::new(m, collection)?, Vec::new());
     for row in rows {
         watch.check(m)?;
-        let outcome = call_with_stop(m, block, &row)?;
+        let outcome = call_with_stop(m, block, &row[..]).await?;
         passed.extend(outcome.passed.then_some(row));
         if outcome.stops || passed.len() >= most {
             break;
@@ -160,48 +182,72 @@ pub fn visit<const N: usize>(
 }
 
 /// `-makeObjectsPerformSelector:` and its form with an argument.
-pub fn perform_on_each(m: &mut Machine<'_>, a: &Arguments<'_>, objects: &[Id]) -> Flow<Word> {
-    let watch = Watch::new(m, a[0])?;
+pub async fn perform_on_each(
+    m: &mut Machine<'_>,
+    collection: Id,
+    objects: &[Id],
+    selector: Sel,
+    argument: Option<Id>,
+) -> Flow<()> {
+    let watch = Watch::new(m, collection)?;
     for &object in objects {
         watch.check(m)?;
-        m.send_selector(object, a[2], a.rest(3))?;
+        m.send_selector::<()>(object, selector, argument.as_slice()).await?;
     }
-    Ok(0)
+    Ok(())
 }
 
 /// Walks the array `items`. Going forwards, it raises if `collection` changes.
-pub fn enumerator(m: &mut Machine<'_>, collection: Id, items: Id, is_reversed: bool) -> Flow<Id> {
-    let (next, step) = if is_reversed { (array::count(m, items)?.wrapping_sub(1), u64::MAX) } else { (0, 1) };
+pub async fn enumerator(m: &mut Machine<'_>, collection: Id, items: Id, is_reversed: bool) -> Flow<Id> {
+    let (next, step) = if is_reversed { (array::count(m, items).await?.wrapping_sub(1), -1) } else { (0, 1) };
     let watch = Watch::new(m, if is_reversed { NIL } else { collection })?;
-    let fields = [retain(m, items)?, retain(m, watch.collection)?, watch.seen, next, step];
-    let enumerator = instantiate(m, "__NSFastEnumerationEnumerator", &fields)?;
-    autorelease(m, enumerator)
+    let (items, watched) = (m.retain(items).await?, m.retain(watch.collection).await?);
+    let enumerator = instantiate(m, ENUMERATOR)?;
+    ITEMS.set(m, enumerator, items)?;
+    COLLECTION.set(m, enumerator, watched)?;
+    SEEN_MUTATIONS.set(m, enumerator, watch.seen)?;
+    NEXT.set(m, enumerator, next)?;
+    STEP.set(m, enumerator, step)?;
+    m.autorelease(enumerator).await
 }
 
 /// Walks a snapshot of a collection's objects.
-pub fn enumerator_over(m: &mut Machine<'_>, collection: Id, objects: &[Id]) -> Flow<Id> {
-    let items = array::new(m, objects)?;
-    enumerator(m, collection, items, false)
+pub async fn enumerator_over(m: &mut Machine<'_>, collection: Id, objects: &[Id]) -> Flow<Id> {
+    let items = array::new(m, objects).await?;
+    enumerator(m, collection, items, false).await
 }
 
-fn next_object(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let (items, next) = (field(m, a[0], ITEMS)?, field(m, a[0], NEXT)?);
-    if next >= array::count(m, items)? {
+async fn next_object(m: &mut Machine<'_>, this: Id) -> Flow<Id> {
+    let (items, next) = (ITEMS.get(m, this)?, NEXT.get(m, this)?);
+    if next >= array::count(m, items).await? {
         return Ok(NIL);
     }
-    Watch { collection: field(m, a[0], COLLECTION)?, seen: field(m, a[0], SEEN_MUTATIONS)? }.check(m)?;
-    set_field(m, a[0], NEXT, next.wrapping_add(field(m, a[0], STEP)?))?;
-    array::element(m, items, next)
+    Watch { collection: COLLECTION.get(m, this)?, seen: SEEN_MUTATIONS.get(m, this)? }.check(m)?;
+    NEXT.set(m, this, next.wrapping_add_signed(STEP.get(m, this)?))?;
+    array::element(m, items, next).await
 }
 
 /// All that an enumerator has left.
-pub fn drain(m: &mut Machine<'_>, enumerator: Id) -> Flow<Vec<Id>> {
+pub async fn drain(m: &mut Machine<'_>, enumerator: Id) -> Flow<Vec<Id>> {
     let mut objects = Vec::new();
     loop {
-        match m.send(enumerator, "nextObject", &[])? {
+        match m.send(enumerator, "nextObject", ()).await? {
             NIL => return Ok(objects),
             object => objects.push(object),
         }
         checked_length(objects.len() as u64)?;
     }
+}
+
+/// Boxes the future for the next level of a walk through nested collections.
+///
+/// Each level is polled inside the one above it, so a few hundred can need more of the host's stack than is left.
+pub fn descend<'a, T: 'a>(level: impl Future<Output = T> + 'a) -> Pin<Box<dyn Future<Output = T> + 'a>> {
+    let mut level = Box::pin(level);
+    Box::pin(poll_fn(move |context| with_room_to_descend(|| level.as_mut().poll(context))))
+}
+
+/// Runs one level of a recursion, with enough of the host's stack.
+pub fn with_room_to_descend<T>(level: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(128 << 10, 1 << 20, level)
 }

@@ -2,17 +2,18 @@
 
 use super::format::format;
 use super::{describe, dictionary, string};
-use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, declare, method, string_constant};
 use crate::library::support::{
-    are_equal, class_named, convenience, dealloc_releasing, field, is_kind_of, retained_self, set_fields, store_out,
+    Field, are_equal, class_named, convenience, dealloc, field, is_kind_of, retained_self, store_out,
 };
-use crate::runtime::{Address, Flow, Id, NIL, Word};
+use crate::runtime::{Address, Class, Flow, Id, NIL, words};
+use crate::vm::Machine;
 
-const CODE: u64 = 1;
-const DOMAIN: u64 = 2;
-const USER_INFO: u64 = 3;
-pub const CORRUPT_DATA: Word = 3840;
+const CLASS: &str = "NSError";
+const CODE: Field<i64> = field!(CLASS, "_code");
+const DOMAIN: Field<Id> = field!(CLASS, "_domain");
+const USER_INFO: Field<Id> = field!(CLASS, "_userInfo");
+pub const CORRUPT_DATA: i64 = 3840;
 const COCOA_DOMAIN: &str = "NSCocoaErrorDomain";
 pub const DEBUG_KEY: &str = "NSDebugDescription";
 const DESCRIPTION_KEY: &str = "NSLocalizedDescription";
@@ -39,98 +40,117 @@ pub const MODULE: Module = Module {
              { void *_reserved; NSInteger _code; NSString *_domain; NSDictionary *_userInfo; }",
             "The system's domains have no texts of their own here.",
             &[
-                method(
+                method!(
                     "+ (instancetype)errorWithDomain:(NSString *)domain code:(NSInteger)code \
                      userInfo:(NSDictionary *)info",
-                    |m, a| convenience(m, a, "initWithDomain:code:userInfo:"),
-                ),
-                method(
-                    "- (instancetype)initWithDomain:(NSString *)domain code:(NSInteger)code \
-                     userInfo:(NSDictionary *)info",
-                    |m, a| {
-                        let fields = [0, a[3], m.send(a[2], "copy", &[])?, m.send(a[4], "copy", &[])?];
-                        set_fields(m, a[0], &fields).map(|()| a[0])
+                    |m, class: Class, domain: Id, code: i64, info: Id| {
+                        convenience(m, class, "initWithDomain:code:userInfo:", (domain, code, info))
                     },
                 ),
-                method("- (NSString *)domain", |m, a| field(m, a[0], DOMAIN)),
-                method("- (NSInteger)code", |m, a| field(m, a[0], CODE)),
-                method("- (NSDictionary<NSString *, id> *)userInfo", |m, a| match field(m, a[0], USER_INFO)? {
-                    NIL => dictionary::new(m, &[]),
+                method!(
+                    "- (instancetype)initWithDomain:(NSString *)domain code:(NSInteger)code \
+                     userInfo:(NSDictionary *)info",
+                    async |m, this: Id, domain: Id, code: i64, info: Id| {
+                        let (domain, info) = (m.send(domain, "copy", ()).await?, m.send(info, "copy", ()).await?);
+                        CODE.set(m, this, code)?;
+                        DOMAIN.set(m, this, domain)?;
+                        USER_INFO.set(m, this, info).map(|()| this)
+                    },
+                ),
+                method!("- (NSString *)domain", |m, this: Id| DOMAIN.get(m, this)),
+                method!("- (NSInteger)code", |m, this: Id| CODE.get(m, this)),
+                method!("- (NSDictionary<NSString *, id> *)userInfo", async |m, this: Id| match USER_INFO
+                    .get(m, this)?
+                {
+                    NIL => dictionary::new(m, &[]).await,
                     info => Ok(info),
                 }),
-                method("- (NSString *)localizedDescription", localized_description),
-                method("- (NSString *)localizedFailureReason", |m, a| info(m, a[0], REASON_KEY)),
-                method("- (NSString *)localizedRecoverySuggestion", |m, a| info(m, a[0], SUGGESTION_KEY)),
-                method("- (NSString *)description", description),
-                method("- (BOOL)isEqual:(id)other", is_equal),
-                method("- (NSUInteger)hash", |m, a| {
-                    Ok(m.send(field(m, a[0], DOMAIN)?, "hash", &[])? ^ field(m, a[0], CODE)?)
+                method!("- (NSString *)localizedDescription", localized_description),
+                method!("- (NSString *)localizedFailureReason", async |m, this: Id| info(m, this, REASON_KEY).await),
+                method!("- (NSString *)localizedRecoverySuggestion", async |m, this: Id| {
+                    info(m, this, SUGGESTION_KEY).await
                 }),
-                method("- (id)copyWithZone:(NSZone *)zone", retained_self),
-                method("- (void)dealloc", |m, a| dealloc_releasing(m, a[0], DOMAIN..USER_INFO + 1)),
+                method!("- (NSString *)description", description),
+                method!("- (BOOL)isEqual:(id)other", is_equal),
+                method!("- (NSUInteger)hash", async |m, this: Id| {
+                    let domain_hash: u64 = m.send_for(DOMAIN.get(m, this)?, "hash", ()).await?;
+                    Ok(domain_hash ^ CODE.get(m, this)? as u64)
+                }),
+                method!("- (id)copyWithZone:(NSZone *)zone", retained_self),
+                method!("- (void)dealloc", async |m, this: Id| dealloc(m, CLASS, this, &[DOMAIN, USER_INFO]).await),
             ],
         )
         .with_summary(|m, error| {
-            Some(format!("{} {}", string::peek(m, field(m, error, DOMAIN).ok()?)?, field(m, error, CODE).ok()? as i64))
+            Some(format!("{} {}", string::peek(m, DOMAIN.get(m, error).ok()?)?, CODE.get(m, error).ok()?))
         }),
     ],
 };
 
 /// Sets an `NSError **`, which may be NULL, to an error in the Cocoa domain, and gives nil.
-pub fn fail(m: &mut Machine<'_>, out: Address, code: Word, detail: Option<&str>) -> Flow<Id> {
-    let entry = detail.map(|detail| Flow::Ok((DEBUG_KEY, string::new(m, detail)?))).transpose()?;
-    fail_with(m, out, code, entry.as_slice())
+pub async fn fail(m: &mut Machine<'_>, out: Address, code: i64, detail: Option<&str>) -> Flow<Id> {
+    let Some(detail) = detail else { return fail_with(m, out, code, &[]).await };
+    let detail = string::new(m, detail).await?;
+    fail_with(m, out, code, &[(DEBUG_KEY, detail)]).await
 }
 
 /// Like [`fail`], with this user info.
-pub fn fail_with(m: &mut Machine<'_>, out: Address, code: Word, details: &[(&str, Id)]) -> Flow<Id> {
-    let (class, domain) = (class_named(m, "NSError")?, m.string_literal(COCOA_DOMAIN)?);
+pub async fn fail_with(m: &mut Machine<'_>, out: Address, code: i64, details: &[(&str, Id)]) -> Flow<Id> {
+    let (class, domain) = (class_named(m, CLASS)?, m.string_literal(COCOA_DOMAIN)?);
     let entries = details.iter().map(|&(key, value)| Ok((m.string_literal(key)?, value))).collect::<Flow<Vec<_>>>()?;
-    let info = dictionary::new(m, &entries)?;
-    let error = m.send(class, "errorWithDomain:code:userInfo:", &[domain, code, info])?;
+    let info = dictionary::new(m, &entries).await?;
+    let error = m.send(class, "errorWithDomain:code:userInfo:", (domain, code, info)).await?;
     store_out(m, out, error).map(|()| NIL)
 }
 
-fn info(m: &mut Machine<'_>, error: Id, key: &str) -> Flow<Id> {
-    let (info, key) = (m.send(error, "userInfo", &[])?, m.string_literal(key)?);
-    m.send(info, "objectForKey:", &[key])
+async fn info(m: &mut Machine<'_>, error: Id, key: &str) -> Flow<Id> {
+    let (info, key) = (m.send(error, "userInfo", ()).await?, m.string_literal(key)?);
+    m.send(info, "objectForKey:", key).await
 }
 
-fn localized_description(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let given = info(m, a[0], DESCRIPTION_KEY)?;
-    if given != NIL {
+async fn localized_description(m: &mut Machine<'_>, this: Id) -> Flow<Id> {
+    let given = info(m, this, DESCRIPTION_KEY).await?;
+    if !given.is_nil() {
         return Ok(given);
     }
-    if field(m, a[0], CODE)? == CORRUPT_DATA && string::text(m, field(m, a[0], DOMAIN)?)? == COCOA_DOMAIN {
-        return string::new(m, "The data couldn’t be read because it isn’t in the correct format.");
+    if CODE.get(m, this)? == CORRUPT_DATA && string::text(m, DOMAIN.get(m, this)?).await? == COCOA_DOMAIN {
+        return string::new(m, "The data couldn’t be read because it isn’t in the correct format.").await;
     }
-    let detail = match info(m, a[0], REASON_KEY)? {
-        NIL => format(m, "(%@ error %ld.)", &[field(m, a[0], DOMAIN)?, field(m, a[0], CODE)?])?,
-        reason => describe(m, reason)?,
+    let detail = match info(m, this, REASON_KEY).await? {
+        NIL => format(m, "(%@ error %ld.)", &words![DOMAIN.get(m, this)?, CODE.get(m, this)?]).await?,
+        reason => describe(m, reason).await?,
     };
-    string::new(m, &format!("The operation couldn’t be completed. {detail}"))
+    string::new(m, &format!("The operation couldn’t be completed. {detail}")).await
 }
 
-fn description(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let given = [DESCRIPTION_KEY, REASON_KEY, DEBUG_KEY].into_iter().map(|key| info(m, a[0], key));
-    let summary = given.collect::<Flow<Vec<_>>>()?.into_iter().find(|&text| text != NIL).unwrap_or(NIL);
-    let mut text =
-        format(m, "Error Domain=%@ Code=%ld \"%@\"", &[field(m, a[0], DOMAIN)?, field(m, a[0], CODE)?, summary])?;
-    let entries = dictionary::entries(m, field(m, a[0], USER_INFO)?)?;
-    let pairs = entries.into_iter().map(|(key, value)| format(m, "%@=%@", &[key, value])).collect::<Flow<Vec<_>>>()?;
+async fn description(m: &mut Machine<'_>, this: Id) -> Flow<Id> {
+    let mut summary = NIL;
+    for key in [DESCRIPTION_KEY, REASON_KEY, DEBUG_KEY] {
+        let candidate = info(m, this, key).await?;
+        if summary.is_nil() {
+            summary = candidate;
+        }
+    }
+    let values = words![DOMAIN.get(m, this)?, CODE.get(m, this)?, summary];
+    let mut text = format(m, "Error Domain=%@ Code=%ld \"%@\"", &values).await?;
+    let mut pairs = Vec::new();
+    for (key, value) in dictionary::entries(m, USER_INFO.get(m, this)?).await? {
+        pairs.push(format(m, "%@=%@", &words![key, value]).await?);
+    }
     if !pairs.is_empty() {
         text += &format!(" UserInfo={{{}}}", pairs.join(", "));
     }
-    string::new(m, &text)
+    string::new(m, &text).await
 }
 
-fn is_equal(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let mut same = is_kind_of(m, a[2], "NSError")? && field(m, a[0], CODE)? == field(m, a[2], CODE)?;
+async fn is_equal(m: &mut Machine<'_>, this: Id, other: Id) -> Flow<bool> {
+    if !is_kind_of(m, other, CLASS)? || CODE.get(m, this)? != CODE.get(m, other)? {
+        return Ok(false);
+    }
     for selector in ["domain", "userInfo"] {
-        if same {
-            let (one, other) = (m.send(a[0], selector, &[])?, m.send(a[2], selector, &[])?);
-            same = are_equal(m, one, other)?;
+        let (ours, theirs) = (m.send(this, selector, ()).await?, m.send(other, selector, ()).await?);
+        if !are_equal(m, ours, theirs).await? {
+            return Ok(false);
         }
     }
-    Ok(same.into())
+    Ok(true)
 }

@@ -1,26 +1,28 @@
 //! NSException, and the assertions that raise one.
 
+pub use super::call_stack::{call_stack, call_stack_return_addresses, record_call_stack};
+use super::call_stack::{forget_call_stack, recorded_return_addresses, recorded_symbols};
 use super::format::formatted;
-use super::{array, string};
-use crate::interp::{Arguments, Machine, Stream};
-use crate::library::entry::{Module, class, declare, function, method, string_constant};
+use super::string;
+use crate::library::entry::{Module, Rest, class, declare, function, method, string_constant};
 use crate::library::libc::format::Values;
 use crate::library::objc::CoreMessage;
 use crate::library::support::{
-    alloc_init, autorelease, class_name_of, class_named, convenience, dealloc_releasing, field, retain, retained_self,
-    set_fields,
+    Field, alloc_init, class_name_of, class_named, convenience, dealloc, field, retained_self,
 };
 use crate::library::system_function;
-use crate::runtime::{Class, Fault, Flow, Id, Imp, NIL, Unwind, Word};
+use crate::runtime::{Address, Class, Fault, Flow, Id, Imp, NIL, Raised, Sel, Unwind};
+use crate::vm::{Machine, Stream};
 
 pub const GENERIC: &str = "NSGenericException";
 pub const RANGE: &str = "NSRangeException";
 pub const INVALID_ARGUMENT: &str = "NSInvalidArgumentException";
 pub const INCONSISTENCY: &str = "NSInternalInconsistencyException";
 
-const NAME: u64 = 0;
-const REASON: u64 = 1;
-const USER_INFO: u64 = 2;
+const CLASS: &str = "NSException";
+const NAME: Field<Id> = field!(CLASS, "name");
+const REASON: Field<Id> = field!(CLASS, "reason");
+const USER_INFO: Field<Id> = field!(CLASS, "userInfo");
 const INITIALIZER: &str = "initWithName:reason:userInfo:";
 
 pub const MODULE: Module = Module {
@@ -38,66 +40,86 @@ pub const MODULE: Module = Module {
         class(
             "@interface NSException : NSObject <NSCopying, NSSecureCoding> \
              { NSString *name; NSString *reason; NSDictionary *userInfo; id reserved; }",
-            "What `@throw` usually throws. Its call stack is empty: `bt` shows the real one.",
+            "What `@throw` usually throws. It records its call stack when it is first thrown.",
             &[
-                method(
+                method!(
                     "+ (NSException *)exceptionWithName:(NSString *)name reason:(NSString *)reason \
                      userInfo:(NSDictionary *)info",
-                    |m, a| convenience(m, a, INITIALIZER),
-                ),
-                method(
-                    "- (instancetype)initWithName:(NSString *)name reason:(NSString *)reason \
-                     userInfo:(NSDictionary *)info",
-                    |m, a| {
-                        let fields = [m.send(a[2], "copy", &[])?, m.send(a[3], "copy", &[])?, retain(m, a[4])?];
-                        set_fields(m, a[0], &fields).map(|()| a[0])
+                    |m, class: Class, name: Id, reason: Id, info: Id| {
+                        convenience(m, class, INITIALIZER, (name, reason, info))
                     },
                 ),
-                method("+ (void)raise:(NSString *)name format:(NSString *)format, ...", |m, a| {
-                    raise_formatted(m, a, Values::from(a, 4))
-                }),
-                method("+ (void)raise:(NSString *)name format:(NSString *)format arguments:(va_list)values", |m, a| {
-                    raise_formatted(m, a, Values::List(a[4]))
-                }),
-                method("- (void)raise", |m, a| throw(m, a[0])),
-                method("- (NSString *)name", |m, a| field(m, a[0], NAME)),
-                method("- (NSString *)reason", |m, a| field(m, a[0], REASON)),
-                method("- (NSDictionary *)userInfo", |m, a| field(m, a[0], USER_INFO)),
-                method("- (NSArray<NSString *> *)callStackSymbols", call_stack),
-                method("- (NSArray<NSNumber *> *)callStackReturnAddresses", call_stack),
-                method("- (NSString *)description", |m, a| match field(m, a[0], REASON)? {
-                    NIL => field(m, a[0], NAME),
+                method!(
+                    "- (instancetype)initWithName:(NSString *)name reason:(NSString *)reason \
+                     userInfo:(NSDictionary *)info",
+                    initialize,
+                ),
+                method!(
+                    "+ (void)raise:(NSString *)name format:(NSString *)format, ...",
+                    async |m, class: Class, name: Id, format: Id, rest: Rest| {
+                        raise_formatted(m, class, name, format, Values::from(&rest)).await
+                    }
+                ),
+                method!(
+                    "+ (void)raise:(NSString *)name format:(NSString *)format arguments:(va_list)values",
+                    async |m, class: Class, name: Id, format: Id, values: Address| {
+                        raise_formatted(m, class, name, format, Values::List(values)).await
+                    }
+                ),
+                method!("- (void)raise", throw),
+                method!("- (NSString *)name", |m, this: Id| NAME.get(m, this)),
+                method!("- (NSString *)reason", |m, this: Id| REASON.get(m, this)),
+                method!("- (NSDictionary *)userInfo", |m, this: Id| USER_INFO.get(m, this)),
+                method!("- (NSArray<NSString *> *)callStackSymbols", recorded_symbols),
+                method!("- (NSArray<NSNumber *> *)callStackReturnAddresses", recorded_return_addresses),
+                method!("- (NSString *)description", |m, this: Id| match REASON.get(m, this)? {
+                    NIL => NAME.get(m, this),
                     reason => Ok(reason),
                 }),
-                method("- (id)copyWithZone:(NSZone *)zone", retained_self),
-                method("- (void)dealloc", |m, a| dealloc_releasing(m, a[0], NAME..USER_INFO + 1)),
+                method!("- (id)copyWithZone:(NSZone *)zone", retained_self),
+                method!("- (void)dealloc", async |m, this: Id| {
+                    forget_call_stack(m, this);
+                    dealloc(m, CLASS, this, &[NAME, REASON, USER_INFO]).await
+                }),
             ],
         )
         .with_summary(|m, exception| name_and_reason(m, exception).map(|(name, reason)| format!("{name}: {reason}")))
         .with_example(r#"@try { [@[] objectAtIndex:0]; } @catch (NSException *e) { NSLog(@"%@", e.reason); }"#),
         declare("typedef void (NSUncaughtExceptionHandler)(NSException *exception);", ""),
-        function(
+        function!(
             "void NSSetUncaughtExceptionHandler(void (*handler)(NSException *))",
             "Runs before the process ends.",
-            |m, a| {
-                m.state::<Handler>().0 = a[0];
-                Ok(0)
+            |m, handler: Imp| {
+                m.state::<Handler>().0 = handler;
+                Ok(())
             },
         ),
         declare("typedef void (*objc_uncaught_exception_handler)(id exception);", ""),
-        function(
+        function!(
             "objc_uncaught_exception_handler objc_setUncaughtExceptionHandler(objc_uncaught_exception_handler handler)",
             "The runtime's form of `NSSetUncaughtExceptionHandler`. Gives the old handler.",
-            |m, a| Ok(std::mem::replace(&mut m.state::<Handler>().0, a[0])),
+            |m, handler: Imp| Ok(std::mem::replace(&mut m.state::<Handler>().0, handler)),
         ),
-        function("NSUncaughtExceptionHandler *NSGetUncaughtExceptionHandler(void)", "", |m, _| {
+        function!("NSUncaughtExceptionHandler *NSGetUncaughtExceptionHandler(void)", "", |m| {
             Ok(m.state::<Handler>().0)
         }),
-        function(
+        function!(
             "void objcrt_assertionFailed(id object, SEL selector, const char *function, const char *file, long line, \
              NSString *format, ...)",
             "What a failed `NSAssert` or `NSCAssert` calls.",
-            assertion_failed,
+            async |m,
+                   object: Id,
+                   selector: Sel,
+                   function: Address,
+                   file: Address,
+                   line: i64,
+                   format: Id,
+                   rest: Rest| {
+                let place = place_of_assertion(m, object, selector, function).await?;
+                m.write(Stream::Err, format!("*** Assertion failure in {place}, {}:{line}\n", m.rt.memory.text(file)?));
+                let reason = formatted(m, format, Values::from(&rest)).await?;
+                raise::<()>(m, INCONSISTENCY, &String::from_utf16_lossy(&reason))
+            },
         ),
     ],
 };
@@ -105,15 +127,23 @@ pub const MODULE: Module = Module {
 #[derive(Default)]
 struct Handler(Imp);
 
+async fn initialize(m: &mut Machine<'_>, this: Id, name: Id, reason: Id, info: Id) -> Flow<Id> {
+    let (name, reason) = (m.send(name, "copy", ()).await?, m.send(reason, "copy", ()).await?);
+    let info = m.retain(info).await?;
+    NAME.set(m, this, name)?;
+    REASON.set(m, this, reason)?;
+    USER_INFO.set(m, this, info).map(|()| this)
+}
+
 /// Runs the program's handler for an exception that nothing caught, and gives what ends the process.
-pub fn uncaught(m: &mut Machine<'_>, exception: Id) -> Box<Unwind> {
+pub async fn uncaught(m: &mut Machine<'_>, exception: Id) -> Box<Unwind> {
     let cause = match (name_and_reason(m, exception), class_name_of(m, exception)) {
         (Some((name, reason)), _) => format!("'{name}', reason: '{reason}'"),
         (None, class) => format!("of class '{}'", class.unwrap_or_else(|_| "nil".into())),
     };
     let handler = m.state::<Handler>().0;
-    if handler != 0
-        && let Err(unwind) = m.call_ignoring_result(handler, &[exception])
+    if !handler.is_null()
+        && let Err(unwind) = m.call_ignoring_result(handler, exception).await
         && !matches!(*unwind, Unwind::Exception(_))
     {
         return unwind;
@@ -121,51 +151,57 @@ pub fn uncaught(m: &mut Machine<'_>, exception: Id) -> Box<Unwind> {
     Fault::Fatal(format!("*** Terminating app due to uncaught exception {cause}")).into()
 }
 
-pub fn raise<T>(m: &mut Machine<'_>, name: &str, reason: &str) -> Flow<T> {
-    let (class, name, reason) = (class_named(m, "NSException")?, m.string_literal(name)?, string::new(m, reason)?);
-    raise_new(m, class, name, reason)
+/// Asks for an NSException. The loop has [`throw_raised`] make it, once the error leaves the entry or the task.
+pub fn raise<T>(_: &mut Machine<'_>, name: &str, reason: &str) -> Flow<T> {
+    Err(Box::new(Unwind::Raise(Raised { name: name.into(), reason: reason.into() })))
+}
+
+/// Makes the exception that [`raise`] asked for, and throws it.
+pub async fn throw_raised(m: &mut Machine<'_>, raised: Raised) -> Flow<()> {
+    let (class, name) = (class_named(m, CLASS)?, m.string_literal(&raised.name)?);
+    let reason = string::new(m, &raised.reason).await?;
+    throw_new(m, class, name, reason).await
+}
+
+/// Whether the object is an NSException. This sends nothing, and does not load the class.
+pub(super) fn is_exception(m: &Machine<'_>, object: Id) -> bool {
+    let ancestors = m.rt.peek_class(object).and_then(|class| m.rt.ancestry(class).ok());
+    ancestors.is_some_and(|ancestors| ancestors.into_iter().any(|class| m.rt.class_name(class) == CLASS))
 }
 
 /// Sends nothing. `None` if the object is not an NSException.
 pub fn name_and_reason(m: &Machine<'_>, exception: Id) -> Option<(String, String)> {
-    let ancestors = m.rt.ancestry(m.rt.peek_class(exception)?).ok()?;
-    ancestors.into_iter().find(|&class| m.rt.class_name(class) == "NSException")?;
-    let text = |index| Some(string::peek(m, field(m, exception, index).ok()?).unwrap_or_else(|| "(null)".into()));
+    if !is_exception(m, exception) {
+        return None;
+    }
+    let text =
+        |field: Field<Id>| Some(string::peek(m, field.get(m, exception).ok()?).unwrap_or_else(|| "(null)".into()));
     Some((text(NAME)?, text(REASON)?))
 }
 
-fn throw<T>(m: &mut Machine<'_>, exception: Id) -> Flow<T> {
+async fn throw(m: &mut Machine<'_>, exception: Id) -> Flow<()> {
     let throw = system_function(m, "objc_exception_throw")?;
-    m.call(throw, &[exception])?;
+    m.call::<()>(throw, exception).await?;
     Err(Box::new(Unwind::Exception(exception)))
 }
 
-fn raise_new<T>(m: &mut Machine<'_>, class: Class, name: Id, reason: Id) -> Flow<T> {
-    let exception = alloc_init(m, class, INITIALIZER, &[name, reason, NIL])?;
-    autorelease(m, exception)?;
-    throw(m, exception)
+async fn throw_new(m: &mut Machine<'_>, class: Class, name: Id, reason: Id) -> Flow<()> {
+    let exception = alloc_init(m, class, INITIALIZER, (name, reason, NIL)).await?;
+    m.autorelease(exception).await?;
+    throw(m, exception).await
 }
 
-fn raise_formatted(m: &mut Machine<'_>, a: &Arguments<'_>, values: Values<'_>) -> Flow<Word> {
-    let reason = formatted(m, a[3], values)?;
-    let reason = string::from_units(m, &reason)?;
-    raise_new(m, a[0], a[2], reason)
+async fn raise_formatted(m: &mut Machine<'_>, class: Class, name: Id, format: Id, values: Values<'_>) -> Flow<()> {
+    let reason = formatted(m, format, values).await?;
+    let reason = string::from_units(m, &reason).await?;
+    throw_new(m, class, name, reason).await
 }
 
-fn assertion_failed(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let place = if a[0] == NIL || a[1] == 0 {
-        m.rt.memory.text(a[2])?
-    } else {
-        let sign = if CoreMessage::Class.send(m, a[0])? == a[0] { '+' } else { '-' };
-        format!("{sign}[{} {}]", class_name_of(m, a[0])?, m.rt.selector_name(a[1]))
-    };
-    let line = format!("*** Assertion failure in {place}, {}:{}\n", m.rt.memory.text(a[3])?, a.int(4));
-    m.console.write(Stream::Err, line.as_bytes());
-    let reason = formatted(m, a[5], Values::from(a, 6))?;
-    raise(m, INCONSISTENCY, &String::from_utf16_lossy(&reason))
-}
-
-pub fn call_stack(m: &mut Machine<'_>, _: &Arguments<'_>) -> Flow<Id> {
-    m.note("objcrt does not model call stacks as arrays, so this one is empty; `trace` and `bt` show the calls");
-    array::new(m, &[])
+/// `-[User fly]` for an assertion in a method, and otherwise the name of its function.
+async fn place_of_assertion(m: &mut Machine<'_>, object: Id, selector: Sel, function: Address) -> Flow<String> {
+    if object.is_nil() || selector.is_null() {
+        return m.rt.memory.text(function);
+    }
+    let sign = if CoreMessage::Class.send::<Id>(m, object).await? == object { '+' } else { '-' };
+    Ok(format!("{sign}[{} {}]", class_name_of(m, object)?, m.rt.selector_name(selector)))
 }

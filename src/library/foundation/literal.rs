@@ -2,9 +2,9 @@
 
 use super::buffer::bytes_of;
 use super::{array, dictionary, number};
-use crate::compile::code::Literal;
-use crate::interp::Machine;
+use crate::code::Literal;
 use crate::runtime::{Address, Flow, Id};
+use crate::vm::Machine;
 
 pub fn constant_object(m: &mut Machine<'_>, literal: &Literal) -> Flow<Id> {
     match literal {

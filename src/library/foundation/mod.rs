@@ -10,6 +10,7 @@ mod association_box;
 mod bridging;
 mod buffer;
 mod cache;
+mod call_stack;
 mod character_set;
 pub mod cluster;
 mod data;

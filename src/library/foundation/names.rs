@@ -3,23 +3,35 @@
 use super::exception::{INVALID_ARGUMENT, raise};
 use super::string;
 use crate::compile::decode::Encoded;
-use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, function};
 use crate::library::support::store_out;
 use crate::library::system_function;
-use crate::runtime::{Flow, NIL, Word};
+use crate::runtime::{Address, Class, Flow, Id, NIL, Sel, Word};
+use crate::vm::Machine;
 
 pub const MODULE: Module = Module {
     title: "Runtime names",
     entries: &[
-        function("NSString *NSStringFromClass(Class cls)", "", |m, a| name_by(m, "class_getName", a[0]))
-            .with_example("NSStringFromClass([@[] class])"),
-        function("NSString *NSStringFromSelector(SEL selector)", "", |m, a| name_by(m, "sel_getName", a[0])),
-        function("NSString *NSStringFromProtocol(Protocol *protocol)", "", |m, a| name_by(m, "protocol_getName", a[0])),
-        function("Class NSClassFromString(NSString *name)", "", |m, a| find_by(m, "objc_lookUpClass", a[0])),
-        function("SEL NSSelectorFromString(NSString *name)", "", |m, a| find_by(m, "sel_registerName", a[0])),
-        function("Protocol *NSProtocolFromString(NSString *name)", "", |m, a| find_by(m, "objc_getProtocol", a[0])),
-        function(
+        function!("NSString *NSStringFromClass(Class cls)", "", async |m, class: Class| {
+            name_by(m, "class_getName", class.into()).await
+        })
+        .with_example("NSStringFromClass([@[] class])"),
+        function!("NSString *NSStringFromSelector(SEL selector)", "", async |m, selector: Sel| {
+            name_by(m, "sel_getName", selector.into()).await
+        }),
+        function!("NSString *NSStringFromProtocol(Protocol *protocol)", "", async |m, protocol: Id| {
+            name_by(m, "protocol_getName", protocol.into()).await
+        }),
+        function!("Class NSClassFromString(NSString *name)", "", async |m, name: Id| {
+            find_by(m, "objc_lookUpClass", name).await.map(Class)
+        }),
+        function!("SEL NSSelectorFromString(NSString *name)", "", async |m, name: Id| {
+            find_by(m, "sel_registerName", name).await.map(Sel)
+        }),
+        function!("Protocol *NSProtocolFromString(NSString *name)", "", async |m, name: Id| {
+            find_by(m, "objc_getProtocol", name).await.map(Id)
+        }),
+        function!(
             "const char *NSGetSizeAndAlignment(const char *encoding, NSUInteger *size, NSUInteger *alignment)",
             "Measures the first type of an encoding, and gives what follows it.",
             measure,
@@ -27,24 +39,25 @@ pub const MODULE: Module = Module {
     ],
 };
 
-fn name_by(m: &mut Machine<'_>, function: &str, named: Word) -> Flow<Word> {
-    if named == 0 {
+/// Asks one of the runtime's functions for the name of a class, a selector or a protocol.
+async fn name_by(m: &mut Machine<'_>, function: &str, named: Address) -> Flow<Id> {
+    if named.is_null() {
         return Ok(NIL);
     }
     let function = system_function(m, function)?;
-    let name = m.call(function, &[named])?;
-    string::new(m, &m.rt.memory.text(name)?)
+    let name = m.call(function, named).await?;
+    string::new(m, &m.rt.memory.text(name)?).await
 }
 
-fn find_by(m: &mut Machine<'_>, function: &str, name: Word) -> Flow<Word> {
-    if name == NIL {
+/// Asks one of the runtime's functions for the class, the selector or the protocol with this name.
+async fn find_by(m: &mut Machine<'_>, function: &str, name: Id) -> Flow<Word> {
+    if name.is_nil() {
         return Ok(0);
     }
-    let (function, name) = (system_function(m, function)?, string::text(m, name)?);
-    m.with_stack(name.len() as u64 + 1, |m, c_string| {
-        m.rt.memory.write(c_string, name.as_bytes())?;
-        m.call(function, &[c_string])
-    })
+    let (function, name) = (system_function(m, function)?, string::text(m, name).await?);
+    let c_string = m.scratch(name.len() as u64 + 1)?;
+    m.rt.memory.write(c_string.address, name.as_bytes())?;
+    m.call(function, c_string.address).await
 }
 
 /// The size and alignment of the first type in `encoding`, and the length of its text.
@@ -57,9 +70,9 @@ pub fn first_type(m: &mut Machine<'_>, encoding: &str) -> Flow<(u64, u64, usize)
     Ok((size, alignment, encoding.len() - rest.len()))
 }
 
-fn measure(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let (size, alignment, length) = first_type(m, &m.rt.memory.text(a[0])?)?;
-    store_out(m, a[1], size)?;
-    store_out(m, a[2], alignment)?;
-    Ok(a[0] + length as u64)
+fn measure(m: &mut Machine<'_>, encoding: Address, size_out: Address, alignment_out: Address) -> Flow<Address> {
+    let (size, alignment, length) = first_type(m, &m.rt.memory.text(encoding)?)?;
+    store_out(m, size_out, size)?;
+    store_out(m, alignment_out, alignment)?;
+    Ok(encoding + length as u64)
 }

@@ -3,13 +3,15 @@
 use super::cluster::{IMMORTAL, shared};
 use super::exception::{INVALID_ARGUMENT, raise};
 use super::string;
-use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, declare, function, method};
 use crate::library::objc::CoreMessage;
-use crate::library::support::{field, itself, send_from, set_field};
-use crate::runtime::{Flow, Id, Word};
+use crate::library::support::{Field, field, itself, send_from};
+use crate::runtime::{Address, Claim, Class, Flow, Id};
+use crate::vm::Machine;
 
-pub const NOT_FOUND: Word = i64::MAX as Word;
+pub const NOT_FOUND: u64 = i64::MAX as u64;
+
+const POOL_TOKEN: Field<Address> = field!("NSAutoreleasePool", "_token");
 
 pub const MODULE: Module = Module {
     title: "Foundation basics",
@@ -28,27 +30,31 @@ pub const MODULE: Module = Module {
             "What `-copy` and dictionary keys need.",
         ),
         declare("@protocol NSMutableCopying - (id)mutableCopyWithZone:(NSZone *)zone; @end", ""),
-        function("NSZone *NSDefaultMallocZone(void)", "NULL: zones are ignored.", |_, _| Ok(0)),
+        function!("NSZone *NSDefaultMallocZone(void)", "NULL: zones are ignored.", |_| Ok(Address::NULL)),
         class(
             "@interface NSObject (NSClassDescriptionPrimitives)",
             "",
             &[
-                method("- (NSString *)className", class_name),
-                method("+ (NSString *)className", class_name),
-                method("+ (NSInteger)version", |m, a| m.rt.class_version(a[0])),
-                method("+ (void)setVersion:(NSInteger)version", |m, a| m.rt.set_class_version(a[0], a[2]).map(|()| 0)),
-                method("- (Class)classForCoder", |m, a| CoreMessage::Class.send(m, a[0])),
-                method("- (BOOL)isEqualTo:(id)other", |m, a| m.send(a[0], "isEqual:", &[a[2]])),
+                method!("- (NSString *)className", class_name),
+                method!("+ (NSString *)className", async |m, class: Class| class_name(m, class.into()).await),
+                method!("+ (NSInteger)version", |m, class: Class| Ok(m.rt.class_version(class)? as i64)),
+                method!("+ (void)setVersion:(NSInteger)version", |m, class: Class, version: i64| {
+                    m.rt.set_class_version(class, version as u64)
+                }),
+                method!("- (Class)classForCoder", |m, this: Id| CoreMessage::Class.send::<Class>(m, this)),
+                method!("- (BOOL)isEqualTo:(id)other", |m, this: Id, other: Id| {
+                    m.send_for::<bool>(this, "isEqual:", other)
+                }),
             ],
         ),
         class(
             "@interface NSNull : NSObject <NSCopying, NSSecureCoding>",
             "Stands for nil in a collection.",
             &[
-                method("+ (NSNull *)null", |m, _| null(m)),
-                method("+ (instancetype)allocWithZone:(NSZone *)zone", |m, _| null(m)),
-                method("- (id)copyWithZone:(NSZone *)zone", itself),
-                method("- (NSString *)description", |m, _| m.string_literal("<null>")),
+                method!("+ (NSNull *)null", null),
+                method!("+ (instancetype)allocWithZone:(NSZone *)zone", null),
+                method!("- (id)copyWithZone:(NSZone *)zone", itself),
+                method!("- (NSString *)description", |m| m.string_literal("<null>")),
             ],
         )
         .with_summary(|_, _| Some("null".into())),
@@ -57,19 +63,23 @@ pub const MODULE: Module = Module {
             "@interface NSAutoreleasePool : NSObject { void *_token; }",
             "`@autoreleasepool` as an object, for code without ARC.",
             &[
-                method("- (instancetype)init", |m, a| {
+                method!("- (instancetype)init", |m, this: Id| {
                     let token = m.rt.pool_push(m)?;
-                    set_field(m, a[0], 0, token).map(|()| a[0])
+                    POOL_TOKEN.set(m, this, token).map(|()| this)
                 }),
-                method("+ (void)addObject:(id)object", add_to_pool),
-                method("- (void)addObject:(id)object", add_to_pool),
-                method("- (void)drain", drain),
-                method("- (oneway void)release", drain),
-                method("- (instancetype)retain", |m, _| {
-                    raise(m, INVALID_ARGUMENT, "*** -[NSAutoreleasePool retain]: Cannot retain an autorelease pool")
+                method!("+ (void)addObject:(id)object", |m, _: Class, object: Id| add_to_pool(m, object)),
+                method!("- (void)addObject:(id)object", |m, _: Id, object: Id| add_to_pool(m, object)),
+                method!("- (void)drain", drain),
+                method!("- (oneway void)release", drain),
+                method!("- (instancetype)retain", |m| {
+                    raise::<Id>(
+                        m,
+                        INVALID_ARGUMENT,
+                        "*** -[NSAutoreleasePool retain]: Cannot retain an autorelease pool",
+                    )
                 }),
-                method("- (instancetype)autorelease", |m, _| {
-                    raise(
+                method!("- (instancetype)autorelease", |m| {
+                    raise::<Id>(
                         m,
                         INVALID_ARGUMENT,
                         "*** -[NSAutoreleasePool autorelease]: Cannot autorelease an autorelease pool",
@@ -84,19 +94,19 @@ pub fn null(m: &mut Machine<'_>) -> Flow<Id> {
     shared(m, "NSNull", 0)
 }
 
-fn class_name(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let class = CoreMessage::Class.send(m, a[0])?;
-    string::new(m, &m.rt.class_name(class))
+async fn class_name(m: &mut Machine<'_>, this: Id) -> Flow<Id> {
+    let class = CoreMessage::Class.send(m, this).await?;
+    string::new(m, &m.rt.class_name(class)).await
 }
 
-fn add_to_pool(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    m.rt.root_autorelease(m, a[2], crate::runtime::Claim::Absent)
+fn add_to_pool(m: &mut Machine<'_>, object: Id) -> Flow<()> {
+    m.rt.root_autorelease(m, object, Claim::Absent).map(drop)
 }
 
-fn drain(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    match field(m, a[0], 0)? {
-        0 => {}
-        token => m.rt.pool_pop(m, token)?,
+async fn drain(m: &mut Machine<'_>, this: Id) -> Flow<()> {
+    let token = POOL_TOKEN.get(m, this)?;
+    if !token.is_null() {
+        m.pool_pop(token).await?;
     }
-    send_from(m, a[0], "NSObject", "release", &[])
+    send_from(m, this, "NSObject", "release", ()).await
 }

@@ -5,24 +5,25 @@ use super::enumeration::{FAST_ENUMERATION, enumerate_fast, enumerator_over};
 use super::format::format;
 use super::table::{Options, Table, with_table};
 use super::{array, dictionary, set, string};
-use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Method, Module, class, declare, method};
-use crate::library::support::{alloc_init, autorelease, send_from};
-use crate::runtime::{Flow, Id, NIL, Word};
-
-const MAP_INITIALIZER: &str = "initWithKeyOptions:valueOptions:capacity:";
-const HASH_INITIALIZER: &str = "initWithOptions:capacity:";
+use crate::library::support::{convenience, send_from};
+use crate::runtime::{Address, Class, Flow, Id, NIL, words};
+use crate::vm::{Machine, Reply};
 
 const COMMON: &[Method] = &[
-    method("- (NSUInteger)count", |m, a| Table(a[0]).count(m)),
-    method("- (void)removeAllObjects", |m, a| Table(a[0]).clear(m)),
-    method(FAST_ENUMERATION, |m, a| {
-        enumerate_fast(m, a, |m| Table(a[0]).keys(m).and_then(|keys| array::snapshot(m, &keys)))
+    method!("- (NSUInteger)count", |m, this: Id| Table(this).count(m)),
+    method!("- (void)removeAllObjects", async |m, this: Id| Table(this).clear(m).await),
+    method!(FAST_ENUMERATION, async |m, this: Id, state: Address| {
+        enumerate_fast(m, this, state, async |m| {
+            let keys = Table(this).keys(m).await?;
+            array::snapshot(m, &keys).await
+        })
+        .await
     }),
-    method("- (id)copyWithZone:(NSZone *)zone", copy),
-    method("- (void)dealloc", |m, a| {
-        Table(a[0]).clear(m)?;
-        send_from(m, a[0], "NSObject", "dealloc", &[])
+    method!("- (id)copyWithZone:(NSZone *)zone", copy),
+    method!("- (void)dealloc", async |m, this: Id| {
+        Table(this).clear(m).await?;
+        send_from::<()>(m, this, "NSObject", "dealloc", ()).await
     }),
 ];
 
@@ -43,39 +44,59 @@ pub const MODULE: Module = Module {
             with_table!("@interface NSMapTable<KeyType, ObjectType> : NSObject <NSCopying, NSFastEnumeration>"),
             "`count` leaves out dead weak entries at once; Apple's may go on counting them for a while.",
             &[
-                method("+ (instancetype)allocWithZone:(NSZone *)zone", |m, a| {
-                    allocate_behind(m, a[0], "NSMapTable", "NSConcreteMapTable")
+                method!("+ (instancetype)allocWithZone:(NSZone *)zone", |m, class: Class| {
+                    allocate_behind(m, class, "NSMapTable", "NSConcreteMapTable")
                 }),
-                method("+ (instancetype)strongToStrongObjectsMapTable", |m, a| {
-                    map(m, a, Options::STRONG, Options::STRONG)
+                method!("+ (instancetype)strongToStrongObjectsMapTable", |m, class: Class| {
+                    new_map_table(m, class, Options::STRONG, Options::STRONG)
                 }),
-                method("+ (instancetype)strongToWeakObjectsMapTable", |m, a| map(m, a, Options::STRONG, Options::WEAK)),
-                method("+ (instancetype)weakToStrongObjectsMapTable", |m, a| map(m, a, Options::WEAK, Options::STRONG)),
-                method("+ (instancetype)weakToWeakObjectsMapTable", |m, a| map(m, a, Options::WEAK, Options::WEAK)),
-                method(
+                method!("+ (instancetype)strongToWeakObjectsMapTable", |m, class: Class| {
+                    new_map_table(m, class, Options::STRONG, Options::WEAK)
+                }),
+                method!("+ (instancetype)weakToStrongObjectsMapTable", |m, class: Class| {
+                    new_map_table(m, class, Options::WEAK, Options::STRONG)
+                }),
+                method!("+ (instancetype)weakToWeakObjectsMapTable", |m, class: Class| {
+                    new_map_table(m, class, Options::WEAK, Options::WEAK)
+                }),
+                method!(
                     "+ (instancetype)mapTableWithKeyOptions:(NSPointerFunctionsOptions)keys \
                      valueOptions:(NSPointerFunctionsOptions)values",
-                    |m, a| map(m, a, Options(a[2]), Options(a[3])),
+                    |m, class: Class, keys: u64, values: u64| new_map_table(m, class, Options(keys), Options(values))
                 ),
-                method(
+                method!(
                     "- (instancetype)initWithKeyOptions:(NSPointerFunctionsOptions)keys \
                      valueOptions:(NSPointerFunctionsOptions)values capacity:(NSUInteger)capacity",
-                    |m, a| Table(a[0]).set_options(m, Options(a[2]), Options(a[3])).map(|()| a[0]),
+                    |m, this: Id, keys: u64, values: u64| {
+                        Table(this).set_options(m, Options(keys), Options(values)).map(|()| this)
+                    },
                 ),
-                method("- (ObjectType)objectForKey:(KeyType)key", |m, a| Ok(Table(a[0]).get(m, a[2])?.1)),
-                method("- (void)setObject:(ObjectType)object forKey:(KeyType)key", |m, a| {
-                    if a[2] == NIL || a[3] == NIL { Ok(0) } else { Table(a[0]).insert(m, a[3], a[2], true) }
+                method!("- (ObjectType)objectForKey:(KeyType)key", async |m, this: Id, key: Id| {
+                    Ok(Table(this).get(m, key).await?.1)
                 }),
-                method("- (void)removeObjectForKey:(KeyType)key", remove),
-                method("- (NSEnumerator<KeyType> *)keyEnumerator", key_enumerator),
-                method("- (NSEnumerator<ObjectType> *)objectEnumerator", |m, a| {
-                    let values: Vec<_> = Table(a[0]).entries(m)?.into_iter().map(|(_, value)| value).collect();
-                    enumerator_over(m, a[0], &values)
+                method!(
+                    "- (void)setObject:(ObjectType)object forKey:(KeyType)key",
+                    async |m, this: Id, object: Id, key: Id| {
+                        if object == NIL || key == NIL {
+                            Ok(())
+                        } else {
+                            Table(this).insert(m, key, object, true).await
+                        }
+                    }
+                ),
+                method!("- (void)removeObjectForKey:(KeyType)key", remove),
+                method!("- (NSEnumerator<KeyType> *)keyEnumerator", key_enumerator),
+                method!("- (NSEnumerator<ObjectType> *)objectEnumerator", async |m, this: Id| {
+                    let values: Vec<_> = Table(this).entries(m).await?.into_iter().map(|(_, value)| value).collect();
+                    enumerator_over(m, this, &values).await
                 }),
-                method("- (NSDictionary<KeyType, ObjectType> *)dictionaryRepresentation", |m, a| {
-                    Table(a[0]).entries(m).and_then(|entries| dictionary::new(m, &entries))
+                method!("- (NSDictionary<KeyType, ObjectType> *)dictionaryRepresentation", async |m, this: Id| {
+                    let entries = Table(this).entries(m).await?;
+                    dictionary::new(m, &entries).await
                 }),
-                method("- (NSString *)description", |m, a| description(m, a[0], "NSMapTable", "[%lu] %@ -> %@\n")),
+                method!("- (NSString *)description", async |m, this: Id| {
+                    description(m, this, "NSMapTable", "[%lu] %@ -> %@\n").await
+                }),
             ],
         ),
         class("@interface NSMapTable (Table)", "", COMMON),
@@ -86,41 +107,50 @@ pub const MODULE: Module = Module {
             with_table!("@interface NSHashTable<ObjectType> : NSObject <NSCopying, NSFastEnumeration>"),
             "`count` leaves out dead weak members at once; Apple's may go on counting them for a while.",
             &[
-                method("+ (instancetype)allocWithZone:(NSZone *)zone", |m, a| {
-                    let table = allocate_behind(m, a[0], "NSHashTable", "NSConcreteHashTable")?;
+                method!("+ (instancetype)allocWithZone:(NSZone *)zone", |m, class: Class| {
+                    let table = allocate_behind(m, class, "NSHashTable", "NSConcreteHashTable")?;
                     Table(table).set_options(m, Options::STRONG, Options::UNRETAINED).map(|()| table)
                 }),
-                method("+ (instancetype)weakObjectsHashTable", |m, a| {
-                    new(m, a, HASH_INITIALIZER, &[Options::WEAK.0, 0])
+                method!("+ (instancetype)weakObjectsHashTable", |m, class: Class| {
+                    new_hash_table(m, class, Options::WEAK)
                 }),
-                method("+ (instancetype)hashTableWithOptions:(NSPointerFunctionsOptions)options", |m, a| {
-                    new(m, a, HASH_INITIALIZER, &[a[2], 0])
-                }),
-                method(
-                    "- (instancetype)initWithOptions:(NSPointerFunctionsOptions)options capacity:(NSUInteger)capacity",
-                    |m, a| Table(a[0]).set_options(m, Options(a[2]), Options::UNRETAINED).map(|()| a[0]),
+                method!(
+                    "+ (instancetype)hashTableWithOptions:(NSPointerFunctionsOptions)options",
+                    |m, class: Class, options: u64| new_hash_table(m, class, Options(options))
                 ),
-                method("- (ObjectType)member:(ObjectType)object", |m, a| Ok(Table(a[0]).get(m, a[2])?.0)),
-                method("- (BOOL)containsObject:(ObjectType)object", set::contains),
-                method("- (void)addObject:(ObjectType)object", |m, a| {
-                    if a[2] == NIL { Ok(0) } else { Table(a[0]).insert(m, a[2], NIL, false) }
+                method!(
+                    "- (instancetype)initWithOptions:(NSPointerFunctionsOptions)options capacity:(NSUInteger)capacity",
+                    |m, this: Id, options: u64| {
+                        Table(this).set_options(m, Options(options), Options::UNRETAINED).map(|()| this)
+                    },
+                ),
+                method!("- (ObjectType)member:(ObjectType)object", async |m, this: Id, object: Id| {
+                    Ok(Table(this).get(m, object).await?.0)
                 }),
-                method("- (void)removeObject:(ObjectType)object", remove),
-                method("- (ObjectType)anyObject", |m, a| Table(a[0]).first_key(m)),
-                method("- (NSArray<ObjectType> *)allObjects", |m, a| {
-                    Table(a[0]).keys(m).and_then(|all| array::new(m, &all))
+                method!("- (BOOL)containsObject:(ObjectType)object", set::contains),
+                method!("- (void)addObject:(ObjectType)object", async |m, this: Id, object: Id| {
+                    if object == NIL { Ok(()) } else { Table(this).insert(m, object, NIL, false).await }
                 }),
-                method("- (NSSet<ObjectType> *)setRepresentation", |m, a| {
-                    Table(a[0]).keys(m).and_then(|all| set::new(m, &all))
+                method!("- (void)removeObject:(ObjectType)object", remove),
+                method!("- (ObjectType)anyObject", async |m, this: Id| Table(this).first_key(m).await),
+                method!("- (NSArray<ObjectType> *)allObjects", async |m, this: Id| {
+                    let members = Table(this).keys(m).await?;
+                    array::new(m, &members).await
                 }),
-                method("- (NSEnumerator<ObjectType> *)objectEnumerator", key_enumerator),
-                method("- (BOOL)isSubsetOfHashTable:(NSHashTable<ObjectType> *)other", set::is_subset),
-                method("- (BOOL)intersectsHashTable:(NSHashTable<ObjectType> *)other", set::intersects),
-                method("- (BOOL)isEqualToHashTable:(NSHashTable<ObjectType> *)other", set::is_equal),
-                method("- (void)unionHashTable:(NSHashTable<ObjectType> *)other", set::union),
-                method("- (void)minusHashTable:(NSHashTable<ObjectType> *)other", set::minus),
-                method("- (void)intersectHashTable:(NSHashTable<ObjectType> *)other", set::intersect),
-                method("- (NSString *)description", |m, a| description(m, a[0], "NSHashTable", "[%lu] %@\n")),
+                method!("- (NSSet<ObjectType> *)setRepresentation", async |m, this: Id| {
+                    let members = Table(this).keys(m).await?;
+                    set::new(m, &members).await
+                }),
+                method!("- (NSEnumerator<ObjectType> *)objectEnumerator", key_enumerator),
+                method!("- (BOOL)isSubsetOfHashTable:(NSHashTable<ObjectType> *)other", set::is_subset),
+                method!("- (BOOL)intersectsHashTable:(NSHashTable<ObjectType> *)other", set::intersects),
+                method!("- (BOOL)isEqualToHashTable:(NSHashTable<ObjectType> *)other", set::is_equal),
+                method!("- (void)unionHashTable:(NSHashTable<ObjectType> *)other", set::union),
+                method!("- (void)minusHashTable:(NSHashTable<ObjectType> *)other", set::minus),
+                method!("- (void)intersectHashTable:(NSHashTable<ObjectType> *)other", set::intersect),
+                method!("- (NSString *)description", async |m, this: Id| {
+                    description(m, this, "NSHashTable", "[%lu] %@\n").await
+                }),
             ],
         ),
         class("@interface NSHashTable (Table)", "", COMMON),
@@ -130,34 +160,34 @@ pub const MODULE: Module = Module {
     ],
 };
 
-fn new(m: &mut Machine<'_>, a: &Arguments<'_>, initializer: &str, arguments: &[Word]) -> Flow<Id> {
-    let table = alloc_init(m, a[0], initializer, arguments)?;
-    autorelease(m, table)
+fn new_map_table(m: &mut Machine<'_>, class: Class, keys: Options, values: Options) -> Reply<Id> {
+    convenience(m, class, "initWithKeyOptions:valueOptions:capacity:", (keys.0, values.0, 0_u64))
 }
 
-fn map(m: &mut Machine<'_>, a: &Arguments<'_>, keys: Options, values: Options) -> Flow<Id> {
-    new(m, a, MAP_INITIALIZER, &[keys.0, values.0, 0])
+fn new_hash_table(m: &mut Machine<'_>, class: Class, options: Options) -> Reply<Id> {
+    convenience(m, class, "initWithOptions:capacity:", (options.0, 0_u64))
 }
 
-fn remove(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    Table(a[0]).remove(m, a[2])
+async fn remove(m: &mut Machine<'_>, this: Id, key: Id) -> Flow<()> {
+    Table(this).remove(m, key).await
 }
 
-fn key_enumerator(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Id> {
-    Table(a[0]).keys(m).and_then(|keys| enumerator_over(m, a[0], &keys))
+async fn key_enumerator(m: &mut Machine<'_>, this: Id) -> Flow<Id> {
+    let keys = Table(this).keys(m).await?;
+    enumerator_over(m, this, &keys).await
 }
 
-fn copy(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Id> {
-    let (class, (keys, values)) = (m.rt.class_of(a[0])?, Table(a[0]).options(m)?);
+async fn copy(m: &mut Machine<'_>, this: Id) -> Flow<Id> {
+    let (class, (keys, values)) = (m.rt.class_of(this)?, Table(this).options(m)?);
     let copy = Table(m.rt.create_instance(m, class, 0)?);
     copy.set_options(m, keys, values)?;
-    Table(a[0]).entries(m)?.into_iter().try_fold(0, |_, (key, value)| copy.insert(m, key, value, true)).map(|_| copy.0)
+    copy.insert_all_from(m, Table(this)).await.map(|()| copy.0)
 }
 
-fn description(m: &mut Machine<'_>, table: Id, name: &str, line: &str) -> Flow<Id> {
+async fn description(m: &mut Machine<'_>, table: Id, name: &str, line: &str) -> Flow<Id> {
     let mut text = format!("{name} {{\n");
-    for (index, (key, value)) in (0..).zip(Table(table).entries(m)?) {
-        text += &format(m, line, &[index, key, value])?;
+    for (index, (key, value)) in (0_u64..).zip(Table(table).entries(m).await?) {
+        text += &format(m, line, &words![index, key, value]).await?;
     }
-    string::new(m, &(text + "}\n"))
+    string::new(m, &(text + "}\n")).await
 }

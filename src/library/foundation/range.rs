@@ -5,37 +5,38 @@ use std::fmt;
 use super::buffer::{bytes_of, with_words};
 use super::object::NOT_FOUND;
 use super::string;
-use crate::interp::Machine;
-use crate::library::entry::{Module, declare, function};
-use crate::runtime::{Address, Flow, Id, Word};
+use crate::library::entry::{Module, Parameter, Position, Returned, ValueKind, declare, function};
+use crate::runtime::{Address, CallArguments, CallResult, Flow, Id, Word};
+use crate::vm::Machine;
 
 pub const MODULE: Module = Module {
     title: "NSRange",
     entries: &[
         declare("typedef struct _NSRange { NSUInteger location; NSUInteger length; } NSRange;", ""),
         declare("typedef NSRange *NSRangePointer;", ""),
-        function("NSRange NSMakeRange(NSUInteger location, NSUInteger length)", "", |m, a| {
-            Range::new(a[0], a[1]).returned(m)
+        function!(
+            "NSRange NSMakeRange(NSUInteger location, NSUInteger length)",
+            "",
+            |_, location: u64, length: u64| Ok(Range::new(location, length))
+        ),
+        function!("NSUInteger NSMaxRange(NSRange range)", "", |_, range: Range| Ok(range.end())),
+        function!(
+            "BOOL NSLocationInRange(NSUInteger location, NSRange range)",
+            "",
+            |_, location: u64, range: Range| {
+                Ok(location.checked_sub(range.location).is_some_and(|offset| offset < range.length))
+            }
+        ),
+        function!("BOOL NSEqualRanges(NSRange one, NSRange other)", "", |_, one: Range, other: Range| Ok(one == other)),
+        function!("NSRange NSUnionRange(NSRange one, NSRange other)", "", |_, one: Range, other: Range| {
+            Ok(Range::between(one.location.min(other.location), one.end().max(other.end())))
         }),
-        function("NSUInteger NSMaxRange(NSRange range)", "", |m, a| Ok(Range::at(m, a[0])?.end())),
-        function("BOOL NSLocationInRange(NSUInteger location, NSRange range)", "", |m, a| {
-            let range = Range::at(m, a[1])?;
-            Ok(a[0].checked_sub(range.location).is_some_and(|offset| offset < range.length).into())
-        }),
-        function("BOOL NSEqualRanges(NSRange one, NSRange other)", "", |m, a| {
-            Ok((Range::at(m, a[0])? == Range::at(m, a[1])?).into())
-        }),
-        function("NSRange NSUnionRange(NSRange one, NSRange other)", "", |m, a| {
-            let (one, other) = (Range::at(m, a[0])?, Range::at(m, a[1])?);
-            Range::between(one.location.min(other.location), one.end().max(other.end())).returned(m)
-        }),
-        function("NSRange NSIntersectionRange(NSRange one, NSRange other)", "", |m, a| {
-            let (one, other) = (Range::at(m, a[0])?, Range::at(m, a[1])?);
+        function!("NSRange NSIntersectionRange(NSRange one, NSRange other)", "", |_, one: Range, other: Range| {
             let common = Range::between(one.location.max(other.location), one.end().min(other.end()));
-            if common.length == 0 { Range::new(0, 0) } else { common }.returned(m)
+            Ok(if common.length == 0 { Range::new(0, 0) } else { common })
         }),
-        function("NSString *NSStringFromRange(NSRange range)", "", |m, a| {
-            string::new(m, &Range::at(m, a[0])?.to_string())
+        function!("NSString *NSStringFromRange(NSRange range)", "", async |m, range: Range| {
+            string::new(m, &range.to_string()).await
         }),
     ],
 };
@@ -58,7 +59,7 @@ impl Range {
     }
 
     pub fn at(m: &Machine<'_>, address: Address) -> Flow<Self> {
-        Ok(Self::new(m.rt.memory.load_word(address)?, m.rt.memory.load_word(address.wrapping_add(8))?))
+        Ok(Self::new(m.rt.memory.load_word(address)?, m.rt.memory.load_word(address + 8)?))
     }
 
     pub fn end(self) -> u64 {
@@ -69,15 +70,34 @@ impl Range {
         self.location <= count && self.length <= count - self.location
     }
 
-    pub fn returned(self, m: &mut Machine<'_>) -> Flow<Word> {
-        m.return_struct(&bytes_of(&[self.location, self.length]))
-    }
-
     /// Sends a message whose first argument is this range.
-    pub fn send(self, m: &mut Machine<'_>, receiver: Id, selector: &str, others: &[Word]) -> Flow<Word> {
-        with_words(m, &[self.location, self.length], |m, range| {
-            m.send(receiver, selector, &[&[range], others].concat())
+    pub async fn send<T: CallResult + Unpin>(
+        self,
+        m: &mut Machine<'_>,
+        receiver: Id,
+        selector: &str,
+        others: impl CallArguments,
+    ) -> Flow<T> {
+        with_words(m, &[self.location, self.length], async |m, range| {
+            m.send_for(receiver, selector, &others.after([range.0])[..]).await
         })
+        .await
+    }
+}
+
+impl Parameter for Range {
+    const KIND: ValueKind = ValueKind::Struct;
+
+    fn read(m: &Machine<'_>, position: &mut Position<'_>) -> Flow<Self> {
+        Self::at(m, position.take())
+    }
+}
+
+impl Returned for Range {
+    const KIND: ValueKind = ValueKind::Struct;
+
+    fn into_word(self, m: &mut Machine<'_>) -> Flow<Word> {
+        Ok(m.return_struct(&bytes_of(&[self.location, self.length]))?.0)
     }
 }
 

@@ -8,18 +8,17 @@ use super::buffer::read_words;
 use super::cluster::{Cluster, IMMORTAL, UNCHANGING, abstract_method, complain};
 use super::description::{DESCRIBING, counted};
 use super::enumeration::{
-    FAST_ENUMERATION, call_with_stop, drain, enumerate_fast, enumerator_over, perform_on_each, visit,
+    FAST_ENUMERATION, call_with_stop, drain, enumerate_fast, enumerate_in_place, enumerator_over, perform_on_each,
+    visit,
 };
 use super::exception::INVALID_ARGUMENT;
 use super::sorting::Order;
 use super::table::{Options, Table, with_table};
-use crate::interp::{Arguments, Machine};
-use crate::library::entry::{Method, Module, class, method};
+use crate::library::entry::{Method, Module, Rest, class, method};
 use crate::library::objc::CoreMessage;
-use crate::library::support::{
-    autorelease, convenience, field, instantiate, is_kind_of, is_yes, itself, private_class, send_from,
-};
-use crate::runtime::{Flow, Id, NIL, Word};
+use crate::library::support::{Field, convenience, field, instantiate, is_kind_of, itself, private_class, send_from};
+use crate::runtime::{Address, Class, Flow, Id, NIL, Sel, words};
+use crate::vm::Machine;
 
 const SINGLE: &str = "__NSSingleObjectSetI";
 const IMMUTABLE: &str = "__NSSetI";
@@ -32,17 +31,22 @@ const CLUSTER: Cluster = Cluster {
 const INITIALIZER_DECLARATION: &str =
     "- (instancetype)initWithObjects:(const id __unsafe_unretained *)objects count:(NSUInteger)count";
 
+const IS_MUTABLE: Field<bool> = field!("__NSPlaceholderSet", "_isMutable");
+
 const PRIMITIVES: &[Method] = &[
-    method("- (NSUInteger)count", |m, a| Table(a[0]).count(m)),
-    method("- (id)member:(id)object", |m, a| Ok(Table(a[0]).get(m, a[2])?.0)),
-    method("- (id)anyObject", |m, a| Table(a[0]).first_key(m)),
-    method("- (NSEnumerator *)objectEnumerator", |m, a| {
-        Table(a[0]).keys(m).and_then(|all| enumerator_over(m, a[0], &all))
+    method!("- (NSUInteger)count", |m, this: Id| Table(this).count(m)),
+    method!("- (id)member:(id)object", async |m, this: Id, object: Id| Ok(Table(this).get(m, object).await?.0)),
+    method!("- (id)anyObject", async |m, this: Id| Table(this).first_key(m).await),
+    method!("- (NSEnumerator *)objectEnumerator", async |m, this: Id| {
+        let members = Table(this).keys(m).await?;
+        enumerator_over(m, this, &members).await
     }),
-    method(FAST_ENUMERATION, |m, a| enumerate_fast(m, a, |m| Table(a[0]).key_column(m))),
-    method("- (void)dealloc", |m, a| {
-        Table(a[0]).clear(m)?;
-        send_from(m, a[0], "NSSet", "dealloc", &[])
+    method!(FAST_ENUMERATION, |m, this: Id, state: Address| {
+        enumerate_in_place(m, this, state, Table(this).key_column(m)?)
+    }),
+    method!("- (void)dealloc", async |m, this: Id| {
+        Table(this).clear(m).await?;
+        send_from::<()>(m, this, "NSSet", "dealloc", ()).await
     }),
 ];
 
@@ -54,81 +58,122 @@ pub const MODULE: Module = Module {
             "Retains its members, and tells them apart by `hash` and `isEqual:`. Apple leaves the order unspecified. \
              A subclass supplies `count`, `member:` and `objectEnumerator`.",
             &[
-                method("+ (instancetype)allocWithZone:(NSZone *)zone", |m, a| CLUSTER.allocate(m, a[0])),
-                method("+ (instancetype)set", |m, a| convenience(m, a, "init")),
-                method("+ (instancetype)setWithObject:(ObjectType)object", |m, a| with_objects(m, a[0], &[a[2]])),
-                method("+ (instancetype)setWithObjects:(ObjectType)first, ...", |m, a| {
-                    with_objects(m, a[0], until_nil(a.rest(2))?)
+                method!("+ (instancetype)allocWithZone:(NSZone *)zone", |m, class: Class| CLUSTER.allocate(m, class)),
+                method!("+ (instancetype)set", |m, class: Class| convenience(m, class, "init", ())),
+                method!("+ (instancetype)setWithObject:(ObjectType)object", async |m, class: Class, object: Id| {
+                    with_objects(m, class, &[object]).await
                 }),
-                method(
+                method!(
+                    "+ (instancetype)setWithObjects:(ObjectType)first, ...",
+                    async |m, class: Class, first: Id, rest: Rest| {
+                        with_objects(m, class, &until_nil(first, &rest)?).await
+                    }
+                ),
+                method!(
                     "+ (instancetype)setWithObjects:(const id __unsafe_unretained *)objects count:(NSUInteger)count",
-                    |m, a| convenience(m, a, INITIALIZER),
-                ),
-                method("+ (instancetype)setWithArray:(NSArray<ObjectType> *)array", |m, a| {
-                    convenience(m, a, "initWithArray:")
-                }),
-                method("+ (instancetype)setWithSet:(NSSet<ObjectType> *)set", |m, a| convenience(m, a, "initWithSet:")),
-                method(INITIALIZER_DECLARATION, |m, a| abstract_method(m, a[0], "NSSet initWithObjects:count:")),
-                method("- (instancetype)initWithObjects:(ObjectType)first, ...", |m, a| {
-                    initialize(m, a[0], until_nil(a.rest(2))?)
-                }),
-                method("- (instancetype)initWithArray:(NSArray<ObjectType> *)array", |m, a| {
-                    array::argument(m, "NSSet initWithArray:", a[2]).and_then(|all| initialize(m, a[0], &all))
-                }),
-                method("- (instancetype)initWithSet:(NSSet<ObjectType> *)set", |m, a| init_with_set(m, a, false)),
-                method("- (instancetype)initWithSet:(NSSet<ObjectType> *)set copyItems:(BOOL)copies", |m, a| {
-                    init_with_set(m, a, a.flag(3))
-                }),
-                method("- (NSUInteger)count", |m, a| abstract_method(m, a[0], "NSSet count")),
-                method("- (ObjectType)member:(ObjectType)object", |m, a| abstract_method(m, a[0], "NSSet member:")),
-                method("- (NSEnumerator<ObjectType> *)objectEnumerator", |m, a| {
-                    abstract_method(m, a[0], "NSSet objectEnumerator")
-                }),
-                method("- (ObjectType)anyObject", |m, a| Ok(elements(m, a[0])?.first().copied().unwrap_or(NIL))),
-                method("- (NSArray<ObjectType> *)allObjects", |m, a| {
-                    elements(m, a[0]).and_then(|all| array::new(m, &all))
-                }),
-                method("- (BOOL)containsObject:(ObjectType)object", contains),
-                method("- (BOOL)isSubsetOfSet:(NSSet<ObjectType> *)other", is_subset),
-                method("- (BOOL)intersectsSet:(NSSet<ObjectType> *)other", intersects),
-                method("- (BOOL)isEqualToSet:(NSSet<ObjectType> *)other", is_equal),
-                method(
-                    "- (BOOL)isEqual:(id)other",
-                    |m, a| if is_kind_of(m, a[2], "NSSet")? { is_equal(m, a) } else { Ok(0) },
-                ),
-                method("- (NSUInteger)hash", |m, a| m.send(a[0], "count", &[])),
-                method("- (NSSet<ObjectType> *)setByAddingObject:(ObjectType)object", |m, a| {
-                    refuse_nil_member(m, a, "setByAddingObject:")?;
-                    adding(m, a[0], vec![a[2]])
-                }),
-                method("- (NSSet<ObjectType> *)setByAddingObjectsFromArray:(NSArray<ObjectType> *)array", |m, a| {
-                    array::elements(m, a[2]).and_then(|more| adding(m, a[0], more))
-                }),
-                method("- (NSSet<ObjectType> *)setByAddingObjectsFromSet:(NSSet<ObjectType> *)other", |m, a| {
-                    elements(m, a[2]).and_then(|more| adding(m, a[0], more))
-                }),
-                method(FAST_ENUMERATION, |m, a| {
-                    enumerate_fast(m, a, |m| elements(m, a[0]).and_then(|all| array::snapshot(m, &all)))
-                }),
-                method("- (void)enumerateObjectsUsingBlock:(void (^)(ObjectType, BOOL *))block", enumerate),
-                method("- (NSSet<ObjectType> *)objectsPassingTest:(BOOL (^)(ObjectType, BOOL *))test", |m, a| {
-                    passing(m, a).and_then(|passed| new(m, &passed))
-                }),
-                method("- (void)makeObjectsPerformSelector:(SEL)selector", perform),
-                method("- (void)makeObjectsPerformSelector:(SEL)selector withObject:(id)argument", perform),
-                method(
-                    "- (NSArray<ObjectType> *)sortedArrayUsingDescriptors:(NSArray<NSSortDescriptor *> *)descriptors",
-                    |m, a| {
-                        let members = elements(m, a[0])?;
-                        Order::Descriptors(a[2]).sort(m, &members).and_then(|sorted| array::new(m, &sorted))
+                    |m, class: Class, objects: Address, count: u64| {
+                        convenience(m, class, INITIALIZER, (objects, count))
                     },
                 ),
-                method("- (id)copyWithZone:(NSZone *)zone", |m, a| {
-                    elements(m, a[0]).and_then(|all| create(m, &all, false))
+                method!("+ (instancetype)setWithArray:(NSArray<ObjectType> *)array", |m, class: Class, array: Id| {
+                    convenience(m, class, "initWithArray:", array)
                 }),
-                method("- (id)mutableCopyWithZone:(NSZone *)zone", |m, a| {
-                    elements(m, a[0]).and_then(|all| create(m, &all, true))
+                method!("+ (instancetype)setWithSet:(NSSet<ObjectType> *)set", |m, class: Class, set: Id| {
+                    convenience(m, class, "initWithSet:", set)
                 }),
+                method!(INITIALIZER_DECLARATION, |m, this: Id| {
+                    abstract_method::<Id>(m, this, "NSSet initWithObjects:count:")
+                }),
+                method!(
+                    "- (instancetype)initWithObjects:(ObjectType)first, ...",
+                    async |m, this: Id, first: Id, rest: Rest| initialize(m, this, &until_nil(first, &rest)?).await
+                ),
+                method!(
+                    "- (instancetype)initWithArray:(NSArray<ObjectType> *)array",
+                    async |m, this: Id, array: Id| {
+                        let members = array::argument(m, "NSSet initWithArray:", array).await?;
+                        initialize(m, this, &members).await
+                    }
+                ),
+                method!("- (instancetype)initWithSet:(NSSet<ObjectType> *)set", async |m, this: Id, set: Id| {
+                    init_with_set(m, this, set, false).await
+                }),
+                method!("- (instancetype)initWithSet:(NSSet<ObjectType> *)set copyItems:(BOOL)copies", init_with_set),
+                method!("- (NSUInteger)count", |m, this: Id| abstract_method::<u64>(m, this, "NSSet count")),
+                method!("- (ObjectType)member:(ObjectType)object", |m, this: Id| {
+                    abstract_method::<Id>(m, this, "NSSet member:")
+                }),
+                method!("- (NSEnumerator<ObjectType> *)objectEnumerator", |m, this: Id| {
+                    abstract_method::<Id>(m, this, "NSSet objectEnumerator")
+                }),
+                method!("- (ObjectType)anyObject", async |m, this: Id| {
+                    Ok(elements(m, this).await?.first().copied().unwrap_or(NIL))
+                }),
+                method!("- (NSArray<ObjectType> *)allObjects", async |m, this: Id| {
+                    let members = elements(m, this).await?;
+                    array::new(m, &members).await
+                }),
+                method!("- (BOOL)containsObject:(ObjectType)object", contains),
+                method!("- (BOOL)isSubsetOfSet:(NSSet<ObjectType> *)other", is_subset),
+                method!("- (BOOL)intersectsSet:(NSSet<ObjectType> *)other", intersects),
+                method!("- (BOOL)isEqualToSet:(NSSet<ObjectType> *)other", is_equal),
+                method!("- (BOOL)isEqual:(id)other", async |m, this: Id, other: Id| {
+                    Ok(is_kind_of(m, other, "NSSet")? && is_equal(m, this, other).await?)
+                }),
+                method!("- (NSUInteger)hash", |m, this: Id| m.send_for::<u64>(this, "count", ())),
+                method!(
+                    "- (NSSet<ObjectType> *)setByAddingObject:(ObjectType)object",
+                    async |m, this: Id, object: Id| {
+                        refuse_nil_member(m, this, "setByAddingObject:", object)?;
+                        adding(m, this, vec![object]).await
+                    }
+                ),
+                method!(
+                    "- (NSSet<ObjectType> *)setByAddingObjectsFromArray:(NSArray<ObjectType> *)array",
+                    async |m, this: Id, array: Id| {
+                        let more = array::elements(m, array).await?;
+                        adding(m, this, more).await
+                    }
+                ),
+                method!(
+                    "- (NSSet<ObjectType> *)setByAddingObjectsFromSet:(NSSet<ObjectType> *)other",
+                    async |m, this: Id, other: Id| {
+                        let more = elements(m, other).await?;
+                        adding(m, this, more).await
+                    }
+                ),
+                method!(FAST_ENUMERATION, async |m, this: Id, state: Address| {
+                    enumerate_fast(m, this, state, async |m| {
+                        let members = elements(m, this).await?;
+                        array::snapshot(m, &members).await
+                    })
+                    .await
+                }),
+                method!("- (void)enumerateObjectsUsingBlock:(void (^)(ObjectType, BOOL *))block", enumerate),
+                method!(
+                    "- (NSSet<ObjectType> *)objectsPassingTest:(BOOL (^)(ObjectType, BOOL *))test",
+                    async |m, this: Id, test: Id| {
+                        let passed = passing(m, this, test).await?;
+                        new(m, &passed).await
+                    }
+                ),
+                method!("- (void)makeObjectsPerformSelector:(SEL)selector", async |m, this: Id, selector: Sel| {
+                    perform(m, this, selector, None).await
+                }),
+                method!(
+                    "- (void)makeObjectsPerformSelector:(SEL)selector withObject:(id)argument",
+                    async |m, this: Id, selector: Sel, argument: Id| perform(m, this, selector, Some(argument)).await
+                ),
+                method!(
+                    "- (NSArray<ObjectType> *)sortedArrayUsingDescriptors:(NSArray<NSSortDescriptor *> *)descriptors",
+                    async |m, this: Id, descriptors: Id| {
+                        let members = elements(m, this).await?;
+                        let sorted = Order::Descriptors(descriptors).sort(m, &members).await?;
+                        array::new(m, &sorted).await
+                    }
+                ),
+                method!("- (id)copyWithZone:(NSZone *)zone", async |m, this: Id| copy(m, this, false).await),
+                method!("- (id)mutableCopyWithZone:(NSZone *)zone", async |m, this: Id| copy(m, this, true).await),
             ],
         ),
         class("@interface NSSet (Describing)", "", DESCRIBING),
@@ -136,30 +181,35 @@ pub const MODULE: Module = Module {
             "@interface NSMutableSet<ObjectType> : NSSet<ObjectType>",
             "A subclass also supplies `addObject:` and `removeObject:`.",
             &[
-                method("+ (instancetype)setWithCapacity:(NSUInteger)capacity", |m, a| {
-                    convenience(m, a, "initWithCapacity:")
+                method!("+ (instancetype)setWithCapacity:(NSUInteger)capacity", |m, class: Class, capacity: u64| {
+                    convenience(m, class, "initWithCapacity:", capacity)
                 }),
-                method("- (instancetype)initWithCapacity:(NSUInteger)capacity", itself),
-                method(INITIALIZER_DECLARATION, init_by_adding),
-                method("- (void)addObject:(ObjectType)object", |m, a| {
-                    abstract_method(m, a[0], "NSMutableSet addObject:")
+                method!("- (instancetype)initWithCapacity:(NSUInteger)capacity", itself),
+                method!(INITIALIZER_DECLARATION, init_by_adding),
+                method!("- (void)addObject:(ObjectType)object", |m, this: Id| {
+                    abstract_method::<()>(m, this, "NSMutableSet addObject:")
                 }),
-                method("- (void)removeObject:(ObjectType)object", |m, a| {
-                    abstract_method(m, a[0], "NSMutableSet removeObject:")
+                method!("- (void)removeObject:(ObjectType)object", |m, this: Id| {
+                    abstract_method::<()>(m, this, "NSMutableSet removeObject:")
                 }),
-                method("- (void)addObjectsFromArray:(NSArray<ObjectType> *)array", |m, a| {
-                    array::argument(m, "NSMutableSet addObjectsFromArray:", a[2])
-                        .and_then(|more| add_each(m, a[0], &more))
+                method!("- (void)addObjectsFromArray:(NSArray<ObjectType> *)array", async |m, this: Id, array: Id| {
+                    let more = array::argument(m, "NSMutableSet addObjectsFromArray:", array).await?;
+                    add_each(m, this, &more).await
                 }),
-                method("- (void)removeAllObjects", |m, a| elements(m, a[0]).and_then(|all| remove_each(m, a[0], &all))),
-                method("- (void)unionSet:(NSSet<ObjectType> *)other", union),
-                method("- (void)minusSet:(NSSet<ObjectType> *)other", minus),
-                method("- (void)intersectSet:(NSSet<ObjectType> *)other", intersect),
-                method("- (void)setSet:(NSSet<ObjectType> *)other", |m, a| {
-                    let members = elements(m, a[2])?;
-                    holding(m, &members, |m| {
-                        m.send(a[0], "removeAllObjects", &[]).and_then(|_| add_each(m, a[0], &members))
+                method!("- (void)removeAllObjects", async |m, this: Id| {
+                    let members = elements(m, this).await?;
+                    remove_each(m, this, &members).await
+                }),
+                method!("- (void)unionSet:(NSSet<ObjectType> *)other", union),
+                method!("- (void)minusSet:(NSSet<ObjectType> *)other", minus),
+                method!("- (void)intersectSet:(NSSet<ObjectType> *)other", intersect),
+                method!("- (void)setSet:(NSSet<ObjectType> *)other", async |m, this: Id, other: Id| {
+                    let members = elements(m, other).await?;
+                    holding(m, &members, async |m| {
+                        m.send_for::<()>(this, "removeAllObjects", ()).await?;
+                        add_each(m, this, &members).await
                     })
+                    .await
                 }),
             ],
         ),
@@ -174,27 +224,34 @@ pub const MODULE: Module = Module {
             "@interface NSCountedSet (Counting)",
             "",
             &[
-                method("+ (instancetype)allocWithZone:(NSZone *)zone", |m, a| {
-                    let set = m.rt.create_instance(m, a[0], 0)?;
+                method!("+ (instancetype)allocWithZone:(NSZone *)zone", |m, class: Class| {
+                    let set = m.rt.create_instance(m, class, 0)?;
                     Table(set).set_options(m, Options::STRONG, Options::UNRETAINED).map(|()| set)
                 }),
-                method("- (id)copyWithZone:(NSZone *)zone", copy_counted),
-                method("- (id)mutableCopyWithZone:(NSZone *)zone", copy_counted),
-                method("- (NSUInteger)countForObject:(ObjectType)object", |m, a| Ok(Table(a[0]).get(m, a[2])?.1)),
-                method("- (void)addObject:(ObjectType)object", |m, a| {
-                    refuse_nil_member(m, a, "addObject:").and_then(|()| recount(m, a, 1))
+                method!("- (id)copyWithZone:(NSZone *)zone", copy_counted),
+                method!("- (id)mutableCopyWithZone:(NSZone *)zone", copy_counted),
+                method!("- (NSUInteger)countForObject:(ObjectType)object", count_for_object),
+                method!("- (void)addObject:(ObjectType)object", async |m, this: Id, object: Id| {
+                    refuse_nil_member(m, this, "addObject:", object)?;
+                    recount(m, this, object, 1).await
                 }),
-                method("- (void)removeObject:(ObjectType)object", |m, a| recount(m, a, -1)),
-                method("- (void)removeAllObjects", |m, a| Table(a[0]).clear(m)),
+                method!("- (void)removeObject:(ObjectType)object", async |m, this: Id, object: Id| {
+                    recount(m, this, object, -1).await
+                }),
+                method!("- (void)removeAllObjects", async |m, this: Id| Table(this).clear(m).await),
             ],
         ),
         class(
             "@interface __NSPlaceholderSet : NSMutableSet { NSUInteger _isMutable; }",
             "",
             &[
-                method("- (instancetype)init", |m, a| init_placeholder(m, a[0], &[])),
-                method("- (instancetype)initWithCapacity:(NSUInteger)capacity", |m, a| init_placeholder(m, a[0], &[])),
-                method(INITIALIZER_DECLARATION, |m, a| init_placeholder(m, a[0], &read_words(m, a[2], a[3])?)),
+                method!("- (instancetype)init", async |m, this: Id| init_placeholder(m, this, &[]).await),
+                method!("- (instancetype)initWithCapacity:(NSUInteger)capacity", async |m, this: Id| {
+                    init_placeholder(m, this, &[]).await
+                }),
+                method!(INITIALIZER_DECLARATION, async |m, this: Id, objects: Address, count: u64| {
+                    init_placeholder(m, this, &read_words(m, objects, count)?).await
+                }),
             ],
         ),
         class("@interface __NSPlaceholderSet (Immortal)", "", IMMORTAL),
@@ -213,15 +270,15 @@ pub const MODULE: Module = Module {
             "@interface __NSSetM (Changing)",
             "",
             &[
-                method("- (void)addObject:(id)object", |m, a| {
-                    refuse_nil_member(m, a, "addObject:")?;
-                    Table(a[0]).insert(m, a[2], NIL, false)
+                method!("- (void)addObject:(id)object", async |m, this: Id, object: Id| {
+                    refuse_nil_member(m, this, "addObject:", object)?;
+                    Table(this).insert(m, object, NIL, false).await
                 }),
-                method("- (void)removeObject:(id)object", |m, a| {
-                    refuse_nil_member(m, a, "removeObject:")?;
-                    Table(a[0]).remove(m, a[2])
+                method!("- (void)removeObject:(id)object", async |m, this: Id, object: Id| {
+                    refuse_nil_member(m, this, "removeObject:", object)?;
+                    Table(this).remove(m, object).await
                 }),
-                method("- (void)removeAllObjects", |m, a| Table(a[0]).clear(m)),
+                method!("- (void)removeAllObjects", async |m, this: Id| Table(this).clear(m).await),
             ],
         ),
     ],
@@ -232,120 +289,137 @@ pub fn summary(m: &Machine<'_>, owner: Id) -> Option<String> {
 }
 
 /// Not retained. Nil reads as empty.
-pub fn elements(m: &mut Machine<'_>, set: Id) -> Flow<Vec<Id>> {
+pub async fn elements(m: &mut Machine<'_>, set: Id) -> Flow<Vec<Id>> {
     if matches!(private_class(m, set), SINGLE | IMMUTABLE | MUTABLE) {
-        return Table(set).keys(m);
+        return Table(set).keys(m).await;
     }
-    let enumerator = m.send(set, "objectEnumerator", &[])?;
-    drain(m, enumerator)
+    let enumerator = m.send(set, "objectEnumerator", ()).await?;
+    drain(m, enumerator).await
 }
 
-pub fn new(m: &mut Machine<'_>, members: &[Id]) -> Flow<Id> {
-    let set = create(m, members, false)?;
-    autorelease(m, set)
+pub async fn new(m: &mut Machine<'_>, members: &[Id]) -> Flow<Id> {
+    let set = create(m, members, false).await?;
+    m.autorelease(set).await
 }
 
-fn create(m: &mut Machine<'_>, members: &[Id], is_mutable: bool) -> Flow<Id> {
+async fn create(m: &mut Machine<'_>, members: &[Id], is_mutable: bool) -> Flow<Id> {
     let immutable = if members.len() == 1 { SINGLE } else { IMMUTABLE };
-    let table = Table(instantiate(m, if is_mutable { MUTABLE } else { immutable }, &[])?);
+    let table = Table(instantiate(m, if is_mutable { MUTABLE } else { immutable })?);
     table.set_options(m, Options::STRONG, Options::UNRETAINED)?;
-    members.iter().try_fold(0, |_, &member| table.insert(m, member, NIL, false)).map(|_| table.0)
+    for &member in members {
+        table.insert(m, member, NIL, false).await?;
+    }
+    Ok(table.0)
 }
 
-fn init_placeholder(m: &mut Machine<'_>, placeholder: Id, members: &[Id]) -> Flow<Id> {
+async fn init_placeholder(m: &mut Machine<'_>, placeholder: Id, members: &[Id]) -> Flow<Id> {
     refuse_nil(m, placeholder, INITIALIZER, members)?;
-    create(m, members, field(m, placeholder, 0)? != 0)
+    create(m, members, IS_MUTABLE.get(m, placeholder)?).await
 }
 
-fn init_with_set(m: &mut Machine<'_>, a: &Arguments<'_>, copies: bool) -> Flow<Id> {
-    let members = elements(m, a[2])?;
-    let members = copied_if(m, members, copies)?;
-    initialize(m, a[0], &members)
+async fn init_with_set(m: &mut Machine<'_>, this: Id, set: Id, copies: bool) -> Flow<Id> {
+    let members = elements(m, set).await?;
+    let members = copied_if(m, members, copies).await?;
+    initialize(m, this, &members).await
 }
 
-fn refuse_nil_member(m: &mut Machine<'_>, a: &Arguments<'_>, selector: &str) -> Flow<()> {
-    if a[2] == NIL { complain(m, INVALID_ARGUMENT, a[0], selector, "object cannot be nil") } else { Ok(()) }
+fn refuse_nil_member(m: &mut Machine<'_>, set: Id, selector: &str, object: Id) -> Flow<()> {
+    if object.is_nil() { complain(m, INVALID_ARGUMENT, set, selector, "object cannot be nil") } else { Ok(()) }
 }
 
-fn copy_counted(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Id> {
-    let copy = CoreMessage::New.send(m, m.rt.class_of(a[0])?)?;
-    Table(a[0])
-        .entries(m)?
-        .into_iter()
-        .try_fold(0, |_, (member, count)| Table(copy).insert(m, member, count, true))
-        .map(|_| copy)
+async fn copy(m: &mut Machine<'_>, set: Id, is_mutable: bool) -> Flow<Id> {
+    let members = elements(m, set).await?;
+    create(m, &members, is_mutable).await
 }
 
-/// A counted set keeps each count where a dictionary keeps a value.
-fn recount(m: &mut Machine<'_>, a: &Arguments<'_>, change: i64) -> Flow<Word> {
-    match Table(a[0]).get(m, a[2])?.1.saturating_add_signed(change) {
-        0 => Table(a[0]).remove(m, a[2]),
-        count => Table(a[0]).insert(m, a[2], count, true),
+async fn copy_counted(m: &mut Machine<'_>, this: Id) -> Flow<Id> {
+    let copy = CoreMessage::New.send(m, m.rt.class_of(this)?).await?;
+    Table(copy).insert_all_from(m, Table(this)).await.map(|()| copy)
+}
+
+/// A counted set keeps each count, unretained, where a dictionary keeps a value.
+async fn count_for_object(m: &mut Machine<'_>, this: Id, object: Id) -> Flow<u64> {
+    let (_, Id(count)) = Table(this).get(m, object).await?;
+    Ok(count)
+}
+
+async fn recount(m: &mut Machine<'_>, set: Id, object: Id, change: i64) -> Flow<()> {
+    match count_for_object(m, set, object).await?.saturating_add_signed(change) {
+        0 => Table(set).remove(m, object).await,
+        count => Table(set).insert(m, object, Id(count), true).await,
     }
 }
 
-fn adding(m: &mut Machine<'_>, set: Id, more: Vec<Id>) -> Flow<Id> {
-    let members = [elements(m, set)?, more].concat();
-    new(m, &members)
+async fn adding(m: &mut Machine<'_>, set: Id, more: Vec<Id>) -> Flow<Id> {
+    let members = [elements(m, set).await?, more].concat();
+    new(m, &members).await
 }
 
 /// The library's mutable set walks its own table, so the block may remove members.
-fn enumerate(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    if private_class(m, a[0]) != MUTABLE {
-        return passing(m, a).map(|_| 0);
+async fn enumerate(m: &mut Machine<'_>, this: Id, block: Id) -> Flow<()> {
+    if private_class(m, this) != MUTABLE {
+        return passing(m, this, block).await.map(drop);
     }
-    Table(a[0]).walk(m, |m, member, _| Ok(call_with_stop(m, a[2], &[member])?.stops))
+    Table(this).walk(m, async |m, member, _| Ok(call_with_stop(m, block, member).await?.stops)).await
 }
 
-fn passing(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Vec<Id>> {
-    let rows = elements(m, a[0])?.into_iter().map(|member| [member]);
-    Ok(visit(m, a[0], a[2], rows, usize::MAX)?.into_flattened())
+async fn passing(m: &mut Machine<'_>, set: Id, test: Id) -> Flow<Vec<Id>> {
+    let rows = elements(m, set).await?.into_iter().map(|member| words![member]);
+    Ok(visit(m, set, test, rows, usize::MAX).await?.into_iter().map(|[member]| Id(member)).collect())
 }
 
-fn perform(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let members = elements(m, a[0])?;
-    perform_on_each(m, a, &members)
+async fn perform(m: &mut Machine<'_>, set: Id, selector: Sel, argument: Option<Id>) -> Flow<()> {
+    let members = elements(m, set).await?;
+    perform_on_each(m, set, &members, selector, argument).await
 }
 
-/// The receiver's members that are in its argument, or that are not.
-fn members_where(m: &mut Machine<'_>, a: &Arguments<'_>, is_shared: bool) -> Flow<Vec<Id>> {
+/// The members of `set` that are in `other`, or those that are not.
+async fn members_where(m: &mut Machine<'_>, set: Id, other: Id, is_shared: bool) -> Flow<Vec<Id>> {
     let mut members = Vec::new();
-    for member in elements(m, a[0])? {
-        members.extend(((m.send(a[2], "member:", &[member])? != NIL) == is_shared).then_some(member));
+    for member in elements(m, set).await? {
+        members.extend((contains(m, other, member).await? == is_shared).then_some(member));
     }
     Ok(members)
 }
 
-fn remove_each(m: &mut Machine<'_>, set: Id, members: &[Id]) -> Flow<Word> {
-    members.iter().try_fold(0, |_, &member| m.send(set, "removeObject:", &[member]))
+async fn remove_each(m: &mut Machine<'_>, set: Id, members: &[Id]) -> Flow<()> {
+    for &member in members {
+        m.send_for::<()>(set, "removeObject:", member).await?;
+    }
+    Ok(())
 }
 
 // NSHashTable has these methods too.
 
-pub fn contains(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    Ok((m.send(a[0], "member:", &[a[2]])? != NIL).into())
+pub async fn contains(m: &mut Machine<'_>, this: Id, object: Id) -> Flow<bool> {
+    Ok(m.send(this, "member:", object).await? != NIL)
 }
 
-pub fn is_subset(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    Ok(members_where(m, a, false)?.is_empty().into())
+pub async fn is_subset(m: &mut Machine<'_>, this: Id, other: Id) -> Flow<bool> {
+    Ok(members_where(m, this, other, false).await?.is_empty())
 }
 
-pub fn intersects(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    Ok((!members_where(m, a, true)?.is_empty()).into())
+pub async fn intersects(m: &mut Machine<'_>, this: Id, other: Id) -> Flow<bool> {
+    Ok(!members_where(m, this, other, true).await?.is_empty())
 }
 
-pub fn is_equal(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    Ok((a[2] != NIL && m.send(a[0], "count", &[])? == m.send(a[2], "count", &[])? && is_yes(is_subset(m, a)?)).into())
+pub async fn is_equal(m: &mut Machine<'_>, this: Id, other: Id) -> Flow<bool> {
+    Ok(other != NIL
+        && m.send_for::<u64>(this, "count", ()).await? == m.send_for::<u64>(other, "count", ()).await?
+        && is_subset(m, this, other).await?)
 }
 
-pub fn union(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    elements(m, a[2]).and_then(|more| add_each(m, a[0], &more))
+pub async fn union(m: &mut Machine<'_>, this: Id, other: Id) -> Flow<()> {
+    let more = elements(m, other).await?;
+    add_each(m, this, &more).await
 }
 
-pub fn minus(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    members_where(m, a, true).and_then(|shared| remove_each(m, a[0], &shared))
+pub async fn minus(m: &mut Machine<'_>, this: Id, other: Id) -> Flow<()> {
+    let shared = members_where(m, this, other, true).await?;
+    remove_each(m, this, &shared).await
 }
 
-pub fn intersect(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    members_where(m, a, false).and_then(|own| remove_each(m, a[0], &own))
+pub async fn intersect(m: &mut Machine<'_>, this: Id, other: Id) -> Flow<()> {
+    let own = members_where(m, this, other, false).await?;
+    remove_each(m, this, &own).await
 }

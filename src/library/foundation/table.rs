@@ -3,13 +3,12 @@
 //! Entries are dense and in the order of insertion, except that a removal moves the last one into the gap. The
 //! table is whole whenever the program's `hash`, `isEqual:`, `copyWithZone:` or `dealloc` runs.
 
-use super::buffer::OWNER_FIELD;
 use super::enumeration::count_mutation;
 use super::string;
-use crate::interp::Machine;
 use crate::library::entry::Hold;
-use crate::library::support::{Weak, are_equal, autorelease, field, release, retain, set_field, set_fields};
+use crate::library::support::{Field, Weak, are_equal, field};
 use crate::runtime::{Address, Flow, Id, NIL, Word};
+use crate::vm::{Machine, Reply};
 
 /// The ivars of a class that keeps a table, after its `@interface` line.
 macro_rules! with_table {
@@ -23,11 +22,13 @@ macro_rules! with_table {
 }
 pub(super) use with_table;
 
-const COLUMNS: u64 = 0;
-const COUNT: u64 = 1;
-const CAPACITY: u64 = 2;
-const KEY_OPTIONS: u64 = 3;
-const VALUE_OPTIONS: u64 = OWNER_FIELD + 1;
+/// Every class that is declared by [`with_table!`] has the same layout as this one.
+const LAYOUT: &str = "NSMapTable";
+const COLUMNS: Field<Address> = field!(LAYOUT, "_columns");
+const COUNT: Field<u64> = field!(LAYOUT, "_count");
+const CAPACITY: Field<u64> = field!(LAYOUT, "_capacity");
+const KEY_OPTIONS: Field<u64> = field!(LAYOUT, "_keyOptions");
+const VALUE_OPTIONS: Field<u64> = field!(LAYOUT, "_valueOptions");
 
 /// Each is an array of `capacity` words. A link is an entry's index plus one, or 0 at the end of a chain.
 #[derive(Clone, Copy)]
@@ -42,7 +43,7 @@ const COLUMN_COUNT: u64 = 5;
 
 /// NSPointerFunctionsOptions: how one side of a table holds and compares its objects.
 #[derive(Clone, Copy)]
-pub struct Options(pub Word);
+pub struct Options(pub u64);
 
 impl Options {
     pub const STRONG: Self = Self(0);
@@ -63,59 +64,63 @@ impl Options {
     }
 
     /// What the table stores to hold `object`. For a weak one, that is the address of a weak variable.
-    pub fn acquire(self, m: &mut Machine<'_>, object: Id) -> Flow<Word> {
+    pub fn acquire(self, m: &mut Machine<'_>, object: Id) -> Reply<Word> {
         if self.is_weak() {
-            return Weak::new(m, object).map(|weak| weak.0);
+            return m.task(async move |m| Weak::new(m, object).await.map(|Weak(variable)| variable)).cast();
         }
         match (self.is_strong(), self.0 & Self::COPY.0 != 0) {
-            (true, true) => m.send(object, "copyWithZone:", &[0]),
-            (true, false) => retain(m, object),
-            (false, _) => Ok(object),
+            (true, true) => m.send_for(object, "copyWithZone:", Address::NULL),
+            (true, false) => m.retain(object).cast(),
+            (false, _) => Reply::ready(object.0),
         }
     }
 
-    pub fn relinquish(self, m: &mut Machine<'_>, stored: Word) -> Flow<()> {
+    /// Undoes [`Self::acquire`].
+    pub fn relinquish(self, m: &mut Machine<'_>, stored: Word) -> Reply<()> {
         if self.is_weak() {
-            Weak(stored).destroy(m)?;
+            Weak(Address(stored)).destroy(m).into()
         } else if self.is_strong() {
-            release(m, stored)?;
+            m.release(Id(stored))
+        } else {
+            Reply::ready(())
         }
-        Ok(())
     }
 
     /// The object, for the program to use. A weak one is autoreleased, or nil if it has died.
-    pub fn load(self, m: &mut Machine<'_>, stored: Word) -> Flow<Id> {
-        if self.is_weak() {
-            m.rt.load_weak_retained(m, stored).and_then(|object| autorelease(m, object))
-        } else {
-            Ok(stored)
+    pub fn load(self, m: &mut Machine<'_>, stored: Word) -> Reply<Id> {
+        if !self.is_weak() {
+            return Reply::ready(Id(stored));
         }
+        m.task(async move |m| {
+            let object = m.load_weak_retained(Address(stored)).await?;
+            m.autorelease(object).await
+        })
     }
 
     /// The object, without prolonging its life.
     pub fn peek(self, m: &Machine<'_>, stored: Word) -> Flow<Id> {
-        if self.is_weak() { m.rt.memory.load_word(stored) } else { Ok(stored) }
+        if self.is_weak() { m.rt.memory.load_as(Address(stored)) } else { Ok(Id(stored)) }
     }
 }
 
-/// Named by the object that owns it.
+/// A table is named by the object that owns it.
 #[derive(Clone, Copy)]
 pub struct Table(pub Id);
 
 impl Table {
     pub fn set_options(self, m: &Machine<'_>, keys: Options, values: Options) -> Flow<()> {
-        set_field(m, self.0, KEY_OPTIONS, keys.0)?;
-        set_field(m, self.0, VALUE_OPTIONS, values.0)
+        KEY_OPTIONS.set(m, self.0, keys.0)?;
+        VALUE_OPTIONS.set(m, self.0, values.0)
     }
 
-    /// Of the keys, and of the values.
+    /// The options of the keys, and those of the values.
     pub fn options(self, m: &Machine<'_>) -> Flow<(Options, Options)> {
-        Ok((Options(field(m, self.0, KEY_OPTIONS)?), Options(field(m, self.0, VALUE_OPTIONS)?)))
+        Ok((Options(KEY_OPTIONS.get(m, self.0)?), Options(VALUE_OPTIONS.get(m, self.0)?)))
     }
 
     /// Leaves out entries whose weak key or value has died.
     pub fn count(self, m: &Machine<'_>) -> Flow<u64> {
-        let ((keys, values), count) = (self.options(m)?, field(m, self.0, COUNT)?);
+        let ((keys, values), count) = (self.options(m)?, COUNT.get(m, self.0)?);
         if !keys.is_weak() && !values.is_weak() {
             return Ok(count);
         }
@@ -124,50 +129,54 @@ impl Table {
 
     /// The keys of a table that holds them strongly, as a C array, and its length.
     pub fn key_column(self, m: &Machine<'_>) -> Flow<(Address, u64)> {
-        Ok((self.address(m, Column::Key, 0)?, field(m, self.0, COUNT)?))
+        Ok((self.address(m, Column::Key, 0)?, COUNT.get(m, self.0)?))
     }
 
-    pub fn entries(self, m: &mut Machine<'_>) -> Flow<Vec<(Id, Id)>> {
+    pub async fn entries(self, m: &mut Machine<'_>) -> Flow<Vec<(Id, Id)>> {
         let mut entries = Vec::new();
-        for index in 0..field(m, self.0, COUNT)? {
-            entries.extend(self.entry(m, index)?);
+        for index in 0..COUNT.get(m, self.0)? {
+            entries.extend(self.entry(m, index).await?);
         }
         Ok(entries)
     }
 
-    pub fn keys(self, m: &mut Machine<'_>) -> Flow<Vec<Id>> {
-        Ok(self.entries(m)?.into_iter().map(|(key, _)| key).collect())
+    pub async fn keys(self, m: &mut Machine<'_>) -> Flow<Vec<Id>> {
+        Ok(self.entries(m).await?.into_iter().map(|(key, _)| key).collect())
     }
 
-    pub fn first_key(self, m: &mut Machine<'_>) -> Flow<Id> {
-        let first = (0..field(m, self.0, COUNT)?).find_map(|index| self.entry(m, index).transpose()).transpose()?;
-        Ok(first.map_or(NIL, |(key, _)| key))
+    pub async fn first_key(self, m: &mut Machine<'_>) -> Flow<Id> {
+        for index in 0..COUNT.get(m, self.0)? {
+            if let Some((key, _)) = self.entry(m, index).await? {
+                return Ok(key);
+            }
+        }
+        Ok(NIL)
     }
 
     /// Calls `visit` with each key and its value until that gives true. It may change the table: an entry that it
     /// removes is passed over, and so is one that it adds. Both sides must be held strongly, or not at all.
-    pub fn walk(
+    pub async fn walk(
         self,
         m: &mut Machine<'_>,
-        mut visit: impl FnMut(&mut Machine<'_>, Id, Id) -> Flow<bool>,
-    ) -> Flow<Word> {
+        visit: impl AsyncFn(&mut Machine<'_>, Id, Id) -> Flow<bool>,
+    ) -> Flow<()> {
         for [key, _, hash] in self.rows(m)? {
             if let Some(value) = self.value_of_stored_key(m, key, hash)?
-                && visit(m, key, value)?
+                && visit(m, Id(key), value).await?
             {
                 break;
             }
         }
-        Ok(0)
+        Ok(())
     }
 
     /// Goes by address, since the key may have died.
-    fn value_of_stored_key(self, m: &Machine<'_>, key: Id, hash: Word) -> Flow<Option<Id>> {
-        let mut link = if field(m, self.0, COUNT)? == 0 { 0 } else { m.rt.memory.load_word(self.bucket(m, hash)?)? };
+    fn value_of_stored_key(self, m: &Machine<'_>, key: Word, hash: Word) -> Flow<Option<Id>> {
+        let mut link = if COUNT.get(m, self.0)? == 0 { 0 } else { m.rt.memory.load_word(self.bucket(m, hash)?)? };
         while let Some(index) = link.checked_sub(1) {
             m.check_interrupt()?;
             if self.load(m, Column::Key, index)? == key {
-                return self.load(m, Column::Value, index).map(Some);
+                return self.load(m, Column::Value, index).map(|value| Some(Id(value)));
             }
             link = self.load(m, Column::Next, index)?;
         }
@@ -175,45 +184,54 @@ impl Table {
     }
 
     /// The stored key that equals `key`, and its value; or two nils.
-    pub fn get(self, m: &mut Machine<'_>, key: Id) -> Flow<(Id, Id)> {
-        let Some(index) = self.find(m, key)?.1 else { return Ok((NIL, NIL)) };
-        Ok(self.entry(m, index)?.unwrap_or_default())
+    pub async fn get(self, m: &mut Machine<'_>, key: Id) -> Flow<(Id, Id)> {
+        let Some(index) = self.find(m, key).await?.1 else { return Ok((NIL, NIL)) };
+        Ok(self.entry(m, index).await?.unwrap_or_default())
     }
 
     /// An equal key that is there already stays, and so does its value unless this `replaces` it.
-    pub fn insert(self, m: &mut Machine<'_>, key: Id, value: Id, replaces: bool) -> Flow<Word> {
-        let ((keys, values), (hash, found)) = (self.options(m)?, self.find(m, key)?);
+    pub async fn insert(self, m: &mut Machine<'_>, key: Id, value: Id, replaces: bool) -> Flow<()> {
+        let ((keys, values), (hash, found)) = (self.options(m)?, self.find(m, key).await?);
         if found.is_some() && !replaces {
-            return Ok(0);
+            return Ok(());
         }
-        let value = values.acquire(m, value)?;
+        let value = values.acquire(m, value).await?;
         count_mutation(m, self.0)?;
         if let Some(index) = found {
             let old = self.load(m, Column::Value, index)?;
             self.store(m, Column::Value, index, value)?;
-            return values.relinquish(m, old).map(|()| 0);
+            return values.relinquish(m, old).await;
         }
-        let key = keys.acquire(m, key)?;
-        self.make_room(m)?;
-        let index = field(m, self.0, COUNT)?;
+        let key = keys.acquire(m, key).await?;
+        self.make_room(m).await?;
+        let index = COUNT.get(m, self.0)?;
         self.place(m, index, [key, value, hash])?;
-        set_field(m, self.0, COUNT, index.wrapping_add(1)).map(|()| 0)
+        COUNT.set(m, self.0, index.wrapping_add(1))
     }
 
-    pub fn remove(self, m: &mut Machine<'_>, key: Id) -> Flow<Word> {
-        self.find(m, key)?.1.map_or(Ok(()), |index| self.remove_at(m, index)).map(|()| 0)
+    pub async fn remove(self, m: &mut Machine<'_>, key: Id) -> Flow<()> {
+        let (_, Some(index)) = self.find(m, key).await? else { return Ok(()) };
+        self.remove_at(m, index).await
+    }
+
+    /// Adds every entry of `source`, and replaces the values of keys that are there already.
+    pub async fn insert_all_from(self, m: &mut Machine<'_>, source: Self) -> Flow<()> {
+        for (key, value) in source.entries(m).await? {
+            self.insert(m, key, value, true).await?;
+        }
+        Ok(())
     }
 
     /// Gives the memory back too.
-    pub fn clear(self, m: &mut Machine<'_>) -> Flow<Word> {
+    pub async fn clear(self, m: &mut Machine<'_>) -> Flow<()> {
         let (rows, (keys, values)) = (self.rows(m)?, self.options(m)?);
         count_mutation(m, self.0)?;
-        self.replace_columns(m, 0, 0)?;
+        self.replace_columns(m, Address::NULL, 0)?;
         for [key, value, _] in rows {
-            keys.relinquish(m, key)?;
-            values.relinquish(m, value)?;
+            keys.relinquish(m, key).await?;
+            values.relinquish(m, value).await?;
         }
-        Ok(0)
+        Ok(())
     }
 
     /// What it retains: a set's members, or a dictionary's keys and values.
@@ -222,7 +240,8 @@ impl Table {
         let mut holds = Vec::new();
         for [key, value, _] in rows {
             let name = keys.peek(m, key).map(|key| string::summary(m, key).unwrap_or_else(|| format!("{key:#x}")));
-            let role = if value == NIL { "member" } else { "key" };
+            let (key, value) = (Id(key), Id(value));
+            let role = if value.is_nil() { "member" } else { "key" };
             holds.extend(keys.is_strong().then(|| Hold { label: role.into(), object: key }));
             holds.extend(
                 values.is_strong().then(|| Hold { label: format!("[{}]", name.unwrap_or_default()), object: value }),
@@ -232,8 +251,8 @@ impl Table {
     }
 
     fn address(self, m: &Machine<'_>, column: Column, index: u64) -> Flow<Address> {
-        let word = field(m, self.0, CAPACITY)?.wrapping_mul(column as u64).wrapping_add(index);
-        Ok(field(m, self.0, COLUMNS)?.wrapping_add(word.wrapping_mul(8)))
+        let word = CAPACITY.get(m, self.0)?.wrapping_mul(column as u64).wrapping_add(index);
+        Ok(COLUMNS.get(m, self.0)? + word.wrapping_mul(8))
     }
 
     fn load(self, m: &Machine<'_>, column: Column, index: u64) -> Flow<Word> {
@@ -250,7 +269,7 @@ impl Table {
     }
 
     fn rows(self, m: &Machine<'_>) -> Flow<Vec<[Word; 3]>> {
-        (0..field(m, self.0, COUNT)?).map(|index| self.row(m, index)).collect()
+        (0..COUNT.get(m, self.0)?).map(|index| self.row(m, index)).collect()
     }
 
     fn is_live(self, m: &Machine<'_>, index: u64) -> Flow<bool> {
@@ -259,32 +278,29 @@ impl Table {
         Ok(!has_died(keys, key)? && !has_died(values, value)?)
     }
 
-    fn entry(self, m: &mut Machine<'_>, index: u64) -> Flow<Option<(Id, Id)>> {
+    async fn entry(self, m: &mut Machine<'_>, index: u64) -> Flow<Option<(Id, Id)>> {
         let ([key, value, _], (keys, values)) = (self.row(m, index)?, self.options(m)?);
-        let (key, value) = (keys.load(m, key)?, values.load(m, value)?);
+        let (key, value) = (keys.load(m, key).await?, values.load(m, value).await?);
         Ok((key != NIL && (value != NIL || !values.is_weak())).then_some((key, value)))
     }
 
     /// Where the chain for this hash starts. The multiplier spreads addresses, whose low bits are all zero.
     fn bucket(self, m: &Machine<'_>, hash: Word) -> Flow<Address> {
         let spread = hash.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
-        self.address(m, Column::Bucket, spread % field(m, self.0, CAPACITY)?.max(1))
+        self.address(m, Column::Bucket, spread % CAPACITY.get(m, self.0)?.max(1))
     }
 
     /// The key's hash, and the index of its entry.
-    fn find(self, m: &mut Machine<'_>, key: Id) -> Flow<(Word, Option<u64>)> {
+    async fn find(self, m: &mut Machine<'_>, key: Id) -> Flow<(Word, Option<u64>)> {
         let keys = self.options(m)?.0;
-        let hash = if keys.goes_by_address() { key } else { m.send(key, "hash", &[])? };
-        let mut link = if key == NIL || field(m, self.0, COUNT)? == 0 {
-            0
-        } else {
-            m.rt.memory.load_word(self.bucket(m, hash)?)?
-        };
+        let hash = if keys.goes_by_address() { key.0 } else { m.send_for::<u64>(key, "hash", ()).await? };
+        let mut link =
+            if key == NIL || COUNT.get(m, self.0)? == 0 { 0 } else { m.rt.memory.load_word(self.bucket(m, hash)?)? };
         while let Some(index) = link.checked_sub(1) {
             m.check_interrupt()?;
             if self.load(m, Column::Hash, index)? == hash {
                 let stored = keys.peek(m, self.load(m, Column::Key, index)?)?;
-                if stored == key || (stored != NIL && !keys.goes_by_address() && are_equal(m, key, stored)?) {
+                if stored == key || (stored != NIL && !keys.goes_by_address() && are_equal(m, key, stored).await?) {
                     return Ok((hash, Some(index)));
                 }
             }
@@ -313,39 +329,40 @@ impl Table {
         m.rt.memory.store_word(place, self.load(m, Column::Next, index)?).map(|()| row)
     }
 
-    fn remove_at(self, m: &mut Machine<'_>, index: u64) -> Flow<()> {
-        let ([key, value, _], last) = (self.unlink(m, index)?, field(m, self.0, COUNT)?.saturating_sub(1));
+    async fn remove_at(self, m: &mut Machine<'_>, index: u64) -> Flow<()> {
+        let ([key, value, _], last) = (self.unlink(m, index)?, COUNT.get(m, self.0)?.saturating_sub(1));
         if index != last {
             self.place(m, index, self.unlink(m, last)?)?;
         }
-        set_field(m, self.0, COUNT, last)?;
+        COUNT.set(m, self.0, last)?;
         count_mutation(m, self.0)?;
         let (keys, values) = self.options(m)?;
-        keys.relinquish(m, key)?;
-        values.relinquish(m, value)
+        keys.relinquish(m, key).await?;
+        values.relinquish(m, value).await
     }
 
     /// As in Apple's, the strong half of a dead weak entry is let go only when the table is full.
-    fn make_room(self, m: &mut Machine<'_>) -> Flow<()> {
-        let count = field(m, self.0, COUNT)?;
-        if count < field(m, self.0, CAPACITY)? {
+    async fn make_room(self, m: &mut Machine<'_>) -> Flow<()> {
+        let count = COUNT.get(m, self.0)?;
+        if count < CAPACITY.get(m, self.0)? {
             return Ok(());
         }
         for index in (0..count).rev() {
-            if index < field(m, self.0, COUNT)? && !self.is_live(m, index)? {
-                self.remove_at(m, index)?;
+            if index < COUNT.get(m, self.0)? && !self.is_live(m, index)? {
+                self.remove_at(m, index).await?;
             }
         }
         let rows = self.rows(m)?;
         let capacity = (rows.len() as u64 * 2).max(2);
         self.replace_columns(m, m.rt.memory.allocate(capacity * COLUMN_COUNT * 8)?, capacity)?;
-        set_field(m, self.0, COUNT, rows.len() as u64)?;
+        COUNT.set(m, self.0, rows.len() as u64)?;
         (0..).zip(rows).try_for_each(|(index, row)| self.place(m, index, row))
     }
 
     fn replace_columns(self, m: &Machine<'_>, columns: Address, capacity: u64) -> Flow<()> {
-        let old = field(m, self.0, COLUMNS)?;
-        set_fields(m, self.0, &[columns, 0, capacity])?;
-        if old == 0 { Ok(()) } else { m.rt.memory.free(old) }
+        let old = COLUMNS.replace(m, self.0, columns)?;
+        COUNT.set(m, self.0, 0)?;
+        CAPACITY.set(m, self.0, capacity)?;
+        if old.is_null() { Ok(()) } else { m.rt.memory.free(old) }
     }
 }

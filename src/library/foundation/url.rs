@@ -7,12 +7,13 @@ use fluent_uri::pct_enc::{EStr, EString};
 use super::cluster::complain;
 use super::exception::INVALID_ARGUMENT;
 use super::{number, string};
-use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, method};
-use crate::library::support::{
-    are_equal, convenience, dealloc_releasing, field, is_kind_of, release, retained_self, set_field,
-};
-use crate::runtime::{Fault, Flow, Id, NIL, Word};
+use crate::library::support::{Field, are_equal, convenience, dealloc, field, is_kind_of, retained_self};
+use crate::runtime::{Class, Fault, Flow, Id, NIL};
+use crate::vm::{Machine, Reply};
+
+const CLASS: &str = "NSURL";
+const TEXT: Field<Id> = field!(CLASS, "_urlString");
 
 pub const MODULE: Module = Module {
     title: "URLs",
@@ -20,64 +21,74 @@ pub const MODULE: Module = Module {
         "@interface NSURL : NSObject <NSCopying, NSSecureCoding> { NSString *_urlString; }",
         "Characters that RFC 3986 does not allow are escaped in the 951 profiles, and give nil in the 680 one.",
         &[
-            method("+ (instancetype)URLWithString:(NSString *)string", |m, a| {
-                if a[2] == NIL { Ok(NIL) } else { convenience(m, a, "initWithString:") }
+            method!("+ (instancetype)URLWithString:(NSString *)string", |m, class: Class, string: Id| {
+                if string.is_nil() { Reply::ready(NIL) } else { convenience(m, class, "initWithString:", string) }
             }),
-            method("- (instancetype)initWithString:(NSString *)string", initialize),
-            method("- (NSString *)absoluteString", |m, a| field(m, a[0], 0)),
-            method("- (NSString *)description", |m, a| field(m, a[0], 0)),
-            method("- (NSString *)scheme", |m, a| part(m, a[0], |url| Some(url.scheme()?.to_string()))),
-            method("- (NSString *)host", |m, a| part(m, a[0], host)),
-            method("- (NSNumber *)port", |m, a| {
-                let port = parsed(m, a[0], |url| url.authority()?.port_to_u16().ok()?)?;
-                port.map_or(Ok(NIL), |port| number::signed(m, port.into()))
+            method!("- (instancetype)initWithString:(NSString *)string", initialize),
+            method!("- (NSString *)absoluteString", |m, this: Id| TEXT.get(m, this)),
+            method!("- (NSString *)description", |m, this: Id| TEXT.get(m, this)),
+            method!("- (NSString *)scheme", async |m, this: Id| {
+                part(m, this, |url| Some(url.scheme()?.to_string())).await
             }),
-            method("- (NSString *)path", |m, a| {
-                part(m, a[0], |url| {
-                    // The rest of a URL like `mailto:ann@example.com` is no path.
-                    url.scheme().is_none_or(|_| !url.path().is_rootless() || url.path().is_empty()).then_some(())?;
-                    Some(string::derived::without_final_slashes(&url.path().decode().to_string_lossy()).into())
-                })
+            method!("- (NSString *)host", async |m, this: Id| part(m, this, host).await),
+            method!("- (NSNumber *)port", async |m, this: Id| {
+                let port = parsed(m, this, |url| url.authority()?.port_to_u16().ok()?).await?;
+                let Some(port) = port else { return Ok(NIL) };
+                number::signed(m, port.into()).await
             }),
-            method("- (NSString *)query", |m, a| part(m, a[0], |url| Some(url.query()?.to_string()))),
-            method("- (NSString *)fragment", |m, a| part(m, a[0], |url| Some(url.fragment()?.to_string()))),
-            method("- (NSString *)lastPathComponent", |m, a| {
-                m.send(a[0], "path", &[]).and_then(|path| m.send(path, "lastPathComponent", &[]))
+            method!("- (NSString *)path", async |m, this: Id| part(m, this, path).await),
+            method!("- (NSString *)query", async |m, this: Id| {
+                part(m, this, |url| Some(url.query()?.to_string())).await
             }),
-            method("- (BOOL)isEqual:(id)other", |m, a| {
-                Ok((is_kind_of(m, a[2], "NSURL")? && are_equal(m, field(m, a[0], 0)?, field(m, a[2], 0)?)?).into())
+            method!("- (NSString *)fragment", async |m, this: Id| {
+                part(m, this, |url| Some(url.fragment()?.to_string())).await
             }),
-            method("- (NSUInteger)hash", |m, a| m.send(field(m, a[0], 0)?, "hash", &[])),
-            method("- (id)copyWithZone:(NSZone *)zone", retained_self),
-            method("- (void)dealloc", |m, a| dealloc_releasing(m, a[0], 0..1)),
+            method!("- (NSString *)lastPathComponent", async |m, this: Id| {
+                let path = m.send(this, "path", ()).await?;
+                m.send(path, "lastPathComponent", ()).await
+            }),
+            method!("- (BOOL)isEqual:(id)other", async |m, this: Id, other: Id| {
+                Ok(is_kind_of(m, other, CLASS)? && are_equal(m, TEXT.get(m, this)?, TEXT.get(m, other)?).await?)
+            }),
+            method!("- (NSUInteger)hash", async |m, this: Id| m.send_for::<u64>(TEXT.get(m, this)?, "hash", ()).await),
+            method!("- (id)copyWithZone:(NSZone *)zone", retained_self),
+            method!("- (void)dealloc", async |m, this: Id| dealloc(m, CLASS, this, &[TEXT]).await),
         ],
     )
-    .with_summary(|m, url| string::summary(m, field(m, url, 0).ok()?))],
+    .with_summary(|m, url| string::summary(m, TEXT.get(m, url).ok()?))],
 };
 
-fn initialize(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    if a[2] == NIL {
-        return complain(m, INVALID_ARGUMENT, a[0], "initWithString:relativeToURL:", "nil string parameter");
+async fn initialize(m: &mut Machine<'_>, this: Id, string: Id) -> Flow<Id> {
+    if string.is_nil() {
+        return complain(m, INVALID_ARGUMENT, this, "initWithString:relativeToURL:", "nil string parameter");
     }
-    let given = string::text(m, a[2])?;
+    let given = string::text(m, string).await?;
     let is_valid = |text: &str| UriRef::parse(text).is_ok();
     let source = if is_valid(&given) {
-        a[2]
+        string
     } else {
         let escaped = if m.rt.profile.release.escapes_urls { escaped(&given)? } else { given };
         if !is_valid(&escaped) {
-            return release(m, a[0]).map(|_| NIL);
+            return m.release(this).await.map(|()| NIL);
         }
-        string::new(m, &escaped)?
+        string::new(m, &escaped).await?
     };
-    let text = m.send(source, "copy", &[])?;
-    set_field(m, a[0], 0, text).map(|()| a[0])
+    let text = m.send(source, "copy", ()).await?;
+    TEXT.set(m, this, text).map(|()| this)
 }
 
 fn host(url: &UriRef<String>) -> Option<String> {
     let host = url.authority()?.host().trim_start_matches('[').trim_end_matches(']');
     let decoded = EStr::<RegName>::new(host).map_or(host.into(), |name| name.decode().to_string_lossy());
     (!host.is_empty()).then(|| decoded.into_owned())
+}
+
+fn path(url: &UriRef<String>) -> Option<String> {
+    // The rest of a URL like `mailto:ann@example.com` is no path.
+    if url.scheme().is_some() && url.path().is_rootless() && !url.path().is_empty() {
+        return None;
+    }
+    Some(string::derived::without_final_slashes(&url.path().decode().to_string_lossy()).into())
 }
 
 /// Escapes the path, the query and the fragment. A part that needs it has its own `%` signs escaped too.
@@ -102,10 +113,11 @@ fn escaped(text: &str) -> Flow<String> {
     Ok(url)
 }
 
-fn parsed<T>(m: &mut Machine<'_>, url: Id, pick: fn(&UriRef<String>) -> Option<T>) -> Flow<Option<T>> {
-    Ok(UriRef::parse(string::text(m, field(m, url, 0)?)?).ok().as_ref().and_then(pick))
+async fn parsed<T>(m: &mut Machine<'_>, url: Id, pick: fn(&UriRef<String>) -> Option<T>) -> Flow<Option<T>> {
+    Ok(UriRef::parse(string::text(m, TEXT.get(m, url)?).await?).ok().as_ref().and_then(pick))
 }
 
-fn part(m: &mut Machine<'_>, url: Id, pick: fn(&UriRef<String>) -> Option<String>) -> Flow<Id> {
-    parsed(m, url, pick)?.map_or(Ok(NIL), |part| string::new(m, &part))
+async fn part(m: &mut Machine<'_>, url: Id, pick: fn(&UriRef<String>) -> Option<String>) -> Flow<Id> {
+    let Some(part) = parsed(m, url, pick).await? else { return Ok(NIL) };
+    string::new(m, &part).await
 }

@@ -1,6 +1,6 @@
 //! NSValue, and boxing by type encoding.
 
-use super::buffer::{Buffer, OWNER_FIELD, with_words};
+use super::buffer::{Buffer, with_words};
 use super::cluster::{abstract_method, allocate_behind};
 use super::exception::{INVALID_ARGUMENT, raise};
 use super::geometry::{pair_text, rect_text};
@@ -9,12 +9,13 @@ use super::number::{self, Number};
 use super::range::Range;
 use super::{data, string};
 use crate::compile::decode::{Encoded, Form};
-use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, method};
-use crate::library::support::{autorelease, field, instantiate, is_kind_of, retained_self, send_from, set_field};
-use crate::runtime::{Address, Flow, Id, Word};
+use crate::library::support::{Field, field, instantiate, is_kind_of, retained_self, send_from};
+use crate::runtime::{Address, Class, Flow, Id, Word};
+use crate::vm::Machine;
 
 const CONCRETE: &str = "NSConcreteValue";
+const ENCODING: Field<Address> = field!(CONCRETE, "_type");
 const POINTER: &str = "^v";
 const RANGE: &str = "{_NSRange=QQ}";
 const POINT: &str = "{CGPoint=dd}";
@@ -31,39 +32,67 @@ pub const MODULE: Module = Module {
             "@interface NSValue : NSObject <NSCopying, NSSecureCoding>",
             "A copy of any C value. It retains nothing.",
             &[
-                method("+ (instancetype)allocWithZone:(NSZone *)zone", |m, a| {
-                    allocate_behind(m, a[0], "NSValue", CONCRETE)
+                method!("+ (instancetype)allocWithZone:(NSZone *)zone", |m, class: Class| {
+                    allocate_behind(m, class, "NSValue", CONCRETE)
                 }),
-                method("+ (NSValue *)valueWithBytes:(const void *)bytes objCType:(const char *)type", with_bytes),
-                method("+ (NSValue *)value:(const void *)bytes withObjCType:(const char *)type", with_bytes),
-                method("- (instancetype)initWithBytes:(const void *)bytes objCType:(const char *)type", |m, a| {
-                    abstract_method(m, a[0], "NSValue initWithBytes:objCType:")
+                method!("+ (NSValue *)valueWithBytes:(const void *)bytes objCType:(const char *)type", with_bytes),
+                method!("+ (NSValue *)value:(const void *)bytes withObjCType:(const char *)type", with_bytes),
+                method!(
+                    "- (instancetype)initWithBytes:(const void *)bytes objCType:(const char *)type",
+                    |m, this: Id| abstract_method::<Id>(m, this, "NSValue initWithBytes:objCType:")
+                ),
+                method!("- (const char *)objCType", |m, this: Id| {
+                    abstract_method::<Address>(m, this, "NSValue objCType")
                 }),
-                method("- (const char *)objCType", |m, a| abstract_method(m, a[0], "NSValue objCType")),
-                method("- (void)getValue:(void *)buffer", |m, a| abstract_method(m, a[0], "NSValue getValue:")),
-                method("- (void)getValue:(void *)buffer size:(NSUInteger)size", |m, a| get_sized(m, a[0], a[2], a[3])),
-                method("+ (NSValue *)valueWithPointer:(const void *)pointer", with_pointer),
-                method("- (void *)pointerValue", pointer),
-                method("+ (NSValue *)valueWithNonretainedObject:(id)object", with_pointer),
-                method("- (id)nonretainedObjectValue", pointer),
-                method("+ (NSValue *)valueWithRange:(NSRange)range", |m, a| new(m, RANGE, a[2])),
-                method("- (NSRange)rangeValue", |m, a| returned(m, a[0], RANGE)),
-                method("+ (NSValue *)valueWithPoint:(NSPoint)point", |m, a| new(m, POINT, a[2])),
-                method("- (NSPoint)pointValue", |m, a| returned(m, a[0], POINT)),
-                method("+ (NSValue *)valueWithSize:(NSSize)size", |m, a| new(m, SIZE, a[2])),
-                method("- (NSSize)sizeValue", |m, a| returned(m, a[0], SIZE)),
-                method("+ (NSValue *)valueWithRect:(NSRect)rect", |m, a| new(m, RECT, a[2])),
-                method("- (NSRect)rectValue", |m, a| returned(m, a[0], RECT)),
-                method("+ (NSValue *)valueWithCGPoint:(CGPoint)point", |m, a| new(m, POINT, a[2])),
-                method("- (CGPoint)CGPointValue", |m, a| returned(m, a[0], POINT)),
-                method("+ (NSValue *)valueWithCGSize:(CGSize)size", |m, a| new(m, SIZE, a[2])),
-                method("- (CGSize)CGSizeValue", |m, a| returned(m, a[0], SIZE)),
-                method("+ (NSValue *)valueWithCGRect:(CGRect)rect", |m, a| new(m, RECT, a[2])),
-                method("- (CGRect)CGRectValue", |m, a| returned(m, a[0], RECT)),
-                method("+ (NSValue *)valueWithUIEdgeInsets:(UIEdgeInsets)insets", |m, a| new(m, INSETS, a[2])),
-                method("- (UIEdgeInsets)UIEdgeInsetsValue", |m, a| returned(m, a[0], INSETS)),
-                method("- (BOOL)isEqualToValue:(NSValue *)other", |m, a| m.send(a[0], "isEqual:", &[a[2]])),
-                method("- (id)copyWithZone:(NSZone *)zone", retained_self),
+                method!("- (void)getValue:(void *)buffer", |m, this: Id| {
+                    abstract_method::<()>(m, this, "NSValue getValue:")
+                }),
+                method!("- (void)getValue:(void *)buffer size:(NSUInteger)size", get_sized),
+                method!("+ (NSValue *)valueWithPointer:(const void *)pointer", with_pointer),
+                method!("- (void *)pointerValue", pointer),
+                method!("+ (NSValue *)valueWithNonretainedObject:(id)object", async |m, class: Class, object: Id| {
+                    with_pointer(m, class, object.into()).await
+                }),
+                method!("- (id)nonretainedObjectValue", async |m, this: Id| {
+                    pointer(m, this).await.map(Address::as_object)
+                }),
+                method!("+ (NSValue *)valueWithRange:(NSRange)range", async |m, _: Class, range: Address| {
+                    new(m, RANGE, range).await
+                }),
+                method!("- (NSRange)rangeValue", async |m, this: Id| struct_value(m, this, RANGE).await),
+                method!("+ (NSValue *)valueWithPoint:(NSPoint)point", async |m, _: Class, point: Address| {
+                    new(m, POINT, point).await
+                }),
+                method!("- (NSPoint)pointValue", async |m, this: Id| struct_value(m, this, POINT).await),
+                method!("+ (NSValue *)valueWithSize:(NSSize)size", async |m, _: Class, size: Address| {
+                    new(m, SIZE, size).await
+                }),
+                method!("- (NSSize)sizeValue", async |m, this: Id| struct_value(m, this, SIZE).await),
+                method!("+ (NSValue *)valueWithRect:(NSRect)rect", async |m, _: Class, rect: Address| {
+                    new(m, RECT, rect).await
+                }),
+                method!("- (NSRect)rectValue", async |m, this: Id| struct_value(m, this, RECT).await),
+                method!("+ (NSValue *)valueWithCGPoint:(CGPoint)point", async |m, _: Class, point: Address| {
+                    new(m, POINT, point).await
+                }),
+                method!("- (CGPoint)CGPointValue", async |m, this: Id| struct_value(m, this, POINT).await),
+                method!("+ (NSValue *)valueWithCGSize:(CGSize)size", async |m, _: Class, size: Address| {
+                    new(m, SIZE, size).await
+                }),
+                method!("- (CGSize)CGSizeValue", async |m, this: Id| struct_value(m, this, SIZE).await),
+                method!("+ (NSValue *)valueWithCGRect:(CGRect)rect", async |m, _: Class, rect: Address| {
+                    new(m, RECT, rect).await
+                }),
+                method!("- (CGRect)CGRectValue", async |m, this: Id| struct_value(m, this, RECT).await),
+                method!(
+                    "+ (NSValue *)valueWithUIEdgeInsets:(UIEdgeInsets)insets",
+                    async |m, _: Class, insets: Address| new(m, INSETS, insets).await
+                ),
+                method!("- (UIEdgeInsets)UIEdgeInsetsValue", async |m, this: Id| struct_value(m, this, INSETS).await),
+                method!("- (BOOL)isEqualToValue:(NSValue *)other", |m, this: Id, other: Id| {
+                    m.send_for::<bool>(this, "isEqual:", other)
+                }),
+                method!("- (id)copyWithZone:(NSZone *)zone", retained_self),
             ],
         ),
         class(
@@ -71,21 +100,24 @@ pub const MODULE: Module = Module {
              { void *_first; NSUInteger _count; void *_block; NSUInteger _capacity; const char *_type; }",
             "",
             &[
-                method("- (instancetype)initWithBytes:(const void *)bytes objCType:(const char *)type", |m, a| {
-                    fill(m, a[0], &m.rt.memory.text(a[3])?, a[2])
+                method!(
+                    "- (instancetype)initWithBytes:(const void *)bytes objCType:(const char *)type",
+                    |m, this: Id, bytes: Address, encoding: Address| {
+                        fill(m, this, &m.rt.memory.text(encoding)?, bytes)
+                    }
+                ),
+                method!("- (const char *)objCType", |m, this: Id| ENCODING.get(m, this)),
+                method!("- (void)getValue:(void *)buffer", |m, this: Id, buffer: Address| {
+                    m.rt.memory.write(buffer, &contents(m, this)?.1)
                 }),
-                method("- (const char *)objCType", |m, a| field(m, a[0], OWNER_FIELD)),
-                method("- (void)getValue:(void *)buffer", |m, a| {
-                    m.rt.memory.write(a[2], &contents(m, a[0])?.1).map(|()| 0)
+                method!("- (BOOL)isEqual:(id)other", |m, this: Id, other: Id| {
+                    Ok(is_kind_of(m, other, CONCRETE)? && contents(m, this)? == contents(m, other)?)
                 }),
-                method("- (BOOL)isEqual:(id)other", |m, a| {
-                    Ok((is_kind_of(m, a[2], CONCRETE)? && contents(m, a[0])? == contents(m, a[2])?).into())
-                }),
-                method("- (NSUInteger)hash", |m, a| Ok(data::hash(&contents(m, a[0])?.1))),
-                method("- (NSString *)description", |m, a| string::new(m, &description(m, a[0])?)),
-                method("- (void)dealloc", |m, a| {
-                    buffer(a[0]).clear(m)?;
-                    send_from(m, a[0], "NSValue", "dealloc", &[])
+                method!("- (NSUInteger)hash", |m, this: Id| Ok(data::hash(&contents(m, this)?.1))),
+                method!("- (NSString *)description", async |m, this: Id| string::new(m, &description(m, this)?).await),
+                method!("- (void)dealloc", async |m, this: Id| {
+                    buffer(this).clear(m)?;
+                    send_from::<()>(m, this, "NSValue", "dealloc", ()).await
                 }),
             ],
         )
@@ -98,20 +130,20 @@ fn buffer(owner: Id) -> Buffer {
 }
 
 /// The object that key-value coding would give for the value at `address`: itself, an NSNumber or an NSValue.
-pub fn box_bytes(m: &mut Machine<'_>, encoding: &str, address: Address) -> Flow<Id> {
-    let Some((encoded, _)) = Encoded::first(encoding) else { return new(m, encoding, address) };
+pub async fn box_bytes(m: &mut Machine<'_>, encoding: &str, address: Address) -> Flow<Id> {
+    let Some((encoded, _)) = Encoded::first(encoding) else { return new(m, encoding, address).await };
     match (&encoded.form, encoded.scalar()) {
-        (Form::Object(_) | Form::Block | Form::Simple('#'), _) => m.rt.memory.load_word(address),
+        (Form::Object(_) | Form::Block | Form::Simple('#'), _) => m.rt.memory.load_as(address),
         (Form::Simple('B'), _) => number::boolean(m, m.rt.memory.load(address, 1)? != 0),
         (Form::Simple(letter), Some(scalar)) if number::accessor(*letter).is_some() => {
-            Number::new(scalar, scalar.loaded(m.rt.memory.load(address, scalar.size())?)).boxed(m)
+            Number::new(scalar, scalar.loaded(m.rt.memory.load(address, scalar.size())?)).boxed(m).await
         }
-        _ => new(m, encoded.text, address),
+        _ => new(m, encoded.text, address).await,
     }
 }
 
 /// The inverse of [`box_bytes`]. A number is asked for by `intValue` or its kin, so a string serves too.
-pub fn unbox_into(m: &mut Machine<'_>, object: Id, encoding: &str, address: Address) -> Flow<()> {
+pub async fn unbox_into(m: &mut Machine<'_>, object: Id, encoding: &str, address: Address) -> Flow<()> {
     let encoded = Encoded::first(encoding).map(|(encoded, _)| (encoded.scalar(), encoded.form));
     if let Some((_, Form::Object(_) | Form::Block | Form::Simple('#'))) = encoded {
         return m.rt.memory.store_word(address, object);
@@ -119,16 +151,16 @@ pub fn unbox_into(m: &mut Machine<'_>, object: Id, encoding: &str, address: Addr
     if let Some((Some(scalar), Form::Simple(letter))) = encoded
         && let Some(accessor) = number::accessor(letter)
     {
-        let word = m.send(object, accessor, &[])?;
+        let word = m.send_for::<Word>(object, accessor, ()).await?;
         return m.rt.memory.store(address, scalar.size(), scalar.stored(word));
     }
     let (size, ..) = first_type(m, encoding)?;
-    m.send(object, "getValue:size:", &[address, size]).map(drop)
+    m.send_for(object, "getValue:size:", (address, size)).await
 }
 
-pub fn new(m: &mut Machine<'_>, encoding: &str, address: Address) -> Flow<Id> {
-    let value = instantiate(m, CONCRETE, &[])?;
-    autorelease(m, value)?;
+pub async fn new(m: &mut Machine<'_>, encoding: &str, address: Address) -> Flow<Id> {
+    let value = instantiate(m, CONCRETE)?;
+    m.autorelease(value).await?;
     fill(m, value, encoding, address)
 }
 
@@ -136,38 +168,37 @@ fn fill(m: &mut Machine<'_>, value: Id, encoding: &str, address: Address) -> Flo
     let (size, ..) = first_type(m, encoding)?;
     buffer(value).splice(m, 0, 0, &data::read(m, address, size)?)?;
     let encoding = m.c_string_literal(encoding.as_bytes())?;
-    set_field(m, value, OWNER_FIELD, encoding).map(|()| value)
+    ENCODING.set(m, value, encoding).map(|()| value)
 }
 
 fn contents(m: &Machine<'_>, value: Id) -> Flow<(String, Vec<u8>)> {
-    Ok((m.rt.memory.text(field(m, value, OWNER_FIELD)?)?, buffer(value).all_bytes(m)?))
+    Ok((m.rt.memory.text(ENCODING.get(m, value)?)?, buffer(value).all_bytes(m)?))
 }
 
-fn with_bytes(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    new(m, &m.rt.memory.text(a[3])?, a[2])
+async fn with_bytes(m: &mut Machine<'_>, _: Class, bytes: Address, encoding: Address) -> Flow<Id> {
+    new(m, &m.rt.memory.text(encoding)?, bytes).await
 }
 
-fn with_pointer(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    with_words(m, &[a[2]], |m, pointer| new(m, POINTER, pointer))
+async fn with_pointer(m: &mut Machine<'_>, _: Class, pointer: Address) -> Flow<Id> {
+    with_words(m, &[pointer], async |m, bytes| new(m, POINTER, bytes).await).await
 }
 
-fn pointer(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    m.with_stack(8, |m, pointer| {
-        get_sized(m, a[0], pointer, 8)?;
-        m.rt.memory.load_word(pointer)
-    })
+async fn pointer(m: &mut Machine<'_>, this: Id) -> Flow<Address> {
+    let scratch = m.scratch(8)?;
+    get_sized(m, this, scratch.address, 8).await?;
+    m.rt.memory.load_as(scratch.address)
 }
 
-fn returned(m: &mut Machine<'_>, value: Id, encoding: &str) -> Flow<Word> {
+/// The value's bytes, as the result of a method that returns the struct with this encoding.
+async fn struct_value(m: &mut Machine<'_>, value: Id, encoding: &str) -> Flow<Address> {
     let (size, ..) = first_type(m, encoding)?;
-    m.with_stack(size, |m, place| {
-        get_sized(m, value, place, size)?;
-        m.return_struct(&m.rt.memory.read(place, size)?)
-    })
+    let scratch = m.scratch(size)?;
+    get_sized(m, value, scratch.address, size).await?;
+    m.return_struct(&m.rt.memory.read(scratch.address, size)?)
 }
 
-fn get_sized(m: &mut Machine<'_>, value: Id, place: Address, size: u64) -> Flow<Word> {
-    let encoding = m.send(value, "objCType", &[])?;
+async fn get_sized(m: &mut Machine<'_>, value: Id, place: Address, size: u64) -> Flow<()> {
+    let encoding = m.send_for::<Address>(value, "objCType", ()).await?;
     let encoding = m.rt.memory.text(encoding)?;
     let (own_size, ..) = first_type(m, &encoding)?;
     if size != own_size {
@@ -176,7 +207,7 @@ fn get_sized(m: &mut Machine<'_>, value: Id, place: Address, size: u64) -> Flow<
         );
         return raise(m, INVALID_ARGUMENT, &reason);
     }
-    m.send(value, "getValue:", &[place])
+    m.send_for::<()>(value, "getValue:", place).await
 }
 
 fn description(m: &Machine<'_>, value: Id) -> Flow<String> {

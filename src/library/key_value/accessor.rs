@@ -1,13 +1,16 @@
 //! Finds the method or the ivar behind a key, and moves values through it, boxed.
 
+use std::cell::RefMut;
+use std::rc::Rc;
+
 use rustc_hash::FxHashMap;
 
-use crate::compile::code::{Signature, Slot};
+use crate::code::{Signature, Slot};
 use crate::compile::decode::{Encoded, Form};
-use crate::interp::Machine;
 use crate::library::foundation::value;
 use crate::library::system_function;
-use crate::runtime::{Address, Class, Flow, Id, Imp, Ivar, Method, Runtime, Sel, Word};
+use crate::runtime::{Address, Class, Flow, Id, Imp, Ivar, Method, Sel, Word};
+use crate::vm::Machine;
 
 /// In these, `<key>` stands for the key and `<Key>` for the key with a capital.
 pub const GETTERS: &[&str] = &["get<Key>", "<key>", "is<Key>", "_get<Key>", "_<key>"];
@@ -42,9 +45,9 @@ struct Remembered {
 }
 
 /// Code that arrives at the prompt would have been there from the launch on a Mac, so it starts the searches afresh.
-fn remembered<'m>(m: &'m mut Machine<'_>) -> &'m mut Remembered {
+fn remembered<'m>(m: &'m mut Machine<'_>) -> RefMut<'m, Remembered> {
     let linked_functions = m.linked_function_count();
-    let remembered = m.state::<Remembered>();
+    let mut remembered = m.state::<Remembered>();
     if remembered.linked_functions != linked_functions {
         *remembered = Remembered { linked_functions, ..Remembered::default() };
     }
@@ -53,7 +56,7 @@ fn remembered<'m>(m: &'m mut Machine<'_>) -> &'m mut Remembered {
 
 impl FoundMethod {
     fn new(m: &Machine<'_>, method: &Method) -> Flow<Self> {
-        let types = if method.types == 0 { String::new() } else { m.rt.memory.text(method.types)? };
+        let types = if method.types.is_null() { String::new() } else { m.rt.memory.text(method.types)? };
         Ok(Self { selector: method.selector, imp: method.imp, types })
     }
 }
@@ -83,13 +86,13 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub fn method(self, m: &mut Machine<'_>, patterns: &[&'static str]) -> Flow<Option<FoundMethod>> {
+    pub async fn method(self, m: &mut Machine<'_>, patterns: &[&'static str]) -> Flow<Option<FoundMethod>> {
         let Some(&first) = patterns.first().filter(|_| self.remembered_as.is_some()) else {
-            return self.find_method(m, patterns);
+            return self.find_method(m, patterns).await;
         };
         let entry = (self.class, first, self.key.to_owned());
-        let Some(&known) = remembered(m).methods.get(&entry) else {
-            let found = self.find_method(m, patterns)?;
+        let Some(known) = remembered(m).methods.get(&entry).copied() else {
+            let found = self.find_method(m, patterns).await?;
             remembered(m).methods.insert(entry, found.as_ref().map(|method| method.selector));
             return Ok(found);
         };
@@ -99,11 +102,11 @@ impl<'a> Search<'a> {
         m.rt.find_method(self.class, selector)?.map(|(_, method)| FoundMethod::new(m, &method)).transpose()
     }
 
-    pub fn ivar(self, m: &mut Machine<'_>) -> Flow<Option<Ivar>> {
-        let Some(use_of_key) = self.remembered_as else { return self.find_ivar(m) };
+    pub async fn ivar(self, m: &mut Machine<'_>) -> Flow<Option<Ivar>> {
+        let Some(use_of_key) = self.remembered_as else { return self.find_ivar(m).await };
         let entry = (self.class, use_of_key, self.key.to_owned());
         let Some(known) = remembered(m).ivars.get(&entry).cloned() else {
-            let found = self.find_ivar(m)?;
+            let found = self.find_ivar(m).await?;
             remembered(m).ivars.insert(entry, found.clone());
             return Ok(found);
         };
@@ -115,10 +118,10 @@ impl<'a> Search<'a> {
         m.rt.step(m, "KVC", || format!("key \"{}\": an earlier search found {}", self.key, found()));
     }
 
-    fn find_method(self, m: &mut Machine<'_>, patterns: &[&str]) -> Flow<Option<FoundMethod>> {
+    async fn find_method(self, m: &mut Machine<'_>, patterns: &[&str]) -> Flow<Option<FoundMethod>> {
         for pattern in patterns {
-            let (rt, name) = (m.rt, self.name(pattern));
-            let found = untraced(rt, || rt.instance_method(m, self.class, rt.selector(&name)?))?;
+            let name = self.name(pattern);
+            let found = look_up_untraced(m, self.class, &name).await?;
             self.report(m, "method", &name, found.is_some());
             if let Some(method) = found {
                 return FoundMethod::new(m, &method).map(Some);
@@ -127,9 +130,9 @@ impl<'a> Search<'a> {
         Ok(None)
     }
 
-    fn find_ivar(self, m: &mut Machine<'_>) -> Flow<Option<Ivar>> {
-        let class = if m.rt.is_metaclass(self.class)? { self.object } else { self.class };
-        if m.send(class, "accessInstanceVariablesDirectly", &[])? == 0 {
+    async fn find_ivar(self, m: &mut Machine<'_>) -> Flow<Option<Ivar>> {
+        let class = if m.rt.is_metaclass(self.class)? { self.object } else { self.class.into() };
+        if !m.send_for::<bool>(class, "accessInstanceVariablesDirectly", ()).await? {
             m.rt.step(m, "KVC", || format!("key \"{}\": the class keeps its ivars out of the search", self.key));
             return Ok(None);
         }
@@ -152,9 +155,10 @@ impl<'a> Search<'a> {
 }
 
 /// Each name tried would take a dozen lines of a trace, and hide the search itself.
-fn untraced<T>(rt: &Runtime, look_up: impl FnOnce() -> T) -> T {
+async fn look_up_untraced(m: &mut Machine<'_>, class: Class, name: &str) -> Flow<Option<Method>> {
+    let rt = m.rt;
     let topics = rt.listen(&[]);
-    let found = look_up();
+    let found = async { rt.instance_method(m, class, rt.selector(name)?).await }.await;
     rt.listen(&topics);
     found
 }
@@ -184,54 +188,55 @@ impl<'a> Carried<'a> {
         }
     }
 
-    pub fn call_getter(&self, m: &mut Machine<'_>, object: Id, getter: &FoundMethod) -> Flow<Id> {
-        let signature = Signature::new(self.slot(), vec![Slot::POINTER; 2], None);
-        let word = m.call_as(getter.imp, &signature, &[object, getter.selector])?;
-        let Self::Boxed(encoded) = self else { return Ok(word) };
-        m.with_stack(self.slot().size(), |m, bytes| {
-            match encoded.scalar() {
-                Some(scalar) => m.rt.memory.store(bytes, scalar.size(), scalar.stored(word))?,
-                None => m.rt.memory.copy(bytes, word, self.slot().size())?,
-            }
-            value::box_bytes(m, &without_field_names(encoded), bytes)
-        })
+    pub async fn call_getter(&self, m: &mut Machine<'_>, object: Id, getter: &FoundMethod) -> Flow<Id> {
+        let signature = Rc::new(Signature::new(self.slot(), vec![Slot::POINTER; 2], None));
+        let word: Word = m.call_as(getter.imp, signature, (object, getter.selector)).await?;
+        let Self::Boxed(encoded) = self else { return Ok(Id(word)) };
+        let scratch = m.scratch(self.slot().size())?;
+        match encoded.scalar() {
+            Some(scalar) => m.rt.memory.store(scratch.address, scalar.size(), scalar.stored(word))?,
+            None => m.rt.memory.copy(scratch.address, Address(word), self.slot().size())?,
+        }
+        value::box_bytes(m, &without_field_names(encoded), scratch.address).await
     }
 
-    pub fn call_setter(&self, m: &mut Machine<'_>, object: Id, setter: &FoundMethod, value: Id) -> Flow<Word> {
-        let signature = Signature::new(Slot::Void, vec![Slot::POINTER, Slot::POINTER, self.slot()], None);
-        let call = |m: &mut Machine<'_>, word| m.call_as(setter.imp, &signature, &[object, setter.selector, word]);
-        let Self::Boxed(encoded) = self else { return call(m, value) };
-        m.with_stack(self.slot().size(), |m, bytes| {
-            value::unbox_into(m, value, &without_field_names(encoded), bytes)?;
-            match encoded.scalar() {
-                Some(scalar) => call(m, scalar.loaded(m.rt.memory.load(bytes, scalar.size())?)),
-                None => call(m, bytes),
-            }
-        })
+    pub async fn call_setter(&self, m: &mut Machine<'_>, object: Id, setter: &FoundMethod, value: Id) -> Flow<()> {
+        let signature = Rc::new(Signature::new(Slot::Void, vec![Slot::POINTER, Slot::POINTER, self.slot()], None));
+        let Self::Boxed(encoded) = self else {
+            return m.call_as(setter.imp, signature, (object, setter.selector, value)).await;
+        };
+        let scratch = m.scratch(self.slot().size())?;
+        value::unbox_into(m, value, &without_field_names(encoded), scratch.address).await?;
+        let unboxed = match encoded.scalar() {
+            Some(scalar) => scalar.loaded(m.rt.memory.load(scratch.address, scalar.size())?),
+            None => scratch.address.0,
+        };
+        m.call_as(setter.imp, signature, (object, setter.selector, unboxed)).await
     }
 
-    pub fn read_ivar(&self, m: &mut Machine<'_>, object: Id, ivar: &Ivar) -> Flow<Id> {
+    pub async fn read_ivar(&self, m: &mut Machine<'_>, object: Id, ivar: &Ivar) -> Flow<Id> {
         match self {
             // The isa word holds more than the class.
-            Self::Object if ivar.offset == 0 => m.rt.class_of(object),
-            Self::Object => system_function(m, "object_getIvar").and_then(|get| m.call(get, &[object, ivar.address])),
-            Self::Boxed(encoded) => value::box_bytes(m, &without_field_names(encoded), address(object, ivar)),
+            Self::Object if ivar.offset == 0 => m.rt.class_of(object).map(Id::from),
+            Self::Object => {
+                let get = system_function(m, "object_getIvar")?;
+                m.call(get, (object, ivar.address)).await
+            }
+            Self::Boxed(encoded) => value::box_bytes(m, &without_field_names(encoded), object + ivar.offset).await,
         }
     }
 
-    pub fn write_ivar(&self, m: &mut Machine<'_>, object: Id, ivar: &Ivar, value: Id) -> Flow<()> {
+    pub async fn write_ivar(&self, m: &mut Machine<'_>, object: Id, ivar: &Ivar, value: Id) -> Flow<()> {
         match self {
             Self::Object => {
                 let set = system_function(m, "object_setIvarWithStrongDefault")?;
-                m.call_ignoring_result(set, &[object, ivar.address, value])
+                m.call_ignoring_result(set, (object, ivar.address, value)).await
             }
-            Self::Boxed(encoded) => value::unbox_into(m, value, &without_field_names(encoded), address(object, ivar)),
+            Self::Boxed(encoded) => {
+                value::unbox_into(m, value, &without_field_names(encoded), object + ivar.offset).await
+            }
         }
     }
-}
-
-fn address(object: Id, ivar: &Ivar) -> Address {
-    object.wrapping_add(ivar.offset)
 }
 
 /// An ivar's encoding quotes its fields' names, and an NSValue's does not.

@@ -3,12 +3,12 @@
 use std::cmp::Ordering;
 
 use super::coding::{self, identify, invalid, or_null};
-use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, method};
 use crate::library::foundation::number;
 use crate::library::foundation::{array, null, set, string};
 use crate::library::support::{is_kind_of, itself};
-use crate::runtime::{Flow, Id, NIL, Word};
+use crate::runtime::{Flow, Id, NIL};
+use crate::vm::{Machine, Reply};
 
 pub const MODULE: Module = Module {
     title: "Key-value coding on collections",
@@ -18,11 +18,16 @@ pub const MODULE: Module = Module {
             "A key is read from every element. A key path may use `@count`, `@sum`, `@avg`, `@min`, `@max`, and \
              `@unionOf` or `@distinctUnionOf` with `Objects`, `Arrays` or `Sets`.",
             &[
-                method("- (id)valueForKey:(NSString *)key", |m, a| Collection::Array.value_for_key(m, a[0], a[2])),
-                method("- (id)valueForKeyPath:(NSString *)keyPath", |m, a| {
-                    Collection::Array.value_for_path(m, a[0], a[2])
+                method!("- (id)valueForKey:(NSString *)key", async |m, this: Id, key: Id| {
+                    Collection::Array.value_for_key(m, this, key).await
                 }),
-                method("- (void)setValue:(id)value forKey:(NSString *)key", |m, a| Collection::Array.set_value(m, a)),
+                method!("- (id)valueForKeyPath:(NSString *)keyPath", async |m, this: Id, key_path: Id| {
+                    Collection::Array.value_for_path(m, this, key_path).await
+                }),
+                method!(
+                    "- (void)setValue:(id)value forKey:(NSString *)key",
+                    async |m, this: Id, value: Id, key: Id| Collection::Array.set_value(m, this, value, key).await
+                ),
             ],
         )
         .with_example("po [@[@\"a\", @\"bcd\"] valueForKeyPath:@\"@sum.length\"]"),
@@ -30,33 +35,32 @@ pub const MODULE: Module = Module {
             "@interface NSSet (NSKeyValueCoding)",
             "As for arrays, but results are sets, and leave out nil.",
             &[
-                method("- (id)valueForKey:(NSString *)key", |m, a| Collection::Set.value_for_key(m, a[0], a[2])),
-                method("- (id)valueForKeyPath:(NSString *)keyPath", |m, a| {
-                    Collection::Set.value_for_path(m, a[0], a[2])
+                method!("- (id)valueForKey:(NSString *)key", async |m, this: Id, key: Id| {
+                    Collection::Set.value_for_key(m, this, key).await
                 }),
-                method("- (void)setValue:(id)value forKey:(NSString *)key", |m, a| Collection::Set.set_value(m, a)),
+                method!("- (id)valueForKeyPath:(NSString *)keyPath", async |m, this: Id, key_path: Id| {
+                    Collection::Set.value_for_path(m, this, key_path).await
+                }),
+                method!(
+                    "- (void)setValue:(id)value forKey:(NSString *)key",
+                    async |m, this: Id, value: Id, key: Id| Collection::Set.set_value(m, this, value, key).await
+                ),
             ],
         ),
         class(
             "@interface NSDictionary (NSKeyValueCoding)",
             "A key is looked up in the dictionary, unless it starts with `@`.",
-            &[method("- (id)valueForKey:(NSString *)key", |m, a| match own_key(m, a[2])? {
-                Some(key) => coding::value_for_key(m, a[0], key),
-                None => m.send(a[0], "objectForKey:", &[a[2]]),
-            })],
+            &[method!("- (id)valueForKey:(NSString *)key", dictionary_value_for_key)],
         ),
         class(
             "@interface NSNull (NSKeyValueCoding)",
             "Any key gives NSNull again, so a key path passes through it.",
-            &[method("- (id)valueForUndefinedKey:(NSString *)key", itself)],
+            &[method!("- (id)valueForUndefinedKey:(NSString *)key", itself)],
         ),
         class(
             "@interface NSMutableDictionary (NSKeyValueCoding)",
             "Setting nil removes the key.",
-            &[method("- (void)setValue:(id)value forKey:(NSString *)key", |m, a| match a[2] {
-                NIL => m.send(a[0], "removeObjectForKey:", &[a[3]]),
-                value => m.send(a[0], "setObject:forKey:", &[value, a[3]]),
-            })],
+            &[method!("- (void)setValue:(id)value forKey:(NSString *)key", set_dictionary_value)],
         ),
     ],
 };
@@ -68,117 +72,170 @@ pub enum Collection {
 }
 
 /// For `@key`, the key: it asks about the collection itself.
-fn own_key(m: &mut Machine<'_>, key: Id) -> Flow<Option<Id>> {
+async fn own_key(m: &mut Machine<'_>, key: Id) -> Flow<Option<Id>> {
     if !is_kind_of(m, key, "NSString")? {
         return Ok(None);
     }
-    string::text(m, key)?.strip_prefix('@').map(|own| string::new(m, own)).transpose()
+    match string::text(m, key).await?.strip_prefix('@') {
+        Some(own) => string::new(m, own).await.map(Some),
+        None => Ok(None),
+    }
+}
+
+async fn dictionary_value_for_key(m: &mut Machine<'_>, this: Id, key: Id) -> Flow<Id> {
+    match own_key(m, key).await? {
+        Some(own) => coding::value_for_key(m, this, own).await,
+        None => m.send(this, "objectForKey:", key).await,
+    }
+}
+
+fn set_dictionary_value(m: &mut Machine<'_>, this: Id, value: Id, key: Id) -> Reply<()> {
+    match value {
+        NIL => m.send_for(this, "removeObjectForKey:", key),
+        _ => m.send_for(this, "setObject:forKey:", (value, key)),
+    }
 }
 
 impl Collection {
-    pub fn elements(self, m: &mut Machine<'_>, collection: Id) -> Flow<Vec<Id>> {
+    pub async fn elements(self, m: &mut Machine<'_>, collection: Id) -> Flow<Vec<Id>> {
         match self {
-            _ if collection == NIL => Ok(Vec::new()),
-            Self::Array => array::elements(m, collection),
-            Self::Set => set::elements(m, collection),
+            _ if collection.is_nil() => Ok(Vec::new()),
+            Self::Array => array::elements(m, collection).await,
+            Self::Set => set::elements(m, collection).await,
         }
     }
 
-    pub fn of(self, m: &mut Machine<'_>, elements: &[Id]) -> Flow<Id> {
-        if self == Self::Array { array::new(m, elements) } else { set::new(m, elements) }
+    pub async fn of(self, m: &mut Machine<'_>, elements: &[Id]) -> Flow<Id> {
+        if self == Self::Array { array::new(m, elements).await } else { set::new(m, elements).await }
     }
 
     /// What each element answers. The answers last as long as the pool.
-    fn ask_each(self, m: &mut Machine<'_>, collection: Id, selector: &str, key: Id) -> Flow<Vec<Id>> {
-        let elements = self.elements(m, collection)?;
-        elements
-            .into_iter()
-            .map(|element| m.check_interrupt().and_then(|()| m.send(element, selector, &[key])))
-            .collect()
-    }
-
-    fn value_for_key(self, m: &mut Machine<'_>, collection: Id, key: Id) -> Flow<Id> {
-        if let Some(key) = own_key(m, key)? {
-            return coding::value_for_key(m, collection, key);
+    async fn ask_each(self, m: &mut Machine<'_>, collection: Id, selector: &str, key: Id) -> Flow<Vec<Id>> {
+        let mut answers = Vec::new();
+        for element in self.elements(m, collection).await? {
+            m.check_interrupt()?;
+            answers.push(m.send(element, selector, key).await?);
         }
-        let mut values = self.ask_each(m, collection, "valueForKey:", key)?;
-        values.retain(|value| self == Self::Array || *value != NIL);
+        Ok(answers)
+    }
+
+    async fn value_for_key(self, m: &mut Machine<'_>, collection: Id, key: Id) -> Flow<Id> {
+        if let Some(key) = own_key(m, key).await? {
+            return coding::value_for_key(m, collection, key).await;
+        }
+        let mut values = self.ask_each(m, collection, "valueForKey:", key).await?;
+        values.retain(|value| self == Self::Array || !value.is_nil());
         let values = values.into_iter().map(|value| or_null(m, value)).collect::<Flow<Vec<_>>>()?;
-        self.of(m, &values)
+        self.of(m, &values).await
     }
 
-    fn set_value(self, m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-        let elements = self.elements(m, a[0])?;
-        elements.into_iter().try_fold(0, |_, element| m.send(element, "setValue:forKey:", a.rest(2)))
+    async fn set_value(self, m: &mut Machine<'_>, collection: Id, value: Id, key: Id) -> Flow<()> {
+        for element in self.elements(m, collection).await? {
+            m.send_for::<()>(element, "setValue:forKey:", (value, key)).await?;
+        }
+        Ok(())
     }
 
-    fn value_for_path(self, m: &mut Machine<'_>, collection: Id, path: Id) -> Flow<Id> {
-        let text = if path == NIL { String::new() } else { string::text(m, path)? };
+    async fn value_for_path(self, m: &mut Machine<'_>, collection: Id, path: Id) -> Flow<Id> {
+        let text = if path.is_nil() { String::new() } else { string::text(m, path).await? };
         let Some((operator, rest)) = text.strip_prefix('@').and_then(|text| text.split_once('.')) else {
-            return coding::value_for_path(m, collection, path);
+            return coding::value_for_path(m, collection, path).await;
         };
         if operator == "count" {
-            let count = m.send(collection, "count", &[])?;
-            return number::unsigned(m, count);
+            let count = m.send_for::<u64>(collection, "count", ()).await?;
+            return number::unsigned(m, count).await;
         }
-        let Some(operate) = operation(operator) else {
+        let Some(operation) = Operation::named(operator) else {
             let collection = identify(m, collection)?;
             return invalid(
                 m,
                 &format!("[{collection} valueForKeyPath:]: this class does not implement the {operator} operation."),
             );
         };
-        let rest = string::new(m, rest)?;
-        let values = self.ask_each(m, collection, "valueForKeyPath:", rest)?;
-        operate(m, self, &values)
+        let rest = string::new(m, rest).await?;
+        let values = self.ask_each(m, collection, "valueForKeyPath:", rest).await?;
+        operation.apply(m, self, &values).await
     }
 }
 
-/// Given the kind of collection, and each element's value for the rest of the path.
-type Operation = fn(&mut Machine<'_>, Collection, &[Id]) -> Flow<Id>;
-
-fn operation(name: &str) -> Option<Operation> {
-    Some(match name {
-        "sum" => |m, _, values| sum(m, values, 1),
-        "avg" => |m, _, values| if values.is_empty() { Ok(NIL) } else { sum(m, values, values.len()) },
-        "min" => |m, _, values| extreme(m, values, Ordering::Greater),
-        "max" => |m, _, values| extreme(m, values, Ordering::Less),
-        "unionOfObjects" => |m, kind, values| kind.of(m, &present(values).collect::<Vec<_>>()),
-        "distinctUnionOfObjects" => |m, kind, values| distinct(m, kind, &present(values).collect::<Vec<_>>()),
-        "unionOfArrays" => |m, kind, values| flatten(m, Collection::Array, values).and_then(|all| kind.of(m, &all)),
-        "unionOfSets" => |m, kind, values| flatten(m, Collection::Set, values).and_then(|all| kind.of(m, &all)),
-        "distinctUnionOfArrays" => {
-            |m, kind, values| flatten(m, Collection::Array, values).and_then(|all| distinct(m, kind, &all))
-        }
-        "distinctUnionOfSets" => {
-            |m, kind, values| flatten(m, Collection::Set, values).and_then(|all| distinct(m, kind, &all))
-        }
-        _ => return None,
-    })
+/// What an `@` operator does with each element's value for the rest of the path.
+#[derive(Clone, Copy)]
+enum Operation {
+    Sum,
+    Average,
+    Minimum,
+    Maximum,
+    /// A union of the values themselves, or of their elements if they are collections of the given kind.
+    Union(Option<Collection>),
+    DistinctUnion(Option<Collection>),
 }
 
-fn present(values: &[Id]) -> impl Iterator<Item = Id> {
-    values.iter().copied().filter(|value| *value != NIL)
+impl Operation {
+    fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "sum" => Self::Sum,
+            "avg" => Self::Average,
+            "min" => Self::Minimum,
+            "max" => Self::Maximum,
+            "unionOfObjects" => Self::Union(None),
+            "unionOfArrays" => Self::Union(Some(Collection::Array)),
+            "unionOfSets" => Self::Union(Some(Collection::Set)),
+            "distinctUnionOfObjects" => Self::DistinctUnion(None),
+            "distinctUnionOfArrays" => Self::DistinctUnion(Some(Collection::Array)),
+            "distinctUnionOfSets" => Self::DistinctUnion(Some(Collection::Set)),
+            _ => return None,
+        })
+    }
+
+    /// A union is a collection of the same `kind` as the one that was asked.
+    async fn apply(self, m: &mut Machine<'_>, kind: Collection, values: &[Id]) -> Flow<Id> {
+        match self {
+            Self::Sum => sum(m, values, 1).await,
+            Self::Average if values.is_empty() => Ok(NIL),
+            Self::Average => sum(m, values, values.len()).await,
+            Self::Minimum => extreme(m, values, Ordering::Greater).await,
+            Self::Maximum => extreme(m, values, Ordering::Less).await,
+            Self::Union(nested) => {
+                let all = flatten(m, nested, values).await?;
+                kind.of(m, &all).await
+            }
+            Self::DistinctUnion(nested) => {
+                let all = flatten(m, nested, values).await?;
+                distinct(m, kind, &all).await
+            }
+        }
+    }
+}
+
+fn without_nil(values: &[Id]) -> Vec<Id> {
+    values.iter().copied().filter(|value| !value.is_nil()).collect()
 }
 
 /// Apple adds in decimal, so that 0.1 and 0.2 make 0.3.
-fn sum(m: &mut Machine<'_>, values: &[Id], divisor: usize) -> Flow<Id> {
-    number::decimal::sum(m, &present(values).collect::<Vec<_>>(), divisor)
+async fn sum(m: &mut Machine<'_>, values: &[Id], divisor: usize) -> Flow<Id> {
+    number::decimal::sum(m, &without_nil(values), divisor).await
 }
 
-fn extreme(m: &mut Machine<'_>, values: &[Id], gives_way_when: Ordering) -> Flow<Id> {
-    let null = null(m)?;
-    present(values).filter(|value| *value != null).try_fold(NIL, |best, value| {
-        let gives_way = best == NIL || (m.send(best, "compare:", &[value])? as i64).cmp(&0) == gives_way_when;
-        Ok(if gives_way { value } else { best })
-    })
+async fn extreme(m: &mut Machine<'_>, values: &[Id], gives_way_when: Ordering) -> Flow<Id> {
+    let (null, mut best) = (null(m)?, NIL);
+    for &value in values.iter().filter(|&&value| !value.is_nil() && value != null) {
+        if best.is_nil() || m.send_for::<i64>(best, "compare:", value).await?.cmp(&0) == gives_way_when {
+            best = value;
+        }
+    }
+    Ok(best)
 }
 
-fn flatten(m: &mut Machine<'_>, kind: Collection, collections: &[Id]) -> Flow<Vec<Id>> {
-    Ok(collections.iter().map(|collection| kind.elements(m, *collection)).collect::<Flow<Vec<_>>>()?.concat())
+async fn flatten(m: &mut Machine<'_>, nested: Option<Collection>, values: &[Id]) -> Flow<Vec<Id>> {
+    let Some(kind) = nested else { return Ok(without_nil(values)) };
+    let mut elements = Vec::new();
+    for &collection in values {
+        elements.extend(kind.elements(m, collection).await?);
+    }
+    Ok(elements)
 }
 
-fn distinct(m: &mut Machine<'_>, kind: Collection, values: &[Id]) -> Flow<Id> {
-    let set = set::new(m, values)?;
-    if kind == Collection::Set { Ok(set) } else { m.send(set, "allObjects", &[]) }
+async fn distinct(m: &mut Machine<'_>, kind: Collection, values: &[Id]) -> Flow<Id> {
+    let set = set::new(m, values).await?;
+    if kind == Collection::Set { Ok(set) } else { m.send(set, "allObjects", ()).await }
 }

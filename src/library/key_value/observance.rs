@@ -11,12 +11,12 @@ use rustc_hash::FxHashMap;
 use super::coding::{UNDEFINED_KEY, identify, invalid, or_null, undefined_key_of};
 use super::collection::Collection;
 use super::notifying;
-use crate::interp::Machine;
 use crate::library::entry::Hold;
 use crate::library::foundation::number;
 use crate::library::foundation::{array, dictionary, exception, index_set, string};
-use crate::library::support::{holds, in_pool, is_kind_of, release_all};
-use crate::runtime::{Class, Fault, Flow, Id, NIL, Word};
+use crate::library::support::{holds, in_pool, is_kind_of, release_all, retain_all};
+use crate::runtime::{Address, Class, Fault, Flow, Id, NIL, Unwind, Word};
+use crate::vm::Machine;
 
 pub const OPTION_NEW: Word = 1;
 pub const OPTION_OLD: Word = 2;
@@ -47,7 +47,7 @@ pub struct Observance {
     pub observer: Id,
     pub path: Rc<str>,
     pub options: Word,
-    pub context: Word,
+    pub context: Address,
 }
 
 #[derive(Clone)]
@@ -89,9 +89,53 @@ struct Observances {
     added: u64,
 }
 
+impl Observances {
+    /// Gives the observance's number. It watches nothing yet.
+    fn register(&mut self, observance: Observance) -> u64 {
+        self.added += 1;
+        self.by_number.insert(self.added, (observance, Vec::new()));
+        self.added
+    }
+
+    fn watches(&self, number: u64) -> &[Watch] {
+        self.by_number.get(&number).map_or(&[], |(_, watches)| watches)
+    }
+
+    /// Gives the old watches.
+    fn replace_watches(&mut self, number: u64, watches: Vec<Watch>) -> Vec<Watch> {
+        let Some((_, current)) = self.by_number.get_mut(&number) else { return Vec::new() };
+        let old = std::mem::replace(current, watches.clone());
+        for watch in &old {
+            self.watchers.entry(watch.object).or_default().remove(&number);
+        }
+        for watch in watches {
+            self.watchers.entry(watch.object).or_default().entry(number).or_default().push(watch);
+        }
+        old
+    }
+
+    /// Says whether the object had lost its last watcher.
+    fn forget_if_unwatched(&mut self, object: Id) -> bool {
+        self.watchers.get(&object).is_some_and(BTreeMap::is_empty) && self.watchers.remove(&object).is_some()
+    }
+
+    /// The number of each observance that watches this key, with its watch's [`Watch::is_value`].
+    fn watching_key(&self, object: Id, key: &str) -> Vec<(u64, bool)> {
+        let is_value = |watches: &[Watch]| Some(watches.iter().find(|watch| *watch.key == *key)?.is_value);
+        let watchers = self.watchers.get(&object).into_iter().flatten();
+        watchers.filter_map(|(number, watches)| Some((*number, is_value(watches)?))).collect()
+    }
+
+    /// Takes the latest change of this key that has begun and not ended.
+    fn take_pending(&mut self, object: Id, key: &str) -> Option<Pending> {
+        let position = self.pending.iter().rposition(|change| change.object == object && change.key == key)?;
+        Some(self.pending.remove(position))
+    }
+}
+
 /// The observances of `object` itself, oldest first, each with its number.
 pub fn of_object(m: &mut Machine<'_>, object: Id) -> Vec<(u64, Observance)> {
-    let all = &*m.state::<Observances>();
+    let all = m.state::<Observances>();
     let numbers = all.watchers.get(&object).into_iter().flat_map(BTreeMap::keys);
     let observances = numbers.filter_map(|number| Some((*number, all.by_number.get(number)?.0.clone())));
     observances.filter(|(_, observance)| observance.object == object).collect()
@@ -99,8 +143,9 @@ pub fn of_object(m: &mut Machine<'_>, object: Id) -> Vec<(u64, Observance)> {
 
 /// Every observance, oldest first, for views.
 pub fn observances(m: &Machine<'_>) -> Vec<Observance> {
-    let all: BTreeMap<_, _> = m.peek_state::<Observances>().into_iter().flat_map(|all| &all.by_number).collect();
-    all.into_values().map(|(observance, _)| observance.clone()).collect()
+    let Some(all) = m.peek_state::<Observances>() else { return Vec::new() };
+    let in_order: BTreeMap<_, _> = all.by_number.iter().collect();
+    in_order.into_values().map(|(observance, _)| observance.clone()).collect()
 }
 
 fn find(m: &mut Machine<'_>, number: u64) -> Option<Observance> {
@@ -108,73 +153,79 @@ fn find(m: &mut Machine<'_>, number: u64) -> Option<Observance> {
 }
 
 /// The initial notice comes before the observer is registered, as in Apple's.
-pub fn add(m: &mut Machine<'_>, observance: Observance) -> Flow<()> {
+pub async fn add(m: &mut Machine<'_>, observance: Observance) -> Flow<()> {
     refuse_collection(m, observance.object, &observance.path)?;
     if observance.options & OPTION_INITIAL != 0 {
-        let new = observance.while_adding(m, |m| observance.value_if(m, OPTION_NEW))?;
-        observance.tell(m, &Notice { number: 0, kind: SETTING, old: NIL, new, indexes: NIL }, false)?;
+        let new = match observance.value_if(m, OPTION_NEW).await {
+            Ok(new) => new,
+            Err(unwind) => return observance.fail_to_add(m, unwind).await,
+        };
+        observance.tell(m, &Notice { number: 0, kind: SETTING, old: NIL, new, indexes: NIL }, false).await?;
     }
-    let watches = observance.while_adding(m, |m| gather(m, &observance))?;
-    let all = m.state::<Observances>();
-    all.added += 1;
-    let number = all.added;
-    all.by_number.insert(number, (observance, Vec::new()));
+    let watches = match gather(m, &observance).await {
+        Ok(watches) => watches,
+        Err(unwind) => return observance.fail_to_add(m, unwind).await,
+    };
+    let number = m.state::<Observances>().register(observance);
     m.rt.memory.afford_entries(m.state::<Observances>().by_number.len())?;
-    rewatch(m, number, watches)
+    rewatch(m, number, watches).await
 }
 
 /// `removeObserver:…`, which follows the path again, and raises if that no longer leads to what is watched.
-pub fn unregister(m: &mut Machine<'_>, number: u64, observance: &Observance) -> Flow<()> {
-    let broken = broken_link(m, number, None)?;
-    remove(m, number)?;
+pub async fn unregister(m: &mut Machine<'_>, number: u64, observance: &Observance) -> Flow<()> {
+    let broken = broken_link(m, number, None).await?;
+    remove(m, number).await?;
     broken.map_or(Ok(()), |link| observance.report_broken_link(m, "remove an", link.object, &link.key))
 }
 
 /// The first link of the path, or else the link `only`, that now leads to an object that is not watched.
-fn broken_link(m: &mut Machine<'_>, number: u64, only: Option<(Id, &str)>) -> Flow<Option<Watch>> {
-    let watches = m.state::<Observances>().by_number.get(&number).into_iter().flat_map(|(_, watches)| watches);
+async fn broken_link(m: &mut Machine<'_>, number: u64, only: Option<(Id, &str)>) -> Flow<Option<Watch>> {
     let is_wanted =
         |watch: &&Watch| watch.leads_to.is_some() && only.is_none_or(|only| only == (watch.object, &watch.key));
-    for link in watches.filter(is_wanted).cloned().collect::<Vec<_>>() {
+    let links: Vec<_> = m.state::<Observances>().watches(number).iter().filter(is_wanted).cloned().collect();
+    for link in links {
         let key = m.string_literal(&link.key)?;
-        let current = m.send(link.object, "valueForKey:", &[key])?;
+        let current = m.send(link.object, "valueForKey:", key).await?;
         if link.leads_to != Some(current) {
             // The later links belong to the old object, which may have died.
-            return Ok((current != NIL && notifying::can_be_swizzled(m, current)?).then_some(link));
+            return Ok((!current.is_nil() && notifying::can_be_swizzled(m, current)?).then_some(link));
         }
     }
     Ok(None)
 }
 
-fn remove(m: &mut Machine<'_>, number: u64) -> Flow<()> {
-    rewatch(m, number, Vec::new())?;
+async fn remove(m: &mut Machine<'_>, number: u64) -> Flow<()> {
+    rewatch(m, number, Vec::new()).await?;
     m.state::<Observances>().by_number.remove(&number);
     Ok(())
 }
 
 /// Since macOS 10.13, an object may die while it is observed.
-pub fn forget_object(m: &mut Machine<'_>, object: Id) -> Flow<()> {
-    of_object(m, object).into_iter().try_for_each(|(number, _)| remove(m, number))
+pub async fn forget_object(m: &mut Machine<'_>, object: Id) -> Flow<()> {
+    for (number, _) in of_object(m, object) {
+        remove(m, number).await?;
+    }
+    Ok(())
 }
 
-fn gather(m: &mut Machine<'_>, observance: &Observance) -> Flow<Vec<Watch>> {
+async fn gather(m: &mut Machine<'_>, observance: &Observance) -> Flow<Vec<Watch>> {
     let (mut watches, mut seen) = (Vec::new(), Vec::new());
     let mut paths = vec![(observance.object, observance.path.to_string(), true)];
     while let Some((object, path, is_main)) = paths.pop() {
         if watches.len() >= MAX_WATCHES {
             return Err(Fault::Limit(format!("one observed key path may depend on {MAX_WATCHES} keys")).into());
         }
-        if object == NIL || seen.contains(&(object, path.clone())) {
+        if object.is_nil() || seen.contains(&(object, path.clone())) {
             continue;
         }
         refuse_collection(m, object, &path)?;
         let (key, rest) = path.split_once('.').map_or((&*path, None), |(key, rest)| (key, Some(rest)));
         let key: Rc<str> = key.into();
-        paths.extend(affecting(m, object, &key)?.iter().map(|path| (object, path.clone(), false)));
+        paths.extend(affecting(m, object, &key).await?.iter().map(|path| (object, path.clone(), false)));
         let mut leads_to = None;
         if let Some(rest) = rest {
             let literal = m.string_literal(&key)?;
-            let next = m.send(object, "valueForKey:", &[literal])?;
+            let next = m.send(object, "valueForKey:", literal).await?;
             leads_to = (is_main && !key.starts_with('@')).then_some(next);
             paths.push((next, rest.into(), is_main));
         }
@@ -192,92 +243,80 @@ fn refuse_collection(m: &mut Machine<'_>, object: Id, path: &str) -> Flow<()> {
     invalid(m, &format!("[{object} addObserver:forKeyPath:options:context:] is not supported. Key path: {path}"))
 }
 
-fn affecting(m: &mut Machine<'_>, object: Id, key: &Rc<str>) -> Flow<Rc<[String]>> {
+async fn affecting(m: &mut Machine<'_>, object: Id, key: &Rc<str>) -> Flow<Rc<[String]>> {
     let entry = (notifying::original_class(m, m.rt.class_of(object)?), Rc::clone(key));
     if let Some(paths) = m.state::<Observances>().affecting.get(&entry) {
         return Ok(Rc::clone(paths));
     }
     let key = m.string_literal(key)?;
-    let paths = m.send(entry.0, "keyPathsForValuesAffectingValueForKey:", &[key])?;
-    let paths: Rc<[String]> =
-        Collection::Set.elements(m, paths)?.into_iter().map(|path| string::text(m, path)).collect::<Flow<_>>()?;
+    let paths = m.send(entry.0, "keyPathsForValuesAffectingValueForKey:", key).await?;
+    let mut texts = Vec::new();
+    for path in Collection::Set.elements(m, paths).await? {
+        texts.push(string::text(m, path).await?);
+    }
+    let paths: Rc<[String]> = texts.into();
     m.state::<Observances>().affecting.insert(entry, Rc::clone(&paths));
     Ok(paths)
 }
 
 /// Replaces what an observance watches, swizzling the objects that come in and restoring those that go out.
-fn rewatch(m: &mut Machine<'_>, number: u64, watches: Vec<Watch>) -> Flow<()> {
-    watches
-        .iter()
-        .filter(|watch| !watch.key.starts_with('@'))
-        .try_for_each(|watch| notifying::start(m, watch.object, &watch.key))?;
-    let all = m.state::<Observances>();
-    let Some((_, current)) = all.by_number.get_mut(&number) else { return Ok(()) };
-    let old = std::mem::replace(current, watches.clone());
-    for watch in &old {
-        all.watchers.entry(watch.object).or_default().remove(&number);
+async fn rewatch(m: &mut Machine<'_>, number: u64, watches: Vec<Watch>) -> Flow<()> {
+    for watch in watches.iter().filter(|watch| !watch.key.starts_with('@')) {
+        notifying::start(m, watch.object, &watch.key).await?;
     }
-    for watch in watches {
-        all.watchers.entry(watch.object).or_default().entry(number).or_default().push(watch);
-    }
+    let old = m.state::<Observances>().replace_watches(number, watches);
     for Watch { object, .. } in old {
-        let watchers = &mut m.state::<Observances>().watchers;
-        if watchers.get(&object).is_some_and(BTreeMap::is_empty) {
-            watchers.remove(&object);
-            notifying::stop(m, object)?;
+        if m.state::<Observances>().forget_if_unwatched(object) {
+            notifying::stop(m, object).await?;
         }
     }
     Ok(())
 }
 
-pub fn will_change(m: &mut Machine<'_>, object: Id, key: Id, change: Change) -> Flow<Word> {
-    if key == NIL || !m.state::<Observances>().watchers.contains_key(&object) {
-        return Ok(0);
+pub async fn will_change(m: &mut Machine<'_>, object: Id, key: Id, change: Change) -> Flow<()> {
+    if key.is_nil() || !m.state::<Observances>().watchers.contains_key(&object) {
+        return Ok(());
     }
-    let key = string::text(m, key)?;
-    let watchers = m.state::<Observances>().watchers.get(&object).into_iter().flatten();
-    let concerned = watchers
-        .filter_map(|(number, watches)| Some((*number, watches.iter().find(|watch| *watch.key == key)?.is_value)));
+    let key = string::text(m, key).await?;
+    let concerned = m.state::<Observances>().watching_key(object, &key);
     let (mut notices, mut broken) = (Vec::new(), None);
-    for (number, is_value) in concerned.collect::<Vec<_>>() {
+    for (number, is_value) in concerned {
         let Some(observance) = find(m, number) else { continue };
-        if !is_value && broken_link(m, number, Some((object, &key)))?.is_some() {
+        if !is_value && broken_link(m, number, Some((object, &key))).await?.is_some() {
             broken = Some(number);
         }
-        let notice = observance.notice(m, number, if is_value { change } else { Change::Setting })?;
-        notice.objects().into_iter().try_for_each(|held| m.rt.retain(m, held).map(drop))?;
+        let notice = observance.notice(m, number, if is_value { change } else { Change::Setting }).await?;
+        retain_all(m, &notice.objects()).await?;
         if observance.options & OPTION_PRIOR != 0 {
-            observance.tell(m, &Notice { new: NIL, ..notice }, true)?;
+            observance.tell(m, &Notice { new: NIL, ..notice }, true).await?;
         }
         notices.push(notice);
     }
     m.state::<Observances>().pending.push(Pending { object, key, notices, broken });
-    Ok(0)
+    Ok(())
 }
 
 /// Answers the latest `will_change` of the same key, and does nothing if there was none. The newest observer is first.
-pub fn did_change(m: &mut Machine<'_>, object: Id, key: Id) -> Flow<Word> {
-    if key == NIL || m.state::<Observances>().pending.is_empty() {
-        return Ok(0);
+pub async fn did_change(m: &mut Machine<'_>, object: Id, key: Id) -> Flow<()> {
+    if key.is_nil() || m.state::<Observances>().pending.is_empty() {
+        return Ok(());
     }
-    let key = string::text(m, key)?;
-    let pending = &mut m.state::<Observances>().pending;
-    let Some(position) = pending.iter().rposition(|change| change.object == object && change.key == key) else {
-        return Ok(0);
+    let key = string::text(m, key).await?;
+    let Some(Pending { notices, broken, .. }) = m.state::<Observances>().take_pending(object, &key) else {
+        return Ok(());
     };
-    let Pending { notices, broken, .. } = pending.remove(position);
     for notice in notices.into_iter().rev() {
         if let Some(observance) = find(m, notice.number) {
             if broken == Some(notice.number) {
                 return observance.report_broken_link(m, "update for", object, &key);
             }
-            observance.follow_change(m, notice.number, object, &key)?;
-            let new = observance.new_value(m, &notice)?;
-            observance.tell(m, &Notice { new, ..notice }, false)?;
+            observance.follow_change(m, notice.number, object, &key).await?;
+            let new = observance.new_value(m, &notice).await?;
+            observance.tell(m, &Notice { new, ..notice }, false).await?;
         }
-        release_all(m, notice.objects())?;
+        release_all(m, notice.objects()).await?;
     }
-    Ok(0)
+    Ok(())
 }
 
 impl Notice {
@@ -285,8 +324,8 @@ impl Notice {
         [self.old, self.new, self.indexes]
     }
 
-    fn dictionary(&self, m: &mut Machine<'_>, is_prior: bool) -> Flow<Id> {
-        let kind = number::unsigned(m, self.kind)?;
+    async fn dictionary(&self, m: &mut Machine<'_>, is_prior: bool) -> Flow<Id> {
+        let kind = number::unsigned(m, self.kind).await?;
         let prior = if is_prior { number::boolean(m, true)? } else { NIL };
         let mut entries = Vec::new();
         for (name, value) in [
@@ -296,28 +335,26 @@ impl Notice {
             ("indexes", self.indexes),
             ("notificationIsPrior", prior),
         ] {
-            if value != NIL {
+            if !value.is_nil() {
                 entries.push((m.string_literal(name)?, value));
             }
         }
-        dictionary::new(m, &entries)
+        dictionary::new(m, &entries).await
     }
 }
 
 impl Observance {
-    /// Runs a read of the path, and raises for an undefined key in the words of `addObserver:…`.
-    fn while_adding<T>(&self, m: &mut Machine<'_>, read: impl FnOnce(&mut Machine<'_>) -> Flow<T>) -> Flow<T> {
-        read(m).or_else(|unwind| {
-            let Some(key) = undefined_key_of(m, &unwind)? else { return Err(unwind) };
-            m.process.take_backtrace();
-            let (object, observer) = (identify(m, self.object)?, identify(m, self.observer)?);
-            let Self { path, options, context, .. } = self;
-            let reason = format!(
-                "[{object} addObserver:{observer} forKeyPath:@\"{path}\" options:{options} context:{context:#x}] was sent \
-                 to an object that is not KVC-compliant for the \"{key}\" property."
-            );
-            exception::raise(m, UNDEFINED_KEY, &reason)
-        })
+    /// Passes on the failure of a read of the path. An undefined key is raised again in the words of `addObserver:…`.
+    async fn fail_to_add(&self, m: &mut Machine<'_>, unwind: Box<Unwind>) -> Flow<()> {
+        let Some(key) = undefined_key_of(m, &unwind).await? else { return Err(unwind) };
+        m.take_backtrace();
+        let (object, observer) = (identify(m, self.object)?, identify(m, self.observer)?);
+        let Self { path, options, context, .. } = self;
+        let reason = format!(
+            "[{object} addObserver:{observer} forKeyPath:@\"{path}\" options:{options} context:{context:#x}] was sent \
+             to an object that is not KVC-compliant for the \"{key}\" property."
+        );
+        exception::raise(m, UNDEFINED_KEY, &reason)
     }
 
     fn report_broken_link<T>(&self, m: &mut Machine<'_>, action: &str, owner: Id, key: &str) -> Flow<T> {
@@ -333,93 +370,102 @@ impl Observance {
         exception::raise(m, exception::INCONSISTENCY, &reason)
     }
 
-    fn follow_change(&self, m: &mut Machine<'_>, number: u64, object: Id, key: &str) -> Flow<()> {
-        let watches = m.state::<Observances>().by_number.get(&number).map(|(_, watches)| watches);
+    async fn follow_change(&self, m: &mut Machine<'_>, number: u64, object: Id, key: &str) -> Flow<()> {
         let is_link = |watch: &Watch| watch.object == object && *watch.key == *key && !watch.is_value;
-        if watches.is_some_and(|watches| watches.iter().any(is_link)) {
-            let watches = gather(m, self)?;
-            rewatch(m, number, watches)?;
+        if m.state::<Observances>().watches(number).iter().any(is_link) {
+            let watches = gather(m, self).await?;
+            rewatch(m, number, watches).await?;
         }
         Ok(())
     }
 
-    fn value(&self, m: &mut Machine<'_>) -> Flow<Id> {
+    async fn value(&self, m: &mut Machine<'_>) -> Flow<Id> {
         let path = m.string_literal(&self.path)?;
-        m.send(self.object, "valueForKeyPath:", &[path])
+        m.send(self.object, "valueForKeyPath:", path).await
     }
 
     /// The value, with NSNull for nil, if the observer asked for it.
-    fn value_if(&self, m: &mut Machine<'_>, option: Word) -> Flow<Id> {
-        if self.options & option == 0 { Ok(NIL) } else { self.value(m).and_then(|value| or_null(m, value)) }
+    async fn value_if(&self, m: &mut Machine<'_>, option: Word) -> Flow<Id> {
+        if self.options & option == 0 { Ok(NIL) } else { self.value(m).await.and_then(|value| or_null(m, value)) }
     }
 
-    fn elements_if(&self, m: &mut Machine<'_>, option: Word, indexes: Id) -> Flow<Id> {
+    async fn elements_if(&self, m: &mut Machine<'_>, option: Word, indexes: Id) -> Flow<Id> {
         if self.options & option == 0 {
             return Ok(NIL);
         }
-        let value = self.value(m)?;
-        let elements = index_set::indexes(m, indexes)?
-            .into_iter()
-            .map(|index| m.send(value, "objectAtIndex:", &[index]).and_then(|element| or_null(m, element)));
-        elements.collect::<Flow<Vec<_>>>().and_then(|elements| array::new(m, &elements))
+        let value = self.value(m).await?;
+        let mut elements = Vec::new();
+        for index in index_set::indexes(m, indexes)? {
+            let element = m.send(value, "objectAtIndex:", index).await?;
+            elements.push(or_null(m, element)?);
+        }
+        array::new(m, &elements).await
     }
 
     /// Those of `members` that `set` has, or lacks.
-    fn members_if(&self, m: &mut Machine<'_>, option: Word, members: Id, set: Id, has: bool) -> Flow<Id> {
+    async fn members_if(&self, m: &mut Machine<'_>, option: Word, members: Id, set: Id, has: bool) -> Flow<Id> {
         if self.options & option == 0 {
             return Ok(NIL);
         }
         let mut chosen = Vec::new();
-        for member in Collection::Set.elements(m, members)? {
-            if (m.send(set, "containsObject:", &[member])? != 0) == has {
+        for member in Collection::Set.elements(m, members).await? {
+            if m.send_for::<bool>(set, "containsObject:", member).await? == has {
                 chosen.push(member);
             }
         }
-        Collection::Set.of(m, &chosen)
+        Collection::Set.of(m, &chosen).await
     }
 
-    fn notice(&self, m: &mut Machine<'_>, number: u64, change: Change) -> Flow<Notice> {
+    async fn notice(&self, m: &mut Machine<'_>, number: u64, change: Change) -> Flow<Notice> {
         let blank = Notice { number, kind: SETTING, old: NIL, new: NIL, indexes: NIL };
         Ok(match change {
-            Change::Setting => Notice { old: self.value_if(m, OPTION_OLD)?, ..blank },
+            Change::Setting => Notice { old: self.value_if(m, OPTION_OLD).await?, ..blank },
             Change::Indexed { kind: INSERTION, indexes } => Notice { kind: INSERTION, indexes, ..blank },
             Change::Indexed { kind, indexes } => {
-                Notice { kind, indexes, old: self.elements_if(m, OPTION_OLD, indexes)?, ..blank }
+                Notice { kind, indexes, old: self.elements_if(m, OPTION_OLD, indexes).await?, ..blank }
             }
             Change::Set { mutation, members } => {
-                let current = self.value(m)?;
-                let added = |m: &mut Machine<'_>| self.members_if(m, OPTION_NEW, members, current, false);
-                let removed = |m: &mut Machine<'_>, has| self.members_if(m, OPTION_OLD, current, members, has);
+                let current = self.value(m).await?;
+                let added = async |m: &mut Machine<'_>| self.members_if(m, OPTION_NEW, members, current, false).await;
+                let removed =
+                    async |m: &mut Machine<'_>, has| self.members_if(m, OPTION_OLD, current, members, has).await;
                 match mutation {
-                    UNION => Notice { kind: INSERTION, new: added(m)?, ..blank },
-                    MINUS | INTERSECT => Notice { kind: REMOVAL, old: removed(m, mutation == MINUS)?, ..blank },
-                    _ => Notice { kind: REPLACEMENT, old: removed(m, false)?, new: added(m)?, ..blank },
+                    UNION => Notice { kind: INSERTION, new: added(m).await?, ..blank },
+                    MINUS | INTERSECT => Notice { kind: REMOVAL, old: removed(m, mutation == MINUS).await?, ..blank },
+                    _ => Notice { kind: REPLACEMENT, old: removed(m, false).await?, new: added(m).await?, ..blank },
                 }
             }
         })
     }
 
-    fn new_value(&self, m: &mut Machine<'_>, notice: &Notice) -> Flow<Id> {
+    async fn new_value(&self, m: &mut Machine<'_>, notice: &Notice) -> Flow<Id> {
         match notice.kind {
-            SETTING => self.value_if(m, OPTION_NEW),
-            INSERTION | REPLACEMENT if notice.indexes != NIL => self.elements_if(m, OPTION_NEW, notice.indexes),
+            SETTING => self.value_if(m, OPTION_NEW).await,
+            INSERTION | REPLACEMENT if !notice.indexes.is_nil() => {
+                self.elements_if(m, OPTION_NEW, notice.indexes).await
+            }
             _ => Ok(notice.new),
         }
     }
 
-    fn tell(&self, m: &mut Machine<'_>, notice: &Notice, is_prior: bool) -> Flow<()> {
+    async fn tell(&self, m: &mut Machine<'_>, notice: &Notice, is_prior: bool) -> Flow<()> {
         // Kept out of the caller's pool, where it would keep the old value alive.
-        let change = in_pool(m, |m| notice.dictionary(m, is_prior).and_then(|change| m.rt.retain(m, change)))?;
-        let arguments = [m.string_literal(&self.path)?, self.object, change, self.context];
+        let change = in_pool(m, async |m| {
+            let change = notice.dictionary(m, is_prior).await?;
+            m.retain(change).await
+        })
+        .await?;
+        let arguments = (m.string_literal(&self.path)?, self.object, change, self.context);
         let moment = if is_prior { "is about to change" } else { "has changed" };
         m.rt.step(m, "KVO", || format!("\"{}\" {moment}: the observer {:#x} is told", self.path, self.observer));
-        let result = m.send(self.observer, "observeValueForKeyPath:ofObject:change:context:", &arguments);
-        result.and(m.rt.release(m, change))
+        let result =
+            m.send_for::<()>(self.observer, "observeValueForKeyPath:ofObject:change:context:", arguments).await;
+        result.and(m.release(change).await)
     }
 }
 
 pub fn roots(m: &Machine<'_>) -> Vec<Hold> {
-    let pending = m.peek_state::<Observances>().into_iter().flat_map(|all| &all.pending);
-    let objects = pending.flat_map(|change| &change.notices).flat_map(Notice::objects);
+    let Some(all) = m.peek_state::<Observances>() else { return Vec::new() };
+    let objects = all.pending.iter().flat_map(|change| &change.notices).flat_map(Notice::objects);
     holds(objects.map(|object| ("a willChangeValueForKey: with no didChangeValueForKey: yet", object)))
 }

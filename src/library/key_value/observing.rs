@@ -3,18 +3,22 @@
 use super::accessor::Search;
 use super::coding::identify;
 use super::observance::{self, Change, OPTION_NEW, OPTION_OLD, OPTION_PRIOR, Observance, did_change, will_change};
-use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, declare, method, roots, string_constant};
 use crate::library::foundation::{array, describe, exception, set, string};
-use crate::library::support::{Field, create_autoreleased, dealloc};
-use crate::runtime::{Flow, Id, NIL, Word};
+use crate::library::support::{Field, create_autoreleased, dealloc, field};
+use crate::runtime::{Address, CallArguments, Class, Flow, Id, Sel, Words};
+use crate::vm::Machine;
 
-const OBSERVANCES: Field = Field("NSKeyValueObservationInfo", "_observances");
-const OBSERVER: Field = Field("NSKeyValueObservance", "_observer");
-const PROPERTY: Field = Field("NSKeyValueObservance", "_property");
-const CONTEXT: Field = Field("NSKeyValueObservance", "_context");
-const OPTIONS: Field = Field("NSKeyValueObservance", "_options");
-const KEY_PATH: Field = Field("NSKeyValueProperty", "_keyPath");
+const INFO_CLASS: &str = "NSKeyValueObservationInfo";
+const OBSERVANCE_CLASS: &str = "NSKeyValueObservance";
+const PROPERTY_CLASS: &str = "NSKeyValueProperty";
+
+const OBSERVANCES: Field<Id> = field!(INFO_CLASS, "_observances");
+const OBSERVER: Field<Id> = field!(OBSERVANCE_CLASS, "_observer");
+const PROPERTY: Field<Id> = field!(OBSERVANCE_CLASS, "_property");
+const CONTEXT: Field<Address> = field!(OBSERVANCE_CLASS, "_context");
+const OPTIONS: Field<u64> = field!(OBSERVANCE_CLASS, "_options");
+const KEY_PATH: Field<Id> = field!(PROPERTY_CLASS, "_keyPath");
 
 pub const MODULE: Module = Module {
     title: "Key-value observing",
@@ -45,62 +49,63 @@ pub const MODULE: Module = Module {
             "Observing moves the object to the subclass `NSKVONotifying_X`, whose setters call \
              `willChangeValueForKey:` and `didChangeValueForKey:` around the original. The observer is not retained.",
             &[
-                method(
+                method!(
                     "- (void)addObserver:(NSObject *)observer forKeyPath:(NSString *)keyPath \
                      options:(NSKeyValueObservingOptions)options context:(void *)context",
-                    |m, a| {
-                        let path = string::text(m, a[3])?.into();
-                        observance::add(
-                            m,
-                            Observance { object: a[0], observer: a[2], path, options: a[4], context: a[5] },
-                        )
-                        .map(|()| 0)
-                    },
+                    add_observer
                 ),
-                method("- (void)removeObserver:(NSObject *)observer forKeyPath:(NSString *)keyPath", |m, a| {
-                    remove(m, a, None)
-                }),
-                method(
+                method!(
+                    "- (void)removeObserver:(NSObject *)observer forKeyPath:(NSString *)keyPath",
+                    async |m, this: Id, observer: Id, key_path: Id| {
+                        remove_observer(m, this, observer, key_path, None).await
+                    }
+                ),
+                method!(
                     "- (void)removeObserver:(NSObject *)observer forKeyPath:(NSString *)keyPath context:(void \
                      *)context",
-                    |m, a| remove(m, a, Some(a[4])),
+                    async |m, this: Id, observer: Id, key_path: Id, context: Address| {
+                        remove_observer(m, this, observer, key_path, Some(context)).await
+                    },
                 ),
-                method(
+                method!(
                     "- (void)observeValueForKeyPath:(NSString *)keyPath ofObject:(id)object \
                      change:(NSDictionary<NSKeyValueChangeKey, id> *)change context:(void *)context",
                     not_handled,
                 ),
-                method("- (void)willChangeValueForKey:(NSString *)key", |m, a| {
-                    will_change(m, a[0], a[2], Change::Setting)
+                method!("- (void)willChangeValueForKey:(NSString *)key", async |m, this: Id, key: Id| {
+                    will_change(m, this, key, Change::Setting).await
                 }),
-                method("- (void)didChangeValueForKey:(NSString *)key", |m, a| did_change(m, a[0], a[2])),
-                method(
+                method!("- (void)didChangeValueForKey:(NSString *)key", did_change),
+                method!(
                     "- (void)willChange:(NSKeyValueChange)kind valuesAtIndexes:(NSIndexSet *)indexes \
                      forKey:(NSString *)key",
-                    |m, a| will_change(m, a[0], a[4], Change::Indexed { kind: a[2], indexes: a[3] }),
+                    async |m, this: Id, kind: u64, indexes: Id, key: Id| {
+                        will_change(m, this, key, Change::Indexed { kind, indexes }).await
+                    },
                 ),
-                method(
+                method!(
                     "- (void)didChange:(NSKeyValueChange)kind valuesAtIndexes:(NSIndexSet *)indexes forKey:(NSString \
                      *)key",
-                    |m, a| did_change(m, a[0], a[4]),
+                    async |m, this: Id, _kind: u64, _indexes: Id, key: Id| did_change(m, this, key).await,
                 ),
-                method(
+                method!(
                     "- (void)willChangeValueForKey:(NSString *)key withSetMutation:(NSKeyValueSetMutationKind)kind \
                      usingObjects:(NSSet *)objects",
-                    |m, a| will_change(m, a[0], a[2], Change::Set { mutation: a[3], members: a[4] }),
+                    async |m, this: Id, key: Id, kind: u64, objects: Id| {
+                        will_change(m, this, key, Change::Set { mutation: kind, members: objects }).await
+                    },
                 ),
-                method(
+                method!(
                     "- (void)didChangeValueForKey:(NSString *)key withSetMutation:(NSKeyValueSetMutationKind)kind \
                      usingObjects:(NSSet *)objects",
-                    |m, a| did_change(m, a[0], a[2]),
+                    did_change
                 ),
-                method("+ (BOOL)automaticallyNotifiesObserversForKey:(NSString *)key", |m, a| {
-                    Ok(ask_per_key(m, a, "automaticallyNotifiesObserversOf<Key>")?.unwrap_or(1))
-                }),
-                method("+ (NSSet<NSString *> *)keyPathsForValuesAffectingValueForKey:(NSString *)key", |m, a| {
-                    ask_per_key(m, a, "keyPathsForValuesAffecting<Key>")?.map_or_else(|| set::new(m, &[]), Ok)
-                }),
-                method("- (void *)observationInfo", |m, a| observation_info(m, a[0])),
+                method!("+ (BOOL)automaticallyNotifiesObserversForKey:(NSString *)key", notifies_automatically),
+                method!(
+                    "+ (NSSet<NSString *> *)keyPathsForValuesAffectingValueForKey:(NSString *)key",
+                    affecting_key_paths
+                ),
+                method!("- (void *)observationInfo", observation_info),
             ],
         )
         .with_example(
@@ -114,16 +119,22 @@ pub const MODULE: Module = Module {
             "@interface NSArray (NSKeyValueObserverRegistration)",
             "An array cannot be observed, but its elements can.",
             &[
-                method(
+                method!(
                     "- (void)addObserver:(NSObject *)observer toObjectsAtIndexes:(NSIndexSet *)indexes \
                      forKeyPath:(NSString *)keyPath options:(NSKeyValueObservingOptions)options context:(void \
                      *)context",
-                    |m, a| tell_elements(m, a, "addObserver:forKeyPath:options:context:"),
+                    async |m, this: Id, observer: Id, indexes: Id, key_path: Id, options: u64, context: Address| {
+                        let arguments = (observer, key_path, options, context).after([]);
+                        tell_elements(m, this, indexes, "addObserver:forKeyPath:options:context:", arguments).await
+                    },
                 ),
-                method(
+                method!(
                     "- (void)removeObserver:(NSObject *)observer fromObjectsAtIndexes:(NSIndexSet *)indexes \
                      forKeyPath:(NSString *)keyPath",
-                    |m, a| tell_elements(m, a, "removeObserver:forKeyPath:"),
+                    async |m, this: Id, observer: Id, indexes: Id, key_path: Id| {
+                        let arguments = (observer, key_path).after([]);
+                        tell_elements(m, this, indexes, "removeObserver:forKeyPath:", arguments).await
+                    },
                 ),
             ],
         ),
@@ -131,8 +142,8 @@ pub const MODULE: Module = Module {
             "@interface NSKeyValueObservationInfo : NSObject { NSArray *_observances; }",
             "What `observationInfo` points to: a snapshot, which lasts as long as the pool.",
             &[
-                method("- (NSString *)description", describe_info),
-                method("- (void)dealloc", |m, a| dealloc(m, OBSERVANCES.0, a[0], &[OBSERVANCES])),
+                method!("- (NSString *)description", describe_info),
+                method!("- (void)dealloc", async |m, this: Id| dealloc(m, INFO_CLASS, this, &[OBSERVANCES]).await),
             ],
         ),
         class(
@@ -140,101 +151,142 @@ pub const MODULE: Module = Module {
              void *_context; NSUInteger _options; }",
             "One observer of one key path.",
             &[
-                method("- (NSString *)description", describe_observance),
-                method("- (void)dealloc", |m, a| dealloc(m, PROPERTY.0, a[0], &[PROPERTY])),
+                method!("- (NSString *)description", describe_observance),
+                method!("- (void)dealloc", async |m, this: Id| dealloc(m, OBSERVANCE_CLASS, this, &[PROPERTY]).await),
             ],
         ),
         class(
             "@interface NSKeyValueProperty : NSObject { NSString *_keyPath; }",
             "An observed key path.",
-            &[method("- (void)dealloc", |m, a| dealloc(m, KEY_PATH.0, a[0], &[KEY_PATH]))],
+            &[method!("- (void)dealloc", async |m, this: Id| dealloc(m, PROPERTY_CLASS, this, &[KEY_PATH]).await)],
         ),
         roots(observance::roots),
     ],
 };
 
-/// Passes on every argument but the second, which picks the elements.
-fn tell_elements(m: &mut Machine<'_>, a: &Arguments<'_>, selector: &str) -> Flow<Word> {
-    let (chosen, arguments) = (m.send(a[0], "objectsAtIndexes:", &[a[3]])?, [&[a[2]], a.rest(4)].concat());
-    array::elements(m, chosen)?.into_iter().try_fold(0, |_, element| m.send(element, selector, &arguments))
+async fn tell_elements(m: &mut Machine<'_>, array: Id, indexes: Id, selector: &str, arguments: Words) -> Flow<()> {
+    let chosen = m.send(array, "objectsAtIndexes:", indexes).await?;
+    for element in array::elements(m, chosen).await? {
+        m.send_for::<()>(element, selector, &arguments[..]).await?;
+    }
+    Ok(())
 }
 
-fn ask_per_key(m: &mut Machine<'_>, a: &Arguments<'_>, pattern: &'static str) -> Flow<Option<Word>> {
-    let key = string::text(m, a[2])?;
-    let found = Search::new(m, a[0], &key)?.method(m, &[pattern])?;
-    found.map(|method| m.send_selector(a[0], method.selector, &[])).transpose()
+/// The class method that answers for this one key, if the class has it.
+async fn selector_for_key(m: &mut Machine<'_>, class: Class, key: Id, pattern: &'static str) -> Flow<Option<Sel>> {
+    let key = string::text(m, key).await?;
+    let found = Search::new(m, class.into(), &key)?.method(m, &[pattern]).await?;
+    Ok(found.map(|method| method.selector))
+}
+
+async fn notifies_automatically(m: &mut Machine<'_>, class: Class, key: Id) -> Flow<bool> {
+    match selector_for_key(m, class, key, "automaticallyNotifiesObserversOf<Key>").await? {
+        Some(selector) => m.send_selector(class, selector, ()).await,
+        None => Ok(true),
+    }
+}
+
+async fn affecting_key_paths(m: &mut Machine<'_>, class: Class, key: Id) -> Flow<Id> {
+    match selector_for_key(m, class, key, "keyPathsForValuesAffecting<Key>").await? {
+        Some(selector) => m.send_selector(class, selector, ()).await,
+        None => set::new(m, &[]).await,
+    }
+}
+
+async fn add_observer(
+    m: &mut Machine<'_>,
+    this: Id,
+    observer: Id,
+    key_path: Id,
+    options: u64,
+    context: Address,
+) -> Flow<()> {
+    let path = string::text(m, key_path).await?.into();
+    observance::add(m, Observance { object: this, observer, path, options, context }).await
 }
 
 /// Removes the newest registration that matches.
-fn remove(m: &mut Machine<'_>, a: &Arguments<'_>, context: Option<Word>) -> Flow<Word> {
-    let path = string::text(m, a[3])?;
+async fn remove_observer(
+    m: &mut Machine<'_>,
+    this: Id,
+    observer: Id,
+    key_path: Id,
+    context: Option<Address>,
+) -> Flow<()> {
+    let path = string::text(m, key_path).await?;
     let matches = |own: &Observance| {
-        own.observer == a[2] && *own.path == path && context.is_none_or(|context| context == own.context)
+        own.observer == observer && *own.path == path && context.is_none_or(|context| context == own.context)
     };
-    if let Some((number, found)) = observance::of_object(m, a[0]).into_iter().rfind(|(_, own)| matches(own)) {
-        return observance::unregister(m, number, &found).map(|()| 0);
+    if let Some((number, found)) = observance::of_object(m, this).into_iter().rfind(|(_, own)| matches(own)) {
+        return observance::unregister(m, number, &found).await;
     }
-    let observer = identify(m, a[2])?;
+    let observer = identify(m, observer)?;
     let reason = format!(
         "Cannot remove an observer {observer} for the key path \"{path}\" from {} because it is not registered as an \
          observer.",
-        identify(m, a[0])?
+        identify(m, this)?
     );
     exception::raise(m, exception::RANGE, &reason)
 }
 
-fn not_handled(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
+async fn not_handled(
+    m: &mut Machine<'_>,
+    this: Id,
+    key_path: Id,
+    object: Id,
+    change: Id,
+    context: Address,
+) -> Flow<()> {
     let reason = format!(
         "{}: An -observeValueForKeyPath:ofObject:change:context: message was received but not handled.\n\
          Key path: {}\n\
          Observed object: {}\n\
          Change: {}\n\
-         Context: {:#x}",
-        describe(m, a[0])?,
-        describe(m, a[2])?,
-        describe(m, a[3])?,
-        describe(m, a[4])?,
-        a[5]
+         Context: {context:#x}",
+        describe(m, this).await?,
+        describe(m, key_path).await?,
+        describe(m, object).await?,
+        describe(m, change).await?
     );
     exception::raise(m, exception::INCONSISTENCY, &reason)
 }
 
-fn observation_info(m: &mut Machine<'_>, object: Id) -> Flow<Id> {
+async fn observation_info(m: &mut Machine<'_>, object: Id) -> Flow<Address> {
     let mut entries = Vec::new();
     for (_, observance) in observance::of_object(m, object) {
-        let (entry, property) = (create_autoreleased(m, PROPERTY.0)?, create_autoreleased(m, KEY_PATH.0)?);
+        let (entry, property) =
+            (create_autoreleased(m, OBSERVANCE_CLASS).await?, create_autoreleased(m, PROPERTY_CLASS).await?);
         let path = m.string_literal(&observance.path)?;
-        KEY_PATH.set_retained(m, property, path)?;
-        PROPERTY.set_retained(m, entry, property)?;
+        KEY_PATH.set_retained(m, property, path).await?;
+        PROPERTY.set_retained(m, entry, property).await?;
         OBSERVER.set(m, entry, observance.observer)?;
         CONTEXT.set(m, entry, observance.context)?;
         OPTIONS.set(m, entry, observance.options)?;
         entries.push(entry);
     }
     if entries.is_empty() {
-        return Ok(NIL);
+        return Ok(Address::NULL);
     }
-    let (info, entries) = (create_autoreleased(m, OBSERVANCES.0)?, array::new(m, &entries)?);
-    OBSERVANCES.set_retained(m, info, entries).map(|_| info)
+    let (info, entries) = (create_autoreleased(m, INFO_CLASS).await?, array::new(m, &entries).await?);
+    OBSERVANCES.set_retained(m, info, entries).await.map(|()| info.into())
 }
 
-fn describe_info(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Id> {
-    let mut text = format!("<NSKeyValueObservationInfo {:#x}> (\n", a[0]);
-    for observance in array::elements(m, OBSERVANCES.get(m, a[0])?)? {
-        text += &(describe(m, observance)? + "\n");
+async fn describe_info(m: &mut Machine<'_>, this: Id) -> Flow<Id> {
+    let mut text = format!("<NSKeyValueObservationInfo {this:#x}> (\n");
+    for observance in array::elements(m, OBSERVANCES.get(m, this)?).await? {
+        text += &(describe(m, observance).await? + "\n");
     }
-    string::new(m, &(text + ")"))
+    string::new(m, &(text + ")")).await
 }
 
-fn describe_observance(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Id> {
-    let (observer, property, context) = (OBSERVER.get(m, a[0])?, PROPERTY.get(m, a[0])?, CONTEXT.get(m, a[0])?);
-    let (path, options) = (string::text(m, KEY_PATH.get(m, property)?)?, OPTIONS.get(m, a[0])?);
+async fn describe_observance(m: &mut Machine<'_>, this: Id) -> Flow<Id> {
+    let (observer, property, context) = (OBSERVER.get(m, this)?, PROPERTY.get(m, this)?, CONTEXT.get(m, this)?);
+    let (path, options) = (string::text(m, KEY_PATH.get(m, property)?).await?, OPTIONS.get(m, this)?);
     let [new, old, prior] =
         [OPTION_NEW, OPTION_OLD, OPTION_PRIOR].map(|option| if options & option == 0 { "NO" } else { "YES" });
     let text = format!(
-        "<NSKeyValueObservance {:#x}: Observer: {observer:#x}, Key path: {path}, Options: <New: {new}, Old: {old}, \
-         Prior: {prior}> Context: {context:#x}, Property: {property:#x}>",
-        a[0]
+        "<NSKeyValueObservance {this:#x}: Observer: {observer:#x}, Key path: {path}, Options: <New: {new}, Old: {old}, \
+         Prior: {prior}> Context: {context:#x}, Property: {property:#x}>"
     );
-    string::new(m, &text)
+    string::new(m, &text).await
 }

@@ -5,17 +5,29 @@ use super::coding::invalid;
 use super::collection::Collection;
 use super::notifying::{self, around};
 use super::observance::{Change, INSERTION, MINUS, REMOVAL, REPLACEMENT, UNION};
-use crate::interp::Machine;
 use crate::library::entry::{Module, class, method};
 use crate::library::foundation::{array, index_set, set, string};
 use crate::library::objc::CoreMessage;
-use crate::library::support::{Field, create_autoreleased, dealloc};
+use crate::library::support::{Field, create_autoreleased, dealloc, field};
 use crate::library::system_class;
-use crate::runtime::{Flow, Id, NIL, Word};
+use crate::runtime::{CallArguments, Flow, Id, NIL, Word};
+use crate::vm::{Machine, Reply};
 
-const ARRAY: Proxy = Proxy("NSKeyValueArray");
-const MUTABLE_ARRAY: Proxy = Proxy("NSKeyValueMutableArray");
-const MUTABLE_SET: Proxy = Proxy("NSKeyValueMutableSet");
+const ARRAY: Proxy = Proxy {
+    class: "NSKeyValueArray",
+    container: field!("NSKeyValueArray", "_container"),
+    key: field!("NSKeyValueArray", "_key"),
+};
+const MUTABLE_ARRAY: Proxy = Proxy {
+    class: "NSKeyValueMutableArray",
+    container: field!("NSKeyValueMutableArray", "_container"),
+    key: field!("NSKeyValueMutableArray", "_key"),
+};
+const MUTABLE_SET: Proxy = Proxy {
+    class: "NSKeyValueMutableSet",
+    container: field!("NSKeyValueMutableSet", "_container"),
+    key: field!("NSKeyValueMutableSet", "_key"),
+};
 
 /// The container's own methods for each kind of change: for one element, and for several.
 pub const INDEXED_MUTATORS: [(Word, [&str; 2]); 3] = [
@@ -33,12 +45,13 @@ pub const MODULE: Module = Module {
             "@interface NSKeyValueArray : NSArray { id _container; NSString *_key; }",
             "What `valueForKey:` gives for `countOfKey` with `objectInKeyAtIndex:` or `keyAtIndexes:`.",
             &[
-                method("- (NSUInteger)count", |m, a| {
-                    let (container, key) = ARRAY.parts(m, a[0])?;
-                    m.send(container, &Search::new(m, container, &key)?.name("countOf<Key>"), &[])
+                method!("- (NSUInteger)count", async |m, this: Id| {
+                    let (container, key) = ARRAY.container_and_key_text(m, this).await?;
+                    let selector = Search::new(m, container, &key)?.name("countOf<Key>");
+                    m.send_for::<u64>(container, &selector, ()).await
                 }),
-                method("- (id)objectAtIndex:(NSUInteger)index", |m, a| element_from_accessors(m, a[0], a[2])),
-                method("- (void)dealloc", |m, a| ARRAY.dealloc(m, a[0])),
+                method!("- (id)objectAtIndex:(NSUInteger)index", element_from_accessors),
+                method!("- (void)dealloc", async |m, this: Id| ARRAY.dealloc(m, this).await),
             ],
         ),
         class(
@@ -46,38 +59,55 @@ pub const MODULE: Module = Module {
             "What `mutableArrayValueForKey:` gives. A change goes to the container's indexed accessors, or else sets \
              a changed copy, or else changes the ivar's array; observers are told which indexes changed.",
             &[
-                method("- (NSUInteger)count", |m, a| MUTABLE_ARRAY.ask(m, a[0], "count", &[])),
-                method("- (id)objectAtIndex:(NSUInteger)index", |m, a| {
-                    MUTABLE_ARRAY.ask(m, a[0], "objectAtIndex:", &[a[2]])
+                method!("- (NSUInteger)count", async |m, this: Id| {
+                    let value = MUTABLE_ARRAY.current_value(m, this).await?;
+                    m.send_for::<u64>(value, "count", ()).await
                 }),
-                method("- (void)insertObject:(id)object atIndex:(NSUInteger)index", |m, a| {
-                    change_array(m, a[0], INSERTION, &[a[3]], &[a[2]])
+                method!("- (id)objectAtIndex:(NSUInteger)index", async |m, this: Id, index: u64| {
+                    let value = MUTABLE_ARRAY.current_value(m, this).await?;
+                    m.send(value, "objectAtIndex:", index).await
                 }),
-                method("- (void)removeObjectAtIndex:(NSUInteger)index", |m, a| {
-                    change_array(m, a[0], REMOVAL, &[a[2]], &[])
-                }),
-                method("- (void)replaceObjectAtIndex:(NSUInteger)index withObject:(id)object", |m, a| {
-                    change_array(m, a[0], REPLACEMENT, &[a[2]], &[a[3]])
-                }),
-                method("- (void)addObject:(id)object", |m, a| {
-                    let count = m.send(a[0], "count", &[])?;
-                    change_array(m, a[0], INSERTION, &[count], &[a[2]])
-                }),
-                method("- (void)removeLastObject", |m, a| match m.send(a[0], "count", &[])? {
-                    0 => Ok(0),
-                    count => change_array(m, a[0], REMOVAL, &[count - 1], &[]),
-                }),
-                method("- (void)insertObjects:(NSArray *)objects atIndexes:(NSIndexSet *)indexes", |m, a| {
-                    change_several(m, a[0], INSERTION, a[3], a[2])
-                }),
-                method("- (void)removeObjectsAtIndexes:(NSIndexSet *)indexes", |m, a| {
-                    change_several(m, a[0], REMOVAL, a[2], NIL)
-                }),
-                method(
-                    "- (void)replaceObjectsAtIndexes:(NSIndexSet *)indexes withObjects:(NSArray *)objects",
-                    |m, a| change_several(m, a[0], REPLACEMENT, a[2], a[3]),
+                method!(
+                    "- (void)insertObject:(id)object atIndex:(NSUInteger)index",
+                    async |m, this: Id, object: Id, index: u64| {
+                        change_array(m, this, INSERTION, &[index], &[object]).await
+                    }
                 ),
-                method("- (void)dealloc", |m, a| MUTABLE_ARRAY.dealloc(m, a[0])),
+                method!("- (void)removeObjectAtIndex:(NSUInteger)index", async |m, this: Id, index: u64| {
+                    change_array(m, this, REMOVAL, &[index], &[]).await
+                }),
+                method!(
+                    "- (void)replaceObjectAtIndex:(NSUInteger)index withObject:(id)object",
+                    async |m, this: Id, index: u64, object: Id| {
+                        change_array(m, this, REPLACEMENT, &[index], &[object]).await
+                    }
+                ),
+                method!("- (void)addObject:(id)object", async |m, this: Id, object: Id| {
+                    let count = m.send_for::<u64>(this, "count", ()).await?;
+                    change_array(m, this, INSERTION, &[count], &[object]).await
+                }),
+                method!("- (void)removeLastObject", async |m, this: Id| {
+                    match m.send_for::<u64>(this, "count", ()).await? {
+                        0 => Ok(()),
+                        count => change_array(m, this, REMOVAL, &[count - 1], &[]).await,
+                    }
+                }),
+                method!(
+                    "- (void)insertObjects:(NSArray *)objects atIndexes:(NSIndexSet *)indexes",
+                    async |m, this: Id, objects: Id, indexes: Id| {
+                        change_several(m, this, INSERTION, indexes, objects).await
+                    }
+                ),
+                method!("- (void)removeObjectsAtIndexes:(NSIndexSet *)indexes", async |m, this: Id, indexes: Id| {
+                    change_several(m, this, REMOVAL, indexes, NIL).await
+                }),
+                method!(
+                    "- (void)replaceObjectsAtIndexes:(NSIndexSet *)indexes withObjects:(NSArray *)objects",
+                    async |m, this: Id, indexes: Id, objects: Id| {
+                        change_several(m, this, REPLACEMENT, indexes, objects).await
+                    },
+                ),
+                method!("- (void)dealloc", async |m, this: Id| MUTABLE_ARRAY.dealloc(m, this).await),
             ],
         ),
         class("@interface NSKeyValueNotifyingMutableArray : NSKeyValueMutableArray", "", &[]),
@@ -88,107 +118,122 @@ pub const MODULE: Module = Module {
             "@interface NSKeyValueMutableSet : NSMutableSet { id _container; NSString *_key; }",
             "What `mutableSetValueForKey:` gives.",
             &[
-                method("- (NSUInteger)count", |m, a| MUTABLE_SET.ask(m, a[0], "count", &[])),
-                method("- (id)member:(id)object", |m, a| MUTABLE_SET.ask(m, a[0], "member:", &[a[2]])),
-                method("- (NSEnumerator *)objectEnumerator", |m, a| MUTABLE_SET.ask(m, a[0], "objectEnumerator", &[])),
-                method("- (void)addObject:(id)object", |m, a| change_set(m, a[0], UNION, &[a[2]])),
-                method("- (void)unionSet:(NSSet *)other", |m, a| {
-                    set::elements(m, a[2]).and_then(|members| change_set(m, a[0], UNION, &members))
+                method!("- (NSUInteger)count", async |m, this: Id| {
+                    let value = MUTABLE_SET.current_value(m, this).await?;
+                    m.send_for::<u64>(value, "count", ()).await
                 }),
-                method("- (void)minusSet:(NSSet *)other", |m, a| {
-                    set::elements(m, a[2]).and_then(|members| change_set(m, a[0], MINUS, &members))
+                method!("- (id)member:(id)object", async |m, this: Id, object: Id| {
+                    let value = MUTABLE_SET.current_value(m, this).await?;
+                    m.send(value, "member:", object).await
                 }),
-                method("- (void)removeObject:(id)object", |m, a| change_set(m, a[0], MINUS, &[a[2]])),
-                method("- (void)dealloc", |m, a| MUTABLE_SET.dealloc(m, a[0])),
+                method!("- (NSEnumerator *)objectEnumerator", async |m, this: Id| {
+                    let value = MUTABLE_SET.current_value(m, this).await?;
+                    m.send(value, "objectEnumerator", ()).await
+                }),
+                method!("- (void)addObject:(id)object", async |m, this: Id, object: Id| {
+                    change_set(m, this, UNION, &[object]).await
+                }),
+                method!("- (void)unionSet:(NSSet *)other", async |m, this: Id, other: Id| {
+                    let members = set::elements(m, other).await?;
+                    change_set(m, this, UNION, &members).await
+                }),
+                method!("- (void)minusSet:(NSSet *)other", async |m, this: Id, other: Id| {
+                    let members = set::elements(m, other).await?;
+                    change_set(m, this, MINUS, &members).await
+                }),
+                method!("- (void)removeObject:(id)object", async |m, this: Id, object: Id| {
+                    change_set(m, this, MINUS, &[object]).await
+                }),
+                method!("- (void)dealloc", async |m, this: Id| MUTABLE_SET.dealloc(m, this).await),
             ],
         ),
     ],
 };
 
-/// One of the three classes, by name.
+/// One of the three classes, with its ivars.
 #[derive(Clone, Copy)]
-struct Proxy(&'static str);
+struct Proxy {
+    class: &'static str,
+    container: Field<Id>,
+    key: Field<Id>,
+}
 
 impl Proxy {
-    fn fields(self) -> [Field; 2] {
-        [Field(self.0, "_container"), Field(self.0, "_key")]
+    async fn make(&self, m: &mut Machine<'_>, class: &'static str, container: Id, key: Id) -> Flow<Id> {
+        let proxy = create_autoreleased(m, class).await?;
+        self.container.set_retained(m, proxy, container).await?;
+        self.key.set_copied(m, proxy, key).await.map(|()| proxy)
     }
 
-    fn make(self, m: &mut Machine<'_>, class: &'static str, container: Id, key: Id) -> Flow<Id> {
-        let ([container_field, key_field], proxy) = (self.fields(), create_autoreleased(m, class)?);
-        container_field.set_retained(m, proxy, container)?;
-        key_field.set_copied(m, proxy, key).map(|_| proxy)
+    fn container_and_key(&self, m: &Machine<'_>, proxy: Id) -> Flow<(Id, Id)> {
+        Ok((self.container.get(m, proxy)?, self.key.get(m, proxy)?))
     }
 
-    fn objects(self, m: &Machine<'_>, proxy: Id) -> Flow<(Id, Id)> {
-        let [container, key] = self.fields();
-        Ok((container.get(m, proxy)?, key.get(m, proxy)?))
+    async fn container_and_key_text(&self, m: &mut Machine<'_>, proxy: Id) -> Flow<(Id, String)> {
+        let (container, key) = self.container_and_key(m, proxy)?;
+        Ok((container, string::text(m, key).await?))
     }
 
-    fn parts(self, m: &mut Machine<'_>, proxy: Id) -> Flow<(Id, String)> {
-        let (container, key) = self.objects(m, proxy)?;
-        Ok((container, string::text(m, key)?))
+    /// The collection that the container has for the key now.
+    fn current_value(&self, m: &mut Machine<'_>, proxy: Id) -> Reply<Id> {
+        Reply::attempt(|| {
+            self.container_and_key(m, proxy).map(|(container, key)| m.send(container, "valueForKey:", key))
+        })
     }
 
-    /// Sends a message to the key's current value.
-    fn ask(self, m: &mut Machine<'_>, proxy: Id, selector: &str, arguments: &[Word]) -> Flow<Word> {
-        let (container, key) = self.objects(m, proxy)?;
-        let value = m.send(container, "valueForKey:", &[key])?;
-        m.send(value, selector, arguments)
-    }
-
-    fn dealloc(self, m: &mut Machine<'_>, proxy: Id) -> Flow<Word> {
-        dealloc(m, self.0, proxy, &self.fields())
+    async fn dealloc(&self, m: &mut Machine<'_>, proxy: Id) -> Flow<()> {
+        dealloc(m, self.class, proxy, &[self.container, self.key]).await
     }
 }
 
 /// The proxy's class tells how its changes will be made.
-pub fn mutable_array(m: &mut Machine<'_>, container: Id, key: Id) -> Flow<Id> {
-    let text = string::text(m, key)?;
+pub async fn mutable_array(m: &mut Machine<'_>, container: Id, key: Id) -> Flow<Id> {
+    let text = string::text(m, key).await?;
     let search = quiet_search(m, container, &text)?;
-    let class = if notifying::is_automatic(m, container, key)? {
+    let class = if notifying::is_automatic(m, container, key).await? {
         "NSKeyValueNotifyingMutableArray"
-    } else if element_mutators(m, search)?.is_some() {
+    } else if element_mutators(m, search).await?.is_some() {
         "NSKeyValueFastMutableArray"
-    } else if search.method(m, SETTERS)?.is_none() && search.ivar(m)?.is_some() {
+    } else if search.method(m, SETTERS).await?.is_none() && search.ivar(m).await?.is_some() {
         "NSKeyValueIvarMutableArray"
     } else {
         "NSKeyValueSlowMutableArray"
     };
-    MUTABLE_ARRAY.make(m, class, container, key)
+    MUTABLE_ARRAY.make(m, class, container, key).await
 }
 
-pub fn mutable_set(m: &mut Machine<'_>, container: Id, key: Id) -> Flow<Id> {
-    MUTABLE_SET.make(m, MUTABLE_SET.0, container, key)
+pub async fn mutable_set(m: &mut Machine<'_>, container: Id, key: Id) -> Flow<Id> {
+    MUTABLE_SET.make(m, MUTABLE_SET.class, container, key).await
 }
 
 /// The value of a key that has collection accessors and no getter. A set is read out at once.
-pub fn from_accessors(m: &mut Machine<'_>, search: Search<'_>, key: Id) -> Flow<Option<Id>> {
-    if search.method(m, &["countOf<Key>"])?.is_none() {
+pub async fn from_accessors(m: &mut Machine<'_>, search: Search<'_>, key: Id) -> Flow<Option<Id>> {
+    if search.method(m, &["countOf<Key>"]).await?.is_none() {
         return Ok(None);
     }
-    if search.method(m, &["objectIn<Key>AtIndex:", "<key>AtIndexes:"])?.is_some() {
-        return ARRAY.make(m, ARRAY.0, search.object, key).map(Some);
+    if search.method(m, &["objectIn<Key>AtIndex:", "<key>AtIndexes:"]).await?.is_some() {
+        return ARRAY.make(m, ARRAY.class, search.object, key).await.map(Some);
     }
     let (Some(enumerator), Some(_)) =
-        (search.method(m, &["enumeratorOf<Key>"])?, search.method(m, &["memberOf<Key>:"])?)
+        (search.method(m, &["enumeratorOf<Key>"]).await?, search.method(m, &["memberOf<Key>:"]).await?)
     else {
         return Ok(None);
     };
-    let enumerator = m.send_selector(search.object, enumerator.selector, &[])?;
-    let members = m.send(enumerator, "allObjects", &[])?;
-    Collection::Array.elements(m, members).and_then(|members| set::new(m, &members)).map(Some)
+    let enumerator: Id = m.send_selector(search.object, enumerator.selector, ()).await?;
+    let members = m.send(enumerator, "allObjects", ()).await?;
+    let members = Collection::Array.elements(m, members).await?;
+    set::new(m, &members).await.map(Some)
 }
 
-fn element_from_accessors(m: &mut Machine<'_>, proxy: Id, index: Word) -> Flow<Id> {
-    let (container, key) = ARRAY.parts(m, proxy)?;
+async fn element_from_accessors(m: &mut Machine<'_>, proxy: Id, index: u64) -> Flow<Id> {
+    let (container, key) = ARRAY.container_and_key_text(m, proxy).await?;
     let search = Search::new(m, container, &key)?;
-    if let Some(getter) = search.method(m, &["objectIn<Key>AtIndex:"])? {
-        return m.send_selector(container, getter.selector, &[index]);
+    if let Some(getter) = search.method(m, &["objectIn<Key>AtIndex:"]).await? {
+        return m.send_selector(container, getter.selector, index).await;
     }
-    let indexes = index_set::new(m, &[index])?;
-    let elements = m.send(container, &search.name("<key>AtIndexes:"), &[indexes])?;
-    m.send(elements, "objectAtIndex:", &[0])
+    let indexes = index_set::new(m, &[index]).await?;
+    let elements = m.send(container, &search.name("<key>AtIndexes:"), indexes).await?;
+    m.send(elements, "objectAtIndex:", 0_u64).await
 }
 
 /// Searches the original class, whose methods tell observers nothing: the proxy tells them, once.
@@ -199,7 +244,7 @@ fn quiet_search<'a>(m: &Machine<'_>, container: Id, key: &'a str) -> Flow<Search
 /// One of the container's methods, and whether it takes several elements.
 type Mutator = (FoundMethod, bool);
 
-fn mutator(
+async fn mutator(
     m: &mut Machine<'_>,
     search: Search<'_>,
     table: &[(Word, [&'static str; 2])],
@@ -207,7 +252,7 @@ fn mutator(
 ) -> Flow<Option<Mutator>> {
     for (_, [one, several]) in table.iter().filter(|(own, _)| *own == kind) {
         for (pattern, takes_several) in [(one, false), (several, true)] {
-            if let Some(found) = search.method(m, &[pattern])? {
+            if let Some(found) = search.method(m, &[pattern]).await? {
                 return Ok(Some((found, takes_several)));
             }
         }
@@ -215,101 +260,120 @@ fn mutator(
     Ok(None)
 }
 
-fn call(m: &mut Machine<'_>, container: Id, method: &FoundMethod, arguments: &[Word]) -> Flow<Word> {
-    m.call_ignoring_result(method.imp, &[&[container, method.selector], arguments].concat()).map(|()| 0)
+fn call(m: &mut Machine<'_>, container: Id, method: &FoundMethod, arguments: impl CallArguments) -> Reply<()> {
+    m.call_ignoring_result(method.imp, &arguments.after([container.0, method.selector.0])[..])
+}
+
+/// An insertion's methods take the elements first, and the others take the place first: an index or an index set.
+fn in_argument_order(kind: Word, place: Word, elements: Id) -> (Word, Word) {
+    if kind == INSERTION { (elements.0, place) } else { (place, elements.0) }
 }
 
 /// The methods that insert and remove, if the container has both.
-fn element_mutators(m: &mut Machine<'_>, search: Search<'_>) -> Flow<Option<(Mutator, Mutator)>> {
-    Ok(mutator(m, search, &INDEXED_MUTATORS, INSERTION)?.zip(mutator(m, search, &INDEXED_MUTATORS, REMOVAL)?))
+async fn element_mutators(m: &mut Machine<'_>, search: Search<'_>) -> Flow<Option<(Mutator, Mutator)>> {
+    Ok(mutator(m, search, &INDEXED_MUTATORS, INSERTION)
+        .await?
+        .zip(mutator(m, search, &INDEXED_MUTATORS, REMOVAL).await?))
 }
 
-fn change_several(m: &mut Machine<'_>, proxy: Id, kind: Word, indexes: Id, elements: Id) -> Flow<Word> {
-    let (indexes, elements) = (index_set::indexes(m, indexes)?, array::elements(m, elements)?);
-    change_array(m, proxy, kind, &indexes, &elements)
+async fn change_several(m: &mut Machine<'_>, proxy: Id, kind: Word, indexes: Id, elements: Id) -> Flow<()> {
+    let (indexes, elements) = (index_set::indexes(m, indexes)?, array::elements(m, elements).await?);
+    change_array(m, proxy, kind, &indexes, &elements).await
 }
 
 /// One change, as observers hear it. The indexes ascend, and a removal has no elements.
-fn change_array(m: &mut Machine<'_>, proxy: Id, kind: Word, places: &[Word], elements: &[Id]) -> Flow<Word> {
+async fn change_array(m: &mut Machine<'_>, proxy: Id, kind: Word, places: &[u64], elements: &[Id]) -> Flow<()> {
     if elements.contains(&NIL) {
         return invalid(m, "*** -[__NSArrayM insertObject:atIndex:]: object cannot be nil");
     }
-    let ((container, key), indexes) = (MUTABLE_ARRAY.objects(m, proxy)?, index_set::new(m, places)?);
-    let (text, objects) = (string::text(m, key)?, array::new(m, elements)?);
+    let ((container, key), indexes) = (MUTABLE_ARRAY.container_and_key(m, proxy)?, index_set::new(m, places).await?);
+    let (text, objects) = (string::text(m, key).await?, array::new(m, elements).await?);
     let search = quiet_search(m, container, &text)?;
-    let arguments = |kind, at, what| if kind == INSERTION { [what, at] } else { [at, what] };
-    around(m, container, key, Change::Indexed { kind, indexes }, |m| {
-        let Some((insert, remove)) = element_mutators(m, search)? else {
+    around(m, container, key, Change::Indexed { kind, indexes }, async |m| {
+        let Some((insert, remove)) = element_mutators(m, search).await? else {
             let (selector, at, what) = match (kind, places, elements) {
                 (INSERTION, &[at], &[what]) => ("insertObject:atIndex:", at, what),
-                (INSERTION, ..) => ("insertObjects:atIndexes:", indexes, objects),
-                (REMOVAL, ..) => ("removeObjectsAtIndexes:", indexes, NIL),
-                _ => ("replaceObjectsAtIndexes:withObjects:", indexes, objects),
+                (INSERTION, ..) => ("insertObjects:atIndexes:", indexes.0, objects),
+                (REMOVAL, ..) => ("removeObjectsAtIndexes:", indexes.0, NIL),
+                _ => ("replaceObjectsAtIndexes:withObjects:", indexes.0, objects),
             };
-            return change_value(m, search, key, "NSMutableArray", selector, &arguments(kind, at, what));
+            let arguments = in_argument_order(kind, at, what).after([]);
+            return change_value(m, search, key, "NSMutableArray", selector, &arguments).await;
         };
-        let steps = match mutator(m, search, &INDEXED_MUTATORS, kind)? {
+        let steps = match mutator(m, search, &INDEXED_MUTATORS, kind).await? {
             Some(own) => vec![(kind, own)],
             None => vec![(REMOVAL, remove), (INSERTION, insert)],
         };
         for (kind, (method, takes_several)) in steps {
             let pairs: Vec<_> = match kind {
-                _ if takes_several => vec![(indexes, objects)],
+                _ if takes_several => vec![(indexes.0, objects)],
                 REMOVAL => places.iter().rev().map(|&at| (at, NIL)).collect(),
                 _ => places.iter().copied().zip(elements.iter().copied()).collect(),
             };
-            pairs.into_iter().try_fold(0, |_, (at, what)| call(m, container, &method, &arguments(kind, at, what)))?;
+            for (at, what) in pairs {
+                call(m, container, &method, in_argument_order(kind, at, what)).await?;
+            }
         }
-        Ok(0)
+        Ok(())
     })
+    .await
 }
 
-fn change_set(m: &mut Machine<'_>, proxy: Id, mutation: Word, each: &[Id]) -> Flow<Word> {
-    let ((container, key), members) = (MUTABLE_SET.objects(m, proxy)?, set::new(m, each)?);
-    let text = string::text(m, key)?;
+async fn change_set(m: &mut Machine<'_>, proxy: Id, mutation: Word, each: &[Id]) -> Flow<()> {
+    let ((container, key), members) = (MUTABLE_SET.container_and_key(m, proxy)?, set::new(m, each).await?);
+    let text = string::text(m, key).await?;
     let search = quiet_search(m, container, &text)?;
-    around(m, container, key, Change::Set { mutation, members }, |m| {
+    around(m, container, key, Change::Set { mutation, members }, async |m| {
         let Some((add, remove)) =
-            mutator(m, search, &SET_MUTATORS, UNION)?.zip(mutator(m, search, &SET_MUTATORS, MINUS)?)
+            mutator(m, search, &SET_MUTATORS, UNION).await?.zip(mutator(m, search, &SET_MUTATORS, MINUS).await?)
         else {
             let selector = if mutation == UNION { "unionSet:" } else { "minusSet:" };
-            return change_value(m, search, key, "NSMutableSet", selector, &[members]);
+            return change_value(m, search, key, "NSMutableSet", selector, &[members.0]).await;
         };
         match if mutation == UNION { add } else { remove } {
-            (method, true) => call(m, container, &method, &[members]),
-            (method, false) => each.iter().try_fold(0, |_, &member| call(m, container, &method, &[member])),
+            (method, true) => call(m, container, &method, members).await,
+            (method, false) => {
+                for &member in each {
+                    call(m, container, &method, member).await?;
+                }
+                Ok(())
+            }
         }
     })
+    .await
 }
 
 /// With no accessors for elements: sets a changed copy if there is a setter, and otherwise changes the ivar's own.
-fn change_value(
+async fn change_value(
     m: &mut Machine<'_>,
     search: Search<'_>,
     key: Id,
     class: &str,
     selector: &str,
     arguments: &[Word],
-) -> Flow<Word> {
+) -> Flow<()> {
     let container = search.object;
-    let setter = search.method(m, SETTERS)?;
-    let ivar = if setter.is_none() { search.ivar(m)? } else { None };
+    let setter = search.method(m, SETTERS).await?;
+    let ivar = if setter.is_none() { search.ivar(m).await? } else { None };
     let current = match &ivar {
-        Some(ivar) if ivar.types.starts_with('@') => Carried::Object.read_ivar(m, container, ivar)?,
-        _ => m.send(container, "valueForKey:", &[key])?,
+        Some(ivar) if ivar.types.starts_with('@') => Carried::Object.read_ivar(m, container, ivar).await?,
+        _ => m.send(container, "valueForKey:", key).await?,
     };
-    if ivar.is_some() && current != NIL {
-        return m.send(current, selector, arguments);
+    if ivar.is_some() && !current.is_nil() {
+        return m.send_for(current, selector, arguments).await;
     }
     let changed = match current {
-        NIL => system_class(m, class).and_then(|class| CoreMessage::New.send(m, class))?,
-        _ => m.send(current, "mutableCopy", &[])?,
+        NIL => {
+            let class = system_class(m, class)?;
+            CoreMessage::New.send(m, class).await?
+        }
+        _ => m.send(current, "mutableCopy", ()).await?,
     };
-    m.rt.autorelease(m, changed)?;
-    m.send(changed, selector, arguments)?;
+    m.autorelease(changed).await?;
+    m.send_for::<()>(changed, selector, arguments).await?;
     match (setter, ivar) {
-        (Some(setter), _) => Carried::Object.call_setter(m, container, &setter, changed),
-        (_, Some(ivar)) => Carried::Object.write_ivar(m, container, &ivar, changed).map(|()| 0),
-        _ => m.send(container, "setValue:forUndefinedKey:", &[changed, key]),
+        (Some(setter), _) => Carried::Object.call_setter(m, container, &setter, changed).await,
+        (_, Some(ivar)) => Carried::Object.write_ivar(m, container, &ivar, changed).await,
+        _ => m.send_for::<()>(container, "setValue:forUndefinedKey:", (changed, key)).await,
     }
 }

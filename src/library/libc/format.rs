@@ -5,9 +5,10 @@
 use fish_printf::{Arg, printf_c_locale};
 
 use super::checked_length;
-use crate::compile::code::{Scalar, Slot};
-use crate::interp::{Arguments, Machine};
+use crate::code::{Scalar, Slot};
+use crate::library::entry::Rest;
 use crate::runtime::{Address, Fault, Flow, Id, Word};
+use crate::vm::Machine;
 
 /// The most that a conversion may ask for as a width or a precision.
 pub const MAX_WIDTH: u64 = 1 << 20;
@@ -21,16 +22,11 @@ pub enum Values<'a> {
     List(Address),
 }
 
-impl<'a> Values<'a> {
-    /// Those behind the `...`, which start at `index`.
-    pub fn from(arguments: &Arguments<'a>, index: usize) -> Self {
-        let slots = arguments.signature.and_then(|signature| signature.parameters.get(index..));
-        Self::Passed(arguments.words.get(index..).unwrap_or_default(), slots.unwrap_or_default())
+impl<'a> From<&'a Rest> for Values<'a> {
+    fn from(rest: &'a Rest) -> Self {
+        Self::Passed(rest, rest.slots())
     }
 }
-
-/// What `%@` prints. Having one makes the text UTF-16.
-pub type Describe = fn(&mut Machine<'_>, Id) -> Flow<Vec<u16>>;
 
 pub fn widened(bytes: &[u8]) -> Vec<u16> {
     bytes.iter().copied().map(u16::from).collect()
@@ -39,27 +35,24 @@ pub fn widened(bytes: &[u8]) -> Vec<u16> {
 /// Formats a C string.
 pub fn format_c(m: &mut Machine<'_>, format: Address, values: Values<'_>) -> Flow<Vec<u8>> {
     let format = widened(&m.rt.memory.c_string(format)?);
-    Ok(format_units(m, &format, values, None)?.into_iter().map(|unit| unit as u8).collect())
+    let mut formatter = Formatter::new(&format, values, false);
+    formatter.run_to_object(m)?;
+    Ok(formatter.text.into_iter().map(|unit| unit as u8).collect())
 }
 
-pub fn format_units(
+/// Formats as Foundation does: the text is UTF-16, and `describe` gives what `%@` prints.
+pub async fn format_units(
     m: &mut Machine<'_>,
     format: &[u16],
     values: Values<'_>,
-    describe: Option<Describe>,
+    describe: impl AsyncFn(&mut Machine<'_>, Id) -> Flow<Vec<u16>>,
 ) -> Flow<Vec<u16>> {
-    let mut formatter = Formatter { rest: format, values, next_value: 0, describe };
-    let mut text = Vec::with_capacity(format.len());
-    while let Some(unit) = formatter.take() {
-        if unit == u16::from(b'%') {
-            let conversion = formatter.conversion(m)?;
-            text.extend(formatter.convert(m, &conversion)?);
-            checked_length(text.len() as u64)?;
-        } else {
-            text.push(unit);
-        }
+    let mut formatter = Formatter::new(format, values, true);
+    while let Some(object) = formatter.run_to_object(m)? {
+        let description = describe(m, object).await?;
+        formatter.append(description)?;
     }
-    Ok(text)
+    Ok(formatter.text)
 }
 
 /// One number by one conversion, such as `%.16g`.
@@ -89,10 +82,43 @@ struct Formatter<'a> {
     rest: &'a [u16],
     values: Values<'a>,
     next_value: usize,
-    describe: Option<Describe>,
+    is_foundation: bool,
+    text: Vec<u16>,
 }
 
-impl Formatter<'_> {
+/// What one conversion comes to.
+enum Converted {
+    Text(Vec<u16>),
+    /// Only a message can say what this prints as.
+    Object(Id),
+}
+
+impl<'a> Formatter<'a> {
+    fn new(format: &'a [u16], values: Values<'a>, is_foundation: bool) -> Self {
+        Self { rest: format, values, next_value: 0, is_foundation, text: Vec::with_capacity(format.len()) }
+    }
+
+    /// Formats up to the next `%@`, and gives its object. `None` is the end of the format.
+    fn run_to_object(&mut self, m: &mut Machine<'_>) -> Flow<Option<Id>> {
+        while let Some(unit) = self.take() {
+            if unit != u16::from(b'%') {
+                self.text.push(unit);
+                continue;
+            }
+            let conversion = self.conversion(m)?;
+            match self.convert(m, &conversion)? {
+                Converted::Text(text) => self.append(text)?,
+                Converted::Object(object) => return Ok(Some(object)),
+            }
+        }
+        Ok(None)
+    }
+
+    fn append(&mut self, text: Vec<u16>) -> Flow<()> {
+        self.text.extend(text);
+        checked_length(self.text.len() as u64).map(drop)
+    }
+
     fn take(&mut self) -> Option<u16> {
         self.rest.split_off_first().copied()
     }
@@ -153,7 +179,7 @@ impl Formatter<'_> {
         let index = position.unwrap_or(self.next_value);
         self.next_value = index + 1;
         let (words, slots) = match self.values {
-            Values::List(list) => return m.rt.memory.load_word(list.wrapping_add(8 * index as u64)),
+            Values::List(list) => return m.rt.memory.load_word(list + 8 * index as u64),
             Values::Passed(words, slots) => (words, slots),
         };
         let wanted = if wants_float { Slot::Scalar(Scalar::F64) } else { Slot::POINTER };
@@ -170,19 +196,19 @@ impl Formatter<'_> {
         })
     }
 
-    fn convert(&mut self, m: &mut Machine<'_>, conversion: &Conversion) -> Flow<Vec<u16>> {
+    fn convert(&mut self, m: &mut Machine<'_>, conversion: &Conversion) -> Flow<Converted> {
         let letter = conversion.letter.and_then(|unit| char::from_u32(unit.into())).unwrap_or_default();
         if letter == 'n' {
             return Err(Fault::Unmodelled("%n in a format".into()).into());
         }
         let is_float = "fFeEgGaA".contains(letter);
-        if !is_float && !"diuoxXDUOpcCsS".contains(letter) && (letter != '@' || self.describe.is_none()) {
-            return Ok(conversion.letter.into_iter().collect());
+        if !is_float && !"diuoxXDUOpcCsS".contains(letter) && (letter != '@' || !self.is_foundation) {
+            return Ok(Converted::Text(conversion.letter.into_iter().collect()));
         }
         let word = self.value(m, conversion.position, is_float)?;
         let integer = |signed| Scalar::integer(conversion.size, signed).narrow(word);
-        Ok(match (letter, self.describe) {
-            ('@', Some(describe)) => describe(m, word)?,
+        Ok(Converted::Text(match (letter, self.is_foundation) {
+            ('@', _) => return Ok(Converted::Object(Id(word))),
             ('d' | 'i' | 'D', _) => conversion.number('d', Arg::SInt(integer(true) as i64, 64)),
             ('u' | 'o' | 'x' | 'X', _) => conversion.number(letter, Arg::UInt(integer(false))),
             ('U' | 'O', _) => conversion.number(letter.to_ascii_lowercase(), Arg::UInt(integer(false))),
@@ -190,26 +216,26 @@ impl Formatter<'_> {
                 Conversion { flags: format!("#{}", conversion.flags), ..*conversion }.number('x', Arg::UInt(word))
             }
             ('p', _) => conversion.padded(widened(format!("{word:#x}").as_bytes())),
-            ('C', Some(_)) => conversion.padded(vec![word as u16]),
-            ('c', Some(_)) => conversion.padded(in_system_encoding(&[word as u8])),
+            ('C', true) => conversion.padded(vec![word as u16]),
+            ('c', true) => conversion.padded(in_system_encoding(&[word as u8])),
             ('c' | 'C', _) => conversion.padded(vec![u16::from(word as u8)]),
-            ('s' | 'S', _) => conversion.padded(self.string(m, word, letter == 'S', conversion.precision)?),
+            ('s' | 'S', _) => conversion.padded(self.string(m, Address(word), letter == 'S', conversion.precision)?),
             // Darwin gives a NaN no sign. Its sign bit would depend on the host, too.
             _ if f64::from_bits(word).is_nan() => conversion.number(letter, Arg::Float(f64::NAN)),
             _ => conversion.number(letter, Arg::Float(f64::from_bits(word))),
-        })
+        }))
     }
 
     fn string(&self, m: &mut Machine<'_>, address: Address, is_wide: bool, precision: Option<usize>) -> Flow<Vec<u16>> {
         let most = precision.unwrap_or(usize::MAX);
-        if address == 0 {
+        if address.is_null() {
             return Ok("(null)".encode_utf16().take(most).collect());
         }
         let size = if is_wide { 2 } else { 1 };
-        let units = (0..most as u64).map(|index| m.rt.memory.load(address.wrapping_add(index * size), size));
+        let units = (0..most as u64).map(|index| m.rt.memory.load(address + index * size, size));
         let units =
             units.take_while(|unit| !matches!(unit, Ok(0))).map(|unit| Ok(unit? as u16)).collect::<Flow<Vec<_>>>()?;
-        if is_wide || self.describe.is_none() {
+        if is_wide || !self.is_foundation {
             return Ok(units);
         }
         let bytes: Vec<u8> = units.into_iter().map(|unit| unit as u8).collect();

@@ -2,97 +2,86 @@
 //!
 //! A `float` form computes in double precision, and its result is rounded on return.
 
-use crate::interp::Arguments;
 use crate::library::entry::{Module, function};
-use crate::runtime::{Flow, Word};
+use crate::runtime::{Address, Word};
 
 pub const MODULE: Module = Module {
     title: "math.h",
     entries: &[
-        function("double sqrt(double x)", "", |_, a| unary(a, libm::sqrt)),
-        function("float sqrtf(float x)", "", |_, a| unary(a, libm::sqrt)),
-        function("double cbrt(double x)", "", |_, a| unary(a, libm::cbrt)),
-        function("double fabs(double x)", "", |_, a| unary(a, libm::fabs)),
-        function("float fabsf(float x)", "", |_, a| unary(a, libm::fabs)),
-        function("double floor(double x)", "", |_, a| unary(a, libm::floor)),
-        function("float floorf(float x)", "", |_, a| unary(a, libm::floor)),
-        function("double ceil(double x)", "", |_, a| unary(a, libm::ceil)),
-        function("float ceilf(float x)", "", |_, a| unary(a, libm::ceil)),
-        function("double round(double x)", "", |_, a| unary(a, libm::round)),
-        function("float roundf(float x)", "", |_, a| unary(a, libm::round)),
-        function("double trunc(double x)", "", |_, a| unary(a, libm::trunc)),
-        function("float truncf(float x)", "", |_, a| unary(a, libm::trunc)),
-        function("double rint(double x)", "", |_, a| unary(a, libm::rint)),
-        function("double exp(double x)", "", |_, a| unary(a, libm::exp)),
-        function("float expf(float x)", "", |_, a| unary(a, libm::exp)),
-        function("double exp2(double x)", "", |_, a| unary(a, libm::exp2)),
-        function("double log(double x)", "", |_, a| unary(a, libm::log)),
-        function("float logf(float x)", "", |_, a| unary(a, libm::log)),
-        function("double log2(double x)", "", |_, a| unary(a, libm::log2)),
-        function("float log2f(float x)", "", |_, a| unary(a, libm::log2)),
-        function("double log10(double x)", "", |_, a| unary(a, libm::log10)),
-        function("float log10f(float x)", "", |_, a| unary(a, libm::log10)),
-        function("double sin(double x)", "", |_, a| unary(a, libm::sin)),
-        function("float sinf(float x)", "", |_, a| unary(a, libm::sin)),
-        function("double cos(double x)", "", |_, a| unary(a, libm::cos)),
-        function("float cosf(float x)", "", |_, a| unary(a, libm::cos)),
-        function("double tan(double x)", "", |_, a| unary(a, libm::tan)),
-        function("float tanf(float x)", "", |_, a| unary(a, libm::tan)),
-        function("double asin(double x)", "", |_, a| unary(a, libm::asin)),
-        function("double acos(double x)", "", |_, a| unary(a, libm::acos)),
-        function("double atan(double x)", "", |_, a| unary(a, libm::atan)),
-        function("double sinh(double x)", "", |_, a| unary(a, libm::sinh)),
-        function("double cosh(double x)", "", |_, a| unary(a, libm::cosh)),
-        function("double tanh(double x)", "", |_, a| unary(a, libm::tanh)),
-        function("double pow(double x, double y)", "", |_, a| binary(a, libm::pow)),
-        function("float powf(float x, float y)", "", |_, a| binary(a, libm::pow)),
-        function("double fmod(double x, double y)", "", |_, a| binary(a, libm::fmod)),
-        function("float fmodf(float x, float y)", "", |_, a| binary(a, libm::fmod)),
-        function("double fmin(double x, double y)", "", |_, a| binary(a, libm::fmin)),
-        function("float fminf(float x, float y)", "", |_, a| binary(a, libm::fmin)),
-        function("double fmax(double x, double y)", "", |_, a| binary(a, libm::fmax)),
-        function("float fmaxf(float x, float y)", "", |_, a| binary(a, libm::fmax)),
-        function("double atan2(double x, double y)", "", |_, a| binary(a, libm::atan2)),
-        function("float atan2f(float x, float y)", "", |_, a| binary(a, libm::atan2)),
-        function("double hypot(double x, double y)", "", |_, a| binary(a, libm::hypot)),
-        function("double copysign(double x, double y)", "", |_, a| binary(a, libm::copysign)),
-        function("long lround(double x)", "", |_, a| Ok(a.float(0).round() as i64 as Word)),
-        function("long lroundf(float x)", "", |_, a| Ok(a.float(0).round() as i64 as Word)),
-        function("long long llround(double x)", "", |_, a| Ok(a.float(0).round() as i64 as Word)),
-        function("double ldexp(double x, int exponent)", "", |_, a| Ok(libm::ldexp(a.float(0), a[1] as i32).to_bits())),
-        function("double modf(double x, double *whole)", "", |m, a| {
-            let (fraction, whole) = libm::modf(a.float(0));
-            m.rt.memory.store_word(a[1], whole.to_bits()).map(|()| fraction.to_bits())
+        function!("double sqrt(double x)", "", |_, x: f64| Ok(libm::sqrt(x))),
+        function!("float sqrtf(float x)", "", |_, x: f64| Ok(libm::sqrt(x))),
+        function!("double cbrt(double x)", "", |_, x: f64| Ok(libm::cbrt(x))),
+        function!("double fabs(double x)", "", |_, x: f64| Ok(libm::fabs(x))),
+        function!("float fabsf(float x)", "", |_, x: f64| Ok(libm::fabs(x))),
+        function!("double floor(double x)", "", |_, x: f64| Ok(libm::floor(x))),
+        function!("float floorf(float x)", "", |_, x: f64| Ok(libm::floor(x))),
+        function!("double ceil(double x)", "", |_, x: f64| Ok(libm::ceil(x))),
+        function!("float ceilf(float x)", "", |_, x: f64| Ok(libm::ceil(x))),
+        function!("double round(double x)", "", |_, x: f64| Ok(libm::round(x))),
+        function!("float roundf(float x)", "", |_, x: f64| Ok(libm::round(x))),
+        function!("double trunc(double x)", "", |_, x: f64| Ok(libm::trunc(x))),
+        function!("float truncf(float x)", "", |_, x: f64| Ok(libm::trunc(x))),
+        function!("double rint(double x)", "", |_, x: f64| Ok(libm::rint(x))),
+        function!("double exp(double x)", "", |_, x: f64| Ok(libm::exp(x))),
+        function!("float expf(float x)", "", |_, x: f64| Ok(libm::exp(x))),
+        function!("double exp2(double x)", "", |_, x: f64| Ok(libm::exp2(x))),
+        function!("double log(double x)", "", |_, x: f64| Ok(libm::log(x))),
+        function!("float logf(float x)", "", |_, x: f64| Ok(libm::log(x))),
+        function!("double log2(double x)", "", |_, x: f64| Ok(libm::log2(x))),
+        function!("float log2f(float x)", "", |_, x: f64| Ok(libm::log2(x))),
+        function!("double log10(double x)", "", |_, x: f64| Ok(libm::log10(x))),
+        function!("float log10f(float x)", "", |_, x: f64| Ok(libm::log10(x))),
+        function!("double sin(double x)", "", |_, x: f64| Ok(libm::sin(x))),
+        function!("float sinf(float x)", "", |_, x: f64| Ok(libm::sin(x))),
+        function!("double cos(double x)", "", |_, x: f64| Ok(libm::cos(x))),
+        function!("float cosf(float x)", "", |_, x: f64| Ok(libm::cos(x))),
+        function!("double tan(double x)", "", |_, x: f64| Ok(libm::tan(x))),
+        function!("float tanf(float x)", "", |_, x: f64| Ok(libm::tan(x))),
+        function!("double asin(double x)", "", |_, x: f64| Ok(libm::asin(x))),
+        function!("double acos(double x)", "", |_, x: f64| Ok(libm::acos(x))),
+        function!("double atan(double x)", "", |_, x: f64| Ok(libm::atan(x))),
+        function!("double sinh(double x)", "", |_, x: f64| Ok(libm::sinh(x))),
+        function!("double cosh(double x)", "", |_, x: f64| Ok(libm::cosh(x))),
+        function!("double tanh(double x)", "", |_, x: f64| Ok(libm::tanh(x))),
+        function!("double pow(double x, double y)", "", |_, x: f64, y: f64| Ok(libm::pow(x, y))),
+        function!("float powf(float x, float y)", "", |_, x: f64, y: f64| Ok(libm::pow(x, y))),
+        function!("double fmod(double x, double y)", "", |_, x: f64, y: f64| Ok(libm::fmod(x, y))),
+        function!("float fmodf(float x, float y)", "", |_, x: f64, y: f64| Ok(libm::fmod(x, y))),
+        function!("double fmin(double x, double y)", "", |_, x: f64, y: f64| Ok(libm::fmin(x, y))),
+        function!("float fminf(float x, float y)", "", |_, x: f64, y: f64| Ok(libm::fmin(x, y))),
+        function!("double fmax(double x, double y)", "", |_, x: f64, y: f64| Ok(libm::fmax(x, y))),
+        function!("float fmaxf(float x, float y)", "", |_, x: f64, y: f64| Ok(libm::fmax(x, y))),
+        function!("double atan2(double x, double y)", "", |_, x: f64, y: f64| Ok(libm::atan2(x, y))),
+        function!("float atan2f(float x, float y)", "", |_, x: f64, y: f64| Ok(libm::atan2(x, y))),
+        function!("double hypot(double x, double y)", "", |_, x: f64, y: f64| Ok(libm::hypot(x, y))),
+        function!("double copysign(double x, double y)", "", |_, x: f64, y: f64| Ok(libm::copysign(x, y))),
+        function!("long lround(double x)", "", |_, x: f64| Ok(x.round() as i64)),
+        function!("long lroundf(float x)", "", |_, x: f64| Ok(x.round() as i64)),
+        function!("long long llround(double x)", "", |_, x: f64| Ok(x.round() as i64)),
+        function!("double ldexp(double x, int exponent)", "", |_, x: f64, exponent: i32| Ok(libm::ldexp(x, exponent))),
+        function!("double modf(double x, double *whole)", "", |m, x: f64, whole_out: Address| {
+            let (fraction, whole) = libm::modf(x);
+            m.rt.memory.store_word(whole_out, whole).map(|()| fraction)
         }),
-        function("double frexp(double x, int *exponent)", "", |m, a| {
-            let (fraction, exponent) = libm::frexp(a.float(0));
-            m.rt.memory.store(a[1], 4, exponent as Word).map(|()| fraction.to_bits())
+        function!("double frexp(double x, int *exponent)", "", |m, x: f64, exponent_out: Address| {
+            let (fraction, exponent) = libm::frexp(x);
+            m.rt.memory.store(exponent_out, 4, exponent as Word).map(|()| fraction)
         }),
-        function("double remainder(double x, double y)", "", |_, a| binary(a, libm::remainder)),
-        function("double log1p(double x)", "", |_, a| unary(a, libm::log1p)),
-        function("double nearbyint(double x)", "", |_, a| unary(a, libm::rint)),
-        function("long lrint(double x)", "", |_, a| Ok(libm::rint(a.float(0)) as i64 as Word)),
-        function("float hypotf(float x, float y)", "", |_, a| binary(a, libm::hypot)),
-        function("double expm1(double x)", "", |_, a| unary(a, libm::expm1)),
-        function("double fdim(double x, double y)", "", |_, a| binary(a, libm::fdim)),
-        function("double nextafter(double x, double y)", "", |_, a| binary(a, libm::nextafter)),
-        function("double fma(double x, double y, double z)", "", |_, a| {
-            Ok(libm::fma(a.float(0), a.float(1), a.float(2)).to_bits())
+        function!("double remainder(double x, double y)", "", |_, x: f64, y: f64| Ok(libm::remainder(x, y))),
+        function!("double log1p(double x)", "", |_, x: f64| Ok(libm::log1p(x))),
+        function!("double nearbyint(double x)", "", |_, x: f64| Ok(libm::rint(x))),
+        function!("long lrint(double x)", "", |_, x: f64| Ok(libm::rint(x) as i64)),
+        function!("float hypotf(float x, float y)", "", |_, x: f64, y: f64| Ok(libm::hypot(x, y))),
+        function!("double expm1(double x)", "", |_, x: f64| Ok(libm::expm1(x))),
+        function!("double fdim(double x, double y)", "", |_, x: f64, y: f64| Ok(libm::fdim(x, y))),
+        function!("double nextafter(double x, double y)", "", |_, x: f64, y: f64| Ok(libm::nextafter(x, y))),
+        function!("double fma(double x, double y, double z)", "", |_, x: f64, y: f64, z: f64| Ok(libm::fma(x, y, z))),
+        function!("float fmaf(float x, float y, float z)", "", |_, x: f64, y: f64, z: f64| {
+            Ok(f64::from(libm::fmaf(x as f32, y as f32, z as f32)))
         }),
-        function("float fmaf(float x, float y, float z)", "", |_, a| {
-            Ok(f64::from(libm::fmaf(a.float(0) as f32, a.float(1) as f32, a.float(2) as f32)).to_bits())
-        }),
-        function("int isnan(double x)", "", |_, a| Ok(a.float(0).is_nan().into())),
-        function("int isinf(double x)", "", |_, a| Ok(a.float(0).is_infinite().into())),
-        function("int isfinite(double x)", "", |_, a| Ok(a.float(0).is_finite().into())),
-        function("int signbit(double x)", "", |_, a| Ok(a.float(0).is_sign_negative().into())),
+        function!("int isnan(double x)", "", |_, x: f64| Ok(i32::from(x.is_nan()))),
+        function!("int isinf(double x)", "", |_, x: f64| Ok(i32::from(x.is_infinite()))),
+        function!("int isfinite(double x)", "", |_, x: f64| Ok(i32::from(x.is_finite()))),
+        function!("int signbit(double x)", "", |_, x: f64| Ok(i32::from(x.is_sign_negative()))),
     ],
 };
-
-fn unary(a: &Arguments<'_>, function: fn(f64) -> f64) -> Flow<Word> {
-    Ok(function(a.float(0)).to_bits())
-}
-
-fn binary(a: &Arguments<'_>, function: fn(f64, f64) -> f64) -> Flow<Word> {
-    Ok(function(a.float(0), a.float(1)).to_bits())
-}

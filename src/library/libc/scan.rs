@@ -3,15 +3,17 @@
 use super::format::MAX_WIDTH;
 use super::numerals::{leading_float, leading_integer};
 use super::string::write_c_string;
-use crate::compile::code::Scalar;
-use crate::interp::{Arguments, Machine};
+use crate::code::Scalar;
+use crate::library::entry::Rest;
 use crate::runtime::{Address, Fault, Flow, Word};
+use crate::vm::Machine;
 
-const END_OF_FILE: Word = Word::MAX;
+const END_OF_FILE: i64 = -1;
 
-pub fn sscanf(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let (text, format) = (m.rt.memory.c_string(a[0])?, m.rt.memory.c_string(a[1])?);
-    let (mut input, mut format, mut targets, mut assigned) = (&text[..], &format[..], a.rest(2).iter(), 0);
+pub fn sscanf(m: &mut Machine<'_>, text: Address, format: Address, targets: Rest) -> Flow<i64> {
+    let (text, format) = (m.rt.memory.c_string(text)?, m.rt.memory.c_string(format)?);
+    let (mut input, mut format, mut targets, mut assigned) =
+        (&text[..], &format[..], targets.iter().copied().map(Address), 0);
     while let Some(&expected) = format.split_off_first() {
         if expected.is_ascii_whitespace() {
             input = input.trim_ascii_start();
@@ -22,7 +24,7 @@ pub fn sscanf(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
             input = input.trim_ascii_start();
         }
         let missing = || Fault::Undefined("the format has more conversions than the call has pointers".into());
-        let target = if conversion.assigns { Some(*targets.next().ok_or_else(missing)?) } else { None };
+        let target = if conversion.assigns { Some(targets.next().ok_or_else(missing)?) } else { None };
         if conversion.letter == b'n' {
             let consumed = (text.len() - input.len()) as Word;
             target.map_or(Ok(()), |target| m.rt.memory.store(target, conversion.size, consumed))?;
@@ -32,7 +34,7 @@ pub fn sscanf(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
             0 => return Ok(if input.is_empty() && assigned == 0 { END_OF_FILE } else { assigned }),
             used => input = &input[used..],
         }
-        assigned += Word::from(conversion.assigns);
+        assigned += i64::from(conversion.assigns);
     }
     Ok(assigned)
 }

@@ -5,70 +5,78 @@ use std::collections::VecDeque;
 use super::checked_length;
 use super::numerals::{leading_float, leading_integer, saturated};
 use super::sort::sorted;
-use crate::interp::{Arguments, Machine, System};
 use crate::library::Library;
 use crate::library::entry::{Module, declare, function, variable};
-use crate::runtime::{Address, AllocationKind, Fault, Flow, Word};
+use crate::runtime::{Address, AllocationKind, Fault, Flow, Id, Imp, Word};
+use crate::vm::{Machine, Reply, System};
 
 const RANDOM_HELP: &str = "The same numbers on every run, and not a Mac's.";
 
 pub const MODULE: Module = Module {
     title: "stdlib.h",
     entries: &[
-        function("void *malloc(size_t size)", "", |m, a| allocate(m, a[0])),
-        function("void *calloc(size_t count, size_t size)", "", |m, a| allocate(m, a[0].saturating_mul(a[1]))),
-        function("void *realloc(void *block, size_t size)", "Always moves the block.", reallocate),
-        function("void *reallocf(void *block, size_t size)", "", reallocate),
-        function("void free(void *block)", "", |m, a| {
-            if a[0] == 0 { Ok(0) } else { m.rt.memory.free_at(a[0], m.site()).map(|()| 0) }
+        function!("void *malloc(size_t size)", "", |m, size: u64| allocate(m, size)),
+        function!("void *calloc(size_t count, size_t size)", "", |m, count: u64, size: u64| {
+            allocate(m, count.saturating_mul(size))
         }),
-        function(
+        function!("void *realloc(void *block, size_t size)", "Always moves the block.", reallocate),
+        function!("void *reallocf(void *block, size_t size)", "", reallocate),
+        function!("void free(void *block)", "", |m, block: Address| m.rt.memory.free_at(block, m.site())),
+        function!(
             "size_t malloc_size(const void *block)",
             "What the allocator set aside; 0 if it is not a heap block.",
-            |m, a| Ok(m.rt.memory.allocation(a[0]).map_or(0, |block| block.malloc_size())),
+            |m, block: Address| Ok(m.rt.memory.allocation(block).map_or(0, |block| block.malloc_size())),
         )
         .with_example("malloc_size((__bridge void *)[NSObject new])"),
-        function("int abs(int n)", "", absolute),
-        function("long labs(long n)", "", absolute),
-        function("long long llabs(long long n)", "", absolute),
+        function!("int abs(int n)", "", absolute),
+        function!("long labs(long n)", "", absolute),
+        function!("long long llabs(long long n)", "", absolute),
         declare("typedef struct { int quot; int rem; } div_t;", ""),
-        function("div_t div(int dividend, int divisor)", "", divide),
-        function("int atoi(const char *text)", "", decimal),
-        function("long atol(const char *text)", "", decimal),
-        function("long long atoll(const char *text)", "", decimal),
-        function("double atof(const char *text)", "", |m, a| Ok(scan(m, a[0], 0, leading_float)?.to_bits())),
-        function("long strtol(const char *text, char **end, int base)", "", signed),
-        function("long long strtoll(const char *text, char **end, int base)", "", signed),
-        function("unsigned long strtoul(const char *text, char **end, int base)", "", unsigned),
-        function("unsigned long long strtoull(const char *text, char **end, int base)", "", unsigned),
-        function("double strtod(const char *text, char **end)", "", float),
-        function("float strtof(const char *text, char **end)", "", float),
-        function(
+        function!("div_t div(int dividend, int divisor)", "", divide),
+        function!("int atoi(const char *text)", "", decimal),
+        function!("long atol(const char *text)", "", decimal),
+        function!("long long atoll(const char *text)", "", decimal),
+        function!("double atof(const char *text)", "", |m, text: Address| scan(m, text, Address::NULL, leading_float)),
+        function!("long strtol(const char *text, char **end, int base)", "", signed),
+        function!("long long strtoll(const char *text, char **end, int base)", "", signed),
+        function!("unsigned long strtoul(const char *text, char **end, int base)", "", unsigned),
+        function!("unsigned long long strtoull(const char *text, char **end, int base)", "", unsigned),
+        function!("double strtod(const char *text, char **end)", "", float),
+        function!("float strtof(const char *text, char **end)", "", float),
+        function!(
             "void qsort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))",
             "",
-            |m, a| sort(m, a, |m, pair| m.call(a[3], pair)),
+            async |m, items: Address, count: u64, size: u64, compare: Imp| {
+                sort(m, items, count, size, |m, pair| m.call(compare, pair)).await
+            },
         ),
-        function(
+        function!(
             "void qsort_b(void *items, size_t count, size_t size, int (^compare)(const void *, const void *))",
             "",
-            |m, a| sort(m, a, |m, pair| m.call_block(a[3], pair)),
+            async |m, items: Address, count: u64, size: u64, compare: Id| {
+                sort(m, items, count, size, |m, pair| m.call_block(compare, pair)).await
+            },
         ),
-        function(
+        function!(
             "void *bsearch(const void *key, const void *items, size_t count, size_t size, \
              int (*compare)(const void *, const void *))",
             "",
             search,
         ),
-        function("int rand(void)", "Darwin's sequence.", |m, _| Ok(m.state::<Rand>().next())),
-        function("void srand(unsigned seed)", "", seed),
-        function("long random(void)", "Darwin's sequence.", |m, _| Ok(m.state::<Random>().next())),
-        function("void srandom(unsigned seed)", "", |m, a| {
-            *m.state::<Random>() = Random::seeded(a[0] as u32);
-            Ok(0)
+        function!("int rand(void)", "Darwin's sequence.", |m| Ok(m.state::<Rand>().next())),
+        function!("void srand(unsigned seed)", "", seed),
+        function!("long random(void)", "Darwin's sequence.", |m| Ok(m.state::<Random>().next())),
+        function!("void srandom(unsigned seed)", "", |m, seed: u32| {
+            *m.state::<Random>() = Random::seeded(seed);
+            Ok(())
         }),
-        function("uint32_t arc4random(void)", RANDOM_HELP, |m, _| Ok(arc4random(m))),
-        function("uint32_t arc4random_uniform(uint32_t bound)", RANDOM_HELP, |m, a| Ok((arc4random(m) * a[0]) >> 32)),
-        function("char *getenv(const char *name)", "NULL: a program cannot see the host's environment.", |_, _| Ok(0)),
+        function!("uint32_t arc4random(void)", RANDOM_HELP, |m| Ok(arc4random(m))),
+        function!("uint32_t arc4random_uniform(uint32_t bound)", RANDOM_HELP, |m, bound: u64| {
+            Ok((arc4random(m) * bound) >> 32)
+        }),
+        function!("char *getenv(const char *name)", "NULL: a program cannot see the host's environment.", |_| {
+            Ok(Address::NULL)
+        }),
         variable("int errno", |_| Ok(0)),
     ],
 };
@@ -117,9 +125,9 @@ impl Random {
     }
 }
 
-fn seed(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    m.state::<Rand>().0 = a[0] & 0xffff_ffff;
-    Ok(0)
+fn seed(m: &mut Machine<'_>, seed: u64) -> Flow<()> {
+    m.state::<Rand>().0 = seed & 0xffff_ffff;
+    Ok(())
 }
 
 /// Has a sequence of its own, which no seed disturbs.
@@ -134,24 +142,23 @@ pub fn allocate(m: &Machine<'_>, size: u64) -> Flow<Address> {
     m.rt.memory.allocate_as(AllocationKind::Bytes, size, m.site())
 }
 
-fn reallocate(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
+fn reallocate(m: &mut Machine<'_>, block: Address, size: u64) -> Flow<Address> {
     let memory = &m.rt.memory;
-    let block = allocate(m, a[1])?;
-    if a[0] != 0 {
-        if let Some(old) = memory.allocation(a[0]) {
-            memory.copy(block, a[0], old.size.min(a[1]))?;
+    let moved = allocate(m, size)?;
+    if !block.is_null() {
+        if let Some(old) = memory.allocation(block) {
+            memory.copy(moved, block, old.size.min(size))?;
         }
-        memory.free_at(a[0], m.site())?;
+        memory.free_at(block, m.site())?;
     }
-    Ok(block)
+    Ok(moved)
 }
 
-fn absolute(_: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    Ok(a.int(0).unsigned_abs())
+fn absolute(_: &mut Machine<'_>, n: i64) -> Flow<i64> {
+    Ok(n.wrapping_abs())
 }
 
-fn divide(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let (dividend, divisor) = (a[0] as i32, a[1] as i32);
+fn divide(m: &mut Machine<'_>, dividend: i32, divisor: i32) -> Flow<Address> {
     let quotient =
         dividend.checked_div(divisor).ok_or_else(|| Fault::Undefined("div() has no result for these".into()))?;
     m.return_struct([quotient, dividend % divisor].map(i32::to_le_bytes).as_flattened())
@@ -159,27 +166,27 @@ fn divide(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
 
 fn scan<T>(m: &Machine<'_>, text: Address, end: Address, read: impl Fn(&[u8]) -> (T, usize)) -> Flow<T> {
     let (value, used) = read(&m.rt.memory.c_string(text)?);
-    if end != 0 {
+    if !end.is_null() {
         m.rt.memory.store_word(end, text + used as u64)?;
     }
     Ok(value)
 }
 
-fn decimal(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    Ok(saturated(scan(m, a[0], 0, |text| leading_integer(text, 10))?) as Word)
+fn decimal(m: &mut Machine<'_>, text: Address) -> Flow<i64> {
+    Ok(saturated(scan(m, text, Address::NULL, |text| leading_integer(text, 10))?))
 }
 
-fn signed(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let value = scan(m, a[0], a[1], |text| leading_integer(text, a[2] as u32))?;
+fn signed(m: &mut Machine<'_>, text: Address, end: Address, base: i64) -> Flow<i64> {
+    let value = scan(m, text, end, |text| leading_integer(text, base as u32))?;
     if i64::try_from(value).is_err() {
         out_of_range(m)?;
     }
-    Ok(saturated(value) as Word)
+    Ok(saturated(value))
 }
 
-fn unsigned(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let value = scan(m, a[0], a[1], |text| leading_integer(text, a[2] as u32))?;
-    if value.unsigned_abs() > u64::MAX.into() { out_of_range(m).map(|()| u64::MAX) } else { Ok(value as Word) }
+fn unsigned(m: &mut Machine<'_>, text: Address, end: Address, base: i64) -> Flow<u64> {
+    let value = scan(m, text, end, |text| leading_integer(text, base as u32))?;
+    if value.unsigned_abs() > u64::MAX.into() { out_of_range(m).map(|()| u64::MAX) } else { Ok(value as u64) }
 }
 
 fn out_of_range(m: &mut Machine<'_>) -> Flow<()> {
@@ -187,8 +194,8 @@ fn out_of_range(m: &mut Machine<'_>) -> Flow<()> {
     Library.variable(m, "errno")?.map_or(Ok(()), |errno| m.rt.memory.store(errno, 4, ERANGE))
 }
 
-fn float(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let (value, is_out_of_range) = scan(m, a[0], a[1], |text| {
+fn float(m: &mut Machine<'_>, text: Address, end: Address) -> Flow<f64> {
+    let (value, is_out_of_range) = scan(m, text, end, |text| {
         let (value, used) = leading_float(text);
         let mantissa = text[..used].split(|byte| b"eEpP".contains(byte)).next().unwrap_or_default();
         let is_nonzero_numeral = mantissa.iter().any(|byte| matches!(byte, b'1'..=b'9'));
@@ -197,37 +204,45 @@ fn float(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
     if is_out_of_range {
         out_of_range(m)?;
     }
-    Ok(value.to_bits())
+    Ok(value)
 }
 
-fn sort(
+async fn sort(
     m: &mut Machine<'_>,
-    a: &Arguments<'_>,
-    compare: impl Fn(&mut Machine<'_>, &[Word]) -> Flow<Word>,
-) -> Flow<Word> {
-    let (start, count, size) = (a[0], checked_length(a[1])? as u64, a[2]);
-    if count < 2 {
-        return Ok(0);
+    start: Address,
+    count: u64,
+    size: u64,
+    compare: impl Fn(&mut Machine<'_>, (Address, Address)) -> Reply<i32>,
+) -> Flow<()> {
+    if checked_length(count)? < 2 {
+        return Ok(());
     }
-    let items: Vec<Address> = (0..count).map(|index| start.wrapping_add(index.wrapping_mul(size))).collect();
-    let order = sorted(m, &items, &mut |m, left, right| Ok((compare(m, &[left, right])? as i32).into()))?;
+    let items: Vec<Address> = (0..count).map(|index| start + index.wrapping_mul(size)).collect();
+    let order = sorted(m, &items, &mut async |m, left, right| Ok(compare(m, (left, right)).await?.into())).await?;
     let mut bytes = Vec::new();
     for item in order {
         bytes.extend(m.rt.memory.read(item, size)?);
     }
-    m.rt.memory.write(start, &bytes).map(|()| 0)
+    m.rt.memory.write(start, &bytes)
 }
 
-fn search(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let (mut low, mut high) = (0, a[2]);
+async fn search(
+    m: &mut Machine<'_>,
+    key: Address,
+    items: Address,
+    count: u64,
+    size: u64,
+    compare: Imp,
+) -> Flow<Address> {
+    let (mut low, mut high) = (0, count);
     while low < high {
         let middle = low.midpoint(high);
-        let item = a[1].wrapping_add(middle.wrapping_mul(a[3]));
-        match m.call(a[4], &[a[0], item])? as i32 {
+        let item = items + middle.wrapping_mul(size);
+        match m.call::<i32>(compare, (key, item)).await? {
             0 => return Ok(item),
             ..0 => high = middle,
             1.. => low = middle + 1,
         }
     }
-    Ok(0)
+    Ok(Address::NULL)
 }

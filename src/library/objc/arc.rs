@@ -1,197 +1,208 @@
 //! The entry points that compiled code calls to manage objects: ARC's and the accessors'.
 
-use super::{unless_null, word};
-use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, function};
 use crate::runtime::IfDeallocating::{Crash, StoreNil};
-use crate::runtime::{Address, Flow, Id, NIL, Word};
+use crate::runtime::{Address, Flow, Id, Sel};
+use crate::vm::{Machine, Reply};
 
 /// An accessor for this offset gets or sets the class.
-const ISA_OFFSET: u64 = 0;
+const ISA_OFFSET: i64 = 0;
 
 pub const MODULE: Module = Module {
     title: "What the compiler calls",
     entries: &[
-        function(
+        function!(
             "id objc_retain(id obj)",
             "Adds one to the count. Sends `retain` only if the class overrides it or one of its kin.",
-            |m, a| m.rt.retain(m, a[0]),
+            |m, object: Id| m.retain(object),
         ),
-        function("void objc_release(id obj)", "Takes one from the count, and sends `dealloc` at zero.", |m, a| {
-            word(m.rt.release(m, a[0]))
+        function!(
+            "void objc_release(id obj)",
+            "Takes one from the count, and sends `dealloc` at zero.",
+            |m, object: Id| m.release(object)
+        ),
+        function!(
+            "id objc_autorelease(id obj)",
+            "Has the innermost pool release the object later.",
+            |m, object: Id| m.autorelease_for(object, m.callers_claim())
+        ),
+        function!("id objc_retainAutorelease(id obj)", "Retains, then autoreleases.", async |m, object: Id| {
+            let object = m.retain(object).await?;
+            m.autorelease(object).await
         }),
-        function("id objc_autorelease(id obj)", "Has the innermost pool release the object later.", |m, a| {
-            m.rt.autorelease_for(m, a[0], m.callers_claim())
-        }),
-        function("id objc_retainAutorelease(id obj)", "Retains, then autoreleases.", |m, a| {
-            let object = m.rt.retain(m, a[0])?;
-            m.rt.autorelease(m, object)
-        }),
-        function(
+        function!(
             "id objc_autoreleaseReturnValue(id obj)",
             "How ARC returns an object. If the caller claims it, it never reaches the pool.",
-            |m, a| m.rt.autorelease_return_value(m, a[0], m.callers_claim()),
+            |m, object: Id| m.autorelease_return_value(object),
         ),
-        function(
+        function!(
             "id objc_retainAutoreleaseReturnValue(id obj)",
             "Retains, then `objc_autoreleaseReturnValue`.",
-            |m, a| m.rt.retain_autorelease_return_value(m, a[0], m.callers_claim()),
+            |m, object: Id| m.retain_autorelease_return_value(object),
         ),
-        function(
+        function!(
             "id objc_retainAutoreleasedReturnValue(id obj)",
             "How ARC takes a returned object: claims it if it was handed over, or else retains it.",
             claim,
         ),
-        function(
+        function!(
             "id objc_claimAutoreleasedReturnValue(id obj)",
             "The same as `objc_retainAutoreleasedReturnValue`, without the marker instruction.",
             claim,
         ),
-        function(
+        function!(
             "id objc_unsafeClaimAutoreleasedReturnValue(id obj)",
             "How ARC ignores a returned object: releases it if it was handed over.",
-            |m, a| m.rt.unsafe_claim_autoreleased_return_value(m, a[0]),
+            |m, object: Id| m.unsafe_claim_autoreleased_return_value(object),
         ),
-        function(
+        function!(
             "void objc_storeStrong(id *location, id obj)",
             "Retains the new object, stores it, then releases the old one.",
-            |m, a| word(m.rt.store_strong(m, a[0], a[1])),
+            |m, location: Address, object: Id| m.store_strong(location, object),
         ),
-        function(
+        function!(
             "id objc_initWeak(id *location, id obj)",
             "Registers a new weak variable. Stops the program if the object is deallocating.",
-            |m, a| m.rt.init_weak(m, a[0], a[1], Crash),
+            |m, location: Address, object: Id| m.init_weak(location, object, Crash),
         ),
-        function(
+        function!(
             "id objc_initWeakOrNil(id *location, id obj)",
             "Like `objc_initWeak`, but stores nil for an object that is deallocating.",
-            |m, a| m.rt.init_weak(m, a[0], a[1], StoreNil),
+            |m, location: Address, object: Id| m.init_weak(location, object, StoreNil),
         ),
-        function(
+        function!(
             "id objc_storeWeak(id *location, id obj)",
             "Moves a weak variable from its old object's entry in the weak table to the new one's.",
-            |m, a| m.rt.store_weak(m, a[0], a[1], Crash),
+            |m, location: Address, object: Id| m.store_weak(location, object, Crash),
         ),
-        function(
+        function!(
             "id objc_storeWeakOrNil(id *location, id obj)",
             "Like `objc_storeWeak`, but stores nil for an object that is deallocating.",
-            |m, a| m.rt.store_weak(m, a[0], a[1], StoreNil),
+            |m, location: Address, object: Id| m.store_weak(location, object, StoreNil),
         ),
-        function(
+        function!(
             "id objc_loadWeakRetained(id *location)",
             "Reads a weak variable and retains its object. Nil from the moment that is deallocating.",
-            |m, a| m.rt.load_weak_retained(m, a[0]),
+            |m, location: Address| m.load_weak_retained(location),
         ),
-        function("id objc_loadWeak(id *location)", "`objc_loadWeakRetained`, then autoreleases.", |m, a| {
-            load_weak(m, a[0])
-        }),
-        function("void objc_destroyWeak(id *location)", "Unregisters a weak variable that is going away.", |m, a| {
-            word(m.rt.destroy_weak(m, a[0]))
-        }),
-        function("void objc_copyWeak(id *to, id *from)", "Makes a new weak variable from another.", |m, a| {
-            word(m.rt.copy_weak(m, a[0], a[1]))
-        }),
-        function(
+        function!("id objc_loadWeak(id *location)", "`objc_loadWeakRetained`, then autoreleases.", load_weak),
+        function!(
+            "void objc_destroyWeak(id *location)",
+            "Unregisters a weak variable that is going away.",
+            |m, location: Address| m.rt.destroy_weak(m, location)
+        ),
+        function!(
+            "void objc_copyWeak(id *to, id *from)",
+            "Makes a new weak variable from another.",
+            async |m, to: Address, from: Address| m.rt.copy_weak(m, to, from).await
+        ),
+        function!(
             "void objc_moveWeak(id *to, id *from)",
             "Makes a new weak variable from another, and clears that one.",
-            |m, a| word(m.rt.move_weak(m, a[0], a[1])),
+            async |m, to: Address, from: Address| m.rt.move_weak(m, to, from).await,
         ),
-        function(
+        function!(
             "void *objc_autoreleasePoolPush(void)",
             "Begins `@autoreleasepool`: writes a boundary, and gives its address.",
-            |m, _| m.rt.pool_push(m),
+            |m| m.rt.pool_push(m),
         ),
-        function(
+        function!(
             "void objc_autoreleasePoolPop(void *token)",
             "Ends `@autoreleasepool`: releases all that came after the boundary, newest first.",
-            |m, a| word(m.rt.pool_pop(m, a[0])),
+            |m, token: Address| m.pool_pop(token),
         ),
-        function(
+        function!(
             "id objc_getProperty(id self, SEL _cmd, ptrdiff_t offset, BOOL atomic)",
             "A synthesized getter. An atomic one retains and autoreleases.",
-            |m, a| {
-                if a[2] == ISA_OFFSET {
-                    return m.rt.class_of(a[0]);
-                }
-                let value = m.rt.memory.load_word(a[0].wrapping_add(a[2]))?;
-                if a.flag(3) { return_retained(m, value) } else { Ok(value) }
-            },
+            get_property,
         ),
-        function(
+        function!(
             "void objc_setProperty(id self, SEL _cmd, ptrdiff_t offset, id newValue, BOOL atomic, signed char \
              shouldCopy)",
             "A synthesized setter, in its general form.",
-            |m, a| {
-                let copier = match a[5] {
+            async |m, this: Id, _selector: Sel, offset: i64, new_value: Id, _atomic: bool, should_copy: i64| {
+                let copier = match should_copy {
                     0 => None,
                     2 => Some("mutableCopyWithZone:"),
                     _ => Some("copyWithZone:"),
                 };
-                set_property(m, a[0], a[2], a[3], copier)
+                set_property(m, this, offset, new_value, copier).await
             },
         ),
-        function(
+        function!(
             "void objc_setProperty_atomic(id self, SEL _cmd, id newValue, ptrdiff_t offset)",
             "The setter of an atomic retaining property.",
             set_retained,
         ),
-        function(
+        function!(
             "void objc_setProperty_nonatomic(id self, SEL _cmd, id newValue, ptrdiff_t offset)",
             "The setter of a nonatomic retaining property, without ARC.",
             set_retained,
         ),
-        function(
+        function!(
             "void objc_setProperty_atomic_copy(id self, SEL _cmd, id newValue, ptrdiff_t offset)",
             "The setter of an atomic copying property. It sends `copyWithZone:`, not `copy`.",
             set_copied,
         ),
-        function(
+        function!(
             "void objc_setProperty_nonatomic_copy(id self, SEL _cmd, id newValue, ptrdiff_t offset)",
             "The setter of a nonatomic copying property. It sends `copyWithZone:`, not `copy`.",
             set_copied,
         ),
-        function(
+        function!(
             "void objc_copyStruct(void *dest, const void *src, ptrdiff_t size, BOOL atomic, BOOL hasStrong)",
             "An accessor of an atomic struct property.",
-            |m, a| word(m.rt.memory.copy(a[0], a[1], a[2])),
+            |m, dest: Address, src: Address, size: i64| m.rt.memory.copy(dest, src, size.cast_unsigned()),
         ),
     ],
 };
 
-fn load_weak(m: &mut Machine<'_>, location: Address) -> Flow<Id> {
-    let object = m.rt.load_weak_retained(m, location)?;
-    m.rt.autorelease_for(m, object, m.callers_claim())
+async fn load_weak(m: &mut Machine<'_>, location: Address) -> Flow<Id> {
+    let object = m.load_weak_retained(location).await?;
+    m.autorelease_for(object, m.callers_claim()).await
 }
 
-fn return_retained(m: &mut Machine<'_>, object: Id) -> Flow<Id> {
-    let object = m.rt.retain(m, object)?;
-    m.rt.autorelease_return_value(m, object, m.callers_claim())
+fn claim(m: &mut Machine<'_>, object: Id) -> Reply<Id> {
+    m.retain_autoreleased_return_value(object)
 }
 
-fn claim(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    m.rt.retain_autoreleased_return_value(m, a[0])
+fn get_property(m: &mut Machine<'_>, this: Id, _selector: Sel, offset: i64, is_atomic: bool) -> Reply<Id> {
+    Reply::attempt(|| {
+        if offset == ISA_OFFSET {
+            return Ok(Reply::ready(m.rt.class_of(this)?.into()));
+        }
+        let value = m.rt.memory.load_as(this + offset.cast_unsigned())?;
+        Ok(match is_atomic {
+            false => Reply::ready(value),
+            true if m.rt.retain_quickly(value) => m.autorelease_return_value(value),
+            true => m.task(async move |m| {
+                let value = m.retain(value).await?;
+                m.autorelease_return_value(value).await
+            }),
+        })
+    })
 }
 
-fn set_retained(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    set_property(m, a[0], a[3], a[2], None)
+async fn set_retained(m: &mut Machine<'_>, this: Id, _selector: Sel, value: Id, offset: i64) -> Flow<()> {
+    set_property(m, this, offset, value, None).await
 }
 
-fn set_copied(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    set_property(m, a[0], a[3], a[2], Some("copyWithZone:"))
+async fn set_copied(m: &mut Machine<'_>, this: Id, _selector: Sel, value: Id, offset: i64) -> Flow<()> {
+    set_property(m, this, offset, value, Some("copyWithZone:")).await
 }
 
 /// objc4's `reallySetProperty`.
-fn set_property(m: &mut Machine<'_>, object: Id, offset: u64, value: Id, copier: Option<&str>) -> Flow<Word> {
+async fn set_property(m: &mut Machine<'_>, object: Id, offset: i64, value: Id, copier: Option<&str>) -> Flow<()> {
     if offset == ISA_OFFSET {
-        return unless_null(&[object], || m.rt.set_class(m, object, value));
+        return if object.is_nil() { Ok(()) } else { m.rt.set_class(m, object, value.as_class()).await.map(drop) };
     }
-    let slot = object.wrapping_add(offset);
+    let slot = object + offset.cast_unsigned();
     let value = match copier {
-        Some(selector) => m.send(value, selector, &[NIL])?,
-        None if m.rt.memory.load_word(slot)? == value => return Ok(0),
-        None => m.rt.retain(m, value)?,
+        Some(selector) => m.send(value, selector, Address::NULL).await?,
+        None if m.rt.memory.load_as::<Id>(slot)? == value => return Ok(()),
+        None => m.retain(value).await?,
     };
-    let old = m.rt.memory.load_word(slot)?;
+    let old = m.rt.memory.load_as(slot)?;
     m.rt.memory.store_word(slot, value)?;
-    word(m.rt.release(m, old))
+    m.release(old).await
 }

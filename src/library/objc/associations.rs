@@ -1,8 +1,7 @@
 //! Associated objects.
 
-use super::word;
 use crate::library::entry::{Module, declare, function};
-use crate::runtime::Policy;
+use crate::runtime::{Address, Id, Policy};
 
 pub const MODULE: Module = Module {
     title: "Associated objects",
@@ -18,28 +17,30 @@ pub const MODULE: Module = Module {
             "owner = [NSObject new]\nassoc set owner tag [NSMutableString stringWithString:@\"red\"] \
              OBJC_ASSOCIATION_COPY\nassoc owner",
         ),
-        function(
+        function!(
             "void objc_setAssociatedObject(id object, const void *key, id value, objc_AssociationPolicy policy)",
             "Keeps a value for an object under a key, which is compared by address. A nil value removes the key. \
              Values are released when the object dies.",
-            |m, a| word(m.rt.set_association(m, a[0], a[1], a[2], Policy(a[3] as u32))),
+            |m, object: Id, key: Address, value: Id, policy: u32| {
+                m.set_association(object, key.0, value, Policy(policy))
+            },
         )
         .with_example(
             "static char key;\nowner = [NSObject new]\nobjc_setAssociatedObject(owner, &key, @\"tag\", \
              OBJC_ASSOCIATION_COPY_NONATOMIC);\nassoc owner",
         ),
-        function(
+        function!(
             "id objc_getAssociatedObject(id object, const void *key)",
             "The value under a key, or nil.",
-            |m, a| m.rt.get_association(m, a[0], a[1], m.callers_claim()),
+            |m, object: Id, key: Address| m.get_association(object, key.0, m.callers_claim()),
         )
         .with_example(
             "owner = [NSObject new]\nassoc set owner tag @\"red\"\nobjc_getAssociatedObject(owner, @selector(tag))",
         ),
-        function(
+        function!(
             "void objc_removeAssociatedObjects(id object)",
             "Removes all of an object's associations, other people's too.",
-            |m, a| word(m.rt.remove_associations(m, a[0])),
+            async |m, object: Id| m.rt.remove_associations(m, object).await,
         ),
     ],
 };

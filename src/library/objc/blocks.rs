@@ -4,13 +4,13 @@
 
 use indexmap::IndexMap;
 
-use super::ns_object::{itself, one, zero};
-use super::{unless_null, word};
-use crate::interp::{Arguments, Machine, NativeFunction};
-use crate::library::entry::{Hold, Method, Module, class, class_symbol, declare, function, method, roots};
+use super::unless_null;
+use crate::library::entry::{Hold, Method, Module, Rest, body, class, class_symbol, declare, function, method, roots};
+use crate::library::support::{itself, no, nothing, yes};
 use crate::library::system_class;
 use crate::runtime::block_abi::*;
-use crate::runtime::{Address, AllocationKind, Event, Flow, Id, Imp, NIL, Topic, Word};
+use crate::runtime::{Address, AllocationKind, Event, Flow, Id, Imp, NIL, Topic, Word, WordValue, words};
+use crate::vm::{Machine, NativeFunction, Reply};
 
 pub const MODULE: Module = Module {
     title: "Blocks",
@@ -35,61 +35,57 @@ pub const MODULE: Module = Module {
         class_symbol("void *_NSConcreteGlobalBlock[32]", "__NSGlobalBlock__"),
         class_symbol("void *_NSConcreteStackBlock[32]", "__NSStackBlock__"),
         class_symbol("void *_NSConcreteMallocBlock[32]", "__NSMallocBlock__"),
-        function(
+        function!(
             "void *_Block_copy(const void *block)",
             "Moves a stack block and its `__block` variables to the heap, or retains a heap block.",
-            copy_first,
+            copy,
         ),
-        function("id objc_retainBlock(id block)", "ARC's name for `_Block_copy`.", copy_first),
-        function(
+        function!("id objc_retainBlock(id block)", "ARC's name for `_Block_copy`.", copy),
+        function!(
             "void _Block_release(const void *block)",
             "Releases a heap block, and at zero all that it captured.",
-            |m, a| word(release(m, a[0])),
+            release,
         ),
-        function(
+        function!(
             "const char *_Block_signature(void *block)",
             "The block's type encoding, in which the block itself is argument 0.",
-            |m, a| signature(m, a[0]),
+            |m, block: Id| signature(m, block),
         ),
-        function("bool _Block_has_signature(void *block)", "Whether the block has a type encoding.", |m, a| {
-            Ok((signature(m, a[0])? != 0).into())
-        }),
-        function("size_t Block_size(void *block)", "The size of the block with its captures.", |m, a| {
-            descriptor_field(m, a[0], DESCRIPTOR_SIZE)
+        function!(
+            "bool _Block_has_signature(void *block)",
+            "Whether the block has a type encoding.",
+            |m, block: Id| Ok(!signature(m, block)?.is_null())
+        ),
+        function!("size_t Block_size(void *block)", "The size of the block with its captures.", |m, block: Id| {
+            descriptor_field::<u64>(m, block, DESCRIPTOR_SIZE)
         }),
         declare(
             "enum { BLOCK_FIELD_IS_OBJECT = 3, BLOCK_FIELD_IS_BLOCK = 7, BLOCK_FIELD_IS_BYREF = 8, \
              BLOCK_FIELD_IS_WEAK = 16, BLOCK_BYREF_CALLER = 128 };",
             "What kind of capture a block's helper is copying or disposing of.",
         ),
-        function(
+        function!(
             "void _Block_object_assign(void *destination, const void *object, int flags)",
             "What a block's copy helper calls for each capture.",
             assign_field,
         ),
-        function(
+        function!(
             "void _Block_object_dispose(const void *object, int flags)",
             "What a block's dispose helper calls for each capture.",
-            |m, a| {
-                word(match a[1] {
-                    BLOCK_FIELD_IS_OBJECT => m.rt.release(m, a[0]),
-                    BLOCK_FIELD_IS_BLOCK => release(m, a[0]),
-                    BLOCK_FIELD_IS_BYREF | BLOCK_FIELD_IS_WEAK_BYREF => release_byref(m, a[0]),
-                    _ => Ok(()),
-                })
+            async |m, object: Address, flags: i32| match flags as Word {
+                BLOCK_FIELD_IS_OBJECT => m.release(object.as_object()).await,
+                BLOCK_FIELD_IS_BLOCK => release(m, object.as_object()).await,
+                BLOCK_FIELD_IS_BYREF | BLOCK_FIELD_IS_WEAK_BYREF => release_byref(m, object).await,
+                _ => Ok(()),
             },
         ),
-        function(
+        function!(
             "IMP imp_implementationWithBlock(id block)",
             "An IMP that calls a copy of the block. The block takes `self` and the arguments, but no `_cmd`.",
-            |m, a| {
-                let block = copy(m, a[0])?;
-                let imp = m.add_native(NativeFunction {
-                    name: "block trampoline".into(),
-                    signature: None,
-                    code: trampoline,
-                    data: block,
-                })?;
+            async |m, block: Id| {
+                let block = copy(m, block).await?;
+                let trampoline = body!(false, trampoline).named("block trampoline".into(), None);
+                let imp = m.add_native(NativeFunction { data: block.0, ..trampoline })?;
                 m.state::<Trampolines>().0.insert(imp, block);
                 Ok(imp)
             },
@@ -98,75 +94,81 @@ pub const MODULE: Module = Module {
             "class Pet : NSObject\nclass_addMethod([Pet class], @selector(legs), imp_implementationWithBlock(^int(id \
              pet) { return 4; }), \"i@:\")\n[[Pet new] legs]",
         ),
-        function("id imp_getBlock(IMP imp)", "The block behind such an IMP, or nil.", |m, a| {
-            Ok(m.state::<Trampolines>().0.get(&a[0]).copied().unwrap_or(NIL))
+        function!("id imp_getBlock(IMP imp)", "The block behind such an IMP, or nil.", |m, imp: Imp| {
+            Ok(m.state::<Trampolines>().0.get(&imp).copied().unwrap_or(NIL))
         }),
-        function(
+        function!(
             "BOOL imp_removeBlock(IMP imp)",
             "Releases the block behind such an IMP, which must not be called again.",
-            |m, a| {
-                let Some(block) = m.state::<Trampolines>().0.swap_remove(&a[0]) else { return Ok(0) };
-                m.remove_native(a[0]);
-                release(m, block).map(|()| 1)
+            async |m, imp: Imp| {
+                let Some(block) = m.state::<Trampolines>().0.swap_remove(&imp) else { return Ok(false) };
+                m.remove_native(imp);
+                release(m, block).await.map(|()| true)
             },
         ),
         roots(|m| {
-            let blocks = m.peek_state::<Trampolines>().into_iter().flat_map(|trampolines| trampolines.0.values());
+            let trampolines = m.peek_state::<Trampolines>();
+            let blocks = trampolines.iter().flat_map(|trampolines| trampolines.0.values());
             blocks.map(|&object| Hold { label: "imp_implementationWithBlock".into(), object }).collect()
         }),
     ],
 };
 
 const BLOCK_METHODS: &[Method] = &[
-    method("- (id)copy", copy_first),
-    method("- (id)copyWithZone:(struct _NSZone *)zone", copy_first),
-    method("- (void)invoke", |m, a| m.call_block(a[0], &[])),
+    method!("- (id)copy", copy),
+    method!("- (id)copyWithZone:(struct _NSZone *)zone", copy),
+    method!("- (void)invoke", |m, this: Id| m.call_block::<()>(this, ())),
 ];
 
 const UNCOUNTED_METHODS: &[Method] = &[
-    method("- (instancetype)retain", itself),
-    method("- (oneway void)release", zero),
-    method("- (instancetype)autorelease", itself),
-    method("- (NSUInteger)retainCount", one),
-    method("- (BOOL)_tryRetain", one),
-    method("- (BOOL)_isDeallocating", zero),
+    method!("- (instancetype)retain", itself),
+    method!("- (oneway void)release", nothing),
+    method!("- (instancetype)autorelease", itself),
+    method!("- (NSUInteger)retainCount", |_| Ok(1)),
+    method!("- (BOOL)_tryRetain", yes),
+    method!("- (BOOL)_isDeallocating", no),
 ];
 
 const HEAP_METHODS: &[Method] = &[
-    method("- (instancetype)retain", copy_first),
-    method("- (oneway void)release", |m, a| word(release(m, a[0]))),
-    method("- (NSUInteger)retainCount", one),
-    method("- (BOOL)_tryRetain", |m, a| if is_deallocating(m, a[0])? { Ok(0) } else { copy(m, a[0]).map(|_| 1) }),
-    method("- (BOOL)_isDeallocating", |m, a| word(is_deallocating(m, a[0]))),
+    method!("- (instancetype)retain", copy),
+    method!("- (oneway void)release", release),
+    method!("- (NSUInteger)retainCount", |_| Ok(1)),
+    method!("- (BOOL)_tryRetain", async |m, this: Id| {
+        if is_deallocating(m, this)? { Ok(false) } else { copy(m, this).await.map(|_| true) }
+    }),
+    method!("- (BOOL)_isDeallocating", |m, this: Id| is_deallocating(m, this)),
 ];
 
 #[derive(Default)]
 struct Trampolines(IndexMap<Imp, Id, rustc_hash::FxBuildHasher>);
 
-fn trampoline(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let invoke = m.rt.memory.load_word(a.data.wrapping_add(BLOCK_INVOKE))?;
-    super::messaging::jump(m, invoke, a.data, a[0], a)
+/// The block takes the place of `self`, and `self` that of `_cmd`.
+fn trampoline(m: &mut Machine<'_>, call: Rest) -> Reply<Word> {
+    let (block, receiver) = (Id(call.data), call.first().copied().unwrap_or(0));
+    Reply::attempt(|| {
+        Ok(super::messaging::jump(m, m.rt.memory.load_as(block + BLOCK_INVOKE)?, [block.0, receiver], &call))
+    })
 }
 
 fn flags(m: &Machine<'_>, block: Id) -> Flow<Word> {
     // Reading the isa first makes the fault for a dead block the one for a dead object.
     m.rt.class_of(block)?;
-    m.rt.memory.load(block.wrapping_add(BLOCK_FLAGS), 4)
+    m.rt.memory.load(block + BLOCK_FLAGS, 4)
 }
 
 fn is_deallocating(m: &Machine<'_>, block: Id) -> Flow<bool> {
     Ok(flags(m, block)? & BLOCK_DEALLOCATING != 0)
 }
 
-fn descriptor_field(m: &Machine<'_>, block: Id, offset: u64) -> Flow<Word> {
-    m.rt.memory.load_word(m.rt.memory.load_word(block.wrapping_add(BLOCK_DESCRIPTOR))?.wrapping_add(offset))
+fn descriptor_field<T: WordValue>(m: &Machine<'_>, block: Id, offset: u64) -> Flow<T> {
+    m.rt.memory.load_as(m.rt.memory.load_as::<Address>(block + BLOCK_DESCRIPTOR)? + offset)
 }
 
-/// The address of the block's type encoding, or 0.
+/// The address of the block's type encoding, or null.
 pub fn signature(m: &Machine<'_>, block: Id) -> Flow<Address> {
     let flags = flags(m, block)?;
     let offset = if flags & BLOCK_HAS_COPY_DISPOSE == 0 { DESCRIPTOR_COPY } else { DESCRIPTOR_DISPOSE + 8 };
-    unless_null(&[flags & BLOCK_HAS_SIGNATURE], || descriptor_field(m, block, offset))
+    unless_null(&words![flags & BLOCK_HAS_SIGNATURE], || descriptor_field(m, block, offset))
 }
 
 /// Adds a reference to the flags at `field`, and gives the count.
@@ -186,12 +188,8 @@ fn count_down(m: &Machine<'_>, field: Address, flags: Word) -> Flow<Option<u64>>
     Ok((flags & BLOCK_DEALLOCATING == 0).then_some(counted / BLOCK_ONE_REFERENCE - 1))
 }
 
-fn copy_first(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    copy(m, a[0])
-}
-
 /// `_Block_copy`.
-pub fn copy(m: &mut Machine<'_>, block: Id) -> Flow<Id> {
+pub async fn copy(m: &mut Machine<'_>, block: Id) -> Flow<Id> {
     if block == NIL {
         return Ok(NIL);
     }
@@ -200,16 +198,16 @@ pub fn copy(m: &mut Machine<'_>, block: Id) -> Flow<Id> {
         let count = count_up(m, block + BLOCK_FLAGS, flags)?;
         rt.emit(m, Topic::Counts, || Event::Retain {
             object: block,
-            class: rt.peek_class(block).unwrap_or(NIL),
+            class: rt.peek_class(block).unwrap_or_default(),
             count,
         });
     }
     if flags & (BLOCK_NEEDS_FREE | BLOCK_IS_GLOBAL) != 0 {
         return Ok(block);
     }
-    let (size, class) = (descriptor_field(m, block, DESCRIPTOR_SIZE)?, system_class(m, "__NSMallocBlock__")?);
-    let copy = rt.memory.allocate_as(AllocationKind::Block, size, m.site())?;
-    rt.memory.copy(copy, block, size)?;
+    let (size, class) = (descriptor_field::<u64>(m, block, DESCRIPTOR_SIZE)?, system_class(m, "__NSMallocBlock__")?);
+    let copy = rt.memory.allocate_as(AllocationKind::Block, size, m.site())?.as_object();
+    rt.memory.copy(copy.into(), block.into(), size)?;
     rt.memory.store_word(copy, class)?;
     rt.memory.store(
         copy + BLOCK_FLAGS,
@@ -218,48 +216,57 @@ pub fn copy(m: &mut Machine<'_>, block: Id) -> Flow<Id> {
     )?;
     rt.emit(m, Topic::Lifetimes, || Event::Allocated { object: copy, class, size });
     if flags & BLOCK_HAS_COPY_DISPOSE != 0 {
-        m.call_ignoring_result(descriptor_field(m, block, DESCRIPTOR_COPY)?, &[copy, block])?;
+        m.call_ignoring_result(descriptor_field(m, block, DESCRIPTOR_COPY)?, (copy, block)).await?;
     }
     Ok(copy)
 }
 
 /// `_Block_release`.
-pub fn release(m: &mut Machine<'_>, block: Id) -> Flow<()> {
+pub async fn release(m: &mut Machine<'_>, block: Id) -> Flow<()> {
     if block == NIL {
         return Ok(());
     }
     let (rt, flags) = (m.rt, flags(m, block)?);
     let Some(count) = count_down(m, block + BLOCK_FLAGS, flags)? else { return Ok(()) };
-    rt.emit(m, Topic::Counts, || Event::Release { object: block, class: rt.peek_class(block).unwrap_or(NIL), count });
+    rt.emit(m, Topic::Counts, || Event::Release {
+        object: block,
+        class: rt.peek_class(block).unwrap_or_default(),
+        count,
+    });
     if count > 0 {
         return Ok(());
     }
-    rt.deallocating(m, block, |m| {
-        if flags & BLOCK_HAS_COPY_DISPOSE != 0 {
-            m.call_ignoring_result(descriptor_field(m, block, DESCRIPTOR_DISPOSE)?, &[block])?;
-        }
-        rt.dispose(m, block)
-    })
+    rt.begin_deallocating(m, block)?;
+    let outcome = dispose(m, block, flags).await;
+    rt.end_deallocating(m);
+    outcome
 }
 
-fn assign_field(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let value = match a[2] {
-        BLOCK_FIELD_IS_OBJECT => m.rt.retain(m, a[1]).map(|_| a[1])?,
-        BLOCK_FIELD_IS_BLOCK => copy(m, a[1])?,
-        BLOCK_FIELD_IS_BYREF | BLOCK_FIELD_IS_WEAK_BYREF => copy_byref(m, a[1])?,
+async fn dispose(m: &mut Machine<'_>, block: Id, flags: Word) -> Flow<()> {
+    if flags & BLOCK_HAS_COPY_DISPOSE != 0 {
+        m.call_ignoring_result(descriptor_field(m, block, DESCRIPTOR_DISPOSE)?, block).await?;
+    }
+    m.rt.dispose(m, block).await
+}
+
+async fn assign_field(m: &mut Machine<'_>, destination: Address, field: Address, flags: i32) -> Flow<()> {
+    let value = match flags as Word {
+        BLOCK_FIELD_IS_OBJECT => m.retain(field.as_object()).await.map(|_| field)?,
+        BLOCK_FIELD_IS_BLOCK => copy(m, field.as_object()).await?.into(),
+        BLOCK_FIELD_IS_BYREF | BLOCK_FIELD_IS_WEAK_BYREF => copy_byref(m, field).await?,
         // A `__block` variable's own helper, without ARC: such a variable does not own its object.
-        _ => a[1],
+        _ => field,
     };
-    word(m.rt.memory.store_word(a[0], value))
+    m.rt.memory.store_word(destination, value)
 }
 
 /// Where a `__block` variable lives now, and its flags there.
 fn forwarded(m: &Machine<'_>, byref: Address) -> Flow<(Address, Word)> {
-    let current = m.rt.memory.load_word(byref.wrapping_add(BYREF_FORWARDING))?;
-    Ok((current, m.rt.memory.load(current.wrapping_add(BYREF_FLAGS), 4)?))
+    let current: Address = m.rt.memory.load_as(byref + BYREF_FORWARDING)?;
+    Ok((current, m.rt.memory.load(current + BYREF_FLAGS, 4)?))
 }
 
-fn copy_byref(m: &mut Machine<'_>, byref: Address) -> Flow<Address> {
+async fn copy_byref(m: &mut Machine<'_>, byref: Address) -> Flow<Address> {
     let (memory, (current, flags)) = (&m.rt.memory, forwarded(m, byref)?);
     if flags & BLOCK_REFCOUNT_MASK != 0 {
         return count_up(m, current + BYREF_FLAGS, flags).map(|_| current);
@@ -275,18 +282,18 @@ fn copy_byref(m: &mut Machine<'_>, byref: Address) -> Flow<Address> {
     memory.store_word(copy + BYREF_FORWARDING, copy)?;
     memory.store_word(byref + BYREF_FORWARDING, copy)?;
     if has_helpers {
-        m.call_ignoring_result(memory.load_word(copy + BYREF_KEEP)?, &[copy, byref])?;
+        m.call_ignoring_result(memory.load_as(copy + BYREF_KEEP)?, (copy, byref)).await?;
     }
     Ok(copy)
 }
 
-fn release_byref(m: &mut Machine<'_>, byref: Address) -> Flow<()> {
+async fn release_byref(m: &mut Machine<'_>, byref: Address) -> Flow<()> {
     let (current, flags) = forwarded(m, byref)?;
     if count_down(m, current + BYREF_FLAGS, flags)? != Some(0) {
         return Ok(());
     }
     if flags & BLOCK_HAS_COPY_DISPOSE != 0 {
-        m.call_ignoring_result(m.rt.memory.load_word(current + BYREF_DESTROY)?, &[current])?;
+        m.call_ignoring_result(m.rt.memory.load_as(current + BYREF_DESTROY)?, current).await?;
     }
     m.rt.memory.free_at(current, m.site())
 }

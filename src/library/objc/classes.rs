@@ -3,159 +3,164 @@
 use rustc_hash::FxHashSet;
 
 use super::objects::class_name;
-use super::{copy_list, located, static_text, unless_null, word};
-use crate::interp::{Arguments, Machine};
+use super::{copy_list, located, static_text, unless_null};
 use crate::library::entry::{Module, function};
 use crate::library::index::index;
 use crate::library::support::note_missing_class;
 use crate::library::system_class;
-use crate::runtime::{Class, ClassOrigin, Fault, Flow, Host, NIL, Runtime, Word};
+use crate::runtime::{Address, Class, ClassOrigin, Fault, Flow, Host, Id, Runtime, words};
+use crate::vm::Machine;
 
 const LIBOBJC: &str = "/usr/lib/libobjc.A.dylib";
 const FOUNDATION: &str = "/System/Library/Frameworks/Foundation.framework/Versions/C/Foundation";
 const PROGRAM: &str = "main";
 /// `OBJC_DYNAMIC_CLASSES`.
-const DYNAMIC_CLASSES: Word = Word::MAX;
+const DYNAMIC_CLASSES: Address = Address(u64::MAX);
 
 pub const MODULE: Module = Module {
     title: "Classes",
     entries: &[
-        function("Class objc_getClass(const char *name)", "The class of this name, realized, or nil.", named)
+        function!("Class objc_getClass(const char *name)", "The class of this name, realized, or nil.", named)
             .with_example("objc_getClass(\"NSObject\")"),
-        function("Class objc_lookUpClass(const char *name)", "The same as `objc_getClass`.", named),
-        function(
+        function!("Class objc_lookUpClass(const char *name)", "The same as `objc_getClass`.", named),
+        function!(
             "Class objc_getRequiredClass(const char *name)",
             "Like `objc_getClass`, but stops the program if there is none.",
-            |m, a| match named(m, a)? {
-                NIL => {
-                    Err(Fault::Fatal(format!("link error: class '{}' not found.", super::text_or_empty(m, a[0])?))
+            |m, name: Address| match named(m, name)? {
+                Class::NIL => {
+                    Err(Fault::Fatal(format!("link error: class '{}' not found.", super::text_or_empty(m, name)?))
                         .into())
                 }
                 class => Ok(class),
             },
         ),
-        function(
+        function!(
             "Class objc_getMetaClass(const char *name)",
             "The metaclass of the class of this name, or nil.",
-            |m, a| {
-                let class = named(m, a)?;
-                if class == NIL && a[0] != 0 {
-                    m.log(&format!("objc: class `{}' not linked into application", m.rt.memory.text(a[0])?));
+            |m, name: Address| {
+                let class = named(m, name)?;
+                if class.is_nil() && !name.is_null() {
+                    m.log(&format!("objc: class `{}' not linked into application", m.rt.memory.text(name)?));
                 }
                 m.rt.class_of(class)
             },
         )
         .with_example("class_isMetaClass(objc_getMetaClass(\"NSObject\"))"),
-        function(
+        function!(
             "int objc_getClassList(Class *buffer, int bufferCount)",
             "Fills the buffer with classes, and gives how many there are. Realizes them all.",
-            |m, a| {
-                let (classes, room) = (all_classes(m)?, if a[0] == 0 { 0 } else { a.int(1) });
-                classes.iter().zip(0..room).try_for_each(|(&class, index)| {
-                    m.rt.memory.store_word(a[0].wrapping_add(index as u64 * 8), class)
-                })?;
-                Ok(classes.len() as Word)
+            |m, buffer: Address, buffer_count: i64| {
+                let (classes, room) = (all_classes(m)?, if buffer.is_null() { 0 } else { buffer_count });
+                classes
+                    .iter()
+                    .zip(0..room)
+                    .try_for_each(|(&class, index)| m.rt.memory.store_word(buffer + index as u64 * 8, class))?;
+                Ok(classes.len() as i64)
             },
         ),
-        function(
+        function!(
             "Class *objc_copyClassList(unsigned int *outCount)",
             "Every class, in an array to `free`. Realizes them all.",
-            |m, a| {
+            |m, out_count: Address| {
                 let classes = all_classes(m)?;
-                copy_list(m, classes, a[0])
+                copy_list(m, classes, out_count)
             },
         ),
-        function(
+        function!(
             "void objc_enumerateClasses(const void *image, const char *namePrefix, Protocol *conformingTo, Class \
              subclassing, void (^block)(Class cls, BOOL *stop))",
             "Calls the block for each matching class of the program, or with an image of -1 for each one made at run \
              time.",
             enumerate,
         ),
-        function(
+        function!(
             "const char *class_getName(Class cls)",
             "The class's name, which its metaclass shares. `nil` for nil.",
-            |m, a| class_name(m, a[0]),
+            |m, class: Class| class_name(m, class),
         )
         .with_example("class_getName([NSObject class])"),
-        function("BOOL class_isMetaClass(Class cls)", "Whether it is a metaclass.", |m, a| {
-            unless_null(&[a[0]], || m.rt.is_metaclass(a[0]))
+        function!("BOOL class_isMetaClass(Class cls)", "Whether it is a metaclass.", |m, class: Class| {
+            unless_null(&words![class], || m.rt.is_metaclass(class))
         }),
-        function(
+        function!(
             "Class class_getSuperclass(Class cls)",
             "Nil for a root class. A root metaclass's superclass is its root class.",
-            |m, a| m.rt.superclass(a[0]),
+            |m, class: Class| m.rt.superclass(class),
         )
         .with_example("class_getSuperclass(objc_getMetaClass(\"NSObject\"))"),
-        function(
+        function!(
             "Class class_setSuperclass(Class cls, Class newSuper)",
             "Moves a class under another, and gives the old superclass. Ivars do not move.",
-            |m, a| located(m).set_superclass(a[0], a[1]),
+            |m, class: Class, new_super: Class| located(m).set_superclass(class, new_super),
         ),
-        function("int class_getVersion(Class cls)", "0 for a class and 7 for a metaclass, until it is set.", |m, a| {
-            unless_null(&[a[0]], || m.rt.class_version(a[0]))
-        }),
-        function(
+        function!(
+            "int class_getVersion(Class cls)",
+            "0 for a class and 7 for a metaclass, until it is set.",
+            |m, class: Class| unless_null(&words![class], || m.rt.class_version(class))
+        ),
+        function!(
             "void class_setVersion(Class cls, int version)",
             "Sets the number that old archivers read.",
-            |m, a| unless_null(&[a[0]], || m.rt.set_class_version(a[0], a[1])),
+            |m, class: Class, version: i64| {
+                unless_null(&words![class], || m.rt.set_class_version(class, version.cast_unsigned()))
+            },
         ),
-        function(
+        function!(
             "size_t class_getInstanceSize(Class cls)",
             "The size of the ivars, rounded up to 8. The allocation is at least 16 bytes.",
-            |m, a| unless_null(&[a[0]], || realized(m, a[0])?.instance_size(a[0])),
+            |m, class: Class| unless_null(&words![class], || realized(m, class)?.instance_size(class)),
         )
         .with_example("class_getInstanceSize([NSObject class])"),
-        function(
+        function!(
             "const char *class_getImageName(Class cls)",
             "libobjc, Foundation or `main`. NULL for a class made at run time.",
-            |m, a| image_of(m.rt, a[0]).map_or(Ok(0), |image| static_text(m, image)),
+            |m, class: Class| image_of(m.rt, class).map_or(Ok(Address::NULL), |image| static_text(m, image)),
         ),
-        function(
+        function!(
             "const char **objc_copyImageNames(unsigned int *outCount)",
             "The three images that the model has.",
-            |m, a| {
+            |m, out_count: Address| {
                 let names = [LIBOBJC, FOUNDATION, PROGRAM]
                     .into_iter()
                     .map(|image| static_text(m, image))
                     .collect::<Flow<Vec<_>>>()?;
-                copy_list(m, names, a[0])
+                copy_list(m, names, out_count)
             },
         ),
-        function(
+        function!(
             "const char **objc_copyClassNamesForImage(const char *image, unsigned int *outCount)",
             "The names of the classes in one image.",
-            |m, a| {
-                let (rt, image) = (m.rt, super::text_or_empty(m, a[0])?);
+            |m, image: Address, out_count: Address| {
+                let (rt, image) = (m.rt, super::text_or_empty(m, image)?);
                 let classes = if image == PROGRAM { registered_classes(rt) } else { all_classes(m)? };
                 let names = classes
                     .into_iter()
                     .filter(|&class| image_of(rt, class) == Some(&image))
                     .map(|class| rt.demangled_name(class));
-                copy_list(m, names.collect::<Flow<Vec<_>>>()?, a[1])
+                copy_list(m, names.collect::<Flow<Vec<_>>>()?, out_count)
             },
         ),
-        function(
+        function!(
             "Class objc_getFutureClass(const char *name)",
             "Not modelled: it is for CoreFoundation's bridging alone.",
-            |_, _| Err(Fault::Unmodelled("future classes (objc_getFutureClass)".into()).into()),
+            |_| -> Flow<Class> { Err(Fault::Unmodelled("future classes (objc_getFutureClass)".into()).into()) },
         ),
-        function(
+        function!(
             "void objc_setHook_getClass(void *newValue, void *outOldValue)",
             "Not modelled: it is for the Swift runtime.",
             refuse_hook,
         ),
-        function(
+        function!(
             "void objc_setHook_getImageName(void *newValue, void *outOldValue)",
             "Not modelled: it is for the Swift runtime.",
             refuse_hook,
         ),
-        function(
+        function!(
             "void objc_setHook_lazyClassNamer(void *newValue, void *outOldValue)",
             "Not modelled: it is for the Swift runtime.",
             refuse_hook,
         ),
-        function(
+        function!(
             "void objc_addLoadImageFunc(void *func)",
             "Not modelled: there are no Mach-O headers to hand it.",
             refuse_hook,
@@ -168,18 +173,18 @@ pub(super) fn realized<'a>(m: &mut Machine<'a>, class: Class) -> Flow<&'a Runtim
     located(m).realize(class).map(|()| m.rt)
 }
 
-fn named(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    unless_null(&[a[0]], || {
-        let name = m.rt.memory.text(a[0])?;
+fn named(m: &mut Machine<'_>, name: Address) -> Flow<Class> {
+    unless_null(&words![name], || {
+        let name = m.rt.memory.text(name)?;
         let class = m.rt.look_up_class(m, &name)?;
         if class.is_none() {
             note_missing_class(m, &name);
         }
-        Ok(class)
+        Ok(class.unwrap_or_default())
     })
 }
 
-fn refuse_hook(_: &mut Machine<'_>, _: &Arguments<'_>) -> Flow<Word> {
+fn refuse_hook(_: &mut Machine<'_>) -> Flow<()> {
     Err(Fault::Unmodelled("the runtime's image and class hooks".into()).into())
 }
 
@@ -203,7 +208,7 @@ fn classes_by_tree(rt: &Runtime, registered: &[Class]) -> Flow<Vec<Class>> {
         if rt.is_under_construction(class)? {
             unlisted.insert(class);
         }
-        if rt.superclass(class)? == NIL {
+        if rt.superclass(class)?.is_nil() {
             waiting.push(class);
         }
     }
@@ -227,23 +232,31 @@ fn image_of(rt: &Runtime, class: Class) -> Option<&'static str> {
     }
 }
 
-fn conforms_by_inheritance(rt: &Runtime, class: Class, protocol: Word) -> Flow<bool> {
-    rt.ancestry(class)?.into_iter().try_fold(false, |found, class| Ok(found || rt.class_conforms(class, protocol)?))
+fn conforms_by_inheritance(rt: &Runtime, class: Class, protocol: Id) -> Flow<bool> {
+    rt.ancestry(class)?
+        .into_iter()
+        .try_fold(false, |found, class| Ok(found || rt.class_conforms(class, protocol.into())?))
 }
 
-fn enumerate(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let (rt, prefix, protocol, ancestor) = (located(m), super::text_or_empty(m, a[1])?, a[2], a[3]);
-    let origin = if a[0] == DYNAMIC_CLASSES { ClassOrigin::Constructed } else { ClassOrigin::Compiled };
-    word(m.with_stack(1, |m, stop| {
-        for class in registered_classes(rt).into_iter().filter(|&class| rt.class_origin(class) == Some(origin)) {
-            let is_match = rt.class_name(class).starts_with(&prefix)
-                && (protocol == NIL || conforms_by_inheritance(rt, class, protocol)?)
-                && (ancestor == NIL || rt.inherits_from(rt.superclass(class)?, ancestor)?);
-            if is_match && rt.memory.load(stop, 1)? == 0 {
-                rt.realize(class)?;
-                m.call_block(a[4], &[class, stop])?;
-            }
+async fn enumerate(
+    m: &mut Machine<'_>,
+    image: Address,
+    name_prefix: Address,
+    protocol: Id,
+    ancestor: Class,
+    block: Id,
+) -> Flow<()> {
+    let (rt, prefix) = (located(m), super::text_or_empty(m, name_prefix)?);
+    let origin = if image == DYNAMIC_CLASSES { ClassOrigin::Constructed } else { ClassOrigin::Compiled };
+    let stop = m.scratch(1)?;
+    for class in registered_classes(rt).into_iter().filter(|&class| rt.class_origin(class) == Some(origin)) {
+        let is_match = rt.class_name(class).starts_with(&prefix)
+            && (protocol.is_nil() || conforms_by_inheritance(rt, class, protocol)?)
+            && (ancestor.is_nil() || rt.inherits_from(rt.superclass(class)?, ancestor)?);
+        if is_match && rt.memory.load(stop.address, 1)? == 0 {
+            rt.realize(class)?;
+            m.call_block::<()>(block, (class, stop.address)).await?;
         }
-        Ok(())
-    }))
+    }
+    Ok(())
 }

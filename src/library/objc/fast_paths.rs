@@ -1,77 +1,96 @@
 //! What the compiler calls in place of `alloc`, the five core messages, and a `retain` or its kin written by hand.
 
 use super::ns_object::{is_among, responds};
-use super::word;
-use crate::interp::Machine;
 use crate::library::entry::{Module, function};
 use crate::runtime::ClassFlag::{DefaultAWZ, DefaultCore, DefaultRR};
-use crate::runtime::{Class, ClassFlag, FastPath, Flow, Id, NIL, Sel, Word};
+use crate::runtime::{CallResult, Class, ClassFlag, FastPath, Flow, Id, Sel, Word};
+use crate::vm::{Machine, Reply};
 
 pub const MODULE: Module = Module {
     title: "Calls that stand for messages",
     entries: &[
-        function(
+        function!(
             "id objc_alloc(Class cls) __attribute__((ns_returns_retained))",
             "What `[Class alloc]` becomes. Sends nothing unless allocation is overridden or the class is not \
-             initialized.",
-            |m, a| {
-                tell_if_skipped(m, a[0], "objc_alloc", m.rt.known().alloc, DefaultAWZ)?;
-                m.rt.alloc(m, a[0])
+                     initialized.",
+            |m, class: Class| {
+                Reply::attempt(|| {
+                    tell_if_skipped(m, class.into(), "objc_alloc", m.rt.known().alloc, DefaultAWZ)?;
+                    Ok(m.alloc(class))
+                })
             },
         ),
-        function(
+        function!(
             "id objc_allocWithZone(Class cls) __attribute__((ns_returns_retained))",
             "What `[Class allocWithZone:nil]` becomes.",
-            |m, a| {
-                tell_if_skipped(m, a[0], "objc_allocWithZone", m.rt.known().alloc_with_zone, DefaultAWZ)?;
-                m.rt.alloc_with_zone(m, a[0])
+            |m, class: Class| {
+                Reply::attempt(|| {
+                    tell_if_skipped(m, class.into(), "objc_allocWithZone", m.rt.known().alloc_with_zone, DefaultAWZ)?;
+                    Ok(m.alloc_with_zone(class))
+                })
             },
         ),
-        function(
+        function!(
             "id objc_alloc_init(Class cls) __attribute__((ns_returns_retained))",
             "What `[[Class alloc] init]` becomes. `init` is always a real message.",
-            |m, a| {
-                tell_if_skipped(m, a[0], "objc_alloc_init", m.rt.known().alloc, DefaultAWZ)?;
-                m.rt.alloc_init(m, a[0])
+            |m, class: Class| {
+                Reply::attempt(|| {
+                    tell_if_skipped(m, class.into(), "objc_alloc_init", m.rt.known().alloc, DefaultAWZ)?;
+                    Ok(m.alloc_init(class))
+                })
             },
         ),
-        function(
+        function!(
             "id objc_opt_new(Class cls) __attribute__((ns_returns_retained))",
             "What `[Class new]` becomes. Like the other `objc_opt_` calls, it sends its message only if the class \
              overrides one of the five, or is not initialized.",
-            |m, a| CoreMessage::New.send(m, a[0]),
+            |m, class: Class| CoreMessage::New.send::<Id>(m, class),
         ),
-        function("id objc_opt_self(id obj)", "What `[obj self]` becomes.", |m, a| {
-            if m.rt.is_tagged(a[0]) { Ok(a[0]) } else { CoreMessage::Itself.send(m, a[0]) }
+        function!("id objc_opt_self(id obj)", "What `[obj self]` becomes.", |m, object: Id| {
+            if m.rt.is_tagged(object) { Reply::ready(object) } else { CoreMessage::Itself.send(m, object) }
         }),
-        function("Class objc_opt_class(id obj)", "What `[obj class]` becomes.", |m, a| {
-            CoreMessage::Class.send(m, a[0])
+        function!("Class objc_opt_class(id obj)", "What `[obj class]` becomes.", |m, object: Id| {
+            CoreMessage::Class.send::<Class>(m, object)
         }),
-        function("BOOL objc_opt_isKindOfClass(id obj, Class cls)", "What `isKindOfClass:` becomes.", |m, a| {
-            CoreMessage::IsKindOf(a[1]).send(m, a[0])
-        }),
-        function("BOOL objc_opt_respondsToSelector(id obj, SEL sel)", "What `respondsToSelector:` becomes.", |m, a| {
-            CoreMessage::RespondsTo(a[1]).send(m, a[0])
-        }),
-        function(
+        function!(
+            "BOOL objc_opt_isKindOfClass(id obj, Class cls)",
+            "What `isKindOfClass:` becomes.",
+            |m, object: Id, class: Class| CoreMessage::IsKindOf(class).send::<bool>(m, object)
+        ),
+        function!(
+            "BOOL objc_opt_respondsToSelector(id obj, SEL sel)",
+            "What `respondsToSelector:` becomes.",
+            |m, object: Id, selector: Sel| CoreMessage::RespondsTo(selector).send::<bool>(m, object)
+        ),
+        function!(
             "id objcrt_retainByHand(id obj)",
             "`objc_retain` for `[obj retain]`: `owners` names its line.",
-            |m, a| {
-                tell_if_skipped(m, a[0], "objc_retain", m.rt.known().retain, DefaultRR)?;
-                m.rt.remember_manual_retain(a[0], m.site());
-                m.rt.retain(m, a[0])
+            |m, object: Id| {
+                Reply::attempt(|| {
+                    tell_if_skipped(m, object, "objc_retain", m.rt.known().retain, DefaultRR)?;
+                    m.rt.remember_manual_retain(object, m.site());
+                    Ok(m.retain(object))
+                })
             },
         ),
-        function("void objcrt_releaseByHand(id obj)", "`objc_release` for `[obj release]`.", |m, a| {
-            tell_if_skipped(m, a[0], "objc_release", m.rt.known().release, DefaultRR)?;
-            m.rt.forget_manual_retain(a[0]);
-            word(m.rt.release(m, a[0]))
+        function!("void objcrt_releaseByHand(id obj)", "`objc_release` for `[obj release]`.", |m, object: Id| {
+            Reply::attempt(|| {
+                tell_if_skipped(m, object, "objc_release", m.rt.known().release, DefaultRR)?;
+                m.rt.forget_manual_retain(object);
+                Ok(m.release(object))
+            })
         }),
-        function("id objcrt_autoreleaseByHand(id obj)", "`objc_autorelease` for `[obj autorelease]`.", |m, a| {
-            tell_if_skipped(m, a[0], "objc_autorelease", m.rt.known().autorelease, DefaultRR)?;
-            m.rt.forget_manual_retain(a[0]);
-            m.rt.autorelease_for(m, a[0], m.callers_claim())
-        }),
+        function!(
+            "id objcrt_autoreleaseByHand(id obj)",
+            "`objc_autorelease` for `[obj autorelease]`.",
+            |m, object: Id| {
+                Reply::attempt(|| {
+                    tell_if_skipped(m, object, "objc_autorelease", m.rt.known().autorelease, DefaultRR)?;
+                    m.rt.forget_manual_retain(object);
+                    Ok(m.autorelease_for(object, m.callers_claim()))
+                })
+            }
+        ),
     ],
 };
 
@@ -98,28 +117,32 @@ pub enum CoreMessage {
 
 impl CoreMessage {
     /// Gives NSObject's answer, unless the message must really be sent.
-    pub fn send(self, m: &mut Machine<'_>, receiver: Id) -> Flow<Word> {
+    pub fn send<T: CallResult>(self, m: &mut Machine<'_>, receiver: impl Into<Id>) -> Reply<T> {
+        Reply::attempt(|| self.start(m, receiver.into())).cast()
+    }
+
+    fn start(self, m: &mut Machine<'_>, receiver: Id) -> Flow<Reply<Word>> {
         let known = m.rt.known();
         let (function, selector, argument) = match self {
             Self::New => ("objc_opt_new", known.new, None),
             Self::Itself => ("objc_opt_self", known.itself, None),
             Self::Class => ("objc_opt_class", known.class, None),
-            Self::IsKindOf(class) => ("objc_opt_isKindOfClass", known.is_kind_of_class, Some(class)),
-            Self::RespondsTo(asked) => ("objc_opt_respondsToSelector", known.responds_to_selector, Some(asked)),
+            Self::IsKindOf(class) => ("objc_opt_isKindOfClass", known.is_kind_of_class, Some(class.0)),
+            Self::RespondsTo(asked) => ("objc_opt_respondsToSelector", known.responds_to_selector, Some(asked.0)),
         };
-        if receiver == NIL {
+        if receiver.is_nil() {
             m.rt.sent_to_nil(m, selector);
-            return Ok(0);
+            return Ok(Reply::ready(0));
         }
         let Some(class) = m.rt.take_fast_path(m, receiver, FastPath { function, selector, flag: DefaultCore })? else {
-            return m.send_selector(receiver, selector, argument.as_slice());
+            return Ok(m.send_selector(receiver, selector, argument.as_slice()));
         };
-        match self {
-            Self::New => m.rt.alloc_init(m, receiver),
-            Self::Class if !m.rt.is_metaclass(class)? => Ok(class),
-            Self::Class | Self::Itself => Ok(receiver),
-            Self::IsKindOf(wanted) => is_among(m, &m.rt.ancestry(class)?, wanted),
-            Self::RespondsTo(asked) => responds(m, class, asked),
-        }
+        Ok(match self {
+            Self::New => m.alloc_init(receiver.as_class()).cast(),
+            Self::Class if !m.rt.is_metaclass(class)? => Reply::ready(class.0),
+            Self::Class | Self::Itself => Reply::ready(receiver.0),
+            Self::IsKindOf(wanted) => Reply::ready(is_among(m, &m.rt.ancestry(class)?, wanted)?).cast(),
+            Self::RespondsTo(asked) => m.task(async move |m| responds(m, class, asked).await).cast(),
+        })
     }
 }

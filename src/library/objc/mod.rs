@@ -21,8 +21,8 @@ mod tests;
 pub use fast_paths::CoreMessage;
 
 use super::entry::Module;
-use crate::interp::Machine;
-use crate::runtime::{Address, AllocationKind, Flow, Runtime, Word};
+use crate::runtime::{Address, AllocationKind, Flow, Runtime, Word, WordValue};
+use crate::vm::Machine;
 
 pub const MODULES: &[&Module] = &[
     &ns_object::MODULE,
@@ -49,46 +49,13 @@ fn located<'a>(m: &mut Machine<'a>) -> &'a Runtime {
 }
 
 /// Runs `body` unless one of `required` is null. Most of the API then does nothing and gives zero.
-fn unless_null<T: IntoWord>(required: &[Word], body: impl FnOnce() -> Flow<T>) -> Flow<Word> {
-    if required.contains(&0) { Ok(0) } else { word(body()) }
-}
-
-fn word<T: IntoWord>(result: Flow<T>) -> Flow<Word> {
-    result.map(T::into_word)
-}
-
-/// What a C function can return in a register.
-trait IntoWord {
-    fn into_word(self) -> Word;
-}
-
-impl IntoWord for Word {
-    fn into_word(self) -> Word {
-        self
-    }
-}
-
-impl IntoWord for () {
-    fn into_word(self) -> Word {
-        0
-    }
-}
-
-impl IntoWord for bool {
-    fn into_word(self) -> Word {
-        self.into()
-    }
-}
-
-impl IntoWord for Option<Word> {
-    fn into_word(self) -> Word {
-        self.unwrap_or(0)
-    }
+fn unless_null<T: Default>(required: &[Word], body: impl FnOnce() -> Flow<T>) -> Flow<T> {
+    if required.contains(&0) { Ok(T::default()) } else { body() }
 }
 
 /// A C string argument for which NULL means empty.
 fn text_or_empty(m: &Machine<'_>, address: Address) -> Flow<String> {
-    if address == 0 { Ok(String::new()) } else { m.rt.memory.text(address) }
+    if address.is_null() { Ok(String::new()) } else { m.rt.memory.text(address) }
 }
 
 /// Memory that the program must `free`.
@@ -105,20 +72,20 @@ fn copy_text(m: &Machine<'_>, text: &str) -> Flow<Address> {
 fn copy_entries<const N: usize>(m: &Machine<'_>, entries: &[[Word; N]], out_count: Address) -> Flow<Address> {
     store_count(m, out_count, entries.len())?;
     let bytes: Vec<u8> = entries.iter().chain([&[0; N]]).flatten().flat_map(|word| word.to_le_bytes()).collect();
-    if entries.is_empty() { Ok(0) } else { copy_bytes(m, &bytes) }
+    if entries.is_empty() { Ok(Address::NULL) } else { copy_bytes(m, &bytes) }
 }
 
-fn copy_list(m: &Machine<'_>, pointers: impl IntoIterator<Item = Address>, out_count: Address) -> Flow<Address> {
-    copy_entries(m, &pointers.into_iter().map(|pointer| [pointer]).collect::<Vec<_>>(), out_count)
+fn copy_list(m: &Machine<'_>, pointers: impl IntoIterator<Item = impl WordValue>, out_count: Address) -> Flow<Address> {
+    copy_entries(m, &pointers.into_iter().map(|pointer| [pointer.to_word()]).collect::<Vec<_>>(), out_count)
 }
 
 fn store_count(m: &Machine<'_>, out_count: Address, count: usize) -> Flow<()> {
-    if out_count == 0 { Ok(()) } else { m.rt.memory.store(out_count, 4, count as Word) }
+    if out_count.is_null() { Ok(()) } else { m.rt.memory.store(out_count, 4, count as Word) }
 }
 
 /// What `read` finds in a class or protocol, or nothing for nil.
-fn list_of<T>(owner: Address, read: impl FnOnce() -> Flow<Vec<T>>) -> Flow<Vec<T>> {
-    if owner == 0 { Ok(Vec::new()) } else { read() }
+fn list_of<T>(owner: impl Into<Address>, read: impl FnOnce() -> Flow<Vec<T>>) -> Flow<Vec<T>> {
+    if owner.into().is_null() { Ok(Vec::new()) } else { read() }
 }
 
 /// A C string that lasts for ever, made once.

@@ -1,12 +1,14 @@
 //! The root class. Each method sends the messages that objc4's sends, since overrides and caches can tell.
 
-use super::{located, word};
-use crate::compile::code::Signature;
-use crate::interp::{Arguments, Machine};
-use crate::library::entry::{Method, Module, class, declare, method};
+use std::rc::Rc;
+
+use super::located;
+use crate::code::Signature;
+use crate::library::entry::{Method, Module, Rest, class, declare, method};
 use crate::library::foundation::string;
-use crate::library::support::note_missing_method;
-use crate::runtime::{Address, Claim, Class, Flow, Id, NIL, Sel, Word};
+use crate::library::support::{itself, no, note_missing_method, nothing, yes};
+use crate::runtime::{Address, CallArguments, Claim, Class, Flow, Id, Imp, NIL, Sel};
+use crate::vm::{Machine, Reply};
 
 pub const MODULE: Module = Module {
     title: "NSObject",
@@ -50,172 +52,183 @@ const PROTOCOL: &str = "@protocol NSObject
 @end";
 
 const METHODS: &[Method] = &[
-    method("+ (void)load", zero),
-    method("+ (void)initialize", zero),
+    method!("+ (void)load", nothing),
+    method!("+ (void)initialize", nothing),
     // Making and unmaking
-    method("+ (instancetype)new", |m, a| m.rt.alloc_init(m, a[0])),
-    method("+ (instancetype)alloc", |m, a| m.rt.alloc_with_zone(m, a[0])),
-    method("+ (instancetype)allocWithZone:(struct _NSZone *)zone", |m, a| m.rt.create_instance(m, a[0], 0)),
-    method("+ (id)init", itself),
-    method("- (instancetype)init", itself),
-    method("+ (void)dealloc", zero),
-    method("- (void)dealloc", |m, a| word(m.rt.root_dealloc(m, a[0]))),
-    method("- (void)finalize", zero),
-    method("+ (struct _NSZone *)zone", zero),
-    method("- (struct _NSZone *)zone", zero),
-    method("+ (id)copy", itself),
-    method("- (id)copy", |m, a| m.send(a[0], "copyWithZone:", &[NIL])),
-    method("+ (id)copyWithZone:(struct _NSZone *)zone", itself),
-    method("+ (id)mutableCopy", itself),
-    method("- (id)mutableCopy", |m, a| m.send(a[0], "mutableCopyWithZone:", &[NIL])),
-    method("+ (id)mutableCopyWithZone:(struct _NSZone *)zone", itself),
+    method!("+ (instancetype)new", |m, class: Class| m.alloc_init(class)),
+    method!("+ (instancetype)alloc", |m, class: Class| m.alloc_with_zone(class)),
+    method!("+ (instancetype)allocWithZone:(struct _NSZone *)zone", |m, class: Class| {
+        m.rt.create_instance(m, class, 0)
+    }),
+    method!("+ (id)init", itself),
+    method!("- (instancetype)init", itself),
+    method!("+ (void)dealloc", nothing),
+    method!("- (void)dealloc", |m, this: Id| m.root_dealloc(this)),
+    method!("- (void)finalize", nothing),
+    method!("+ (struct _NSZone *)zone", |_| Ok(Address::NULL)),
+    method!("- (struct _NSZone *)zone", |_| Ok(Address::NULL)),
+    method!("+ (id)copy", itself),
+    method!("- (id)copy", |m, this: Id| m.send(this, "copyWithZone:", NIL)),
+    method!("+ (id)copyWithZone:(struct _NSZone *)zone", itself),
+    method!("+ (id)mutableCopy", itself),
+    method!("- (id)mutableCopy", |m, this: Id| m.send(this, "mutableCopyWithZone:", NIL)),
+    method!("+ (id)mutableCopyWithZone:(struct _NSZone *)zone", itself),
     // Counting
-    method("+ (id)retain", itself),
-    method("- (instancetype)retain", |m, a| m.rt.root_retain(m, a[0])),
-    method("+ (oneway void)release", zero),
-    method("- (oneway void)release", |m, a| word(m.rt.root_release(m, a[0]))),
-    method("+ (id)autorelease", itself),
-    method("- (instancetype)autorelease", |m, a| m.rt.root_autorelease(m, a[0], Claim::Absent)),
-    method("+ (NSUInteger)retainCount", |_, _| Ok(Word::MAX)),
-    method("- (NSUInteger)retainCount", |m, a| Ok(m.rt.retain_count(a[0])?.total)),
-    method("+ (BOOL)_tryRetain", one),
-    method("- (BOOL)_tryRetain", |m, a| word(m.rt.root_try_retain(m, a[0]))),
-    method("+ (BOOL)_isDeallocating", zero),
-    method("- (BOOL)_isDeallocating", |m, a| Ok(m.rt.retain_count(a[0])?.deallocating.into())),
-    method("+ (BOOL)allowsWeakReference", one),
-    method("- (BOOL)allowsWeakReference", |m, a| Ok((m.send(a[0], "_isDeallocating", &[])? as u8 == 0).into())),
-    method("+ (BOOL)retainWeakReference", one),
-    method("- (BOOL)retainWeakReference", |m, a| m.send(a[0], "_tryRetain", &[])),
+    method!("+ (id)retain", itself),
+    method!("- (instancetype)retain", |m, this: Id| m.rt.root_retain(m, this)),
+    method!("+ (oneway void)release", nothing),
+    method!("- (oneway void)release", async |m, this: Id| m.rt.root_release(m, this).await),
+    method!("+ (id)autorelease", itself),
+    method!("- (instancetype)autorelease", |m, this: Id| m.rt.root_autorelease(m, this, Claim::Absent)),
+    method!("+ (NSUInteger)retainCount", |_| Ok(u64::MAX)),
+    method!("- (NSUInteger)retainCount", |m, this: Id| Ok(m.rt.retain_count(this)?.total)),
+    method!("+ (BOOL)_tryRetain", yes),
+    method!("- (BOOL)_tryRetain", |m, this: Id| m.rt.root_try_retain(m, this)),
+    method!("+ (BOOL)_isDeallocating", no),
+    method!("- (BOOL)_isDeallocating", |m, this: Id| Ok(m.rt.retain_count(this)?.deallocating)),
+    method!("+ (BOOL)allowsWeakReference", yes),
+    method!("- (BOOL)allowsWeakReference", async |m, this: Id| {
+        Ok(!m.send_for::<bool>(this, "_isDeallocating", ()).await?)
+    }),
+    method!("+ (BOOL)retainWeakReference", yes),
+    method!("- (BOOL)retainWeakReference", |m, this: Id| m.send_for::<bool>(this, "_tryRetain", ())),
     // Identity
-    method("+ (id)self", itself),
-    method("- (instancetype)self", itself),
-    method("+ (Class)class", itself),
-    method("- (Class)class", |m, a| m.rt.class_of(a[0])),
-    method("+ (Class)superclass", |m, a| m.rt.superclass(a[0])),
-    method("- (Class)superclass", |m, a| m.rt.superclass(claimed_class(m, a[0])?)),
-    method("+ (BOOL)isMemberOfClass:(Class)cls", |m, a| is_among(m, &[m.rt.class_of(a[0])?], a[2])),
-    method("- (BOOL)isMemberOfClass:(Class)cls", |m, a| {
-        let class = claimed_class(m, a[0])?;
-        is_among(m, &[class], a[2])
+    method!("+ (id)self", itself),
+    method!("- (instancetype)self", itself),
+    method!("+ (Class)class", |_, class: Class| Ok(class)),
+    method!("- (Class)class", |m, this: Id| m.rt.class_of(this)),
+    method!("+ (Class)superclass", |m, class: Class| m.rt.superclass(class)),
+    method!("- (Class)superclass", async |m, this: Id| m.rt.superclass(claimed_class(m, this).await?)),
+    method!("+ (BOOL)isMemberOfClass:(Class)cls", |m, class: Class, other: Class| {
+        is_among(m, &[m.rt.class_of(class)?], other)
     }),
-    method("+ (BOOL)isKindOfClass:(Class)cls", |m, a| is_among(m, &m.rt.ancestry(m.rt.class_of(a[0])?)?, a[2])),
-    method("- (BOOL)isKindOfClass:(Class)cls", |m, a| {
-        let class = claimed_class(m, a[0])?;
-        is_among(m, &m.rt.ancestry(class)?, a[2])
+    method!("- (BOOL)isMemberOfClass:(Class)cls", async |m, this: Id, class: Class| {
+        let own = claimed_class(m, this).await?;
+        is_among(m, &[own], class)
     }),
-    method("+ (BOOL)isSubclassOfClass:(Class)cls", |m, a| is_among(m, &m.rt.ancestry(a[0])?, a[2])),
-    method("+ (BOOL)isAncestorOfObject:(NSObject *)object", |m, a| {
-        word(m.rt.inherits_from(claimed_class(m, a[2])?, a[0]))
+    method!("+ (BOOL)isKindOfClass:(Class)cls", |m, class: Class, other: Class| {
+        is_among(m, &m.rt.ancestry(m.rt.class_of(class)?)?, other)
     }),
-    method("+ (BOOL)conformsToProtocol:(Protocol *)protocol", |m, a| conforms(m, a[0], a[2])),
-    method("- (BOOL)conformsToProtocol:(Protocol *)protocol", |m, a| {
-        let class = if a[2] == NIL { NIL } else { claimed_class(m, a[0])? };
-        conforms(m, class, a[2])
+    method!("- (BOOL)isKindOfClass:(Class)cls", async |m, this: Id, class: Class| {
+        let own = claimed_class(m, this).await?;
+        is_among(m, &m.rt.ancestry(own)?, class)
     }),
-    method("+ (NSUInteger)hash", itself),
-    method("- (NSUInteger)hash", itself),
-    method("+ (BOOL)isEqual:(id)object", is_same),
-    method("- (BOOL)isEqual:(id)object", is_same),
-    method("+ (BOOL)isFault", zero),
-    method("- (BOOL)isFault", zero),
-    method("+ (BOOL)isProxy", zero),
-    method("- (BOOL)isProxy", zero),
-    method("+ (NSString *)description", |m, a| string::new(m, &m.rt.class_name(a[0]))),
-    method("- (NSString *)description", |m, a| {
-        let name = m.rt.class_name(claimed_class(m, a[0])?);
-        string::new(m, &format!("<{name}: {:#x}>", a[0]))
+    method!("+ (BOOL)isSubclassOfClass:(Class)cls", |m, class: Class, other: Class| {
+        is_among(m, &m.rt.ancestry(class)?, other)
     }),
-    method("+ (NSString *)debugDescription", description),
-    method("- (NSString *)debugDescription", description),
+    method!("+ (BOOL)isAncestorOfObject:(NSObject *)object", async |m, class: Class, object: Id| {
+        m.rt.inherits_from(claimed_class(m, object).await?, class)
+    }),
+    method!("+ (BOOL)conformsToProtocol:(Protocol *)protocol", |m, class: Class, protocol: Id| {
+        conforms(m, class, protocol)
+    }),
+    method!("- (BOOL)conformsToProtocol:(Protocol *)protocol", async |m, this: Id, protocol: Id| {
+        let class = if protocol.is_nil() { Class::NIL } else { claimed_class(m, this).await? };
+        conforms(m, class, protocol)
+    }),
+    method!("+ (NSUInteger)hash", hash),
+    method!("- (NSUInteger)hash", hash),
+    method!("+ (BOOL)isEqual:(id)object", is_same),
+    method!("- (BOOL)isEqual:(id)object", is_same),
+    method!("+ (BOOL)isFault", no),
+    method!("- (BOOL)isFault", no),
+    method!("+ (BOOL)isProxy", no),
+    method!("- (BOOL)isProxy", no),
+    method!("+ (NSString *)description", async |m, class: Class| string::new(m, &m.rt.class_name(class)).await),
+    method!("- (NSString *)description", async |m, this: Id| {
+        let name = m.rt.class_name(claimed_class(m, this).await?);
+        string::new(m, &format!("<{name}: {this:#x}>")).await
+    }),
+    method!("+ (NSString *)debugDescription", description),
+    method!("- (NSString *)debugDescription", description),
     // Messages
-    method("+ (BOOL)instancesRespondToSelector:(SEL)selector", |m, a| responds(m, a[0], a[2])),
-    method("+ (BOOL)respondsToSelector:(SEL)selector", |m, a| responds(m, m.rt.class_of(a[0])?, a[2])),
-    method("- (BOOL)respondsToSelector:(SEL)selector", |m, a| {
-        let class = claimed_class(m, a[0])?;
-        responds(m, class, a[2])
+    method!("+ (BOOL)instancesRespondToSelector:(SEL)selector", async |m, class: Class, selector: Sel| {
+        responds(m, class, selector).await
     }),
-    method("+ (IMP)instanceMethodForSelector:(SEL)selector", |m, a| method_for(m, a[0], a[0], a[2])),
-    method("+ (IMP)methodForSelector:(SEL)selector", own_method_for),
-    method("- (IMP)methodForSelector:(SEL)selector", own_method_for),
-    method("+ (BOOL)resolveClassMethod:(SEL)selector", zero),
-    method("+ (BOOL)resolveInstanceMethod:(SEL)selector", zero),
-    method("+ (id)performSelector:(SEL)selector", perform::<0>),
-    method("- (id)performSelector:(SEL)selector", perform::<0>),
-    method("+ (id)performSelector:(SEL)selector withObject:(id)object", perform::<1>),
-    method("- (id)performSelector:(SEL)selector withObject:(id)object", perform::<1>),
-    method("+ (id)performSelector:(SEL)selector withObject:(id)first withObject:(id)second", perform::<2>),
-    method("- (id)performSelector:(SEL)selector withObject:(id)first withObject:(id)second", perform::<2>),
+    method!("+ (BOOL)respondsToSelector:(SEL)selector", async |m, class: Class, selector: Sel| {
+        responds(m, m.rt.class_of(class)?, selector).await
+    }),
+    method!("- (BOOL)respondsToSelector:(SEL)selector", async |m, this: Id, selector: Sel| {
+        let class = claimed_class(m, this).await?;
+        responds(m, class, selector).await
+    }),
+    method!("+ (IMP)instanceMethodForSelector:(SEL)selector", async |m, class: Class, selector: Sel| {
+        method_for(m, class.into(), class, selector).await
+    }),
+    method!("+ (IMP)methodForSelector:(SEL)selector", own_method_for),
+    method!("- (IMP)methodForSelector:(SEL)selector", own_method_for),
+    method!("+ (BOOL)resolveClassMethod:(SEL)selector", no),
+    method!("+ (BOOL)resolveInstanceMethod:(SEL)selector", no),
+    method!("+ (id)performSelector:(SEL)selector", perform::<0>),
+    method!("- (id)performSelector:(SEL)selector", perform::<0>),
+    method!("+ (id)performSelector:(SEL)selector withObject:(id)object", perform::<1>),
+    method!("- (id)performSelector:(SEL)selector withObject:(id)object", perform::<1>),
+    method!("+ (id)performSelector:(SEL)selector withObject:(id)first withObject:(id)second", perform::<2>),
+    method!("- (id)performSelector:(SEL)selector withObject:(id)first withObject:(id)second", perform::<2>),
 ];
 
-pub(super) fn zero(_: &mut Machine<'_>, _: &Arguments<'_>) -> Flow<Word> {
-    Ok(0)
+fn hash(_: &mut Machine<'_>, this: Id) -> Flow<u64> {
+    Ok(this.0)
 }
 
-pub(super) fn one(_: &mut Machine<'_>, _: &Arguments<'_>) -> Flow<Word> {
-    Ok(1)
+fn is_same(_: &mut Machine<'_>, this: Id, object: Id) -> Flow<bool> {
+    Ok(this == object)
 }
 
-pub(super) fn itself(_: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    Ok(a[0])
+fn description(m: &mut Machine<'_>, this: Id) -> Reply<Id> {
+    m.send(this, "description", ())
 }
 
-fn is_same(_: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    Ok((a[0] == a[2]).into())
-}
-
-fn description(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    m.send(a[0], "description", &[])
-}
-
-pub(super) fn responds(m: &mut Machine<'_>, class: Class, selector: Word) -> Flow<Word> {
-    let responds = m.rt.responds(m, class, selector)?;
+pub(super) async fn responds(m: &mut Machine<'_>, class: Class, selector: Sel) -> Flow<bool> {
+    let responds = m.rt.responds(m, class, selector).await?;
     if !responds {
         note_missing_method(m, class, selector);
     }
-    Ok(responds.into())
+    Ok(responds)
 }
 
 /// `[object class]`, which an override can make differ from the isa.
-fn claimed_class(m: &mut Machine<'_>, object: Id) -> Flow<Class> {
-    m.send_selector(object, m.rt.known().class, &[])
+fn claimed_class(m: &mut Machine<'_>, object: Id) -> Reply<Class> {
+    m.send_selector(object, m.rt.known().class, ())
 }
 
-pub(super) fn is_among(m: &mut Machine<'_>, classes: &[Class], wanted: Class) -> Flow<Word> {
+pub(super) fn is_among(m: &mut Machine<'_>, classes: &[Class], wanted: Class) -> Flow<bool> {
     for &class in classes {
         m.rt.step(m, "compare", || format!("{class:#x} is{} {wanted:#x}", if class == wanted { "" } else { " not" }));
         if class == wanted {
-            return Ok(1);
+            return Ok(true);
         }
     }
-    Ok(0)
+    Ok(false)
 }
 
-fn conforms(m: &mut Machine<'_>, class: Class, protocol: Address) -> Flow<Word> {
+fn conforms(m: &mut Machine<'_>, class: Class, protocol: Id) -> Flow<bool> {
     for class in m.rt.ancestry(class)? {
-        let adopts = m.rt.class_conforms(class, protocol)?;
+        let adopts = m.rt.class_conforms(class, protocol.into())?;
         m.rt.step(m, "protocol", || format!("{class:#x} {} it", if adopts { "adopts" } else { "does not adopt" }));
         if adopts {
-            return Ok(1);
+            return Ok(true);
         }
     }
-    Ok(0)
+    Ok(false)
 }
 
-fn reject_null(m: &mut Machine<'_>, receiver: Id, selector: Sel) -> Flow<()> {
-    if selector == 0 { m.send(receiver, "doesNotRecognizeSelector:", &[selector]).map(drop) } else { Ok(()) }
+fn reject_null(m: &mut Machine<'_>, receiver: Id, selector: Sel) -> Reply<()> {
+    if selector.is_null() { m.send_for(receiver, "doesNotRecognizeSelector:", selector) } else { Reply::ready(()) }
 }
 
-fn method_for(m: &mut Machine<'_>, receiver: Id, class: Class, selector: Sel) -> Flow<Word> {
-    reject_null(m, receiver, selector)?;
-    located(m).method_implementation(m, class, selector)
+async fn method_for(m: &mut Machine<'_>, receiver: Id, class: Class, selector: Sel) -> Flow<Imp> {
+    reject_null(m, receiver, selector).await?;
+    located(m).method_implementation(m, class, selector).await
 }
 
-fn own_method_for(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    method_for(m, a[0], m.rt.class_of(a[0])?, a[2])
+async fn own_method_for(m: &mut Machine<'_>, this: Id, selector: Sel) -> Flow<Imp> {
+    method_for(m, this, m.rt.class_of(this)?, selector).await
 }
 
-fn perform<const OBJECTS: usize>(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    reject_null(m, a[0], a[2])?;
-    let imp = m.rt.lookup_for_send(m, a[0], a[2])?;
-    m.tail_call(imp, Some(&Signature::pointers(2 + OBJECTS)), &[a[0], a[2], a[3], a[4]][..2 + OBJECTS])
+/// `performSelector:`, and its forms with objects. It takes each of them, and the result, for a pointer.
+async fn perform<const OBJECTS: usize>(m: &mut Machine<'_>, this: Id, selector: Sel, objects: Rest) -> Flow<Id> {
+    reject_null(m, this, selector).await?;
+    let words = objects[..objects.len().min(OBJECTS)].after([this.0, selector.0]);
+    m.tail_send(None, Some(Rc::new(Signature::pointers(words.len()))), words).cast().await
 }

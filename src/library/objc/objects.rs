@@ -1,112 +1,133 @@
 //! The `object_` functions: an instance's class, its ivars, and making and unmaking it by hand.
 
-use super::{located, static_text, unless_null, word};
-use crate::interp::{Arguments, Machine};
+use super::{located, static_text, unless_null};
 use crate::library::entry::{Module, function};
 use crate::runtime::image::{RO_HAS_WEAK_WITHOUT_ARC, RO_IS_ARC};
-use crate::runtime::{Address, Class, Flow, Id, IfDeallocating, NIL, Runtime, Unwind, Word};
+use crate::runtime::{Address, Class, Flow, Id, IfDeallocating, NIL, Runtime, Unwind, words};
+use crate::vm::Machine;
 
 pub const MODULE: Module = Module {
     title: "Objects",
     entries: &[
-        function(
+        function!(
             "Class object_getClass(id obj)",
             "The class in the object's isa, whatever `-class` claims. For a class, its metaclass.",
-            |m, a| m.rt.class_of(a[0]),
+            |m, object: Id| m.rt.class_of(object),
         )
         .with_example("class_isMetaClass(object_getClass([NSObject class]))"),
-        function(
+        function!(
             "Class object_setClass(id obj, Class cls)",
             "Rewrites the isa, as KVO does, and gives the old class. The object keeps its size.",
-            |m, a| unless_null(&[a[0]], || m.rt.set_class(m, a[0], a[1])),
+            async |m, object: Id, class: Class| {
+                if object.is_nil() { Ok(Class::NIL) } else { m.rt.set_class(m, object, class).await }
+            },
         )
         .with_example(
             "class Fancy : NSObject\nplain = [NSObject new]\nobject_setClass(plain, [Fancy class])\nisa plain",
         ),
-        function("BOOL object_isClass(id obj)", "Whether the object is a class or a metaclass.", |m, a| {
-            unless_null(&[a[0]], || m.rt.is_metaclass(m.rt.class_of(a[0])?))
+        function!("BOOL object_isClass(id obj)", "Whether the object is a class or a metaclass.", |m, object: Id| {
+            unless_null(&words![object], || m.rt.is_metaclass(m.rt.class_of(object)?))
         }),
-        function("const char *object_getClassName(id obj)", "The name of the class in the object's isa.", |m, a| {
-            class_name(m, m.rt.class_of(a[0])?)
-        }),
-        function(
+        function!(
+            "const char *object_getClassName(id obj)",
+            "The name of the class in the object's isa.",
+            |m, object: Id| class_name(m, m.rt.class_of(object)?)
+        ),
+        function!(
             "void *object_getIndexedIvars(id obj)",
             "Where the extra bytes given to `class_createInstance` begin.",
-            |m, a| {
-                if is_in_memory(m.rt, a[0]) { Ok(a[0] + m.rt.instance_size(m.rt.class_of(a[0])?)?) } else { Ok(0) }
+            |m, object: Id| {
+                if is_in_memory(m.rt, object) {
+                    Ok(object + m.rt.instance_size(m.rt.class_of(object)?)?)
+                } else {
+                    Ok(Address::NULL)
+                }
             },
         ),
-        function(
+        function!(
             "id object_getIvar(id obj, Ivar ivar)",
             "Reads an ivar as an object. A weak one is loaded as weak.",
-            |m, a| get_ivar(m, a[0], a[1]),
+            get_ivar,
         )
         .with_example(
             "class Box : NSObject { @property id item; }\nbox = [Box new]\nbox.item = @\"hat\"\nobject_getIvar(box, \
              class_getInstanceVariable([Box class], \"_item\"))",
         ),
-        function(
+        function!(
             "void object_setIvar(id obj, Ivar ivar, id value)",
             "Stores as the ivar's ownership says. Without ARC, or for an ivar added at run time, it does not retain.",
-            |m, a| word(set_ivar(m, a[0], a[1], a[2], Management::Unretained)),
-        ),
-        function(
-            "void object_setIvarWithStrongDefault(id obj, Ivar ivar, id value)",
-            "Like `object_setIvar`, but retains where the ownership is unknown.",
-            |m, a| word(set_ivar(m, a[0], a[1], a[2], Management::Strong)),
-        ),
-        function(
-            "Ivar object_setInstanceVariable(id obj, const char *name, void *value)",
-            "`object_setIvar` by name.",
-            |m, a| set_named(m, a, Management::Unretained),
-        ),
-        function(
-            "Ivar object_setInstanceVariableWithStrongDefault(id obj, const char *name, void *value)",
-            "`object_setIvarWithStrongDefault` by name.",
-            |m, a| set_named(m, a, Management::Strong),
-        ),
-        function(
-            "Ivar object_getInstanceVariable(id obj, const char *name, void **outValue)",
-            "`object_getIvar` by name.",
-            |m, a| {
-                let ivar = named_ivar(m.rt, a[0], a[1])?;
-                unless_null(&[a[2]], || m.rt.memory.store_word(a[2], get_ivar(m, a[0], ivar)?)).map(|_| ivar)
+            async |m, object: Id, ivar: Address, value: Id| {
+                set_ivar(m, object, ivar, value, Management::Unretained).await
             },
         ),
-        function(
+        function!(
+            "void object_setIvarWithStrongDefault(id obj, Ivar ivar, id value)",
+            "Like `object_setIvar`, but retains where the ownership is unknown.",
+            async |m, object: Id, ivar: Address, value: Id| set_ivar(m, object, ivar, value, Management::Strong).await,
+        ),
+        function!(
+            "Ivar object_setInstanceVariable(id obj, const char *name, void *value)",
+            "`object_setIvar` by name.",
+            async |m, object: Id, name: Address, value: Id| {
+                set_named(m, object, name, value, Management::Unretained).await
+            },
+        ),
+        function!(
+            "Ivar object_setInstanceVariableWithStrongDefault(id obj, const char *name, void *value)",
+            "`object_setIvarWithStrongDefault` by name.",
+            async |m, object: Id, name: Address, value: Id| {
+                set_named(m, object, name, value, Management::Strong).await
+            },
+        ),
+        function!(
+            "Ivar object_getInstanceVariable(id obj, const char *name, void **outValue)",
+            "`object_getIvar` by name.",
+            async |m, object: Id, name: Address, out_value: Address| {
+                let ivar = named_ivar(m.rt, object, name)?;
+                if !out_value.is_null() {
+                    m.rt.memory.store_word(out_value, get_ivar(m, object, ivar).await?)?;
+                }
+                Ok(ivar)
+            },
+        ),
+        function!(
             "id class_createInstance(Class cls, size_t extraBytes) __attribute__((ns_returns_retained))",
             "A zeroed instance with a count of 1. Sends nothing, not even `+initialize`.",
             create,
         ),
-        function(
+        function!(
             "id class_createInstanceFromZone(Class cls, size_t extraBytes, void *zone) \
              __attribute__((ns_returns_retained))",
             "`class_createInstance`. Zones are ignored.",
             create,
         ),
-        function(
+        function!(
             "id objc_constructInstance(Class cls, void *bytes)",
             "Makes an instance in zeroed memory of your own, with a count of 1.",
-            |m, a| unless_null(&[a[0], a[1]], || located(m).construct_instance(a[0], a[1])),
+            |m, class: Class, bytes: Address| {
+                unless_null(&words![class, bytes], || located(m).construct_instance(class, bytes))
+            },
         ),
-        function(
+        function!(
             "id object_copy(id obj, size_t extraBytes) __attribute__((ns_returns_retained))",
             "Copies the bytes, and retains what ARC ivars hold. Associations stay behind.",
             copy,
         ),
-        function(
+        function!(
             "id object_copyFromZone(id obj, size_t extraBytes, void *zone) __attribute__((ns_returns_retained))",
             "`object_copy`. Zones are ignored.",
             copy,
         ),
-        function(
+        function!(
             "void *objc_destructInstance(id obj)",
             "Runs `.cxx_destruct`, removes associations and clears weak references, but does not free.",
-            |m, a| m.rt.destruct_instance(m, a[0]).map(|()| a[0]),
+            async |m, object: Id| m.rt.destruct_instance(m, object).await.map(|()| object),
         ),
-        function("id object_dispose(id obj)", "`objc_destructInstance`, then `free`. Sends no `-dealloc`.", |m, a| {
-            word(m.rt.dispose(m, a[0]))
-        }),
+        function!(
+            "id object_dispose(id obj)",
+            "`objc_destructInstance`, then `free`. Sends no `-dealloc`.",
+            async |m, object: Id| m.rt.dispose(m, object).await.map(|()| NIL)
+        ),
     ],
 };
 
@@ -118,15 +139,15 @@ enum Management {
 }
 
 pub(super) fn class_name(m: &mut Machine<'_>, class: Class) -> Flow<Address> {
-    if class == NIL { static_text(m, "nil") } else { m.rt.demangled_name(class) }
+    if class.is_nil() { static_text(m, "nil") } else { m.rt.demangled_name(class) }
 }
 
 fn is_in_memory(rt: &Runtime, object: Id) -> bool {
     object != NIL && !rt.is_tagged(object)
 }
 
-fn create(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    unless_null(&[a[0]], || m.rt.create_instance(m, a[0], a[1]))
+fn create(m: &mut Machine<'_>, class: Class, extra_bytes: u64) -> Flow<Id> {
+    unless_null(&words![class], || m.rt.create_instance(m, class, extra_bytes))
 }
 
 /// The runtime trusts a class's ivar layouts only if the compiler manages its ivars.
@@ -154,8 +175,8 @@ fn look_up_ivar(rt: &Runtime, object: Id, ivar: Address) -> Flow<(Address, Optio
     Ok((object + offset, management))
 }
 
-fn get_ivar(m: &mut Machine<'_>, object: Id, ivar: Address) -> Flow<Id> {
-    if ivar == 0 || !is_in_memory(m.rt, object) {
+async fn get_ivar(m: &mut Machine<'_>, object: Id, ivar: Address) -> Flow<Id> {
+    if ivar.is_null() || !is_in_memory(m.rt, object) {
         return Ok(NIL);
     }
     let rt = m.rt;
@@ -163,44 +184,44 @@ fn get_ivar(m: &mut Machine<'_>, object: Id, ivar: Address) -> Flow<Id> {
     match look_up_ivar(m.rt, object, ivar)? {
         (location, Some(Management::Weak)) if rt.profile.release.loads_inherited_weak_ivars || is_own()? => {
             // objc4 makes no tail call here, so no caller can claim the result.
-            let object = m.rt.load_weak_retained(m, location)?;
-            m.rt.autorelease(m, object)
+            let object = m.load_weak_retained(location).await?;
+            m.autorelease(object).await
         }
-        (location, _) => m.rt.memory.load_word(location),
+        (location, _) => m.rt.memory.load_as(location),
     }
 }
 
-fn set_ivar(m: &mut Machine<'_>, object: Id, ivar: Address, value: Id, default: Management) -> Flow<()> {
-    if ivar == 0 || !is_in_memory(m.rt, object) {
+async fn set_ivar(m: &mut Machine<'_>, object: Id, ivar: Address, value: Id, default: Management) -> Flow<()> {
+    if ivar.is_null() || !is_in_memory(m.rt, object) {
         return Ok(());
     }
     let (location, management) = look_up_ivar(m.rt, object, ivar)?;
     match management.unwrap_or(default) {
-        Management::Strong => m.rt.store_strong(m, location, value),
-        Management::Weak => m.rt.store_weak(m, location, value, IfDeallocating::Crash).map(drop),
+        Management::Strong => m.store_strong(location, value).await,
+        Management::Weak => m.store_weak(location, value, IfDeallocating::Crash).await.map(drop),
         Management::Unretained => m.rt.memory.store_word(location, value),
     }
 }
 
 fn named_ivar(rt: &Runtime, object: Id, name: Address) -> Flow<Address> {
-    if name == 0 || !is_in_memory(rt, object) {
-        return Ok(0);
+    if name.is_null() || !is_in_memory(rt, object) {
+        return Ok(Address::NULL);
     }
-    Ok(rt.find_ivar(rt.class_of(object)?, &rt.memory.text(name)?)?.map_or(0, |(_, ivar)| ivar.address))
+    Ok(rt.find_ivar(rt.class_of(object)?, &rt.memory.text(name)?)?.map_or(Address::NULL, |(_, ivar)| ivar.address))
 }
 
-fn set_named(m: &mut Machine<'_>, a: &Arguments<'_>, default: Management) -> Flow<Word> {
-    let ivar = named_ivar(m.rt, a[0], a[1])?;
-    set_ivar(m, a[0], ivar, a[2], default).map(|()| ivar)
+async fn set_named(m: &mut Machine<'_>, object: Id, name: Address, value: Id, default: Management) -> Flow<Address> {
+    let ivar = named_ivar(m.rt, object, name)?;
+    set_ivar(m, object, ivar, value, default).await.map(|()| ivar)
 }
 
-fn copy(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let (rt, original) = (m.rt, a[0]);
+async fn copy(m: &mut Machine<'_>, original: Id, extra_bytes: u64) -> Flow<Id> {
+    let rt = m.rt;
     if !is_in_memory(rt, original) {
         return Ok(original);
     }
     let class = rt.class_of(original)?;
-    let copy = rt.create_instance(m, class, a[1])?;
+    let copy = rt.create_instance(m, class, extra_bytes)?;
     let size_of =
         |object| rt.memory.allocation(object).map_or(rt.instance_size(class), |allocation| Ok(allocation.size));
     let size = size_of(copy)?.min(size_of(original)?);
@@ -210,10 +231,10 @@ fn copy(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
             continue;
         }
         for offset in rt.layout_offsets(class, false)? {
-            rt.retain(m, rt.memory.load_word(copy + offset)?)?;
+            m.retain(rt.memory.load_as(copy + offset)?).await?;
         }
         for offset in rt.layout_offsets(class, true)? {
-            rt.copy_weak(m, copy + offset, original + offset)?;
+            rt.copy_weak(m, copy + offset, original + offset).await?;
         }
     }
     Ok(copy)

@@ -1,10 +1,10 @@
 //! C lets a program pass anything for anything. Whatever it passes, the runtime's API must answer or fault.
 
-use crate::interp::{Machine, Process, System};
 use crate::library::index::index;
-use crate::library::reference::Silent;
+use crate::library::reference::with_machine;
 use crate::library::{Library, system_class};
-use crate::runtime::{Flow, Imp, Profile, Runtime, Word};
+use crate::runtime::{Flow, Imp, Profile, Word, words};
+use crate::vm::{Machine, System};
 
 const SEEDS: u64 = 12;
 const CALLS: usize = 1500;
@@ -15,28 +15,27 @@ const SLOW: [&str; 3] = ["objc_getClassList", "objc_copyClassList", "objc_copyCl
 fn random_arguments_never_cause_a_panic() {
     let (mut answers, mut faults) = (0, 0);
     for (seed, profile) in (0..SEEDS).zip(Profile::ALL.into_iter().cycle()) {
-        let (rt, mut console, mut random) = (Runtime::new(profile), Silent, fastrand::Rng::with_seed(seed));
-        let mut process = Process::new(&Library, Default::default(), 50);
-        let m = &mut Machine::new(&rt, &mut process, &mut console);
-        Library::start(m).unwrap();
-        rt.memory.set_limit(4 << 20);
-        let (functions, mut values) = (functions(m), starting_values(m).unwrap());
-        let starting = values.len();
-        for _ in 0..CALLS {
-            let imp = functions[random.usize(..functions.len())];
-            let range = if random.bool() { starting } else { values.len() };
-            let arguments = [(); 6].map(|()| values[random.usize(..range)]);
-            match m.call(imp, &arguments) {
-                Ok(result) => {
-                    answers += 1;
-                    values.extend((!values.contains(&result)).then_some(result));
-                }
-                Err(_) => {
-                    faults += 1;
-                    rt.recover(m);
+        with_machine(profile, 50, async |m| {
+            let (rt, mut random) = (m.rt, fastrand::Rng::with_seed(seed));
+            rt.memory.set_limit(4 << 20);
+            let (functions, mut values) = (functions(m), starting_values(m).await.unwrap());
+            let starting = values.len();
+            for _ in 0..CALLS {
+                let imp = functions[random.usize(..functions.len())];
+                let range = if random.bool() { starting } else { values.len() };
+                let arguments = [(); 6].map(|()| values[random.usize(..range)]);
+                match m.call::<Word>(imp, &arguments[..]).await {
+                    Ok(result) => {
+                        answers += 1;
+                        values.extend((!values.contains(&result)).then_some(result));
+                    }
+                    Err(_) => {
+                        faults += 1;
+                        rt.recover(m);
+                    }
                 }
             }
-        }
+        });
     }
     assert!(answers > faults / 4 && faults > answers / 4, "{answers} answers and {faults} faults are no fair trial");
 }
@@ -51,21 +50,21 @@ fn functions(m: &mut Machine<'_>) -> Vec<Imp> {
     names.map(|(&name, _)| Library.function(m, name).unwrap().unwrap()).collect()
 }
 
-fn starting_values(m: &mut Machine<'_>) -> Flow<Vec<Word>> {
+async fn starting_values(m: &mut Machine<'_>) -> Flow<Vec<Word>> {
     let (rt, root) = (m.rt, system_class(m, "NSObject")?);
     let (object, freed) = (rt.create_instance(m, root, 64)?, rt.create_instance(m, root, 0)?);
-    rt.release(m, freed)?;
+    m.release(freed).await?;
     let (selector, unfinished) = (rt.selector("hash")?, rt.allocate_class_pair(m, root, "Unfinished", 0)?);
-    let method = rt.instance_method(m, root, selector)?.unwrap();
+    let method = rt.instance_method(m, root, selector).await?.unwrap();
     let numbers = [0, 1, 8, 1 << 31, 1 << 62, Word::MAX, Word::MAX - 7];
-    let classes = [
+    let classes = words![
         root,
         rt.class_of(root)?,
         unfinished,
         rt.look_up_protocol(m, "NSObject")?.unwrap(),
         rt.allocate_protocol(m, "Open")?,
     ];
-    let members = [selector, method.address, method.imp, rt.ivars(root)?[0].address];
-    let memory = [object, freed, rt.memory.allocate(64)?, rt.memory.constant(b"isa\0")?, rt.pool_push(m)?];
+    let members = words![selector, method.address, method.imp, rt.ivars(root)?[0].address];
+    let memory = words![object, freed, rt.memory.allocate(64)?, rt.memory.constant(b"isa\0")?, rt.pool_push(m)?];
     Ok([&numbers[..], &classes, &members, &memory].concat())
 }

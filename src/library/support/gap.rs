@@ -1,8 +1,8 @@
 //! Notes on gaps in the library, which must not pass for the program's bug or for Apple's answer.
 
-use crate::interp::Machine;
 use crate::library::index::index;
 use crate::runtime::{Class, ClassOrigin, Flow, Sel};
+use crate::vm::Machine;
 
 const APPLE_PREFIXES: [&str; 4] = ["NS", "UI", "CA", "WK"];
 /// Classes that are made at run time, and so are rightly missing until then.
@@ -24,7 +24,7 @@ pub fn note_unsent_selector(m: &mut Machine<'_>, class: Class, selector: Sel) ->
 
 /// After a class was asked for a method and had none. The program's own classes are asked this all the time.
 pub fn note_missing_method(m: &mut Machine<'_>, class: Class, selector: Sel) {
-    if selector != 0 && m.rt.nonmeta_class(class).is_ok_and(|class| is_partial(m, class)) {
+    if !selector.is_null() && m.rt.nonmeta_class(class).is_ok_and(|class| is_partial(m, class)) {
         note_if_unknown(m, selector);
     }
 }

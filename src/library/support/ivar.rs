@@ -1,81 +1,95 @@
-//! The ivars of library classes: by name, or by number where a hot path cannot afford to look one up.
+//! The ivars of library classes.
+//!
+//! A field names an ivar of its class's `@interface`, which stays the one statement of the layout. The offset is looked
+//! up on first use and kept, since it is the same in every profile.
 
-use super::{release, send_from, send_super};
-use crate::interp::Machine;
+use std::marker::PhantomData;
+use std::sync::OnceLock;
+
+use super::send_super;
 use crate::library::objc::CoreMessage;
 use crate::library::{ivar_offset, system_class};
-use crate::runtime::{Address, Flow, Id, NIL, Word};
+use crate::runtime::{Address, Flow, Id, NIL, WordValue};
+use crate::vm::{Machine, Reply};
 
-/// The word-sized ivar number `index`, counting from the one after the isa.
-pub fn field(m: &Machine<'_>, object: Id, index: u64) -> Flow<Word> {
-    m.rt.memory.load_word(object.wrapping_add(8 + 8 * index))
-}
-
-pub fn set_field(m: &Machine<'_>, object: Id, index: u64, value: Word) -> Flow<()> {
-    m.rt.memory.store_word(object.wrapping_add(8 + 8 * index), value)
-}
-
-pub fn set_fields(m: &Machine<'_>, object: Id, values: &[Word]) -> Flow<()> {
-    (0..).zip(values).try_for_each(|(index, &value)| set_field(m, object, index, value))
-}
-
-/// `-dealloc` for a direct subclass of NSObject, which owns the objects in these fields.
-pub fn dealloc_releasing(m: &mut Machine<'_>, object: Id, fields: std::ops::Range<u64>) -> Flow<Word> {
-    for index in fields {
-        let held = field(m, object, index)?;
-        set_field(m, object, index, NIL)?;
-        release(m, held)?;
-    }
-    send_from(m, object, "NSObject", "dealloc", &[])
-}
-
-/// A word-sized ivar of a library class: the class, then the ivar's name.
+/// A word-sized ivar that holds a `T`. Make one with [`field!`].
 #[derive(Clone, Copy)]
-pub struct Field(pub &'static str, pub &'static str);
+pub struct Field<T> {
+    class: &'static str,
+    name: &'static str,
+    offset: &'static OnceLock<u64>,
+    holds: PhantomData<T>,
+}
 
-impl Field {
+/// `const TARGET: Field<Id> = field!("NSTimer", "_target");`
+macro_rules! field {
+    ($class:expr, $name:expr) => {{
+        static OFFSET: std::sync::OnceLock<u64> = std::sync::OnceLock::new();
+        $crate::library::support::Field::new($class, $name, &OFFSET)
+    }};
+}
+
+pub(crate) use field;
+
+impl<T: WordValue> Field<T> {
+    pub const fn new(class: &'static str, name: &'static str, offset: &'static OnceLock<u64>) -> Self {
+        Self { class, name, offset, holds: PhantomData }
+    }
+
     pub fn address(self, m: &Machine<'_>, object: Id) -> Flow<Address> {
-        Ok(object.wrapping_add(ivar_offset(m, self.0, self.1)?))
+        if let Some(&offset) = self.offset.get() {
+            return Ok(object + offset);
+        }
+        let offset = ivar_offset(m, self.class, self.name)?;
+        Ok(object + *self.offset.get_or_init(|| offset))
     }
 
-    pub fn get(self, m: &Machine<'_>, object: Id) -> Flow<Word> {
-        m.rt.memory.load_word(self.address(m, object)?)
+    pub fn get(self, m: &Machine<'_>, object: Id) -> Flow<T> {
+        m.rt.memory.load_as(self.address(m, object)?)
     }
 
-    /// Gives 0, so that a setter can end with it.
-    pub fn set(self, m: &Machine<'_>, object: Id, value: Word) -> Flow<Word> {
-        m.rt.memory.store_word(self.address(m, object)?, value).map(|()| 0)
+    pub fn set(self, m: &Machine<'_>, object: Id, value: T) -> Flow<()> {
+        m.rt.memory.store_word(self.address(m, object)?, value)
     }
 
-    /// Stores an object that the caller owns, and releases the old one.
-    pub fn adopt(self, m: &mut Machine<'_>, object: Id, value: Id) -> Flow<Word> {
+    /// Stores a value, and gives the old one.
+    pub fn replace(self, m: &Machine<'_>, object: Id, value: T) -> Flow<T> {
         let old = self.get(m, object)?;
-        self.set(m, object, value)?;
-        m.rt.release(m, old).map(|()| 0)
+        self.set(m, object, value).map(|()| old)
+    }
+}
+
+impl Field<Id> {
+    /// Stores an object that the caller owns, and releases the old one.
+    pub fn adopt(self, m: &mut Machine<'_>, object: Id, value: Id) -> Reply<()> {
+        Reply::attempt(|| Ok(m.release(self.replace(m, object, value)?)))
     }
 
-    pub fn set_retained(self, m: &mut Machine<'_>, object: Id, value: Id) -> Flow<Word> {
-        let value = m.rt.retain(m, value)?;
-        self.adopt(m, object, value)
+    pub async fn set_retained(self, m: &mut Machine<'_>, object: Id, value: Id) -> Flow<()> {
+        let value = m.retain(value).await?;
+        self.adopt(m, object, value).await
+    }
+
+    pub async fn set_copied(self, m: &mut Machine<'_>, object: Id, value: Id) -> Flow<()> {
+        let value = m.send(value, "copy", ()).await?;
+        self.adopt(m, object, value).await
     }
 
     /// The ivar's object, which the first use makes with `[class new]`.
-    pub fn get_or_new(self, m: &mut Machine<'_>, object: Id, class: &str) -> Flow<Id> {
-        if self.get(m, object)? == NIL {
-            let value = system_class(m, class).and_then(|class| CoreMessage::New.send(m, class))?;
+    pub async fn get_or_new(self, m: &mut Machine<'_>, object: Id, class: &str) -> Flow<Id> {
+        if self.get(m, object)?.is_nil() {
+            let class = system_class(m, class)?;
+            let value = CoreMessage::New.send(m, class).await?;
             self.set(m, object, value)?;
         }
         self.get(m, object)
     }
-
-    pub fn set_copied(self, m: &mut Machine<'_>, object: Id, value: Id) -> Flow<Word> {
-        let value = m.send(value, "copy", &[])?;
-        self.adopt(m, object, value)
-    }
 }
 
 /// The whole `-dealloc` of a class whose strong ivars are `fields`.
-pub fn dealloc(m: &mut Machine<'_>, class: &str, object: Id, fields: &[Field]) -> Flow<Word> {
-    fields.iter().try_for_each(|field| field.adopt(m, object, NIL).map(drop))?;
-    send_super(m, class, object, "dealloc", &[])
+pub async fn dealloc(m: &mut Machine<'_>, class: &'static str, object: Id, fields: &[Field<Id>]) -> Flow<()> {
+    for field in fields {
+        field.adopt(m, object, NIL).await?;
+    }
+    send_super(m, class, object, "dealloc", ()).await
 }

@@ -1,70 +1,96 @@
 //! Sends and method bodies that many library classes share.
 
-use super::{autorelease, class_named, retain};
-use crate::interp::{Arguments, Machine};
-use crate::library::system_class;
-use crate::runtime::{Class, Flow, Id, Word};
+use super::class_named;
+use crate::runtime::{Address, CallArguments, CallResult, Class, Flow, Id, NIL, WordValue, Words};
+use crate::vm::{Machine, Reply};
 
-pub fn itself(_: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    Ok(a[0])
+pub fn itself(_: &mut Machine<'_>, this: Id) -> Flow<Id> {
+    Ok(this)
 }
 
-pub fn nothing(_: &mut Machine<'_>, _: &Arguments<'_>) -> Flow<Word> {
-    Ok(0)
+pub fn nothing(_: &mut Machine<'_>) -> Flow<()> {
+    Ok(())
+}
+
+pub fn nil(_: &mut Machine<'_>) -> Flow<Id> {
+    Ok(NIL)
+}
+
+pub fn yes(_: &mut Machine<'_>) -> Flow<bool> {
+    Ok(true)
+}
+
+pub fn no(_: &mut Machine<'_>) -> Flow<bool> {
+    Ok(false)
 }
 
 /// `-copyWithZone:` of an object that cannot change.
-pub fn retained_self(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    retain(m, a[0])
+pub fn retained_self(m: &mut Machine<'_>, this: Id) -> Reply<Id> {
+    m.retain(this)
 }
 
-/// Sends with the lookup starting at a library class, as a send to `super` does.
-pub fn send_from(
+/// `[super selector…]`, written in an instance method of the library's `class`.
+pub fn send_super<T: CallResult>(
+    m: &mut Machine<'_>,
+    class: &'static str,
+    receiver: Id,
+    selector: &str,
+    arguments: impl CallArguments,
+) -> Reply<T> {
+    Reply::attempt(|| {
+        let superclass = m.rt.superclass(class_named(m, class)?)?;
+        Ok(m.send_from(superclass, receiver, m.rt.selector(selector)?, arguments))
+    })
+}
+
+/// Sends with the lookup starting at the library's `class`, for a method that several subclasses share.
+pub fn send_from<T: CallResult>(
     m: &mut Machine<'_>,
     receiver: Id,
     class: &'static str,
     selector: &str,
-    arguments: &[Word],
-) -> Flow<Word> {
-    let class = class_named(m, class)?;
-    send_from_class(m, class, receiver, selector, arguments)
-}
-
-/// `[super selector…]`, written in a method of `class`.
-pub fn send_super(m: &mut Machine<'_>, class: &str, receiver: Id, selector: &str, arguments: &[Word]) -> Flow<Word> {
-    let superclass = m.rt.superclass(system_class(m, class)?)?;
-    send_from_class(m, superclass, receiver, selector, arguments)
-}
-
-fn send_from_class(m: &mut Machine<'_>, class: Class, receiver: Id, selector: &str, arguments: &[Word]) -> Flow<Word> {
-    let selector = m.rt.selector(selector)?;
-    let imp = m.rt.lookup_from(m, receiver, class, selector)?;
-    m.call(imp, &[&[receiver, selector], arguments].concat())
+    arguments: impl CallArguments,
+) -> Reply<T> {
+    Reply::attempt(|| {
+        let class = class_named(m, class)?;
+        Ok(m.send_from(class, receiver, m.rt.selector(selector)?, arguments))
+    })
 }
 
 /// `[[class alloc] initializer…]`.
-pub fn alloc_init(m: &mut Machine<'_>, class: Class, initializer: &str, arguments: &[Word]) -> Flow<Id> {
-    let object = m.rt.alloc(m, class)?;
-    m.send(object, initializer, arguments)
+pub async fn alloc_init(
+    m: &mut Machine<'_>,
+    class: Class,
+    initializer: &str,
+    arguments: impl CallArguments,
+) -> Flow<Id> {
+    let object = m.alloc(class).await?;
+    m.send(object, initializer, arguments).await
 }
 
 /// A convenience constructor: hands its arguments to `initializer`, and autoreleases the result.
-pub fn convenience(m: &mut Machine<'_>, a: &Arguments<'_>, initializer: &str) -> Flow<Id> {
-    let object = alloc_init(m, a[0], initializer, a.rest(2))?;
-    autorelease(m, object)
+pub fn convenience(
+    m: &mut Machine<'_>,
+    class: Class,
+    initializer: &'static str,
+    arguments: impl CallArguments,
+) -> Reply<Id> {
+    construct_autoreleased(m, class, initializer, arguments.after([]))
+}
+
+fn construct_autoreleased(m: &mut Machine<'_>, class: Class, initializer: &'static str, words: Words) -> Reply<Id> {
+    m.task(async move |m| {
+        let object = alloc_init(m, class, initializer, &words[..]).await?;
+        m.autorelease(object).await
+    })
 }
 
 /// `-isEqual:` as collections ask it: identical objects are equal without being asked.
-pub fn are_equal(m: &mut Machine<'_>, one: Id, other: Id) -> Flow<bool> {
-    m.check_interrupt()?;
-    Ok(one == other || is_yes(m.send(one, "isEqual:", &[other])?))
-}
-
-pub fn is_yes(word: Word) -> bool {
-    word as u8 != 0
+pub fn are_equal(m: &mut Machine<'_>, one: Id, other: Id) -> Reply<bool> {
+    if one == other { m.check_interrupt().map(|()| true).into() } else { m.send_for(one, "isEqual:", other) }
 }
 
 /// Stores through an out-parameter that may be NULL.
-pub fn store_out(m: &Machine<'_>, address: Word, value: Word) -> Flow<()> {
-    if address == 0 { Ok(()) } else { m.rt.memory.store_word(address, value) }
+pub fn store_out(m: &Machine<'_>, address: Address, value: impl WordValue) -> Flow<()> {
+    if address.is_null() { Ok(()) } else { m.rt.memory.store_word(address, value) }
 }

@@ -1,13 +1,13 @@
 //! UIApplication: it launches a delegate, and delivers actions.
 
 use super::controller::transition;
-use crate::interp::{Arguments, Machine};
+use crate::library::concurrency;
 use crate::library::entry::{Module, class, declare, function, method, roots, string_constant};
 use crate::library::foundation::{cluster, string};
 use crate::library::objc::CoreMessage;
-use crate::library::support::{class_named, holds, in_pool, is_yes};
-use crate::library::time;
-use crate::runtime::{Fault, Flow, Id, NIL, Word};
+use crate::library::support::{class_named, holds, in_pool};
+use crate::runtime::{Address, Class, Fault, Flow, Id, NIL, Sel};
+use crate::vm::Machine;
 
 /// Retained for as long as the program runs.
 #[derive(Default)]
@@ -35,26 +35,20 @@ pub const MODULE: Module = Module {
             "@interface UIApplication : UIResponder",
             "Delivers actions. One with no target goes up the sender's responder chain.",
             &[
-                method("+ (UIApplication *)sharedApplication", |m, _| shared(m)),
-                method("- (id<UIApplicationDelegate>)delegate", |m, _| Ok(m.state::<Delegate>().0)),
-                method(
+                method!("+ (UIApplication *)sharedApplication", shared),
+                method!("- (id<UIApplicationDelegate>)delegate", |m| Ok(m.state::<Delegate>().0)),
+                method!(
                     "- (BOOL)sendAction:(SEL)action to:(id)target from:(id)sender forEvent:(UIEvent *)event",
                     deliver,
                 ),
             ],
         ),
         class("@interface UIApplication (Immortal)", "", cluster::IMMORTAL),
-        function(
+        function!(
             "int UIApplicationMain(int argc, char **argv, NSString *principalClassName, NSString *delegateClassName)",
             "Makes the delegate, tells it of the launch, shows its window's root controller, and runs the main run \
              loop. No storyboard is loaded.",
-            |m, a| {
-                if a[2] != NIL {
-                    return Err(Fault::Unmodelled("a principal class for UIApplicationMain".into()).into());
-                }
-                in_pool(m, |m| launch(m, a[3]))?;
-                time::run_for_ever(m)
-            },
+            application_main,
         ),
         roots(|m| holds(m.peek_state::<Delegate>().map(|delegate| ("UIApplicationMain", delegate.0)))),
     ],
@@ -64,45 +58,60 @@ pub fn shared(m: &mut Machine<'_>) -> Flow<Id> {
     cluster::shared(m, "UIApplication", 0)
 }
 
-fn launch(m: &mut Machine<'_>, delegate_class: Id) -> Flow<Word> {
-    let name = string::text(m, delegate_class)?;
-    let class = m.rt.look_up_class(m, &name)?.unwrap_or(NIL);
-    let (application, delegate) = (shared(m)?, CoreMessage::New.send(m, class)?);
+async fn application_main(
+    m: &mut Machine<'_>,
+    _argc: i32,
+    _argv: Address,
+    principal_class_name: Id,
+    delegate_class_name: Id,
+) -> Flow<i32> {
+    if !principal_class_name.is_nil() {
+        return Err(Fault::Unmodelled("a principal class for UIApplicationMain".into()).into());
+    }
+    in_pool(m, async |m| launch(m, delegate_class_name).await).await?;
+    concurrency::run_for_ever(m).await.map(|()| 0)
+}
+
+async fn launch(m: &mut Machine<'_>, delegate_class_name: Id) -> Flow<()> {
+    let name = string::text(m, delegate_class_name).await?;
+    let class = m.rt.look_up_class(m, &name)?.unwrap_or(Class::NIL);
+    let (application, delegate) = (shared(m)?, CoreMessage::New.send(m, class).await?);
     m.state::<Delegate>().0 = delegate;
-    ask(m, "application:willFinishLaunchingWithOptions:", &[application, NIL])?;
-    ask(m, "application:didFinishLaunchingWithOptions:", &[application, NIL])?;
-    post(m, "UIApplicationDidFinishLaunchingNotification")?;
-    let window = ask(m, "window", &[])?;
-    let root = m.send(window, "rootViewController", &[])?;
-    transition(m, root, true, 0)?;
-    ask(m, "applicationDidBecomeActive:", &[application])?;
-    post(m, "UIApplicationDidBecomeActiveNotification")
+    ask_delegate(m, "application:willFinishLaunchingWithOptions:", &[application, NIL]).await?;
+    ask_delegate(m, "application:didFinishLaunchingWithOptions:", &[application, NIL]).await?;
+    post(m, "UIApplicationDidFinishLaunchingNotification").await?;
+    let window = ask_delegate(m, "window", &[]).await?;
+    let root = m.send(window, "rootViewController", ()).await?;
+    transition(m, root, true, false).await?;
+    ask_delegate(m, "applicationDidBecomeActive:", &[application]).await?;
+    post(m, "UIApplicationDidBecomeActiveNotification").await
 }
 
 /// Sends the delegate a message, if it responds to it.
-fn ask(m: &mut Machine<'_>, selector: &str, arguments: &[Word]) -> Flow<Word> {
-    let (delegate, selector) = (m.state::<Delegate>().0, m.rt.selector(selector)?);
-    if is_yes(CoreMessage::RespondsTo(selector).send(m, delegate)?) {
-        m.send_selector(delegate, selector, arguments)
+async fn ask_delegate(m: &mut Machine<'_>, selector: &str, arguments: &[Id]) -> Flow<Id> {
+    let delegate = m.state::<Delegate>().0;
+    let selector = m.rt.selector(selector)?;
+    if CoreMessage::RespondsTo(selector).send(m, delegate).await? {
+        m.send_selector(delegate, selector, arguments).await
     } else {
         Ok(NIL)
     }
 }
 
-fn post(m: &mut Machine<'_>, name: &str) -> Flow<Word> {
-    let (class, arguments) = (class_named(m, "NSNotificationCenter")?, [m.string_literal(name)?, shared(m)?]);
-    let center = m.send(class, "defaultCenter", &[])?;
-    m.send(center, "postNotificationName:object:", &arguments)
+async fn post(m: &mut Machine<'_>, name: &str) -> Flow<()> {
+    let (class, name, application) = (class_named(m, "NSNotificationCenter")?, m.string_literal(name)?, shared(m)?);
+    let center = m.send(class, "defaultCenter", ()).await?;
+    m.send_for(center, "postNotificationName:object:", (name, application)).await
 }
 
-fn deliver(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let (action, mut target, sender) = (a[2], a[3], a[4]);
-    if target == NIL {
+async fn deliver(m: &mut Machine<'_>, _this: Id, action: Sel, mut target: Id, sender: Id, event: Id) -> Flow<bool> {
+    if target.is_nil() {
         target = sender;
-        while target != NIL && CoreMessage::RespondsTo(action).send(m, target)? == 0 {
+        while !target.is_nil() && !CoreMessage::RespondsTo(action).send::<bool>(m, target).await? {
             m.check_interrupt()?;
-            target = m.send(target, "nextResponder", &[])?;
+            target = m.send(target, "nextResponder", ()).await?;
         }
     }
-    m.send_selector(target, action, &[sender, a[5]]).map(|_| (target != NIL).into())
+    m.send_selector::<()>(target, action, (sender, event)).await?;
+    Ok(!target.is_nil())
 }

@@ -1,24 +1,27 @@
 //! Target-action: UIControl, UIButton and gesture recognizers. A target is never retained.
 
 use super::application;
-use super::property::{Storage, stage_class};
+use super::property::{FlagField, WeakField, stage_class};
 use super::view::{list, rearrange};
-use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, declare};
-use crate::library::foundation::number;
-use crate::library::foundation::set;
-use crate::library::support::{Field, convenience, instantiate, release, send_super};
-use crate::runtime::{Flow, Id, NIL, Sel, Word};
+use crate::library::foundation::{number, set};
+use crate::library::support::{Field, convenience, field, instantiate, send_super};
+use crate::runtime::{Address, Class, Flow, Id, NIL, Sel, WordValue};
+use crate::vm::{Machine, Reply};
 
 const PAIR: &str = "UIControlTargetAction";
-const TARGET: Field = Field(PAIR, "_target");
-const ACTION: Field = Field(PAIR, "_action");
-const EVENTS: Field = Field(PAIR, "_eventMask");
-const PAIRS: Field = Field("UIControl", "_targetActions");
-const RECOGNIZER_PAIRS: Field = Field("UIGestureRecognizer", "_targets");
-const TITLES: Field = Field("UIButton", "_titles");
-const TITLE_COLORS: Field = Field("UIButton", "_titleColors");
-const TITLE_LABEL: Field = Field("UIButton", "_titleLabel");
+const TARGET: WeakField = WeakField(field!(PAIR, "_target"));
+const ACTION: Field<Sel> = field!(PAIR, "_action");
+const EVENTS: Field<u64> = field!(PAIR, "_eventMask");
+const PAIRS: Field<Id> = field!("UIControl", "_targetActions");
+const IS_ENABLED: FlagField = FlagField(field!("UIControl", "_enabled"));
+const RECOGNIZER_PAIRS: Field<Id> = field!("UIGestureRecognizer", "_targets");
+pub const RECOGNIZER_VIEW: WeakField = WeakField(field!("UIGestureRecognizer", "_view"));
+const TITLES: Field<Id> = field!("UIButton", "_titles");
+const TITLE_COLORS: Field<Id> = field!("UIButton", "_titleColors");
+const TITLE_LABEL: Field<Id> = field!("UIButton", "_titleLabel");
+
+const NORMAL_STATE: u64 = 0;
 
 pub const MODULE: Module = Module {
     title: "UIKit controls",
@@ -45,7 +48,7 @@ pub const MODULE: Module = Module {
         ),
         stage_class!(
             "UIControlTargetAction": "NSObject", "One target, held weakly, and its action.",
-            ivars: [Zeroing "id" "_target", Number "SEL" "_action", Number "NSUInteger" "_eventMask"],
+            ivars: [Zeroing "id" "_target", Integer "SEL" "_action", Integer "NSUInteger" "_eventMask"],
             properties: [], methods: [],
         ),
         stage_class!(
@@ -58,30 +61,26 @@ pub const MODULE: Module = Module {
                 Flag "BOOL" "highlighted" "setHighlighted" "isHighlighted",
             ],
             methods: [
-                method("- (instancetype)initWithFrame:(CGRect)frame", |m, a| init(m, a, "initWithFrame:")),
-                method("- (instancetype)initWithCoder:(NSCoder *)coder", |m, a| init(m, a, "initWithCoder:")),
-                method("- (UIControlState)state", |m, a| {
-                    let disabled = m.send(a[0], "isEnabled", &[])? ^ 1;
-                    Ok(m.send(a[0], "isHighlighted", &[])? | disabled << 1 | m.send(a[0], "isSelected", &[])? << 2)
+                method!("- (instancetype)initWithFrame:(CGRect)frame", |m, this: Id, frame: Address| {
+                    init(m, this, "initWithFrame:", frame)
                 }),
-                method(
+                method!("- (instancetype)initWithCoder:(NSCoder *)coder", |m, this: Id, coder: Id| {
+                    init(m, this, "initWithCoder:", coder)
+                }),
+                method!("- (UIControlState)state", state),
+                method!(
                     "- (void)addTarget:(id)target action:(SEL)action forControlEvents:(UIControlEvents)events",
-                    |m, a| add_target(m, a[0], PAIRS, a[2], a[3], a[4]),
+                    async |m, this: Id, target: Id, action: Sel, events: u64| {
+                        add_target(m, this, PAIRS, target, action, events).await
+                    },
                 ),
-                method(
+                method!(
                     "- (void)removeTarget:(id)target action:(SEL)action forControlEvents:(UIControlEvents)events",
                     remove_target,
                 ),
-                method("- (NSSet *)allTargets", |m, a| {
-                    let targets = list(m, a[0], PAIRS)?.into_iter().map(|pair| target(m, pair));
-                    let targets = targets.filter(|found| !matches!(found, Ok(NIL)));
-                    targets.collect::<Flow<Vec<_>>>().and_then(|targets| set::new(m, &targets))
-                }),
-                method("- (void)sendActionsForControlEvents:(UIControlEvents)events", send_actions),
-                method("- (void)sendAction:(SEL)action to:(id)target forEvent:(UIEvent *)event", |m, a| {
-                    let application = application::shared(m)?;
-                    m.send(application, "sendAction:to:from:forEvent:", &[a[2], a[3], a[0], a[4]])
-                }),
+                method!("- (NSSet *)allTargets", all_targets),
+                method!("- (void)sendActionsForControlEvents:(UIControlEvents)events", send_actions),
+                method!("- (void)sendAction:(SEL)action to:(id)target forEvent:(UIEvent *)event", send_action),
             ],
         )
         .with_example(
@@ -96,24 +95,31 @@ pub const MODULE: Module = Module {
             ivars: [Strong "id" "_titles", Strong "id" "_titleColors", Strong "UILabel *" "_titleLabel"],
             properties: [],
             methods: [
-                method("+ (instancetype)buttonWithType:(UIButtonType)type", |m, a| convenience(m, a, "init")),
-                method("- (void)setTitle:(NSString *)title forState:(UIControlState)state", |m, a| {
-                    set_for_state(m, a, TITLES)
+                method!("+ (instancetype)buttonWithType:(UIButtonType)type", |m, class: Class, button_type: i64| {
+                    convenience(m, class, "init", button_type)
                 }),
-                method("- (NSString *)titleForState:(UIControlState)state", |m, a| for_state(m, a[0], TITLES, a[2])),
-                method("- (NSString *)currentTitle", |m, a| {
-                    m.send(a[0], "state", &[]).and_then(|state| for_state(m, a[0], TITLES, state))
+                method!(
+                    "- (void)setTitle:(NSString *)title forState:(UIControlState)state",
+                    async |m, this: Id, title: Id, state: u64| set_for_state(m, this, TITLES, title, state).await,
+                ),
+                method!("- (NSString *)titleForState:(UIControlState)state", async |m, this: Id, state: u64| {
+                    for_state(m, this, TITLES, state).await
                 }),
-                method("- (void)setTitleColor:(UIColor *)color forState:(UIControlState)state", |m, a| {
-                    set_for_state(m, a, TITLE_COLORS)
+                method!("- (NSString *)currentTitle", async |m, this: Id| {
+                    let state = m.send_for(this, "state", ()).await?;
+                    for_state(m, this, TITLES, state).await
                 }),
-                method("- (UIColor *)titleColorForState:(UIControlState)state", |m, a| {
-                    for_state(m, a[0], TITLE_COLORS, a[2])
+                method!(
+                    "- (void)setTitleColor:(UIColor *)color forState:(UIControlState)state",
+                    async |m, this: Id, color: Id, state: u64| set_for_state(m, this, TITLE_COLORS, color, state).await,
+                ),
+                method!("- (UIColor *)titleColorForState:(UIControlState)state", async |m, this: Id, state: u64| {
+                    for_state(m, this, TITLE_COLORS, state).await
                 }),
-                method("- (UILabel *)titleLabel", |m, a| {
-                    let label = TITLE_LABEL.get_or_new(m, a[0], "UILabel")?;
-                    let title = m.send(a[0], "currentTitle", &[])?;
-                    m.send(label, "setText:", &[title]).map(|_| label)
+                method!("- (UILabel *)titleLabel", async |m, this: Id| {
+                    let label = TITLE_LABEL.get_or_new(m, this, "UILabel").await?;
+                    let title = m.send(this, "currentTitle", ()).await?;
+                    m.send_for(label, "setText:", title).await.map(|()| label)
                 }),
             ],
         ),
@@ -138,16 +144,22 @@ pub const MODULE: Module = Module {
             ivars: [Strong "NSArray *" "_targets", Zeroing "UIView *" "_view"],
             properties: [
                 Zeroing "id" "delegate" "setDelegate",
-                Number "UIGestureRecognizerState" "state" "setState",
+                Integer "UIGestureRecognizerState" "state" "setState",
             ],
             methods: [
-                method("- (instancetype)initWithTarget:(id)target action:(SEL)action", |m, a| {
-                    add_target(m, a[0], RECOGNIZER_PAIRS, a[2], a[3], 0).map(|_| a[0])
-                }),
-                method("- (void)addTarget:(id)target action:(SEL)action", |m, a| {
-                    add_target(m, a[0], RECOGNIZER_PAIRS, a[2], a[3], 0)
-                }),
-                method("- (UIView *)view", |m, a| Storage::Zeroing.get(m, a[0], Field("UIGestureRecognizer", "_view"))),
+                method!(
+                    "- (instancetype)initWithTarget:(id)target action:(SEL)action",
+                    async |m, this: Id, target: Id, action: Sel| {
+                        add_target(m, this, RECOGNIZER_PAIRS, target, action, 0).await.map(|()| this)
+                    },
+                ),
+                method!(
+                    "- (void)addTarget:(id)target action:(SEL)action",
+                    async |m, this: Id, target: Id, action: Sel| {
+                        add_target(m, this, RECOGNIZER_PAIRS, target, action, 0).await
+                    },
+                ),
+                method!("- (UIView *)view", async |m, this: Id| RECOGNIZER_VIEW.get(m, this).await),
             ],
         ),
         class("@interface UITapGestureRecognizer : UIGestureRecognizer", "Stands for a tap.", &[]),
@@ -155,65 +167,100 @@ pub const MODULE: Module = Module {
     ],
 };
 
-fn init(m: &mut Machine<'_>, a: &Arguments<'_>, initializer: &str) -> Flow<Id> {
-    Storage::Flag.set(m, a[0], Field("UIControl", "_enabled"), 1)?;
-    send_super(m, "UIControl", a[0], initializer, a.rest(2))
+fn init(m: &mut Machine<'_>, control: Id, initializer: &str, argument: impl WordValue) -> Reply<Id> {
+    Reply::attempt(|| {
+        IS_ENABLED.set(m, control, true)?;
+        Ok(send_super(m, "UIControl", control, initializer, argument))
+    })
 }
 
-fn target(m: &mut Machine<'_>, pair: Id) -> Flow<Id> {
-    Storage::Zeroing.get(m, pair, TARGET)
+async fn state(m: &mut Machine<'_>, control: Id) -> Flow<u64> {
+    let is_enabled: bool = m.send_for(control, "isEnabled", ()).await?;
+    let is_highlighted: bool = m.send_for(control, "isHighlighted", ()).await?;
+    let is_selected: bool = m.send_for(control, "isSelected", ()).await?;
+    Ok(u64::from(is_highlighted) | u64::from(!is_enabled) << 1 | u64::from(is_selected) << 2)
 }
 
-fn add_target(m: &mut Machine<'_>, owner: Id, pairs: Field, wanted: Id, action: Sel, events: Word) -> Flow<Word> {
-    for pair in list(m, owner, pairs)? {
-        if target(m, pair)? == wanted && ACTION.get(m, pair)? == action {
+async fn add_target(
+    m: &mut Machine<'_>,
+    owner: Id,
+    pairs: Field<Id>,
+    target: Id,
+    action: Sel,
+    events: u64,
+) -> Flow<()> {
+    for pair in list(m, owner, pairs).await? {
+        if TARGET.get(m, pair).await? == target && ACTION.get(m, pair)? == action {
             return EVENTS.set(m, pair, EVENTS.get(m, pair)? | events);
         }
     }
-    let pair = instantiate(m, PAIR, &[])?;
-    Storage::Zeroing.set(m, pair, TARGET, wanted)?;
+    let pair = instantiate(m, PAIR)?;
+    TARGET.set(m, pair, target).await?;
     ACTION.set(m, pair, action)?;
     EVENTS.set(m, pair, events)?;
-    rearrange(m, owner, pairs, pair, Some(usize::MAX))?;
-    release(m, pair)
+    rearrange(m, owner, pairs, pair, Some(usize::MAX)).await?;
+    m.release(pair).await
 }
 
 /// A nil target, or a NULL action, matches any.
-fn remove_target(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    for pair in list(m, a[0], PAIRS)? {
-        if [NIL, target(m, pair)?].contains(&a[2]) && [0, ACTION.get(m, pair)?].contains(&a[3]) {
-            match EVENTS.get(m, pair)? & !a[4] {
-                0 => rearrange(m, a[0], PAIRS, pair, None)?,
+async fn remove_target(m: &mut Machine<'_>, control: Id, target: Id, action: Sel, events: u64) -> Flow<()> {
+    for pair in list(m, control, PAIRS).await? {
+        if [NIL, TARGET.get(m, pair).await?].contains(&target) && [Sel::NULL, ACTION.get(m, pair)?].contains(&action) {
+            match EVENTS.get(m, pair)? & !events {
+                0 => rearrange(m, control, PAIRS, pair, None).await?,
                 remaining => EVENTS.set(m, pair, remaining)?,
-            };
+            }
         }
     }
-    Ok(0)
+    Ok(())
 }
 
-fn send_actions(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    // An action may remove targets.
-    let pairs = PAIRS.get(m, a[0])?;
-    m.rt.retain(m, pairs)?;
-    for pair in list(m, a[0], PAIRS)? {
-        if EVENTS.get(m, pair)? & a[2] != 0 {
-            let arguments = [ACTION.get(m, pair)?, target(m, pair)?, NIL];
-            m.send(a[0], "sendAction:to:forEvent:", &arguments)?;
+async fn all_targets(m: &mut Machine<'_>, control: Id) -> Flow<Id> {
+    let mut targets = Vec::new();
+    for pair in list(m, control, PAIRS).await? {
+        let target = TARGET.get(m, pair).await?;
+        if !target.is_nil() {
+            targets.push(target);
         }
     }
-    release(m, pairs)
+    set::new(m, &targets).await
 }
 
-fn set_for_state(m: &mut Machine<'_>, a: &Arguments<'_>, table: Field) -> Flow<Word> {
-    let (table, state) = (table.get_or_new(m, a[0], "NSMutableDictionary")?, number::unsigned(m, a[3])?);
-    m.send(table, "setObject:forKeyedSubscript:", &[a[2], state])
+async fn send_actions(m: &mut Machine<'_>, control: Id, events: u64) -> Flow<()> {
+    // The pairs are kept alive meanwhile, since an action may remove targets.
+    let pairs = PAIRS.get(m, control)?;
+    m.retain(pairs).await?;
+    for pair in list(m, control, PAIRS).await? {
+        if EVENTS.get(m, pair)? & events != 0 {
+            let (action, target) = (ACTION.get(m, pair)?, TARGET.get(m, pair).await?);
+            m.send_for::<()>(control, "sendAction:to:forEvent:", (action, target, NIL)).await?;
+        }
+    }
+    m.release(pairs).await
+}
+
+fn send_action(m: &mut Machine<'_>, control: Id, action: Sel, target: Id, event: Id) -> Reply<()> {
+    Reply::attempt(|| {
+        let application = application::shared(m)?;
+        Ok(m.send_for(application, "sendAction:to:from:forEvent:", (action, target, control, event)))
+    })
+}
+
+async fn set_for_state(m: &mut Machine<'_>, button: Id, table: Field<Id>, value: Id, state: u64) -> Flow<()> {
+    let table = table.get_or_new(m, button, "NSMutableDictionary").await?;
+    let key = number::unsigned(m, state).await?;
+    m.send_for(table, "setObject:forKeyedSubscript:", (value, key)).await
 }
 
 /// A state with no value of its own takes the normal state's.
-fn for_state(m: &mut Machine<'_>, button: Id, table: Field, state: Word) -> Flow<Id> {
-    let key = number::unsigned(m, state)?;
-    match m.send(table.get(m, button)?, "objectForKey:", &[key])? {
-        NIL if state != 0 => for_state(m, button, table, 0),
+async fn for_state(m: &mut Machine<'_>, button: Id, table: Field<Id>, state: u64) -> Flow<Id> {
+    match own_value_for_state(m, button, table, state).await? {
+        NIL if state != NORMAL_STATE => own_value_for_state(m, button, table, NORMAL_STATE).await,
         value => Ok(value),
     }
+}
+
+async fn own_value_for_state(m: &mut Machine<'_>, button: Id, table: Field<Id>, state: u64) -> Flow<Id> {
+    let key = number::unsigned(m, state).await?;
+    m.send(table.get(m, button)?, "objectForKey:", key).await
 }

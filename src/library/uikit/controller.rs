@@ -1,22 +1,22 @@
 //! UIViewController: a view that loads on first use, and the life-cycle methods that people override and swizzle.
 
-use super::property::{Storage, stage_class};
+use super::property::{WeakField, stage_class};
 use super::view::{CONTROLLER, list, rearrange};
-use crate::interp::Machine;
 use crate::library::entry::Module;
 use crate::library::foundation::array;
-use crate::library::support::{Field, nothing, send_super};
-use crate::runtime::{Flow, Id, NIL, Word};
+use crate::library::support::{Field, field, nothing, send_super};
+use crate::runtime::{Flow, Id, NIL};
+use crate::vm::{Machine, Reply};
 
 const CLASS: &str = "UIViewController";
-const VIEW: Field = Field(CLASS, "_view");
-pub const CHILDREN: Field = Field(CLASS, "_childViewControllers");
-const PARENT: Field = Field(CLASS, "_parentViewController");
+const VIEW: Field<Id> = field!(CLASS, "_view");
+pub const CHILDREN: Field<Id> = field!(CLASS, "_childViewControllers");
+const PARENT: WeakField = WeakField(field!(CLASS, "_parentViewController"));
 /// While a transition is under way: `APPEARING` or `DISAPPEARING`, with `ANIMATED` if it is.
-const TRANSITION: Field = Field(CLASS, "_transition");
-const APPEARING: Word = 2;
-const DISAPPEARING: Word = 4;
-const ANIMATED: Word = 1;
+const TRANSITION: Field<u64> = field!(CLASS, "_transition");
+const APPEARING: u64 = 2;
+const DISAPPEARING: u64 = 4;
+const ANIMATED: u64 = 1;
 
 pub const MODULE: Module = Module {
     title: "UIKit controllers",
@@ -26,65 +26,58 @@ pub const MODULE: Module = Module {
          `endAppearanceTransition` call the appearance methods; or call them yourself.",
         ivars: [
             Strong "UIView *" "_view", Strong "NSArray *" "_childViewControllers",
-            Zeroing "UIViewController *" "_parentViewController", Number "NSUInteger" "_transition",
+            Zeroing "UIViewController *" "_parentViewController", Integer "NSUInteger" "_transition",
             Strong "UIViewController *" "_presentedViewController",
             Zeroing "UIViewController *" "_presentingViewController",
         ],
         properties: [Copied "NSString *" "title" "setTitle"],
         methods: [
-            method("- (instancetype)init", |m, a| m.send(a[0], "initWithNibName:bundle:", &[NIL, NIL])),
-            method("- (instancetype)initWithNibName:(NSString *)name bundle:(NSBundle *)bundle", |m, a| {
-                send_super(m, CLASS, a[0], "init", &[])
+            method!("- (instancetype)init", |m, this: Id| m.send(this, "initWithNibName:bundle:", (NIL, NIL))),
+            method!("- (instancetype)initWithNibName:(NSString *)name bundle:(NSBundle *)bundle", init),
+            method!("- (instancetype)initWithCoder:(NSCoder *)coder", init),
+            method!("- (UIView *)view", async |m, this: Id| {
+                m.send_for::<()>(this, "loadViewIfNeeded", ()).await?;
+                VIEW.get(m, this)
             }),
-            method("- (instancetype)initWithCoder:(NSCoder *)coder", |m, a| {
-                send_super(m, CLASS, a[0], "init", &[])
-            }),
-            method("- (UIView *)view", |m, a| {
-                m.send(a[0], "loadViewIfNeeded", &[]).and_then(|_| VIEW.get(m, a[0]))
-            }),
-            method("- (void)setView:(UIView *)view", |m, a| {
-                if a[2] != NIL {
-                    Storage::Zeroing.set(m, a[2], CONTROLLER, a[0])?;
+            method!("- (void)setView:(UIView *)view", async |m, this: Id, view: Id| {
+                if !view.is_nil() {
+                    CONTROLLER.set(m, view, this).await?;
                 }
-                VIEW.set_retained(m, a[0], a[2])
+                VIEW.set_retained(m, this, view).await
             }),
-            method("- (UIView *)viewIfLoaded", |m, a| VIEW.get(m, a[0])),
-            method("- (BOOL)isViewLoaded", |m, a| Ok((VIEW.get(m, a[0])? != NIL).into())),
-            method("- (void)loadViewIfNeeded", |m, a| match VIEW.get(m, a[0])? {
-                NIL => m.send(a[0], "loadView", &[]).and_then(|_| m.send(a[0], "viewDidLoad", &[])),
-                _ => Ok(0),
+            method!("- (UIView *)viewIfLoaded", |m, this: Id| VIEW.get(m, this)),
+            method!("- (BOOL)isViewLoaded", |m, this: Id| Ok(!VIEW.get(m, this)?.is_nil())),
+            method!("- (void)loadViewIfNeeded", load_view_if_needed),
+            method!("- (void)loadView", async |m, this: Id| {
+                let view = VIEW.get_or_new(m, this, "UIView").await?;
+                m.send_for::<()>(this, "setView:", view).await
             }),
-            method("- (void)loadView", |m, a| {
-                let view = VIEW.get_or_new(m, a[0], "UIView")?;
-                m.send(a[0], "setView:", &[view])
+            method!("- (void)viewDidLoad", nothing),
+            method!("- (void)viewWillAppear:(BOOL)animated", nothing),
+            method!("- (void)viewDidAppear:(BOOL)animated", nothing),
+            method!("- (void)viewWillDisappear:(BOOL)animated", nothing),
+            method!("- (void)viewDidDisappear:(BOOL)animated", nothing),
+            method!("- (void)viewWillLayoutSubviews", nothing),
+            method!("- (void)viewDidLayoutSubviews", nothing),
+            method!("- (void)didReceiveMemoryWarning", nothing),
+            method!("- (void)beginAppearanceTransition:(BOOL)isAppearing animated:(BOOL)animated", begin_transition),
+            method!("- (void)endAppearanceTransition", end_transition),
+            method!("- (UIResponder *)nextResponder", |m, this: Id| {
+                Reply::attempt(|| Ok(m.send(VIEW.get(m, this)?, "superview", ())))
             }),
-            method("- (void)viewDidLoad", nothing),
-            method("- (void)viewWillAppear:(BOOL)animated", nothing),
-            method("- (void)viewDidAppear:(BOOL)animated", nothing),
-            method("- (void)viewWillDisappear:(BOOL)animated", nothing),
-            method("- (void)viewDidDisappear:(BOOL)animated", nothing),
-            method("- (void)viewWillLayoutSubviews", nothing),
-            method("- (void)viewDidLayoutSubviews", nothing),
-            method("- (void)didReceiveMemoryWarning", nothing),
-            method("- (void)beginAppearanceTransition:(BOOL)isAppearing animated:(BOOL)animated", |m, a| {
-                m.send(a[0], "loadViewIfNeeded", &[])?;
-                TRANSITION.set(m, a[0], if a.flag(2) { APPEARING } else { DISAPPEARING } | Word::from(a.flag(3)))?;
-                m.send(a[0], if a.flag(2) { "viewWillAppear:" } else { "viewWillDisappear:" }, &[a[3]])
+            method!("- (UIViewController *)parentViewController", async |m, this: Id| PARENT.get(m, this).await),
+            method!("- (NSArray<UIViewController *> *)childViewControllers", async |m, this: Id| {
+                let children = list(m, this, CHILDREN).await?;
+                array::new(m, &children).await
             }),
-            method("- (void)endAppearanceTransition", |m, a| end_transition(m, a[0])),
-            method("- (UIResponder *)nextResponder", |m, a| m.send(VIEW.get(m, a[0])?, "superview", &[])),
-            method("- (UIViewController *)parentViewController", |m, a| Storage::Zeroing.get(m, a[0], PARENT)),
-            method("- (NSArray<UIViewController *> *)childViewControllers", |m, a| {
-                list(m, a[0], CHILDREN).and_then(|children| array::new(m, &children))
+            method!("- (void)addChildViewController:(UIViewController *)child", async |m, this: Id, child: Id| {
+                m.send_for::<()>(child, "willMoveToParentViewController:", this).await?;
+                PARENT.set(m, child, this).await?;
+                rearrange(m, this, CHILDREN, child, Some(usize::MAX)).await
             }),
-            method("- (void)addChildViewController:(UIViewController *)child", |m, a| {
-                m.send(a[2], "willMoveToParentViewController:", &[a[0]])?;
-                Storage::Zeroing.set(m, a[2], PARENT, a[0])?;
-                rearrange(m, a[0], CHILDREN, a[2], Some(usize::MAX))
-            }),
-            method("- (void)removeFromParentViewController", |m, a| leave_parent(m, a[0])),
-            method("- (void)willMoveToParentViewController:(UIViewController *)parent", nothing),
-            method("- (void)didMoveToParentViewController:(UIViewController *)parent", nothing),
+            method!("- (void)removeFromParentViewController", leave_parent),
+            method!("- (void)willMoveToParentViewController:(UIViewController *)parent", nothing),
+            method!("- (void)didMoveToParentViewController:(UIViewController *)parent", nothing),
         ],
     )
     .with_example(
@@ -94,28 +87,48 @@ pub const MODULE: Module = Module {
     )],
 };
 
+fn init(m: &mut Machine<'_>, controller: Id) -> Reply<Id> {
+    send_super(m, CLASS, controller, "init", ())
+}
+
+async fn load_view_if_needed(m: &mut Machine<'_>, controller: Id) -> Flow<()> {
+    if !VIEW.get(m, controller)?.is_nil() {
+        return Ok(());
+    }
+    m.send_for::<()>(controller, "loadView", ()).await?;
+    m.send_for(controller, "viewDidLoad", ()).await
+}
+
 /// Both halves of an appearance, or of a disappearance.
-pub fn transition(m: &mut Machine<'_>, controller: Id, is_appearing: bool, animated: Word) -> Flow<Word> {
-    m.send(controller, "beginAppearanceTransition:animated:", &[is_appearing.into(), animated])?;
-    m.send(controller, "endAppearanceTransition", &[])
+pub async fn transition(m: &mut Machine<'_>, controller: Id, is_appearing: bool, animated: bool) -> Flow<()> {
+    m.send_for::<()>(controller, "beginAppearanceTransition:animated:", (is_appearing, animated)).await?;
+    m.send_for(controller, "endAppearanceTransition", ()).await
 }
 
-fn end_transition(m: &mut Machine<'_>, controller: Id) -> Flow<Word> {
-    let transition = TRANSITION.get(m, controller)?;
-    TRANSITION.set(m, controller, 0)?;
-    match transition & !ANIMATED {
-        APPEARING => m.send(controller, "viewDidAppear:", &[transition & ANIMATED]),
-        DISAPPEARING => m.send(controller, "viewDidDisappear:", &[transition & ANIMATED]),
-        _ => Ok(0),
-    }
+async fn begin_transition(m: &mut Machine<'_>, controller: Id, is_appearing: bool, animated: bool) -> Flow<()> {
+    m.send_for::<()>(controller, "loadViewIfNeeded", ()).await?;
+    let (direction, selector) =
+        if is_appearing { (APPEARING, "viewWillAppear:") } else { (DISAPPEARING, "viewWillDisappear:") };
+    TRANSITION.set(m, controller, if animated { direction | ANIMATED } else { direction })?;
+    m.send_for(controller, selector, animated).await
 }
 
-fn leave_parent(m: &mut Machine<'_>, child: Id) -> Flow<Word> {
-    let parent = Storage::Zeroing.get(m, child, PARENT)?;
-    if parent == NIL {
-        return Ok(0);
+async fn end_transition(m: &mut Machine<'_>, controller: Id) -> Flow<()> {
+    let transition = TRANSITION.replace(m, controller, 0)?;
+    let selector = match transition & !ANIMATED {
+        APPEARING => "viewDidAppear:",
+        DISAPPEARING => "viewDidDisappear:",
+        _ => return Ok(()),
+    };
+    m.send_for(controller, selector, transition & ANIMATED != 0).await
+}
+
+async fn leave_parent(m: &mut Machine<'_>, child: Id) -> Flow<()> {
+    let parent = PARENT.get(m, child).await?;
+    if parent.is_nil() {
+        return Ok(());
     }
-    Storage::Zeroing.set(m, child, PARENT, NIL)?;
-    m.send(child, "didMoveToParentViewController:", &[NIL])?;
-    rearrange(m, parent, CHILDREN, child, None)
+    PARENT.set(m, child, NIL).await?;
+    m.send_for::<()>(child, "didMoveToParentViewController:", NIL).await?;
+    rearrange(m, parent, CHILDREN, child, None).await
 }

@@ -1,16 +1,16 @@
 //! Going to another screen and back, which is how leak examples make a controller and let it go. Each move is instant.
 
 use super::controller::{CHILDREN, transition};
-use super::property::Storage;
+use super::property::WeakField;
 use super::view::list;
-use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, method};
 use crate::library::foundation::exception::{INVALID_ARGUMENT, raise};
-use crate::library::support::{Field, autorelease, is_kind_of, retain};
-use crate::runtime::{Flow, Id, NIL, Word};
+use crate::library::support::{Field, field, is_kind_of};
+use crate::runtime::{Flow, Id, NIL};
+use crate::vm::{Machine, Reply};
 
-const PRESENTED: Field = Field("UIViewController", "_presentedViewController");
-const PRESENTING: Field = Field("UIViewController", "_presentingViewController");
+const PRESENTED: Field<Id> = field!("UIViewController", "_presentedViewController");
+const PRESENTING: WeakField = WeakField(field!("UIViewController", "_presentingViewController"));
 
 pub const MODULE: Module = Module {
     title: "UIKit navigation",
@@ -19,17 +19,17 @@ pub const MODULE: Module = Module {
             "@interface UIViewController (Navigation)",
             "A controller retains the one that it presents, as a sheet: its own view stays.",
             &[
-                method("- (UINavigationController *)navigationController", |m, a| navigation_controller(m, a[0])),
-                method("- (UIViewController *)presentedViewController", |m, a| PRESENTED.get(m, a[0])),
-                method("- (UIViewController *)presentingViewController", |m, a| {
-                    Storage::Zeroing.get(m, a[0], PRESENTING)
+                method!("- (UINavigationController *)navigationController", navigation_controller),
+                method!("- (UIViewController *)presentedViewController", |m, this: Id| PRESENTED.get(m, this)),
+                method!("- (UIViewController *)presentingViewController", async |m, this: Id| {
+                    PRESENTING.get(m, this).await
                 }),
-                method(
+                method!(
                     "- (void)presentViewController:(UIViewController *)controller animated:(BOOL)animated \
                      completion:(void (^)(void))completion",
                     present,
                 ),
-                method(
+                method!(
                     "- (void)dismissViewControllerAnimated:(BOOL)animated completion:(void (^)(void))completion",
                     dismiss,
                 ),
@@ -39,101 +39,120 @@ pub const MODULE: Module = Module {
             "@interface UINavigationController : UIViewController",
             "A stack of child controllers. The top one appears and disappears with it.",
             &[
-                method("- (instancetype)initWithRootViewController:(UIViewController *)root", |m, a| {
-                    let navigation = m.send(a[0], "init", &[])?;
-                    m.send(navigation, "addChildViewController:", &[a[2]])?;
-                    m.send(a[2], "didMoveToParentViewController:", &[navigation]).map(|_| navigation)
+                method!("- (instancetype)initWithRootViewController:(UIViewController *)root", init_with_root),
+                method!("- (NSArray<UIViewController *> *)viewControllers", |m, this: Id| {
+                    m.send(this, "childViewControllers", ())
                 }),
-                method("- (NSArray<UIViewController *> *)viewControllers", |m, a| {
-                    m.send(a[0], "childViewControllers", &[])
+                method!("- (UIViewController *)topViewController", top_controller),
+                method!("- (void)pushViewController:(UIViewController *)controller animated:(BOOL)animated", push),
+                method!("- (UIViewController *)popViewControllerAnimated:(BOOL)animated", pop),
+                method!("- (void)viewDidAppear:(BOOL)animated", async |m, this: Id, animated: bool| {
+                    transition_top(m, this, true, animated).await
                 }),
-                method("- (UIViewController *)topViewController", |m, a| Ok(stack(m, a[0])?.pop().unwrap_or(NIL))),
-                method("- (void)pushViewController:(UIViewController *)controller animated:(BOOL)animated", |m, a| {
-                    if a[2] == NIL {
-                        return Ok(0);
-                    }
-                    let old = stack(m, a[0])?.pop().unwrap_or(NIL);
-                    m.send(a[0], "addChildViewController:", &[a[2]])?;
-                    exchange(m, old, a[2], a[3])?;
-                    m.send(a[2], "didMoveToParentViewController:", &[a[0]])
+                method!("- (void)viewDidDisappear:(BOOL)animated", async |m, this: Id, animated: bool| {
+                    transition_top(m, this, false, animated).await
                 }),
-                method("- (UIViewController *)popViewControllerAnimated:(BOOL)animated", pop),
-                method("- (void)viewDidAppear:(BOOL)animated", |m, a| pass_on(m, a, true)),
-                method("- (void)viewDidDisappear:(BOOL)animated", |m, a| pass_on(m, a, false)),
             ],
         ),
     ],
 };
 
-fn navigation_controller(m: &mut Machine<'_>, mut controller: Id) -> Flow<Id> {
+async fn navigation_controller(m: &mut Machine<'_>, mut controller: Id) -> Flow<Id> {
     loop {
         m.check_interrupt()?;
-        controller = m.send(controller, "parentViewController", &[])?;
-        if controller == NIL || is_kind_of(m, controller, "UINavigationController")? {
+        controller = m.send(controller, "parentViewController", ()).await?;
+        if controller.is_nil() || is_kind_of(m, controller, "UINavigationController")? {
             return Ok(controller);
         }
     }
 }
 
-fn stack(m: &mut Machine<'_>, navigation: Id) -> Flow<Vec<Id>> {
-    list(m, navigation, CHILDREN)
+async fn init_with_root(m: &mut Machine<'_>, this: Id, root: Id) -> Flow<Id> {
+    let navigation = m.send(this, "init", ()).await?;
+    m.send_for::<()>(navigation, "addChildViewController:", root).await?;
+    m.send_for::<()>(root, "didMoveToParentViewController:", navigation).await?;
+    Ok(navigation)
 }
 
-fn pass_on(m: &mut Machine<'_>, a: &Arguments<'_>, is_appearing: bool) -> Flow<Word> {
-    let top = stack(m, a[0])?.pop().unwrap_or(NIL);
-    transition(m, top, is_appearing, a[2])
+async fn top_controller(m: &mut Machine<'_>, navigation: Id) -> Flow<Id> {
+    Ok(list(m, navigation, CHILDREN).await?.pop().unwrap_or(NIL))
+}
+
+async fn transition_top(m: &mut Machine<'_>, navigation: Id, is_appearing: bool, animated: bool) -> Flow<()> {
+    let top = top_controller(m, navigation).await?;
+    transition(m, top, is_appearing, animated).await
 }
 
 /// In UIKit's order: the new view loads, both are warned, and then both are told.
-fn exchange(m: &mut Machine<'_>, old: Id, new: Id, animated: Word) -> Flow<Word> {
-    m.send(new, "loadViewIfNeeded", &[])?;
-    m.send(old, "beginAppearanceTransition:animated:", &[0, animated])?;
-    m.send(new, "beginAppearanceTransition:animated:", &[1, animated])?;
-    m.send(old, "endAppearanceTransition", &[])?;
-    m.send(new, "endAppearanceTransition", &[])
+async fn exchange(m: &mut Machine<'_>, old: Id, new: Id, animated: bool) -> Flow<()> {
+    m.send_for::<()>(new, "loadViewIfNeeded", ()).await?;
+    m.send_for::<()>(old, "beginAppearanceTransition:animated:", (false, animated)).await?;
+    m.send_for::<()>(new, "beginAppearanceTransition:animated:", (true, animated)).await?;
+    m.send_for::<()>(old, "endAppearanceTransition", ()).await?;
+    m.send_for(new, "endAppearanceTransition", ()).await
+}
+
+async fn push(m: &mut Machine<'_>, navigation: Id, controller: Id, animated: bool) -> Flow<()> {
+    if controller.is_nil() {
+        return Ok(());
+    }
+    let old = top_controller(m, navigation).await?;
+    m.send_for::<()>(navigation, "addChildViewController:", controller).await?;
+    exchange(m, old, controller, animated).await?;
+    m.send_for(controller, "didMoveToParentViewController:", navigation).await
 }
 
 /// The root stays. The popped controller lasts as long as the pool.
-fn pop(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Id> {
-    let [.., under, top] = stack(m, a[0])?[..] else { return Ok(NIL) };
-    retain(m, top).and_then(|top| autorelease(m, top))?;
-    m.send(top, "willMoveToParentViewController:", &[NIL])?;
-    exchange(m, top, under, a[2])?;
-    m.send(top, "removeFromParentViewController", &[]).map(|_| top)
+async fn pop(m: &mut Machine<'_>, navigation: Id, animated: bool) -> Flow<Id> {
+    let [.., under, top] = list(m, navigation, CHILDREN).await?[..] else { return Ok(NIL) };
+    keep_until_pool_drains(m, top).await?;
+    m.send_for::<()>(top, "willMoveToParentViewController:", NIL).await?;
+    exchange(m, top, under, animated).await?;
+    m.send_for::<()>(top, "removeFromParentViewController", ()).await?;
+    Ok(top)
 }
 
-fn complete(m: &mut Machine<'_>, completion: Id) -> Flow<Word> {
-    if completion == NIL { Ok(0) } else { m.call_block(completion, &[]) }
+async fn keep_until_pool_drains(m: &mut Machine<'_>, controller: Id) -> Flow<()> {
+    let retained = m.retain(controller).await?;
+    m.autorelease(retained).await.map(drop)
 }
 
-fn present(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    if a[2] == NIL {
+fn complete(m: &mut Machine<'_>, completion: Id) -> Reply<()> {
+    if completion.is_nil() { Reply::ready(()) } else { m.call_block(completion, ()) }
+}
+
+async fn present(m: &mut Machine<'_>, presenter: Id, controller: Id, animated: bool, completion: Id) -> Flow<()> {
+    if controller.is_nil() {
         return raise(m, INVALID_ARGUMENT, "Application tried to present a nil modal view controller");
     }
-    if PRESENTED.get(m, a[0])? != NIL {
+    if !PRESENTED.get(m, presenter)?.is_nil() {
         m.note("this controller is already presenting another, so UIKit ignores the second");
-        return Ok(0);
+        return Ok(());
     }
-    PRESENTED.set_retained(m, a[0], a[2])?;
-    Storage::Zeroing.set(m, a[2], PRESENTING, a[0])?;
-    transition(m, a[2], true, a[3])?;
-    complete(m, a[4])
+    PRESENTED.set_retained(m, presenter, controller).await?;
+    PRESENTING.set(m, controller, presenter).await?;
+    transition(m, controller, true, animated).await?;
+    complete(m, completion).await
+}
+
+fn presented_by(m: &Machine<'_>, presenter: Id) -> Flow<Id> {
+    if presenter.is_nil() { Ok(NIL) } else { PRESENTED.get(m, presenter) }
 }
 
 /// Dismisses what the receiver presents, or else the receiver or the container that it is in.
-fn dismiss(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let mut presenter = a[0];
-    let mut inside = a[0];
-    while inside != NIL && (presenter == NIL || PRESENTED.get(m, presenter)? == NIL) {
+async fn dismiss(m: &mut Machine<'_>, this: Id, animated: bool, completion: Id) -> Flow<()> {
+    let (mut presenter, mut inside) = (this, this);
+    while !inside.is_nil() && presented_by(m, presenter)?.is_nil() {
         m.check_interrupt()?;
-        presenter = Storage::Zeroing.get(m, inside, PRESENTING)?;
-        inside = m.send(inside, "parentViewController", &[])?;
+        presenter = PRESENTING.get(m, inside).await?;
+        inside = m.send(inside, "parentViewController", ()).await?;
     }
-    if let presented @ 1.. = if presenter == NIL { NIL } else { PRESENTED.get(m, presenter)? } {
-        retain(m, presented).and_then(|presented| autorelease(m, presented))?;
-        transition(m, presented, false, a[2])?;
-        Storage::Zeroing.set(m, presented, PRESENTING, NIL)?;
-        PRESENTED.adopt(m, presenter, NIL)?;
+    let presented = presented_by(m, presenter)?;
+    if !presented.is_nil() {
+        keep_until_pool_drains(m, presented).await?;
+        transition(m, presented, false, animated).await?;
+        PRESENTING.set(m, presented, NIL).await?;
+        PRESENTED.adopt(m, presenter, NIL).await?;
     }
-    complete(m, a[3])
+    complete(m, completion).await
 }

@@ -1,64 +1,78 @@
 //! `@synthesize` for the stage's classes, which are mostly properties.
 
-use crate::interp::Machine;
-pub use crate::library::support::Field;
-use crate::library::support::{Weak, send_super};
-use crate::runtime::{Flow, Id, NIL, Word};
+use crate::library::support::{Field, Weak, send_super};
+use crate::runtime::{Address, Flow, Id, NIL};
+use crate::vm::{Machine, Reply};
 
+/// A `__weak` ivar.
 #[derive(Clone, Copy)]
-pub enum Storage {
-    Strong,
-    Copied,
-    Zeroing,
-    /// An 8-byte number.
-    Number,
-    Flag,
-    Rect,
-    /// A CGPoint or a CGSize.
-    Pair,
-}
+pub struct WeakField(pub Field<Id>);
 
-impl Storage {
-    fn size(self) -> u64 {
-        match self {
-            Self::Flag => 1,
-            Self::Pair => 16,
-            Self::Rect => 32,
-            _ => 8,
-        }
+impl WeakField {
+    pub async fn get(self, m: &mut Machine<'_>, object: Id) -> Flow<Id> {
+        Weak(self.0.address(m, object)?).peek(m).await
     }
 
-    pub fn get(self, m: &mut Machine<'_>, object: Id, field: Field) -> Flow<Word> {
-        let address = field.address(m, object)?;
-        match self {
-            Self::Zeroing => Weak(address).peek(m),
-            Self::Rect | Self::Pair => Ok(address),
-            _ => m.rt.memory.load(address, self.size()),
-        }
-    }
-
-    pub fn set(self, m: &mut Machine<'_>, object: Id, field: Field, value: Word) -> Flow<Word> {
-        let address = field.address(m, object)?;
-        match self {
-            Self::Strong => field.set_retained(m, object, value),
-            Self::Copied => field.set_copied(m, object, value),
-            Self::Zeroing => Weak(address).store(m, value),
-            Self::Rect | Self::Pair => m.rt.memory.copy(address, value, self.size()).map(|()| 0),
-            Self::Number | Self::Flag => m.rt.memory.store(address, self.size(), value).map(|()| 0),
-        }
+    pub fn set(self, m: &mut Machine<'_>, object: Id, value: Id) -> Reply<()> {
+        Reply::attempt(|| Ok(Weak(self.0.address(m, object)?).store(m, value)))
     }
 }
 
-pub fn dealloc(m: &mut Machine<'_>, class: &'static str, object: Id, ivars: &[(Storage, &'static str)]) -> Flow<Word> {
-    for &(storage, name) in ivars {
-        if matches!(storage, Storage::Strong | Storage::Copied | Storage::Zeroing) {
-            storage.set(m, object, Field(class, name), NIL)?;
-        }
+/// A `BOOL` ivar, which is one byte wide.
+#[derive(Clone, Copy)]
+pub struct FlagField(pub Field<bool>);
+
+impl FlagField {
+    pub fn get(self, m: &Machine<'_>, object: Id) -> Flow<bool> {
+        Ok(m.rt.memory.load(self.0.address(m, object)?, 1)? != 0)
     }
-    send_super(m, class, object, "dealloc", &[])
+
+    pub fn set(self, m: &Machine<'_>, object: Id, value: bool) -> Flow<()> {
+        m.rt.memory.store(self.0.address(m, object)?, 1, value.into())
+    }
 }
 
-/// How a [`Storage`] is written: before an ivar, and among a property's attributes.
+/// An ivar that is a struct of `N` CGFloats.
+#[derive(Clone, Copy)]
+pub struct StructField<const N: usize>(pub Field<f64>);
+
+impl<const N: usize> StructField<N> {
+    pub fn address(self, m: &Machine<'_>, object: Id) -> Flow<Address> {
+        self.0.address(m, object)
+    }
+
+    pub fn copy_from(self, m: &Machine<'_>, object: Id, source: Address) -> Flow<()> {
+        m.rt.memory.copy(self.address(m, object)?, source, 8 * N as u64)
+    }
+}
+
+/// An ivar that refers to an object, with how it does so.
+#[derive(Clone, Copy)]
+pub enum Reference {
+    Strong(Field<Id>),
+    Copied(Field<Id>),
+    Zeroing(Field<Id>),
+}
+
+impl Reference {
+    pub async fn set(self, m: &mut Machine<'_>, object: Id, value: Id) -> Flow<()> {
+        match self {
+            Self::Strong(field) => field.set_retained(m, object, value).await,
+            Self::Copied(field) => field.set_copied(m, object, value).await,
+            Self::Zeroing(field) => WeakField(field).set(m, object, value).await,
+        }
+    }
+}
+
+/// The whole `-dealloc` of a stage class. An ivar that holds no object is `None`.
+pub async fn dealloc(m: &mut Machine<'_>, class: &'static str, object: Id, ivars: &[Option<Reference>]) -> Flow<()> {
+    for reference in ivars.iter().flatten() {
+        reference.set(m, object, NIL).await?;
+    }
+    send_super(m, class, object, "dealloc", ()).await
+}
+
+/// How a kind of storage is written: before an ivar, and among a property's attributes.
 #[rustfmt::skip]
 macro_rules! spelling {
     (ivar Zeroing) => { "__weak " };
@@ -71,9 +85,74 @@ macro_rules! spelling {
     (getter $name:literal $getter:literal) => { $getter };
 }
 
+/// The [`Reference`] for an ivar with this kind of storage, if it holds an object.
+#[rustfmt::skip]
+macro_rules! reference {
+    (Strong $field:expr) => { Some(property::Reference::Strong($field)) };
+    (Copied $field:expr) => { Some(property::Reference::Copied($field)) };
+    (Zeroing $field:expr) => { Some(property::Reference::Zeroing($field)) };
+    ($other:ident $field:expr) => { None };
+}
+
+/// The getter of a property with this kind of storage.
+#[rustfmt::skip]
+macro_rules! getter {
+    (Zeroing $declaration:expr, $field:expr) => {
+        method!($declaration, async |m, this: Id| property::WeakField($field).get(m, this).await)
+    };
+    (Flag $declaration:expr, $field:expr) => {
+        method!($declaration, |m, this: Id| property::FlagField($field).get(m, this))
+    };
+    (Pair $declaration:expr, $field:expr) => {
+        method!($declaration, |m, this: Id| property::StructField::<2>($field).address(m, this))
+    };
+    (Integer $declaration:expr, $field:expr) => {
+        method!($declaration, |m, this: Id| $crate::library::support::Field::<i64>::get($field, m, this))
+    };
+    (Float $declaration:expr, $field:expr) => {
+        method!($declaration, |m, this: Id| $crate::library::support::Field::<f64>::get($field, m, this))
+    };
+    ($owned:ident $declaration:expr, $field:expr) => {
+        method!($declaration, |m, this: Id| $crate::library::support::Field::<Id>::get($field, m, this))
+    };
+}
+
+/// The setter of a property with this kind of storage.
+#[rustfmt::skip]
+macro_rules! setter {
+    (Flag $declaration:expr, $field:expr) => {
+        method!($declaration, |m, this: Id, value: bool| property::FlagField($field).set(m, this, value))
+    };
+    (Pair $declaration:expr, $field:expr) => {
+        method!($declaration, |m, this: Id, value: $crate::runtime::Address| {
+            property::StructField::<2>($field).copy_from(m, this, value)
+        })
+    };
+    (Integer $declaration:expr, $field:expr) => {
+        method!($declaration, |m, this: Id, value: i64| $field.set(m, this, value))
+    };
+    (Float $declaration:expr, $field:expr) => {
+        method!($declaration, |m, this: Id, value: f64| $field.set(m, this, value))
+    };
+    ($reference:ident $declaration:expr, $field:expr) => {
+        method!($declaration, async |m, this: Id, value: Id| {
+            property::Reference::$reference($field).set(m, this, value).await
+        })
+    };
+}
+
+/// The ivar behind a property: its name with an underscore before it.
+macro_rules! backing_field {
+    ($class:literal, $property:literal) => {
+        $crate::library::support::field!($class, concat!("_", $property))
+    };
+}
+
 /// A class entry with ivars, properties and `-dealloc` written for it.
 ///
 /// An ivar is `STORAGE "type" "_name"`. A property is `STORAGE "type" "name" "setName"`, then any other getter.
+/// The storage is `Strong`, `Copied`, `Zeroing`, `Integer`, `Float`, `Flag`, `Pair` (a CGPoint or a CGSize) or, for an
+/// ivar only, `Rect`.
 macro_rules! stage_class {
     (
         $class:literal : $superclass:literal, $help:literal,
@@ -83,6 +162,7 @@ macro_rules! stage_class {
     ) => {{
         use $crate::library::entry::{class, method};
         use $crate::library::uikit::property::{self, spelling};
+        use $crate::runtime::Id;
         class(
             concat!(
                 "@interface ", $class, " : ", $superclass, " { ",
@@ -98,23 +178,25 @@ macro_rules! stage_class {
             &[
                 $($method,)*
                 $(
-                    method(concat!("- (", $type, ")", spelling!(getter $name $($getter)?)), |m, a| {
-                        property::Storage::$storage.get(m, a[0], property::Field($class, concat!("_", $name)))
-                    }),
-                    method(concat!("- (void)", $setter, ":(", $type, ")", $name), |m, a| {
-                        property::Storage::$storage.set(m, a[0], property::Field($class, concat!("_", $name)), a[2])
-                    }),
+                    property::getter!(
+                        $storage concat!("- (", $type, ")", spelling!(getter $name $($getter)?)),
+                        property::backing_field!($class, $name)
+                    ),
+                    property::setter!(
+                        $storage concat!("- (void)", $setter, ":(", $type, ")", $name),
+                        property::backing_field!($class, $name)
+                    ),
                 )*
-                method("- (void)dealloc", |m, a| {
+                method!("- (void)dealloc", async |m, this: Id| {
                     let ivars = [
-                        $((property::Storage::$ivar_storage, $ivar),)*
-                        $((property::Storage::$storage, concat!("_", $name)),)*
+                        $(property::reference!($ivar_storage $crate::library::support::field!($class, $ivar)),)*
+                        $(property::reference!($storage property::backing_field!($class, $name)),)*
                     ];
-                    property::dealloc(m, $class, a[0], &ivars)
+                    property::dealloc(m, $class, this, &ivars).await
                 }),
             ],
         )
     }};
 }
 
-pub(super) use {spelling, stage_class};
+pub(super) use {backing_field, getter, reference, setter, spelling, stage_class};

@@ -1,15 +1,17 @@
 //! Colors, fonts and images: values for pasted code to pass about.
 
-use crate::interp::Machine;
 use crate::library::entry::{Module, class, declare, method};
-use crate::library::support::{Field, create_autoreleased, field, is_kind_of, retained_self, set_fields};
-use crate::runtime::{Flow, Id, NIL, Word};
+use crate::library::support::{Field, create_autoreleased, field, is_kind_of, nil, retained_self};
+use crate::runtime::{Class, Flow, Id};
+use crate::vm::{Machine, Reply};
 
-const POINT_SIZE: Field = Field("UIFont", "_pointSize");
+const COMPONENTS: [Field<f64>; 4] =
+    [field!("UIColor", "_red"), field!("UIColor", "_green"), field!("UIColor", "_blue"), field!("UIColor", "_alpha")];
+const POINT_SIZE: Field<f64> = field!("UIFont", "_pointSize");
 
 macro_rules! named_color {
     ($name:literal, $red:expr, $green:expr, $blue:expr, $alpha:expr) => {
-        method(concat!("+ (UIColor *)", $name), |m, _| color(m, &[$red, $green, $blue, $alpha].map(f64::to_bits)))
+        method!(concat!("+ (UIColor *)", $name), |m| color(m, [$red, $green, $blue, $alpha]))
     };
 }
 
@@ -26,14 +28,17 @@ pub const MODULE: Module = Module {
              _alpha; }",
             "Four components.",
             &[
-                method(
+                method!(
                     "+ (UIColor *)colorWithRed:(CGFloat)red green:(CGFloat)green blue:(CGFloat)blue \
                      alpha:(CGFloat)alpha",
-                    |m, a| color(m, &[a[2], a[3], a[4], a[5]]),
+                    |m, _class: Class, red: f64, green: f64, blue: f64, alpha: f64| {
+                        color(m, [red, green, blue, alpha])
+                    },
                 ),
-                method("+ (UIColor *)colorWithWhite:(CGFloat)white alpha:(CGFloat)alpha", |m, a| {
-                    color(m, &[a[2], a[2], a[2], a[3]])
-                }),
+                method!(
+                    "+ (UIColor *)colorWithWhite:(CGFloat)white alpha:(CGFloat)alpha",
+                    |m, _class: Class, white: f64, alpha: f64| color(m, [white, white, white, alpha]),
+                ),
                 named_color!("clearColor", 0.0, 0.0, 0.0, 0.0),
                 named_color!("blackColor", 0.0, 0.0, 0.0, 1.0),
                 named_color!("darkGrayColor", 1.0 / 3.0, 1.0 / 3.0, 1.0 / 3.0, 1.0),
@@ -48,43 +53,53 @@ pub const MODULE: Module = Module {
                 named_color!("orangeColor", 1.0, 0.5, 0.0, 1.0),
                 named_color!("purpleColor", 0.5, 0.0, 0.5, 1.0),
                 named_color!("brownColor", 0.6, 0.4, 0.2, 1.0),
-                method("- (BOOL)isEqual:(id)object", |m, a| {
-                    Ok((is_kind_of(m, a[2], "UIColor")? && components(m, a[0])? == components(m, a[2])?).into())
+                method!("- (BOOL)isEqual:(id)object", |m, this: Id, object: Id| {
+                    Ok(is_kind_of(m, object, "UIColor")? && component_bits(m, this)? == component_bits(m, object)?)
                 }),
-                method("- (NSUInteger)hash", |m, a| {
-                    Ok(components(m, a[0])?.iter().fold(0, |hash, part| hash.rotate_left(13) ^ part))
+                method!("- (NSUInteger)hash", |m, this: Id| {
+                    Ok(component_bits(m, this)?.iter().fold(0_u64, |hash, part| hash.rotate_left(13) ^ part))
                 }),
-                method("- (id)copyWithZone:(NSZone *)zone", retained_self),
+                method!("- (id)copyWithZone:(NSZone *)zone", retained_self),
             ],
         ),
         class(
             "@interface UIFont : NSObject { CGFloat _pointSize; }",
             "A size.",
             &[
-                method("+ (UIFont *)systemFontOfSize:(CGFloat)size", |m, a| font(m, a[2])),
-                method("+ (UIFont *)boldSystemFontOfSize:(CGFloat)size", |m, a| font(m, a[2])),
-                method("+ (UIFont *)fontWithName:(NSString *)name size:(CGFloat)size", |m, a| font(m, a[3])),
-                method("- (CGFloat)pointSize", |m, a| POINT_SIZE.get(m, a[0])),
+                method!("+ (UIFont *)systemFontOfSize:(CGFloat)size", |m, _class: Class, size: f64| font(m, size)),
+                method!("+ (UIFont *)boldSystemFontOfSize:(CGFloat)size", |m, _class: Class, size: f64| font(m, size)),
+                method!(
+                    "+ (UIFont *)fontWithName:(NSString *)name size:(CGFloat)size",
+                    |m, _class: Class, _name: Id, size: f64| font(m, size),
+                ),
+                method!("- (CGFloat)pointSize", |m, this: Id| POINT_SIZE.get(m, this)),
             ],
         ),
         class(
             "@interface UIImage : NSObject",
             "There are no image files, so `imageNamed:` gives nil, as for a missing one.",
-            &[method("+ (UIImage *)imageNamed:(NSString *)name", |_, _| Ok(NIL))],
+            &[method!("+ (UIImage *)imageNamed:(NSString *)name", nil)],
         ),
     ],
 };
 
-fn color(m: &mut Machine<'_>, components: &[Word; 4]) -> Flow<Id> {
-    let color = create_autoreleased(m, "UIColor")?;
-    set_fields(m, color, components).map(|()| color)
+fn color(m: &mut Machine<'_>, components: [f64; 4]) -> Reply<Id> {
+    m.task(async move |m| {
+        let color = create_autoreleased(m, "UIColor").await?;
+        for (field, component) in COMPONENTS.into_iter().zip(components) {
+            field.set(m, color, component)?;
+        }
+        Ok(color)
+    })
 }
 
-fn components(m: &Machine<'_>, color: Id) -> Flow<Vec<Word>> {
-    (0..4).map(|index| field(m, color, index)).collect()
+fn component_bits(m: &Machine<'_>, color: Id) -> Flow<Vec<u64>> {
+    COMPONENTS.iter().map(|field| field.get(m, color).map(f64::to_bits)).collect()
 }
 
-fn font(m: &mut Machine<'_>, size: Word) -> Flow<Id> {
-    let font = create_autoreleased(m, "UIFont")?;
-    POINT_SIZE.set(m, font, size).map(|_| font)
+fn font(m: &mut Machine<'_>, size: f64) -> Reply<Id> {
+    m.task(async move |m| {
+        let font = create_autoreleased(m, "UIFont").await?;
+        POINT_SIZE.set(m, font, size).map(|()| font)
+    })
 }

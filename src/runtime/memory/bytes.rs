@@ -3,16 +3,16 @@
 use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Relaxed};
 
 use super::{Memory, READ_ONLY, USABLE, merge};
-use crate::runtime::{Access, Address, Flow, Word};
+use crate::runtime::{Access, Address, Flow, Word, WordValue};
 
 /// The part of a run that lies in one word.
 pub(super) struct Piece {
-    pub address: Address,
+    pub address: u64,
     pub offset: u64,
     pub size: u64,
 }
 
-pub(super) fn pieces(mut address: Address, mut size: u64) -> impl Iterator<Item = Piece> {
+pub(super) fn pieces(mut address: u64, mut size: u64) -> impl Iterator<Item = Piece> {
     std::iter::from_fn(move || {
         let piece = Piece { address, offset: address % 8, size: size.min(8 - address % 8) };
         (address, size) = (address.wrapping_add(piece.size), size - piece.size);
@@ -21,7 +21,7 @@ pub(super) fn pieces(mut address: Address, mut size: u64) -> impl Iterator<Item 
 }
 
 impl Memory {
-    pub fn read(&self, address: Address, size: u64) -> Flow<Vec<u8>> {
+    pub fn read(&self, Address(address): Address, size: u64) -> Flow<Vec<u8>> {
         self.check(address, size, &Access::Read)?;
         let mut bytes = Vec::with_capacity(size as usize);
         self.each_word(address, size, |word, Piece { offset, size, .. }| {
@@ -30,7 +30,7 @@ impl Memory {
         Ok(bytes)
     }
 
-    pub fn write(&self, address: Address, bytes: &[u8]) -> Flow<()> {
+    pub fn write(&self, Address(address): Address, bytes: &[u8]) -> Flow<()> {
         self.check(address, bytes.len() as u64, &Access::Write)?;
         self.overwrite(address, bytes);
         Ok(())
@@ -41,7 +41,7 @@ impl Memory {
         self.write(to, &self.read(from, size)?)
     }
 
-    pub fn fill(&self, address: Address, byte: u8, size: u64) -> Flow<()> {
+    pub fn fill(&self, Address(address): Address, byte: u8, size: u64) -> Flow<()> {
         self.check(address, size, &Access::Write)?;
         let value = Word::from_le_bytes([byte; 8]);
         self.each_word(address, size, |word, piece| merge(word, piece.offset, piece.size, value));
@@ -52,7 +52,7 @@ impl Memory {
     pub fn c_string(&self, address: Address) -> Flow<Vec<u8>> {
         let mut bytes = Vec::new();
         loop {
-            match self.load(address.wrapping_add(bytes.len() as u64), 1)? {
+            match self.load(address + bytes.len() as u64, 1)? {
                 0 => return Ok(bytes),
                 byte => bytes.push(byte as u8),
             }
@@ -64,11 +64,11 @@ impl Memory {
         Ok(String::from_utf8_lossy(&self.c_string(address)?).into_owned())
     }
 
-    pub(in crate::runtime) fn store_words(&self, address: Address, words: &[Word]) -> Flow<()> {
-        words.iter().zip(0..).try_for_each(|(&word, index)| self.store_word(address.wrapping_add(index * 8), word))
+    pub fn store_words(&self, address: Address, words: &[impl WordValue]) -> Flow<()> {
+        words.iter().zip(0..).try_for_each(|(&word, index)| self.store_word(address + index * 8, word))
     }
 
-    pub(super) fn check(&self, address: Address, size: u64, access: &Access) -> Flow<()> {
+    pub(super) fn check(&self, address: u64, size: u64, access: &Access) -> Flow<()> {
         let forbidden = if *access == Access::Write { READ_ONLY } else { 0 };
         for piece in pieces(address, size) {
             let shadow = self.slot(piece.address).map_or(0, |(shadow, _)| shadow.load(Relaxed));
@@ -82,7 +82,7 @@ impl Memory {
     }
 
     /// Writes whatever the shadow says: how read-only memory gets its contents.
-    pub(super) fn overwrite(&self, address: Address, bytes: &[u8]) {
+    pub(super) fn overwrite(&self, address: u64, bytes: &[u8]) {
         let mut bytes = bytes.iter();
         self.each_word(address, bytes.len() as u64, |word, piece| {
             let value =
@@ -91,7 +91,7 @@ impl Memory {
         });
     }
 
-    fn each_word(&self, address: Address, size: u64, mut visit: impl FnMut(&AtomicU64, Piece)) {
+    fn each_word(&self, address: u64, size: u64, mut visit: impl FnMut(&AtomicU64, Piece)) {
         for piece in pieces(address, size) {
             if let Some((_, word)) = self.slot(piece.address) {
                 visit(word, piece);

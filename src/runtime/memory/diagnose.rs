@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{DATA_START, FREED, HEAP_END, HEAP_START, IMAGE_END, IMAGE_START, Memory, READ_ONLY, USABLE};
 use super::{SELECTORS_END, SELECTORS_START, STACK_SIZE, STACK_TOP};
-use crate::runtime::{Access, Address, Fault, UseAfterFree, Word};
+use crate::runtime::{Access, Address, Fault, UseAfterFree, Word, WordValue};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Region {
@@ -21,13 +21,14 @@ pub enum Region {
 }
 
 impl Region {
-    pub fn of(address: Address) -> Self {
-        const STACK_BOTTOM: Address = STACK_TOP - STACK_SIZE;
-        match address {
+    pub fn of(address: impl Into<Address>) -> Self {
+        const STACK_END: u64 = STACK_TOP.0;
+        const STACK_BOTTOM: u64 = STACK_END - STACK_SIZE;
+        match address.into().0 {
             0..IMAGE_START => Self::PageZero,
-            IMAGE_START..DATA_START | STACK_TOP..SELECTORS_START => Self::Code,
+            IMAGE_START..DATA_START | STACK_END..SELECTORS_START => Self::Code,
             DATA_START..STACK_BOTTOM => Self::Data,
-            STACK_BOTTOM..STACK_TOP => Self::Stack,
+            STACK_BOTTOM..STACK_END => Self::Stack,
             SELECTORS_START..SELECTORS_END => Self::Selectors,
             SELECTORS_END..IMAGE_END => Self::System,
             HEAP_START..HEAP_END => Self::Heap,
@@ -47,7 +48,7 @@ pub enum WordState {
 
 impl Memory {
     /// The state of the byte at `address`.
-    pub fn state(&self, address: Address) -> WordState {
+    pub fn state(&self, Address(address): Address) -> WordState {
         match self.slot(address).map(|(shadow, _)| shadow.load(Relaxed)) {
             Some(FREED) => WordState::Freed,
             Some(shadow) if u64::from(shadow & USABLE) <= address % 8 => WordState::Unallocated,
@@ -58,12 +59,12 @@ impl Memory {
         }
     }
 
-    pub fn is_freed(&self, address: Address) -> bool {
-        self.state(address) == WordState::Freed
+    pub fn is_freed(&self, address: impl Into<Address>) -> bool {
+        self.state(address.into()) == WordState::Freed
     }
 
     /// Like `load`, but builds no fault.
-    pub fn peek(&self, address: Address, size: u64) -> Option<Word> {
+    pub fn peek(&self, Address(address): Address, size: u64) -> Option<Word> {
         (0..size.min(8)).try_fold(0, |value, index| {
             let (shadow, word) = self.slot(address.checked_add(index)?)?;
             let offset = (address + index) % 8;
@@ -72,13 +73,20 @@ impl Memory {
         })
     }
 
-    pub fn peek_word(&self, address: Address) -> Option<Word> {
+    pub fn peek_word(&self, address: impl Into<Address>) -> Option<Word> {
+        let address = address.into();
         self.readable(address).map(|word| word.load(Relaxed)).or_else(|| self.peek(address, 8))
+    }
+
+    /// Like `load_as`, but builds no fault.
+    pub fn peek_as<T: WordValue>(&self, address: impl Into<Address>) -> Option<T> {
+        self.peek_word(address).map(T::from_word)
     }
 
     /// `address` is the first byte that may not be touched.
     #[cold]
-    pub(super) fn bad_access(&self, address: Address, access: &Access) -> Fault {
+    pub(super) fn bad_access(&self, address: u64, access: &Access) -> Fault {
+        let address = Address(address);
         let verb = if *access == Access::Write { "written" } else { "read" };
         Fault::Undefined(match (self.state(address), Region::of(address)) {
             (WordState::Freed, _) => {
@@ -91,7 +99,7 @@ impl Memory {
                 }));
             }
             (WordState::ReadOnly, _) => format!("{address:#x} is written, but is read-only (EXC_BAD_ACCESS on a Mac)"),
-            (_, Region::PageZero) if address < 0x1000 => {
+            (_, Region::PageZero) if address.0 < 0x1000 => {
                 format!("a null pointer is dereferenced: {address:#x} is {verb} (EXC_BAD_ACCESS on a Mac)")
             }
             (_, Region::Code) => return Fault::Unmodelled(format!("machine code, so {address:#x} cannot be {verb}")),
@@ -112,7 +120,7 @@ impl Memory {
     }
 
     fn neighbour(&self, address: Address) -> String {
-        let after = self.allocation((address | 15) + 1).filter(|after| after.address - address <= 8);
+        let after = self.allocation(Address(address.0 | 15) + 1).filter(|after| after.address - address <= 8);
         match (after, self.allocation_at_or_before(address)) {
             (Some(after), _) => {
                 format!(", {} bytes before the allocation at {:#x}", after.address - address, after.address)

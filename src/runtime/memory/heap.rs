@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 use super::pages::{Frame, PAGE_SIZE, PAGE_WORDS, SpareFrames, word_index};
 use super::segments::Window;
 use super::{DEFAULT_MAX_HEAP, FREED, HEADER, HEAP_END, HEAP_START, Memory};
-use crate::runtime::{Access, Address, Class, Fault, Flow, Id, NIL, Site, WordState};
+use crate::runtime::{Access, Address, Class, Fault, Flow, Id, Span, WordState};
 
 const HEADER_SIZE: u64 = 16;
 const ALIGNMENT: u64 = 16;
@@ -46,7 +46,7 @@ pub struct Allocation {
     /// As requested.
     pub size: u64,
     pub kind: AllocationKind,
-    pub site: Site,
+    pub site: Span,
 }
 
 impl Allocation {
@@ -56,7 +56,7 @@ impl Allocation {
     }
 
     pub fn contains(&self, address: Address) -> bool {
-        address.wrapping_sub(self.address) < self.malloc_size()
+        address - self.address < self.malloc_size()
     }
 }
 
@@ -66,7 +66,7 @@ pub struct Freed {
     /// The class that it had, or nil if it was no object.
     pub class: Class,
     /// The call to `free`, or an object's last release.
-    pub site: Site,
+    pub site: Span,
     pub cause: FreeCause,
 }
 
@@ -88,7 +88,7 @@ pub(super) struct Allocator {
     pub data: Window,
     pub selectors: Window,
     /// Where the next header goes.
-    pub next: Address,
+    pub next: u64,
     limit: u64,
     mapped_bytes: u64,
     spare: SpareFrames,
@@ -135,15 +135,15 @@ impl Memory {
 
     /// Zeroed bytes, made nowhere in particular.
     pub fn allocate(&self, size: u64) -> Flow<Address> {
-        self.allocate_as(AllocationKind::Bytes, size, Site::default())
+        self.allocate_as(AllocationKind::Bytes, size, Span::default())
     }
 
-    pub fn allocate_as(&self, kind: AllocationKind, size: u64, site: Site) -> Flow<Address> {
+    pub fn allocate_as(&self, kind: AllocationKind, size: u64, site: Span) -> Flow<Address> {
         self.allocate_aligned(kind, size, ALIGNMENT, site)
     }
 
     pub(in crate::runtime) fn allocate_internal(&self, size: u64) -> Flow<Address> {
-        self.allocate_as(AllocationKind::Runtime, size, Site::default())
+        self.allocate_as(AllocationKind::Runtime, size, Span::default())
     }
 
     #[inline(always)]
@@ -152,12 +152,13 @@ impl Memory {
         kind: AllocationKind,
         size: u64,
         alignment: u64,
-        site: Site,
+        site: Span,
     ) -> Flow<Address> {
         let allocator = &mut *self.allocator.lock();
         allocator.afford(size)?;
         let address = (allocator.next + HEADER_SIZE + alignment - 1) & !(alignment - 1);
-        let (header, end) = (address - HEADER_SIZE, address + Allocation { address, size, kind, site }.malloc_size());
+        let (header, end) =
+            (address - HEADER_SIZE, address + Allocation { address: Address(address), size, kind, site }.malloc_size());
         if end >= HEAP_END {
             return Err(out_of_addresses().into());
         }
@@ -171,7 +172,7 @@ impl Memory {
             }
         })?;
         for (field, shadow, value) in
-            [(header + 8, 0, site.to_word()), (header, HEADER, size << KIND_BITS | kind as u64)]
+            [(header + 8, 0, site.to_bits()), (header, HEADER, size << KIND_BITS | kind as u64)]
         {
             first.slot(field).1.store(value, Relaxed);
             first.slot(field).0.store(shadow, Release);
@@ -180,23 +181,23 @@ impl Memory {
         if left / PAGE_SIZE != end / PAGE_SIZE {
             self.unmap_if_empty(allocator, left);
         }
-        Ok(address)
+        Ok(Address(address))
     }
 
     /// Freeing NULL does nothing.
     pub fn free(&self, address: Address) -> Flow<()> {
-        self.free_at(address, Site::default())
+        self.free_at(address, Span::default())
     }
 
-    pub fn free_at(&self, address: Address, site: Site) -> Flow<()> {
-        if address == 0 { Ok(()) } else { self.free_object(address, NIL, site, FreeCause::Explicit) }
+    pub fn free_at(&self, address: Address, site: Span) -> Flow<()> {
+        if address.is_null() { Ok(()) } else { self.free_object(address, Class::NIL, site, FreeCause::Explicit) }
     }
 
     pub(in crate::runtime) fn free_object(
         &self,
         address: Address,
         class: Class,
-        site: Site,
+        site: Span,
         cause: FreeCause,
     ) -> Flow<()> {
         let mut allocator = self.allocator.lock();
@@ -204,7 +205,7 @@ impl Memory {
             drop(allocator);
             return Err(self.bad_free(address).into());
         };
-        let (bytes, mut has_emptied) = (address - HEADER_SIZE..address + allocation.malloc_size(), false);
+        let (bytes, mut has_emptied) = (address.0 - HEADER_SIZE..address.0 + allocation.malloc_size(), false);
         self.each_page(&mut allocator, first, bytes.clone(), |frame, _, words| {
             frame.shadow[words].iter().for_each(|shadow| shadow.store(FREED, Relaxed));
             let left = frame.allocations.load(Relaxed) - 1;
@@ -226,7 +227,7 @@ impl Memory {
     #[cold]
     fn bad_free(&self, address: Address) -> Fault {
         match self.state(address) {
-            WordState::Freed => self.bad_access(address, &Access::Free),
+            WordState::Freed => self.bad_access(address.0, &Access::Free),
             _ => Fault::Fatal(format!(
                 "malloc: *** error for object {address:#x}: pointer being freed was not allocated"
             )),
@@ -239,8 +240,8 @@ impl Memory {
         &'a self,
         allocator: &mut Allocator,
         mut frame: &'a Frame,
-        bytes: Range<Address>,
-        mut visit: impl FnMut(&Frame, Address, Range<usize>),
+        bytes: Range<u64>,
+        mut visit: impl FnMut(&Frame, u64, Range<usize>),
     ) -> Flow<()> {
         let (mut page, mut first_word) = (bytes.start - bytes.start % PAGE_SIZE, word_index(bytes.start));
         if bytes.end - page <= PAGE_SIZE {
@@ -258,18 +259,18 @@ impl Memory {
     }
 
     #[inline(always)]
-    pub(super) fn frame_or_map(&self, allocator: &mut Allocator, address: Address) -> Flow<&Frame> {
+    pub(super) fn frame_or_map(&self, allocator: &mut Allocator, address: u64) -> Flow<&Frame> {
         self.pages.frame(address).map_or_else(|| self.map(allocator, address), Ok)
     }
 
     #[cold]
-    fn map(&self, allocator: &mut Allocator, address: Address) -> Flow<&Frame> {
+    fn map(&self, allocator: &mut Allocator, address: u64) -> Flow<&Frame> {
         allocator.mapped_bytes += PAGE_SIZE;
         let outside = || Fault::Limit(format!("{address:#x} is past the limit of the address space")).into();
         self.pages.map(address, &mut allocator.spare).ok_or_else(outside)
     }
 
-    fn unmap_if_empty(&self, allocator: &mut Allocator, address: Address) {
+    fn unmap_if_empty(&self, allocator: &mut Allocator, address: u64) {
         if self.pages.frame(address).is_some_and(|frame| frame.allocations.load(Relaxed) == 0) {
             self.pages.unmap(address, &mut allocator.spare);
             allocator.mapped_bytes -= PAGE_SIZE;
@@ -277,20 +278,20 @@ impl Memory {
     }
 
     /// The live allocation that starts at `address`.
-    pub fn allocation(&self, address: Address) -> Option<Allocation> {
-        self.header_of(address).map(|(_, allocation)| allocation)
+    pub fn allocation(&self, address: impl Into<Address>) -> Option<Allocation> {
+        self.header_of(address.into()).map(|(_, allocation)| allocation)
     }
 
     #[inline(always)]
     fn header_of(&self, address: Address) -> Option<(&Frame, Allocation)> {
-        let header = address.checked_sub(HEADER_SIZE).filter(|header| header.is_multiple_of(ALIGNMENT))?;
+        let header = address.0.checked_sub(HEADER_SIZE).filter(|header| header.is_multiple_of(ALIGNMENT))?;
         let (frame, index) = (self.pages.frame(header)?, word_index(header));
         if frame.shadow[index].load(Relaxed) != HEADER {
             return None;
         }
         let (description, site) = (frame.words[index].load(Relaxed), frame.words.get(index + 1)?.load(Relaxed));
         let kind = *KINDS.get(usize::from(description as u8))?;
-        Some((frame, Allocation { address, size: description >> KIND_BITS, kind, site: Site::from_word(site) }))
+        Some((frame, Allocation { address, size: description >> KIND_BITS, kind, site: Span::from_bits(site) }))
     }
 
     /// The live allocation that `address` points into.
@@ -300,11 +301,11 @@ impl Memory {
 
     /// Looks back no further than the nearest freed or unmapped word.
     pub(super) fn allocation_at_or_before(&self, address: Address) -> Option<Allocation> {
-        let starts = std::iter::successors(Some(address & !(ALIGNMENT - 1)), |start| start.checked_sub(ALIGNMENT));
-        let in_use = |start: &Address| {
+        let starts = std::iter::successors(Some(address.0 & !(ALIGNMENT - 1)), |start| start.checked_sub(ALIGNMENT));
+        let in_use = |start: &u64| {
             *start >= HEAP_START && self.slot(start - 8).is_some_and(|(shadow, _)| shadow.load(Relaxed) != FREED)
         };
-        starts.take_while(in_use).find_map(|start| self.allocation(start))
+        starts.take_while(in_use).find_map(|start| self.allocation(Address(start)))
     }
 
     /// Every live allocation, oldest first.
@@ -312,11 +313,12 @@ impl Memory {
         let end = self.allocator.lock().next;
         let pages = (HEAP_START..end).step_by(PAGE_SIZE as usize).filter(|&page| self.pages.frame(page).is_some());
         let headers = pages.flat_map(|page| (page..page + PAGE_SIZE).step_by(ALIGNMENT as usize));
-        headers.filter_map(|header| self.allocation(header + HEADER_SIZE))
+        headers.filter_map(|header| self.allocation(Address(header + HEADER_SIZE)))
     }
 
     /// The recent free that took `address` away.
-    pub fn freed(&self, address: Address) -> Option<Freed> {
+    pub fn freed(&self, address: impl Into<Address>) -> Option<Freed> {
+        let address = address.into();
         self.allocator.lock().recent.iter().rfind(|freed| freed.allocation.contains(address)).copied()
     }
 }

@@ -2,6 +2,8 @@
 //!
 //! Memory is atomic words, each with a shadow byte that says how many of its bytes may be touched, so loads and stores
 //! take no lock. Reading has no side effects. Addresses depend only on the order of allocations.
+//!
+//! Inside this folder an address is a bare number, since the work here is arithmetic on its bits.
 
 mod bytes;
 mod diagnose;
@@ -18,21 +20,21 @@ pub use heap::{Allocation, AllocationKind, FreeCause, Freed};
 use pages::{Frame, PAGE_WORDS, Pages};
 pub(super) use segments::Window;
 
-use super::{Access, Address, Flow, Word};
+use super::{Access, Address, Flow, Word, WordValue};
 
 /// Code, data, the stack and the system's classes lie between these two, as they do on an arm64 Mac.
-const IMAGE_START: Address = 0x1_0000_0000;
-const IMAGE_END: Address = 0x2_0000_0000;
-const DATA_START: Address = 0x1_0400_0000;
-const DATA_END: Address = STACK_TOP - STACK_SIZE - (1 << 20);
-pub const STACK_TOP: Address = 0x1_6fe0_0000;
+const IMAGE_START: u64 = 0x1_0000_0000;
+const IMAGE_END: u64 = 0x2_0000_0000;
+const DATA_START: u64 = 0x1_0400_0000;
+const DATA_END: u64 = STACK_TOP.0 - STACK_SIZE - (1 << 20);
+pub const STACK_TOP: Address = Address(0x1_6fe0_0000);
 pub const STACK_SIZE: u64 = 32 << 20;
-const SELECTORS_START: Address = 0x1_9028_0000;
-const SELECTORS_END: Address = 0x1_d000_0000;
-pub(super) const SYSTEM_PROTOCOLS: Address = 0x1_d030_0000;
-pub(super) const SYSTEM_CLASSES: Address = 0x1_e004_0000;
-const HEAP_START: Address = 0x6000_0010_0000;
-const HEAP_END: Address = HEAP_START + (64 << 30);
+const SELECTORS_START: u64 = 0x1_9028_0000;
+const SELECTORS_END: u64 = 0x1_d000_0000;
+pub(super) const SYSTEM_PROTOCOLS: Address = Address(0x1_d030_0000);
+pub(super) const SYSTEM_CLASSES: Address = Address(0x1_e004_0000);
+const HEAP_START: u64 = 0x6000_0010_0000;
+const HEAP_END: u64 = HEAP_START + (64 << 30);
 pub const DEFAULT_MAX_HEAP: u64 = 512 << 20;
 
 /// Whether anything could ever lie at `word`. The round numbers at the image's two ends are more often constants.
@@ -55,69 +57,81 @@ pub struct Memory {
 
 impl Memory {
     #[inline(always)]
-    fn slot(&self, address: Address) -> Option<(&AtomicU8, &AtomicU64)> {
+    fn slot(&self, address: u64) -> Option<(&AtomicU8, &AtomicU64)> {
         Some(self.pages.frame(address)?.slot(address))
     }
 
     /// Reads 1, 2, 4 or 8 bytes as a little-endian number.
     #[inline(always)]
-    pub fn load(&self, address: Address, size: u64) -> Flow<Word> {
-        self.load_quickly(address, size).map_or_else(|| self.load_slowly(address, size), Ok)
+    pub fn load(&self, address: impl Into<Address>, size: u64) -> Flow<Word> {
+        let address = address.into();
+        self.load_quickly(address, size).map_or_else(|| self.load_slowly(address.0, size), Ok)
     }
 
     /// [`Self::load`], if it takes one step and is no fault.
     #[inline(always)]
-    pub fn load_quickly(&self, address: Address, size: u64) -> Option<Word> {
+    pub fn load_quickly(&self, Address(address): Address, size: u64) -> Option<Word> {
         load_from(self.pages.near_frame(address)?, address, size)
     }
 
     #[inline(always)]
-    pub fn store(&self, address: Address, size: u64, value: Word) -> Flow<()> {
-        self.store_quickly(address, size, value).map_or_else(|| self.store_slowly(address, size, value), Ok)
+    pub fn store(&self, address: impl Into<Address>, size: u64, value: Word) -> Flow<()> {
+        let address = address.into();
+        self.store_quickly(address, size, value).map_or_else(|| self.store_slowly(address.0, size, value), Ok)
     }
 
     #[inline(always)]
-    pub fn store_quickly(&self, address: Address, size: u64, value: Word) -> Option<()> {
+    pub fn store_quickly(&self, Address(address): Address, size: u64, value: Word) -> Option<()> {
         store_to(self.pages.near_frame(address)?, address, size, value)
     }
 
     #[inline(always)]
-    pub fn load_word(&self, address: Address) -> Flow<Word> {
+    pub fn load_word(&self, address: impl Into<Address>) -> Flow<Word> {
         self.load(address, 8)
     }
 
+    /// Reads a word as a pointer, or as some other value that takes a whole word.
     #[inline(always)]
-    pub fn store_word(&self, address: Address, value: Word) -> Flow<()> {
-        self.store(address, 8, value)
+    pub fn load_as<T: WordValue>(&self, address: impl Into<Address>) -> Flow<T> {
+        self.load_word(address).map(T::from_word)
+    }
+
+    #[inline(always)]
+    pub fn store_word(&self, address: impl Into<Address>, value: impl WordValue) -> Flow<()> {
+        self.store(address, 8, value.to_word())
     }
 
     /// From a far page, across two words, or not at all.
     #[cold]
     #[inline(never)]
-    fn load_slowly(&self, address: Address, size: u64) -> Flow<Word> {
+    fn load_slowly(&self, address: u64, size: u64) -> Flow<Word> {
         match self.pages.frame(address).and_then(|frame| load_from(frame, address, size)) {
             Some(value) => Ok(value),
-            None => Ok(self.read(address, size.min(8))?.iter().rfold(0, |word, &byte| word << 8 | Word::from(byte))),
+            None => Ok(self
+                .read(Address(address), size.min(8))?
+                .iter()
+                .rfold(0, |word, &byte| word << 8 | Word::from(byte))),
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn store_slowly(&self, address: Address, size: u64, value: Word) -> Flow<()> {
+    fn store_slowly(&self, address: u64, size: u64, value: Word) -> Flow<()> {
         let stored = self.pages.frame(address).and_then(|frame| store_to(frame, address, size, value));
-        stored.map_or_else(|| self.write(address, &value.to_le_bytes()[..size.min(8) as usize]), Ok)
+        stored.map_or_else(|| self.write(Address(address), &value.to_le_bytes()[..size.min(8) as usize]), Ok)
     }
 
     /// A whole, aligned, readable word. Builds no fault where there is none.
     #[inline(always)]
-    pub(super) fn readable(&self, address: Address) -> Option<&AtomicU64> {
+    pub(super) fn readable(&self, address: impl Into<Address>) -> Option<&AtomicU64> {
+        let Address(address) = address.into();
         let (shadow, word) = self.slot(address)?;
         (shadow.load(Relaxed) & USABLE == 8 && address.is_multiple_of(8)).then_some(word)
     }
 
     /// Two such words at a multiple of 16, found in one step.
     #[inline(always)]
-    pub(super) fn readable_pair(&self, address: Address) -> Option<[&AtomicU64; 2]> {
+    pub(super) fn readable_pair(&self, Address(address): Address) -> Option<[&AtomicU64; 2]> {
         let frame = self.pages.frame(address)?;
         let index = (address / 16) as usize % (PAGE_WORDS / 2) * 2;
         let usable = frame.shadow[index + 1].load(Relaxed) & USABLE == 8 && address.is_multiple_of(16);
@@ -126,26 +140,28 @@ impl Memory {
 
     /// A whole, aligned, writable word, for compare-and-swap.
     #[inline(always)]
-    pub(super) fn writable(&self, address: Address) -> Option<&AtomicU64> {
+    pub(super) fn writable(&self, address: impl Into<Address>) -> Option<&AtomicU64> {
+        let Address(address) = address.into();
         let (shadow, word) = self.slot(address)?;
         (shadow.load(Relaxed) == 8 && address.is_multiple_of(8)).then_some(word)
     }
 
     /// [`Self::writable`], or the fault that says why not.
     #[inline(always)]
-    pub(super) fn atomic(&self, address: Address) -> Flow<&AtomicU64> {
-        self.writable(address).ok_or_else(|| self.bad_word(address))
+    pub(super) fn atomic(&self, address: impl Into<Address>) -> Flow<&AtomicU64> {
+        let address = address.into();
+        self.writable(address).ok_or_else(|| self.bad_word(address.0))
     }
 
     #[cold]
-    fn bad_word(&self, address: Address) -> Box<super::Unwind> {
+    fn bad_word(&self, address: u64) -> Box<super::Unwind> {
         let misaligned = || super::Fault::Undefined(format!("{address:#x} is not aligned as a pointer must be")).into();
         self.check(address, 8, &Access::Write).err().unwrap_or_else(misaligned)
     }
 }
 
 #[inline(always)]
-fn load_from(frame: &Frame, address: Address, size: u64) -> Option<Word> {
+fn load_from(frame: &Frame, address: u64, size: u64) -> Option<Word> {
     let ((shadow, word), offset) = (frame.slot(address), address % 8);
     let usable = u64::from(shadow.load(Relaxed) & USABLE);
     if size == 8 {
@@ -156,7 +172,7 @@ fn load_from(frame: &Frame, address: Address, size: u64) -> Option<Word> {
 }
 
 #[inline(always)]
-fn store_to(frame: &Frame, address: Address, size: u64, value: Word) -> Option<()> {
+fn store_to(frame: &Frame, address: u64, size: u64, value: Word) -> Option<()> {
     let ((shadow, word), offset) = (frame.slot(address), address % 8);
     let shadow = u64::from(shadow.load(Relaxed));
     if size == 8 {

@@ -9,7 +9,6 @@ use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, Ordering::Acquire, Order
 use bytemuck::{Zeroable, zeroed_box};
 
 use super::{HEAP_END, HEAP_START, IMAGE_END, IMAGE_START};
-use crate::runtime::Address;
 
 pub const PAGE_SIZE: u64 = 4096;
 pub const PAGE_WORDS: usize = PAGE_SIZE as usize / 8;
@@ -29,7 +28,7 @@ pub struct Frame {
 
 impl Frame {
     #[inline(always)]
-    pub fn slot(&self, address: Address) -> (&AtomicU8, &AtomicU64) {
+    pub fn slot(&self, address: u64) -> (&AtomicU8, &AtomicU64) {
         (&self.shadow[word_index(address)], &self.words[word_index(address)])
     }
 
@@ -91,31 +90,31 @@ impl Default for Pages {
 
 impl Pages {
     #[inline(always)]
-    pub fn frame(&self, address: Address) -> Option<&Frame> {
+    pub fn frame(&self, address: u64) -> Option<&Frame> {
         self.near_frame(address).or_else(|| self.far_frame(address))
     }
 
     #[inline(always)]
-    pub fn near_frame(&self, address: Address) -> Option<&Frame> {
+    pub fn near_frame(&self, address: u64) -> Option<&Frame> {
         let near = self.near(address);
         (near.page.load(Acquire) == address | (PAGE_SIZE - 1)).then_some(&near.frame)
     }
 
     #[inline(always)]
-    fn near(&self, address: Address) -> &Near {
+    fn near(&self, address: u64) -> &Near {
         &self.near[(address / PAGE_SIZE) as usize % NEAR_SLOTS]
     }
 
     #[cold]
     #[inline(never)]
-    fn far_frame(&self, address: Address) -> Option<&Frame> {
+    fn far_frame(&self, address: u64) -> Option<&Frame> {
         let far = self.far.get()?;
         let number = far.table.get(table_index(address)?)?.load(Acquire);
         far.frames.get(number as usize)?.get().map(Box::as_ref)
     }
 
     /// Gives an unmapped page a frame of zeros. `None` outside the address space.
-    pub fn map(&self, address: Address, spare: &mut SpareFrames) -> Option<&Frame> {
+    pub fn map(&self, address: u64, spare: &mut SpareFrames) -> Option<&Frame> {
         let (near, index) = (self.near(address), table_index(address)?);
         if near.page.load(Relaxed) == VACANT {
             near.page.store(address | (PAGE_SIZE - 1), Release);
@@ -131,7 +130,7 @@ impl Pages {
         Some(frame)
     }
 
-    pub fn unmap(&self, address: Address, spare: &mut SpareFrames) {
+    pub fn unmap(&self, address: u64, spare: &mut SpareFrames) {
         let Some(frame) = self.frame(address) else { return };
         if self.near_frame(address).is_some() {
             self.near(address).page.store(VACANT, Release);
@@ -143,11 +142,11 @@ impl Pages {
 }
 
 #[inline(always)]
-pub fn word_index(address: Address) -> usize {
+pub fn word_index(address: u64) -> usize {
     (address / 8) as usize % PAGE_WORDS
 }
 
-fn table_index(address: Address) -> Option<usize> {
+fn table_index(address: u64) -> Option<usize> {
     match address {
         IMAGE_START..IMAGE_END => Some(((address - IMAGE_START) / PAGE_SIZE) as usize),
         HEAP_START..HEAP_END => Some((IMAGE_PAGES + (address - HEAP_START) / PAGE_SIZE) as usize),

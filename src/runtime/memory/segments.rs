@@ -6,26 +6,26 @@ use super::bytes::pieces;
 use super::heap::Allocator;
 use super::pages::word_index;
 use super::{DATA_END, DATA_START, Memory, READ_ONLY, SELECTORS_END, SELECTORS_START};
-use crate::runtime::{Address, Fault, Flow};
+use crate::runtime::{Address, Fault, Flow, Sel};
 
 /// Left after static data, so that running off its end is caught.
 const GAP: u64 = 8;
 
 /// A stretch of addresses that is handed out from its start.
 pub struct Window {
-    next: Address,
-    end: Address,
+    next: u64,
+    end: u64,
 }
 
 impl Window {
     pub(super) const DATA: Self = Self { next: DATA_START, end: DATA_END };
     pub(super) const SELECTORS: Self = Self { next: SELECTORS_START, end: SELECTORS_END };
 
-    pub fn new(start: Address, size: u64) -> Self {
+    pub fn new(Address(start): Address, size: u64) -> Self {
         Self { next: start, end: start + size }
     }
 
-    fn take(&mut self, size: u64, alignment: u64, gap: u64) -> Flow<Address> {
+    fn take(&mut self, size: u64, alignment: u64, gap: u64) -> Flow<u64> {
         let address = self.next.next_multiple_of(alignment);
         let next = address.saturating_add(size).saturating_add(gap);
         if next > self.end {
@@ -54,7 +54,7 @@ impl Memory {
 
     pub(in crate::runtime) fn constant_in(&self, window: Option<&mut Window>, bytes: &[u8]) -> Flow<Address> {
         let address = self.take_static(window, bytes.len() as u64, READ_ONLY)?;
-        self.overwrite(address, bytes);
+        self.overwrite(address.0, bytes);
         Ok(address)
     }
 
@@ -63,20 +63,20 @@ impl Memory {
         allocator.afford(size)?;
         let address = window.unwrap_or(&mut allocator.data).take(size, 16, GAP)?;
         self.open(allocator, address, size, protection)?;
-        Ok(address)
+        Ok(Address(address))
     }
 
     /// Names are packed end to end as the linker packs them, so the low bits of a selector vary and can be hashed.
-    pub(in crate::runtime) fn selector_text(&self, name: &str) -> Flow<Address> {
+    pub(in crate::runtime) fn selector_text(&self, name: &str) -> Flow<Sel> {
         let (allocator, size) = (&mut *self.allocator.lock(), name.len() as u64 + 1);
         allocator.afford(size)?;
         let address = allocator.selectors.take(size, 1, 0)?;
         self.open(allocator, address, size, READ_ONLY)?;
         self.overwrite(address, name.as_bytes());
-        Ok(address)
+        Ok(Sel(address))
     }
 
-    fn open(&self, allocator: &mut Allocator, address: Address, size: u64, protection: u8) -> Flow<()> {
+    fn open(&self, allocator: &mut Allocator, address: u64, size: u64, protection: u8) -> Flow<()> {
         for piece in pieces(address, size) {
             let frame = self.frame_or_map(allocator, piece.address)?;
             frame.shadow[word_index(piece.address)].store(protection | (piece.offset + piece.size) as u8, Relaxed);
@@ -86,7 +86,7 @@ impl Memory {
 
     /// Makes a local usable, and zeroes it. `address` is a multiple of 8.
     #[inline]
-    pub fn open_stack(&self, address: Address, size: u64) -> Flow<()> {
+    pub fn open_stack(&self, Address(address): Address, size: u64) -> Flow<()> {
         for piece in pieces(address, size) {
             let frame = match self.pages.frame(piece.address) {
                 Some(frame) => frame,
@@ -100,7 +100,7 @@ impl Memory {
     }
 
     #[inline]
-    pub fn close_stack(&self, address: Address, size: u64) {
+    pub fn close_stack(&self, Address(address): Address, size: u64) {
         for (shadow, _) in pieces(address, size).filter_map(|piece| self.slot(piece.address)) {
             shadow.store(0, Relaxed);
         }

@@ -1,7 +1,7 @@
 //! The simulated address space: its accesses and their checks.
 
 use super::message;
-use crate::runtime::{Memory, STACK_TOP};
+use crate::runtime::{Address, Memory, STACK_TOP};
 
 #[test]
 fn each_kind_of_bad_access_has_its_own_message() {
@@ -9,7 +9,7 @@ fn each_kind_of_bad_access_has_its_own_message() {
     let (block, constant, local) = (memory.allocate(5).unwrap(), memory.constant(b"abc").unwrap(), STACK_TOP - 64);
     memory.open_stack(local, 8).unwrap();
     memory.close_stack(local, 8);
-    assert!(message(memory.load(8, 8)).starts_with("a null pointer is dereferenced"));
+    assert!(message(memory.load(Address(8), 8)).starts_with("a null pointer is dereferenced"));
     assert!(message(memory.load(block + 4, 2)).contains("is read, at offset 5 of the 5 bytes"));
     assert!(message(memory.store(block - 1, 1, 0)).contains("1 bytes before the allocation"));
     assert!(message(memory.store(constant, 1, 0)).contains("read-only"));
@@ -41,7 +41,7 @@ fn bytes_read_back_as_written_at_any_offset() {
 fn empty_pages_are_reused_but_addresses_are_not() {
     let memory = Memory::default();
     memory.set_limit(64 << 10);
-    let (kept, mut last) = (memory.allocate(16).unwrap(), 0);
+    let (kept, mut last) = (memory.allocate(16).unwrap(), Address::NULL);
     for size in (0..6000).step_by(3) {
         let block = memory.allocate(size).unwrap();
         assert!(block > last && memory.read(block, size).unwrap().iter().all(|&byte| byte == 0));

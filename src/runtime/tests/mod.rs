@@ -5,17 +5,23 @@ mod memory;
 mod properties;
 mod threads;
 
+use std::cell::{RefCell, RefMut};
+use std::pin::pin;
+use std::task::{Context, Poll, Waker};
+
 use parking_lot::Mutex;
 
 use super::image::{ClassImage, Members, MethodImage, RO_ROOT};
-use super::{Address, Class, Flow, Host, Id, Imp, NIL, Placement, Profile, Runtime, Thread, Unwind, Word};
+use super::{
+    Address, Class, Flow, Host, Id, Imp, Placement, Profile, Runtime, Span, ThreadLocals, Unwind, Word, Words,
+};
 
-const NOTHING: Imp = 0x10;
-const RETAIN: Imp = 0x20;
-const RELEASE: Imp = 0x30;
-const AUTORELEASE: Imp = 0x40;
-const DEALLOC: Imp = 0x50;
-const FORWARD: Imp = 0x60;
+const NOTHING: Imp = Imp(0x10);
+const RETAIN: Imp = Imp(0x20);
+const RELEASE: Imp = Imp(0x30);
+const AUTORELEASE: Imp = Imp(0x40);
+const DEALLOC: Imp = Imp(0x50);
+const FORWARD: Imp = Imp(0x60);
 
 struct World {
     rt: Runtime,
@@ -38,13 +44,13 @@ impl World {
         };
         let image =
             ClassImage { name: "NSObject".into(), flags: RO_ROOT, instance_size: 8, members, ..ClassImage::default() };
-        let root = rt.load_class(&image, NIL, Placement::System(0)).unwrap();
+        let root = rt.load_class(&image, Class::NIL, Placement::System(0)).unwrap();
         rt.set_forward_imp(FORWARD);
         Self { rt, root, deallocated: Mutex::default() }
     }
 
     fn host(&self) -> TestHost<'_> {
-        TestHost { world: self, thread: Thread::default() }
+        TestHost { world: self, locals: RefCell::default() }
     }
 
     fn subclass(&self, name: &str, superclass: Class) -> Class {
@@ -64,38 +70,52 @@ fn message<T: std::fmt::Debug>(outcome: Flow<T>) -> String {
     }
 }
 
+/// The test host makes every call on the spot, so no future of the runtime's ever waits.
+fn now<T>(future: impl Future<Output = T>) -> T {
+    let Poll::Ready(result) = pin!(future).poll(&mut Context::from_waker(Waker::noop())) else { panic!("it waited") };
+    result
+}
+
 struct TestHost<'a> {
     world: &'a World,
-    thread: Thread,
+    locals: RefCell<ThreadLocals>,
 }
 
 impl TestHost<'_> {
     fn new_object(&mut self, class: Class) -> Id {
         self.world.rt.create_instance(self, class, 0).unwrap()
     }
+
+    fn run_method(&mut self, imp: Imp, object: Id) -> Flow<Id> {
+        let rt = &self.world.rt;
+        match imp {
+            RETAIN => rt.root_retain(self, object),
+            RELEASE => now(rt.root_release(self, object)).map(|()| object),
+            AUTORELEASE => rt.root_autorelease(self, object, super::Claim::Absent),
+            DEALLOC => {
+                self.world.deallocated.lock().push(object);
+                now(rt.root_dealloc(self, object)).map(|()| object)
+            }
+            _ => Ok(super::NIL),
+        }
+    }
 }
 
 impl Host for TestHost<'_> {
-    fn thread(&mut self) -> &mut Thread {
-        &mut self.thread
+    fn thread_locals(&mut self) -> RefMut<'_, ThreadLocals> {
+        self.locals.borrow_mut()
+    }
+
+    fn site(&self) -> Span {
+        Span::default()
     }
 
     fn depth(&self) -> usize {
         0
     }
 
-    fn call(&mut self, imp: Imp, arguments: &[Word]) -> Flow<Word> {
-        let (rt, object) = (&self.world.rt, arguments[0]);
-        match imp {
-            RETAIN => rt.root_retain(self, object),
-            RELEASE => rt.root_release(self, object).map(|()| 0),
-            AUTORELEASE => rt.root_autorelease(self, object, super::Claim::Absent),
-            DEALLOC => {
-                self.world.deallocated.lock().push(object);
-                rt.root_dealloc(self, object).map(|()| 0)
-            }
-            _ => Ok(0),
-        }
+    fn call(&mut self, imp: Imp, words: Words) -> impl Future<Output = Flow<Word>> {
+        std::future::ready(self.run_method(imp, Id(words[0])).map(|result| result.0))
     }
 
     fn log(&mut self, line: &str) {

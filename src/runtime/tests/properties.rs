@@ -1,8 +1,8 @@
 //! Seeded property tests: what must hold after any sequence of runtime operations.
 
-use super::{FORWARD, World, methods};
+use super::{FORWARD, World, methods, now};
 use crate::runtime::image::{CategoryImage, Members};
-use crate::runtime::{Bucket, Class, Id, IfDeallocating, NIL, Policy, Profile};
+use crate::runtime::{Address, Bucket, Claim, Class, Id, IfDeallocating, Imp, NIL, Policy, Profile};
 
 const SEEDS: u64 = 12;
 
@@ -22,11 +22,11 @@ fn a_cached_send_equals_an_uncached_lookup_after_any_changes() {
         }
         let objects: Vec<_> = classes.iter().map(|&class| host.new_object(class)).collect();
         let names: Vec<_> = (0..20).map(|index| format!("m{index}")).collect();
-        for imp in (0x1000..).step_by(16).take(1500) {
+        for imp in (0x1000..).step_by(16).take(1500).map(Imp) {
             let (index, is_meta, name) =
                 (random.usize(..classes.len()), random.bool(), &names[random.usize(..names.len())]);
             let (receiver, selector) =
-                (if is_meta { classes[index] } else { objects[index] }, rt.selector(name).unwrap());
+                (if is_meta { classes[index].into() } else { objects[index] }, rt.selector(name).unwrap());
             let (class, other) = (rt.class_of(receiver).unwrap(), classes[random.usize(..classes.len())]);
             let method = |class: Class| rt.find_method(class, selector).unwrap().map(|(_, method)| method);
             match (random.u8(..100), method(class), method(other)) {
@@ -37,7 +37,7 @@ fn a_cached_send_equals_an_uncached_lookup_after_any_changes() {
                 (4, ..) => {
                     let members = Members {
                         instance_methods: methods(&[(name, imp)]),
-                        class_methods: methods(&[(name, imp + 8)]),
+                        class_methods: methods(&[(name, Imp(imp.0 + 8))]),
                         ..Members::default()
                     };
                     rt.load_category(other, &CategoryImage { name: "Added".into(), members }).unwrap();
@@ -47,7 +47,7 @@ fn a_cached_send_equals_an_uncached_lookup_after_any_changes() {
                 }
                 (_, expected, _) => {
                     assert_eq!(
-                        rt.lookup_for_send(host, receiver, selector).unwrap(),
+                        now(rt.lookup_for_send(host, receiver, selector)).unwrap(),
                         expected.map_or(FORWARD, |method| method.imp)
                     );
                     let cache = rt.cache(class).unwrap();
@@ -65,7 +65,7 @@ fn a_retain_count_equals_its_owners() {
         let (rt, host) = (&world.rt, &mut world.host());
         let (holder, object) = (host.new_object(world.root), host.new_object(world.root));
         let (variables, weak) = (rt.memory.allocate_static(32).unwrap(), rt.memory.allocate_static(8).unwrap());
-        rt.init_weak(host, weak, object, IfDeallocating::Crash).unwrap();
+        now(rt.store_weak(host, weak, object, IfDeallocating::Crash)).unwrap();
         let (mut by_hand, mut pooled, mut pool) = (1, 0, rt.pool_push(host).unwrap());
         for _ in 0..200 {
             let (value, place, many) = (if random.bool() { object } else { NIL }, random.u64(..4), random.u64(..400));
@@ -73,34 +73,42 @@ fn a_retain_count_equals_its_owners() {
             match random.u8(..6) {
                 0 => {
                     by_hand +=
-                        (0..many).map(|_| rt.retain(host, object).unwrap()).filter(|&it| it == object).count() as u64
+                        (0..many).map(|_| now(rt.retain(host, object)).unwrap()).filter(|&it| it == object).count()
+                            as u64
                 }
-                1 => by_hand -= (0..some).filter(|_| rt.release(host, object).is_ok()).count() as u64,
+                1 => by_hand -= (0..some).filter(|_| now(rt.release(host, object)).is_ok()).count() as u64,
                 2 => {
-                    (0..some).for_each(|_| assert_eq!(rt.autorelease(host, object).unwrap(), object));
+                    (0..some).for_each(|_| {
+                        assert_eq!(now(rt.autorelease_for(host, object, Claim::Absent)).unwrap(), object)
+                    });
                     (by_hand, pooled) = (by_hand - some, pooled + some);
                 }
                 3 => {
-                    rt.pool_pop(host, pool).unwrap();
+                    now(rt.pool_pop(host, pool)).unwrap();
                     (pooled, pool) = (0, rt.pool_push(host).unwrap());
                 }
-                4 => rt.store_strong(host, variables + place * 8, value).unwrap(),
-                _ => rt
-                    .set_association(host, holder, place, value, [Policy::ASSIGN, Policy::RETAIN][random.usize(..2)])
-                    .unwrap(),
+                4 => now(rt.store_strong(host, variables + place * 8, value)).unwrap(),
+                _ => now(rt.set_association(
+                    host,
+                    holder,
+                    place,
+                    value,
+                    [Policy::ASSIGN, Policy::RETAIN][random.usize(..2)],
+                ))
+                .unwrap(),
             }
             let in_variables =
-                (0..4).filter(|place| rt.memory.load_word(variables + place * 8).unwrap() == object).count();
+                (0..4).filter(|place| rt.memory.load_word(variables + place * 8).unwrap() == object.0).count();
             let associated = rt.associations_of(holder).iter().flatten().filter(|entry| entry.policy.owns()).count();
             assert_eq!(rt.retain_count(object).unwrap().total, by_hand + pooled + (in_variables + associated) as u64);
         }
-        rt.pool_pop(host, pool).unwrap();
-        rt.release(host, holder).unwrap();
-        (0..4).for_each(|place| rt.store_strong(host, variables + place * 8, NIL).unwrap());
-        (1..by_hand).for_each(|_| rt.release(host, object).unwrap());
-        assert_eq!(rt.memory.load_word(weak).unwrap(), object);
-        rt.release(host, object).unwrap();
-        assert_eq!((rt.memory.load_word(weak).unwrap(), &*world.deallocated.lock()), (NIL, &vec![holder, object]));
+        now(rt.pool_pop(host, pool)).unwrap();
+        now(rt.release(host, holder)).unwrap();
+        (0..4).for_each(|place| now(rt.store_strong(host, variables + place * 8, NIL)).unwrap());
+        (1..by_hand).for_each(|_| now(rt.release(host, object)).unwrap());
+        assert_eq!(rt.memory.load_as::<Id>(weak).unwrap(), object);
+        now(rt.release(host, object)).unwrap();
+        assert_eq!((rt.memory.load_as::<Id>(weak).unwrap(), &*world.deallocated.lock()), (NIL, &vec![holder, object]));
     });
 }
 
@@ -108,18 +116,20 @@ fn a_retain_count_equals_its_owners() {
 fn nested_pools_release_newest_first_across_pages() {
     each_world(|world, mut random| {
         let (rt, host) = (&world.rt, &mut world.host());
-        let (mut pools, mut expected) = (Vec::<(u64, Vec<Id>)>::new(), Vec::new());
+        let (mut pools, mut expected) = (Vec::<(Address, Vec<Id>)>::new(), Vec::new());
         for step in 0.. {
             if step < 12 && (pools.is_empty() || random.bool()) {
                 let (token, objects): (_, Vec<_>) = (
                     rt.pool_push(host).unwrap(),
                     (0..random.usize(..700)).map(|_| host.new_object(world.root)).collect(),
                 );
-                objects.iter().for_each(|&object| assert_eq!(rt.autorelease(host, object).unwrap(), object));
+                objects.iter().for_each(|&object| {
+                    assert_eq!(now(rt.autorelease_for(host, object, Claim::Absent)).unwrap(), object)
+                });
                 pools.push((token, objects));
             } else {
                 let Some((token, objects)) = pools.pop() else { break };
-                rt.pool_pop(host, token).unwrap();
+                now(rt.pool_pop(host, token)).unwrap();
                 expected.extend(objects.into_iter().rev());
             }
         }

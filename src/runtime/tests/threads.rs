@@ -1,6 +1,6 @@
 //! One runtime shared by real threads, which puts its locks to work.
 
-use super::World;
+use super::{World, now};
 use crate::runtime::{Address, AllocationKind, Class, Flow, Id, IfDeallocating, NIL, Policy, Profile};
 
 const THREADS: u64 = 8;
@@ -23,7 +23,7 @@ fn eight_threads_free_every_object_exactly_once() {
                 (0..THREADS).map(|seed| scope.spawn(move || work(world, seed, class, owners, weak))).collect();
             made.extend(workers.into_iter().flat_map(|worker| worker.join().unwrap().unwrap()));
         });
-        owners.iter().for_each(|&owner| rt.release(&mut host, owner).unwrap());
+        owners.iter().for_each(|&owner| now(rt.release(&mut host, owner)).unwrap());
 
         let mut deallocated = world.deallocated.lock().clone();
         deallocated.sort_unstable();
@@ -46,31 +46,31 @@ fn work(world: &World, seed: u64, class: Class, owners: &[Id], weak: Address) ->
             0..8 => {
                 let value = host.new_object(class);
                 made.push(value);
-                rt.set_association(host, owner, key, value, Policy::RETAIN)?;
-                rt.store_weak(host, variable, value, IfDeallocating::Crash)?;
-                rt.release(host, value)?;
+                now(rt.set_association(host, owner, key, value, Policy::RETAIN))?;
+                now(rt.store_weak(host, variable, value, IfDeallocating::Crash))?;
+                now(rt.release(host, value))?;
             }
             8..12 => {
-                let value = rt.get_association(host, owner, key, crate::runtime::Claim::Absent)?;
+                let value = now(rt.get_association(host, owner, key, crate::runtime::Claim::Absent))?;
                 assert!(value == NIL || rt.class_of(value)? == class);
             }
             12..17 => {
-                let value = rt.load_weak_retained(host, variable)?;
+                let value = now(rt.load_weak_retained(host, variable))?;
                 assert!(value == NIL || !rt.retain_count(value)?.deallocating);
-                rt.release(host, value)?;
+                now(rt.release(host, value))?;
             }
-            17 => rt.set_association(host, owner, key, NIL, Policy::RETAIN)?,
-            18 => rt.remove_associations(host, owner)?,
+            17 => now(rt.set_association(host, owner, key, NIL, Policy::RETAIN))?,
+            18 => now(rt.remove_associations(host, owner))?,
             // Enough for a few threads together to spill into the side table and borrow back.
             _ => {
                 (0..random.usize(..300))
-                    .map(|_| rt.retain(host, owner))
+                    .map(|_| now(rt.retain(host, owner)))
                     .collect::<Flow<Vec<_>>>()?
                     .into_iter()
-                    .try_for_each(|owner| rt.release(host, owner))?;
+                    .try_for_each(|owner| now(rt.release(host, owner)))?;
             }
         }
-        rt.pool_pop(host, pool)?;
+        now(rt.pool_pop(host, pool))?;
     }
     Ok(made)
 }

@@ -15,7 +15,7 @@ pub use review::Review;
 use std::fmt;
 
 use super::Session;
-use crate::compile::code::Symbol;
+use crate::code::Symbol;
 
 /// One way in which a script and its run disagree.
 #[derive(Clone, Debug)]

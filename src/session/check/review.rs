@@ -5,7 +5,7 @@ use std::path::Path;
 use super::ledger::program_findings;
 use super::{Finding, FindingKind};
 use crate::compile::Compiler;
-use crate::library::time::queued::{self, Reach};
+use crate::library::concurrency::queued::{self, Reach};
 use crate::render::diagnostic::{Kind, first_line};
 use crate::session::state::State;
 use crate::session::{Outcome, Report, Source, Status, Step};

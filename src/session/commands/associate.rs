@@ -4,11 +4,11 @@
 
 use super::{literals, misuse_of, whole};
 use crate::did_you_mean::nearest;
-use crate::interp::Console;
 use crate::session::state::{Recorder, State, Stop};
 use crate::session::views;
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::{Command, Expr, ExprKind, Input, InputKind, Operand, Rank, Stmt, StmtKind};
+use crate::vm::Console;
 
 const RETAIN: &str = "OBJC_ASSOCIATION_RETAIN_NONATOMIC";
 const ASSIGN: &str = "OBJC_ASSOCIATION_ASSIGN";

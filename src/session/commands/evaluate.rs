@@ -1,8 +1,9 @@
 //! `po`, `expect` and `wait`: the commands that take one expression.
 
 use super::{rest, whole};
-use crate::library::{foundation, time};
+use crate::library::{concurrency, foundation};
 use crate::render::diagnostic::visible;
+use crate::runtime::Id;
 use crate::session::engine::Failure;
 use crate::session::state::{Recorder, State, Stop};
 use crate::session::views;
@@ -12,14 +13,14 @@ use crate::syntax::ast::{BaseType, Command, Expr, ExprKind, Qualifiers, Specifie
 /// Sends `description` to an object, or to the address of one. Any other value is printed as it is.
 pub fn po(state: &mut State, command: &Command, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
     let expr = state.engine.expression(rest(command)?)?;
-    let text = state.engine.with_values(&[expr], recorder, |machine, scene, values| {
+    let text = state.engine.with_values(&[expr], recorder, async |machine, scene, values| {
         let Some(value) = values.first().filter(|value| !value.ty.is_void()) else { return Ok(None) };
         let text = match value.word {
             0 if value.ty.is_retainable() => "nil".into(),
             // `object->isa` is a packed word, and no object.
-            word if value.ty.is_class() && !machine.rt.is_class(word) => views::describe(machine, scene, value),
+            word if value.ty.is_class() && !machine.rt.is_class(Id(word)) => views::describe(machine, scene, value),
             word if value.ty.is_retainable() || views::is_object(machine, value) => {
-                foundation::describe_for_debugger(machine, word)?
+                foundation::describe_for_debugger(machine, Id(word)).await?
             }
             _ => views::describe(machine, scene, value),
         };
@@ -39,7 +40,7 @@ pub fn wait(state: &mut State, command: &Command, recorder: &mut Recorder<'_>) -
     match super::words(command)[..] {
         [] => {
             state.engine.catch_up(whole(command), recorder)?;
-            return Ok(state.engine.run_queued(time::queued::Reach::Idle, recorder)?);
+            return Ok(state.engine.run_queued(concurrency::queued::Reach::Idle, recorder)?);
         }
         ["--drop"] => {
             state.engine.drop_queued("unrun", recorder);
@@ -56,9 +57,9 @@ pub fn wait(state: &mut State, command: &Command, recorder: &mut Recorder<'_>) -
     if !(seconds.is_finite() && seconds >= 0.0) {
         return Err(Diagnostic::error(span, "`wait` takes a number of seconds, 0 or more").into());
     }
-    Ok(state.engine.act(whole(command), recorder, |machine, _| time::wait(machine, seconds))?)
+    Ok(state.engine.act(whole(command), recorder, async |machine, _| concurrency::wait(machine, seconds).await)?)
 }
 
 fn word_of(state: &mut State, expr: Expr, recorder: &mut Recorder<'_>) -> Result<u64, Failure> {
-    state.engine.with_values(&[expr], recorder, |_, _, values| Ok(values.first().map_or(0, |value| value.word)))
+    state.engine.with_values(&[expr], recorder, async |_, _, values| Ok(values.first().map_or(0, |value| value.word)))
 }

@@ -2,12 +2,12 @@
 
 use super::{only_looks, rest, table, view_of, words};
 use crate::inspect::View;
-use crate::interp::Console;
 use crate::session::outcome::Watched;
 use crate::session::state::{Recorder, Stop};
 use crate::session::{Session, catch_panic};
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::{Command, Ident, Operand};
+use crate::vm::Console;
 
 #[derive(Default)]
 pub struct Watches {

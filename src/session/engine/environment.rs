@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use super::Settings;
-use crate::compile::code::Constant;
+use crate::code::Constant;
 use crate::compile::{Compiler, LiveMethods, Sharing};
 use crate::files::{Found, Use, text};
-use crate::interp::Machine;
 use crate::library::macros;
-use crate::runtime::{Class, Profile};
+use crate::runtime::{Class, Id, Profile};
 use crate::syntax::{Environment, SourceMap, Span};
+use crate::vm::Machine;
 
 pub struct Surroundings<'a> {
     pub compiler: &'a Compiler,
@@ -68,11 +68,13 @@ impl Live<'_, '_> {
     /// Where a message to this variable's object, or to this class, starts its search.
     fn class_of(&self, receiver: &Constant) -> Option<Class> {
         let object = match receiver {
-            Constant::Variable(symbol) => self.0.rt.memory.load_word(self.0.variable_address(symbol)?).ok(),
-            Constant::ClassReference(name) => self.0.defined_class(name).or_else(|| self.0.rt.find_class(name)),
+            Constant::Variable(symbol) => self.0.rt.memory.load_as(self.0.variable_address(symbol)?).ok(),
+            Constant::ClassReference(name) => {
+                self.0.defined_class(name).or_else(|| self.0.rt.find_class(name)).map(Id::from)
+            }
             _ => None,
         };
-        self.0.rt.class_of(object.filter(|object| *object != 0)?).ok()
+        self.0.rt.class_of(object.filter(|object: &Id| !object.is_nil())?).ok()
     }
 }
 

@@ -1,9 +1,10 @@
 //! The ways in which an input does not succeed.
 
-use crate::interp::{BacktraceFrame, Machine};
+use crate::library::Library;
 use crate::library::foundation::exception::uncaught;
-use crate::runtime::{Fault, Site, Unwind};
+use crate::runtime::{Fault, Unwind};
 use crate::syntax::{Diagnostic, Span};
+use crate::vm::{BacktraceFrame, Machine, System};
 
 #[derive(Debug)]
 pub enum Failure {
@@ -31,26 +32,30 @@ impl Failure {
     }
 
     /// Leaves the machine fit to go on.
-    pub(super) fn of(machine: &mut Machine<'_>, unwind: Unwind) -> Self {
+    pub(super) async fn of(machine: &mut Machine<'_>, mut unwind: Unwind) -> Self {
+        if let Unwind::Raise(raised) = unwind {
+            // The session called library code directly, so the loop has not made this exception yet.
+            unwind = Library.throw(machine, raised).await.map_or_else(|thrown| *thrown, |()| Unwind::Interrupted);
+        }
         machine.rt.recover(machine);
-        let (backtrace, site) = (machine.process.take_backtrace(), machine.site());
+        let (backtrace, site) = (machine.take_backtrace(), machine.site());
         let fault = match unwind {
             Unwind::Exit(code) => return Self::Exit(code),
             Unwind::Interrupted => return Self::Interrupted,
             Unwind::Exception(exception) => {
-                let ending = uncaught(machine, exception);
+                let ending = uncaught(machine, exception).await;
                 // The throw's retain would make it a leak. If its `dealloc` fails too, the first fault is the one to tell.
-                machine.rt.release(machine, exception).ok();
+                machine.release(exception).await.ok();
                 match *ending {
                     Unwind::Fault(fault) => fault,
-                    other => return Self::of(machine, other),
+                    other => return Box::pin(Self::of(machine, other)).await,
                 }
             }
+            Unwind::Raise(raised) => Fault::Fatal(format!("{}: {}", raised.name, raised.reason)),
             Unwind::Fault(fault) => fault,
             Unwind::Parked => Fault::Unmodelled("a run loop that never returns, on this thread".into()),
         };
-        let innermost = backtrace.iter().map(|frame| frame.site).find(|site| *site != Site::default());
-        let Site { start, end } = innermost.unwrap_or(site);
-        Self::Fault { fault, site: Span { start, end }, backtrace }
+        let innermost = backtrace.iter().map(|frame| frame.site).find(|site| *site != Span::default());
+        Self::Fault { fault, site: innermost.unwrap_or(site), backtrace }
     }
 }

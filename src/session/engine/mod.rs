@@ -15,17 +15,17 @@ pub use failure::Failure;
 pub use program::SourceFile;
 pub use scope::{Aftermath, Ending, continues_scope};
 
-use crate::compile::code::Function;
+use crate::code::Function;
 use crate::compile::{Compiled, Compiler, Errors, Type, Unbuilt};
 use crate::files::Files;
 use crate::inspect::Global;
-use crate::interp::{Console, Machine, Process, Stream};
 use crate::library::{HostFiles, Library};
 use crate::runtime::block_abi::BYREF_FORWARDING;
-use crate::runtime::{Fault, Flow, Profile, Runtime, Site, Unwind, Word};
+use crate::runtime::{Address, Fault, Flow, Profile, Runtime, Unwind, Word};
 use crate::syntax::ast::{Expr, Ident, Input};
 use crate::syntax::scan::lexemes;
 use crate::syntax::{Diagnostic, Macros, Reader, Script, SourceMap, Span, Step};
+use crate::vm::{Console, Machine, Stream, Vm};
 use environment::{Live, Surroundings};
 
 #[derive(Clone)]
@@ -35,6 +35,8 @@ pub struct Settings {
     pub interrupt: Arc<AtomicBool>,
     pub max_call_depth: usize,
     pub max_heap: u64,
+    /// The fuel that the machine runs on between two looks at the console.
+    pub slice: u64,
     pub is_command: fn(&str) -> bool,
 }
 
@@ -56,9 +58,9 @@ impl Scene<'_> {
     pub fn globals(&self, machine: &Machine<'_>) -> Vec<Global> {
         let placed = self.compiler.globals().filter_map(|it| {
             let (name, address) = (it.symbol.name.clone(), machine.variable_address(it.symbol)?);
-            let current_box = it.byref_offset.and_then(|_| machine.rt.memory.peek_word(address + BYREF_FORWARDING));
+            let current_box = it.byref_offset.and_then(|_| machine.rt.memory.peek_as(address + BYREF_FORWARDING));
             let heap_box = current_box.filter(|current| *current != address);
-            let placed = current_box.unwrap_or(address).wrapping_add(it.byref_offset.unwrap_or(0).into());
+            let placed = current_box.unwrap_or(address) + it.byref_offset.unwrap_or(0).into();
             let (ty, is_arc, in_scope) = (it.ty.clone(), it.is_arc, it.in_scope);
             Some(((it.order, address), Global { name, address: placed, heap_box, ty, is_arc, in_scope }))
         });
@@ -71,12 +73,11 @@ impl Scene<'_> {
 pub struct Engine {
     pub sources: SourceMap,
     pub macros: Macros,
-    pub rt: Runtime,
     pub settings: Settings,
     compiler: Compiler,
-    process: Process,
+    vm: Vm,
     /// While a scope is open: its pool, and its last statement.
-    scope_pool: Option<(Word, Span)>,
+    scope_pool: Option<(Address, Span)>,
     aftermath: Aftermath,
 }
 
@@ -90,23 +91,31 @@ impl Console for Silent {
 
 impl Engine {
     pub fn new(profile: &'static Profile, settings: Settings) -> Result<Self, Failure> {
-        let process = Process::new(&Library, Arc::clone(&settings.interrupt), settings.max_call_depth);
-        let (rt, compiler) = (Runtime::new(profile), Compiler::new(Library::headers(profile)));
+        let vm = Vm::new(Runtime::new(profile), &Library, Arc::clone(&settings.interrupt), settings.max_call_depth)
+            .with_slice(settings.slice);
+        let compiler = Compiler::new(Library::headers(profile));
         let mut engine = Self {
             sources: SourceMap::default(),
             macros: Macros::default(),
-            rt,
             settings,
             compiler,
-            process,
+            vm,
             scope_pool: None,
             aftermath: Aftermath::default(),
         };
-        engine.drive(Span::default(), &mut Silent, |machine, _| Library::start(machine))?;
+        let files = Rc::clone(&engine.settings.files);
+        engine.drive(Span::default(), &mut Silent, async |machine, _| {
+            machine.state::<HostFiles>().files = Some(files);
+            Library::start(machine)
+        })?;
         // The first pool may allocate its page, which must not depend on whether a view came first.
-        engine.act(Span::default(), &mut Silent, |_, _| Ok(()))?;
-        engine.rt.memory.set_limit(engine.settings.max_heap);
+        engine.act(Span::default(), &mut Silent, async |_, _| Ok(()))?;
+        engine.rt().memory.set_limit(engine.settings.max_heap);
         Ok(engine)
+    }
+
+    pub fn rt(&self) -> &Runtime {
+        self.vm.rt()
     }
 
     pub fn compiler(&self) -> &Compiler {
@@ -137,7 +146,8 @@ impl Engine {
     }
 
     fn read<T>(&mut self, macros: &mut Macros, read: impl FnOnce(&mut Reader<'_>) -> T) -> T {
-        let environment = Surroundings { compiler: &self.compiler, settings: &self.settings, profile: self.rt.profile };
+        let environment =
+            Surroundings { compiler: &self.compiler, settings: &self.settings, profile: self.vm.rt().profile };
         read(&mut Reader { sources: &mut self.sources, macros, environment: &environment })
     }
 
@@ -165,7 +175,7 @@ impl Engine {
     }
 
     fn compile<T>(&mut self, compile: impl FnOnce(&mut Compiler, &Live<'_, '_>) -> T) -> T {
-        compile(&mut self.compiler, &Live(&Machine::new(&self.rt, &mut self.process, &mut Silent), &self.sources))
+        self.vm.look(|machine| compile(&mut self.compiler, &Live(machine, &self.sources)))
     }
 
     /// Lends `body` the machine, and turns its early end into a failure.
@@ -173,14 +183,13 @@ impl Engine {
         &mut self,
         site: Span,
         console: &mut dyn Console,
-        body: impl FnOnce(&mut Machine<'_>, &Scene<'_>) -> Flow<T>,
+        body: impl AsyncFnOnce(&mut Machine<'_>, &Scene<'_>) -> Flow<T>,
     ) -> Result<T, Failure> {
-        self.process.thread.site = Site { start: site.start, end: site.end };
-        self.process.take_backtrace();
-        let mut machine = Machine::new(&self.rt, &mut self.process, console);
-        machine.state::<HostFiles>().files.get_or_insert_with(|| self.settings.files.clone());
-        let outcome = body(&mut machine, &Scene { sources: &self.sources, compiler: &self.compiler });
-        outcome.map_err(|unwind| Failure::of(&mut machine, *unwind))
+        let scene = Scene { sources: &self.sources, compiler: &self.compiler };
+        self.vm.run(site, console, async |machine| match body(machine, &scene).await {
+            Ok(result) => Ok(result),
+            Err(unwind) => Err(Box::pin(Failure::of(machine, *unwind)).await),
+        })
     }
 
     /// Runs `act` in a pool of its own, which is drained even after a fault.
@@ -188,22 +197,19 @@ impl Engine {
         &mut self,
         site: Span,
         console: &mut dyn Console,
-        act: impl FnOnce(&mut Machine<'_>, &Scene<'_>) -> Flow<T>,
+        act: impl AsyncFnOnce(&mut Machine<'_>, &Scene<'_>) -> Flow<T>,
     ) -> Result<T, Failure> {
-        let pool = self.drive(site, console, |machine, _| machine.rt.pool_push(machine))?;
+        let pool = self.drive(site, console, async |machine, _| machine.rt.pool_push(machine))?;
         let outcome = self.drive(site, console, act);
         if matches!(outcome, Err(Failure::Interrupted | Failure::Exit(_))) {
             return outcome;
         }
-        let drained = self.drive(site, console, |machine, _| machine.rt.pool_pop(machine, pool));
+        let drained = self.drive(site, console, async |machine, _| machine.pool_pop(pool).await);
         outcome.and_then(|result| drained.map(|()| result))
     }
 
-    pub fn look<T>(&mut self, look: impl FnOnce(&Machine<'_>, &Scene<'_>) -> T) -> T {
-        look(
-            &Machine::new(&self.rt, &mut self.process, &mut Silent),
-            &Scene { sources: &self.sources, compiler: &self.compiler },
-        )
+    pub fn look<T>(&self, look: impl FnOnce(&Machine<'_>, &Scene<'_>) -> T) -> T {
+        self.vm.look(|machine| look(machine, &Scene { sources: &self.sources, compiler: &self.compiler }))
     }
 
     fn load<T>(
@@ -214,7 +220,7 @@ impl Engine {
     ) -> Result<T, Failure> {
         let Compiled { unit, notes, result } = compiled?;
         notes.into_iter().for_each(|note| console.note(note));
-        self.drive(site, console, |machine, _| machine.load(vec![unit])).map(|()| result)
+        self.drive(site, console, async |machine, _| machine.load(vec![unit]).await).map(|()| result)
     }
 
     /// Builds the classes that were waiting for more of their source.
@@ -273,7 +279,7 @@ impl Engine {
             return Ok(());
         }
         self.end_scope(console)?;
-        let code = self.act(Span::default(), console, |machine, _| program::call_main(machine))?;
+        let code = self.act(Span::default(), console, async |machine, _| program::call_main(machine).await)?;
         self.drop_queued(program::AFTER_MAIN, console);
         if code == 0 { Ok(()) } else { Err(Failure::Exit(code)) }
     }
@@ -284,14 +290,14 @@ impl Engine {
         &mut self,
         exprs: &[Expr],
         console: &mut dyn Console,
-        look: impl FnOnce(&mut Machine<'_>, &Scene<'_>, &[Value]) -> Flow<T>,
+        look: impl AsyncFnOnce(&mut Machine<'_>, &Scene<'_>, &[Value]) -> Flow<T>,
     ) -> Result<T, Failure> {
         let site = exprs.iter().map(|expr| expr.span).reduce(Span::to).unwrap_or_default();
         self.catch_up(site, console)?;
         let compiled = self.compile(|compiler, live| compiler.observation(exprs, live));
         let (types, function) = self.load(compiled, site, console)?;
-        self.act(site, console, |machine, scene| {
-            observe(machine, function, &types, |machine, values| look(machine, scene, values))
+        self.act(site, console, async |machine, scene| {
+            observe(machine, function, &types, async |machine, values| look(machine, scene, values).await).await
         })
     }
 
@@ -307,24 +313,24 @@ impl Engine {
     }
 }
 
-fn observe<T>(
+async fn observe<T>(
     machine: &mut Machine<'_>,
     function: Function,
     types: &[Type],
-    look: impl FnOnce(&mut Machine<'_>, &[Value]) -> Flow<T>,
+    look: impl AsyncFnOnce(&mut Machine<'_>, &[Value]) -> Flow<T>,
 ) -> Flow<T> {
     if types.is_empty() {
-        return look(machine, &[]);
+        return look(machine, &[]).await;
     }
     let (mut values, mut look, mut seen) = (Vec::new(), Some(look), None);
-    let mut observer = |machine: &mut Machine<'_>, word| {
+    let observer = async |machine: &mut Machine<'_>, word| {
         values.extend(types.get(values.len()).map(|ty| Value { word, ty: ty.clone() }));
         if let Some(look) = look.take_if(|_| values.len() == types.len()) {
-            seen = Some(look(machine, &values)?);
+            seen = Some(look(machine, &values).await?);
         }
         Ok(())
     };
-    machine.observed_by(&mut observer).run_once(function)?;
+    machine.run_observed(function, observer).await?;
     seen.ok_or_else(|| {
         Box::new(Unwind::Fault(Fault::Undefined("this expression returns before it has a value".into())))
     })

@@ -1,13 +1,13 @@
 //! `.m` files as one program: each is compiled alone, then all are linked and loaded, and `main` is run.
 
 use super::{Engine, Failure};
+use crate::code::{Symbol, Unit, drop_overridden_weak_definitions};
 use crate::compile::Compiler;
-use crate::compile::code::{Symbol, Unit, drop_overridden_weak_definitions};
-use crate::interp::{Console, Machine, check_links};
 use crate::library::Library;
 use crate::runtime::Flow;
 use crate::session::MacroFlags;
 use crate::syntax::{Macros, Span};
+use crate::vm::{Console, Machine, check_links};
 
 #[derive(Clone)]
 pub struct SourceFile {
@@ -31,9 +31,9 @@ impl Engine {
         destructors.sort_by_key(|(priority, _)| *priority);
         // The `main` of a program that was loaded earlier is still linked, and has had its run.
         let has_main = units.iter().flat_map(|unit| &unit.functions).any(|(it, _)| *it == Symbol::external("main"));
-        let code = match self.drive(Span::default(), console, |machine, _| {
-            machine.load(units)?;
-            if has_main { call_main(machine) } else { Ok(0) }
+        let code = match self.drive(Span::default(), console, async |machine, _| {
+            machine.load(units).await?;
+            if has_main { call_main(machine).await } else { Ok(0) }
         }) {
             Err(Failure::Exit(code)) => code,
             other => other.inspect(|_| {
@@ -42,9 +42,9 @@ impl Engine {
                 }
             })?,
         };
-        self.drive(Span::default(), console, |machine, _| {
-            crate::library::libc::exit::run_handlers(machine)?;
-            destructors.iter().rev().try_for_each(|(_, symbol)| machine.call_symbol(symbol))
+        self.drive(Span::default(), console, async |machine, _| {
+            crate::library::libc::exit::run_handlers(machine).await?;
+            machine.call_symbols(destructors.iter().rev().map(|(_, symbol)| symbol)).await
         })?;
         Ok(code)
     }
@@ -77,9 +77,9 @@ impl Engine {
 }
 
 /// Gives 0 if there is no `main`.
-pub(super) fn call_main(machine: &mut Machine<'_>) -> Flow<i32> {
+pub(super) async fn call_main(machine: &mut Machine<'_>) -> Flow<i32> {
     let Some(main) = machine.function_address(&Symbol::external("main")) else { return Ok(0) };
     let (name, arguments) = (machine.c_string_literal(b"objcrt")?, machine.rt.memory.allocate_static(16)?);
     machine.rt.memory.store_word(arguments, name)?;
-    machine.call(main, &[1, arguments, arguments + 8]).map(|code| code as i32)
+    machine.call(main, (1, arguments, arguments + 8)).await
 }

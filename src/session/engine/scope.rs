@@ -4,12 +4,12 @@
 //! text. It holds one autorelease pool, and whatever the statements' block literals captured.
 
 use super::{Engine, Failure};
-use crate::compile::code::Function;
-use crate::interp::{Console, Machine};
-use crate::library::time::queued::{self, Reach};
+use crate::code::Function;
+use crate::library::concurrency::queued::{self, Reach};
 use crate::runtime::{Flow, PoolEntry};
 use crate::syntax::ast::{Input, InputKind, Item, StmtKind};
 use crate::syntax::{Diagnostic, Span};
+use crate::vm::{Console, Machine};
 
 /// What becomes of the queued work at the end of a text.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,7 +43,7 @@ pub fn continues_scope(input: &Input) -> bool {
 }
 
 fn has_autoreleased(machine: &Machine<'_>) -> Flow<bool> {
-    let thread = &machine.process.thread;
+    let thread = &machine.peek_thread_locals();
     let mut entries = machine.rt.pool_pages(thread)?.into_iter().flat_map(|page| page.entries);
     Ok(thread.parked_autorelease().is_some() || entries.any(|(_, entry)| matches!(entry, PoolEntry::Object { .. })))
 }
@@ -65,10 +65,10 @@ impl Engine {
     ) -> Result<(), Failure> {
         let pool = match self.scope_pool {
             Some((pool, _)) => pool,
-            None => self.drive(site, console, |machine, _| machine.rt.pool_push(machine))?,
+            None => self.drive(site, console, async |machine, _| machine.rt.pool_push(machine))?,
         };
         self.scope_pool = Some((pool, site));
-        let outcome = self.drive(site, console, |machine, _| machine.run_once(function));
+        let outcome = self.drive(site, console, async |machine, _| machine.run_once(function).await);
         if matches!(outcome, Err(Failure::Interrupted | Failure::Exit(_))) {
             // A process that has stopped releases nothing.
             self.scope_pool = None;
@@ -82,9 +82,8 @@ impl Engine {
         let cleanups = self.compiler.take_scope_cleanups();
         let has_objects = self.look(|machine, _| has_autoreleased(machine).unwrap_or(true));
         self.aftermath.has_released |= has_objects || !cleanups.is_empty();
-        let cleaned =
-            self.drive(site, console, |machine, _| cleanups.iter().try_for_each(|it| machine.call_symbol(it)));
-        let drained = self.drive(site, console, |machine, _| machine.rt.pool_pop(machine, pool));
+        let cleaned = self.drive(site, console, async |machine, _| machine.call_symbols(cleanups.iter()).await);
+        let drained = self.drive(site, console, async |machine, _| machine.pool_pop(pool).await);
         cleaned.and(drained)
     }
 
@@ -104,15 +103,15 @@ impl Engine {
     pub fn run_queued(&mut self, reach: Reach, console: &mut dyn Console) -> Result<(), Failure> {
         if self.look(|machine, _| queued::has_work(machine, reach)) {
             self.aftermath.has_settled_work = true;
-            self.act(Span::default(), console, |machine, _| queued::run(machine, reach))?;
+            self.act(Span::default(), console, async |machine, _| queued::run(machine, reach).await)?;
         }
-        let left = self.drive(Span::default(), console, |machine, _| Ok(queued::describe_once(machine)))?;
+        let left = self.drive(Span::default(), console, async |machine, _| Ok(queued::describe_once(machine)))?;
         left.into_iter().for_each(|left| console.note(Diagnostic::note(Span::default(), left)));
         Ok(())
     }
 
     pub fn drop_queued(&mut self, when: &str, console: &mut dyn Console) {
-        if let Ok(Some(what)) = self.drive(Span::default(), console, |machine, _| Ok(queued::drop_all(machine))) {
+        if let Ok(Some(what)) = self.drive(Span::default(), console, async |machine, _| Ok(queued::drop_all(machine))) {
             self.aftermath.has_settled_work = true;
             console.note(Diagnostic::note(Span::default(), format!("dropped {what} {when}")));
         }

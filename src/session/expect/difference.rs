@@ -1,9 +1,9 @@
 //! Says where two unequal collections first differ. It sends messages, so it must run only in a replay.
 
 use super::is_kind_of;
-use crate::interp::Machine;
 use crate::library::foundation::{array, dictionary, set};
 use crate::runtime::{Flow, Id, NIL};
+use crate::vm::Machine;
 
 /// A collection may contain itself.
 const MAX_DEPTH: usize = 16;
@@ -18,49 +18,50 @@ struct Search<'s> {
 }
 
 /// `None` unless both are collections of one kind.
-pub fn between(machine: &mut Machine<'_>, left: Id, right: Id, show: Show<'_>) -> Flow<Option<String>> {
-    Search { show, path: Vec::new() }.collections(machine, left, right)
+pub async fn between(machine: &mut Machine<'_>, left: Id, right: Id, show: Show<'_>) -> Flow<Option<String>> {
+    Search { show, path: Vec::new() }.collections(machine, left, right).await
 }
 
 impl Search<'_> {
-    fn collections(&mut self, machine: &mut Machine<'_>, left: Id, right: Id) -> Flow<Option<String>> {
+    async fn collections(&mut self, machine: &mut Machine<'_>, left: Id, right: Id) -> Flow<Option<String>> {
         let both = |class| is_kind_of(machine, left, class) && is_kind_of(machine, right, class);
         match ["NSArray", "NSDictionary", "NSSet"].map(both) {
             _ if self.path.len() >= MAX_DEPTH => Ok(None),
-            [true, ..] => self.arrays(machine, left, right),
-            [_, true, _] => self.dictionaries(machine, left, right),
-            [.., true] => self.sets(machine, left, right),
+            [true, ..] => self.arrays(machine, left, right).await,
+            [_, true, _] => self.dictionaries(machine, left, right).await,
+            [.., true] => self.sets(machine, left, right).await,
             _ => Ok(None),
         }
     }
 
-    fn arrays(&mut self, machine: &mut Machine<'_>, left: Id, right: Id) -> Flow<Option<String>> {
-        let (left, right) = (array::elements(machine, left)?, array::elements(machine, right)?);
+    async fn arrays(&mut self, machine: &mut Machine<'_>, left: Id, right: Id) -> Flow<Option<String>> {
+        let (left, right) = (array::elements(machine, left).await?, array::elements(machine, right).await?);
         for index in 0..left.len().max(right.len()) {
             let [left, right] = [&left, &right].map(|elements| elements.get(index).copied().unwrap_or(NIL));
-            if !are_equal(machine, left, right)? {
-                return self.members(machine, index.to_string(), left, right).map(Some);
+            if !are_equal(machine, left, right).await? {
+                return self.members(machine, index.to_string(), left, right).await.map(Some);
             }
         }
         Ok(None)
     }
 
-    fn dictionaries(&mut self, machine: &mut Machine<'_>, left: Id, right: Id) -> Flow<Option<String>> {
-        for (key, _) in [dictionary::entries(machine, left)?, dictionary::entries(machine, right)?].concat() {
-            let left = machine.send(left, "objectForKey:", &[key])?;
-            let right = machine.send(right, "objectForKey:", &[key])?;
-            if !are_equal(machine, left, right)? {
+    async fn dictionaries(&mut self, machine: &mut Machine<'_>, left: Id, right: Id) -> Flow<Option<String>> {
+        for (key, _) in [dictionary::entries(machine, left).await?, dictionary::entries(machine, right).await?].concat()
+        {
+            let left = machine.send(left, "objectForKey:", key).await?;
+            let right = machine.send(right, "objectForKey:", key).await?;
+            if !are_equal(machine, left, right).await? {
                 let key = (self.show)(machine, key);
-                return self.members(machine, key, left, right).map(Some);
+                return self.members(machine, key, left, right).await.map(Some);
             }
         }
         Ok(None)
     }
 
-    fn sets(&self, machine: &mut Machine<'_>, left: Id, right: Id) -> Flow<Option<String>> {
+    async fn sets(&self, machine: &mut Machine<'_>, left: Id, right: Id) -> Flow<Option<String>> {
         for (side, own, other) in [("left", left, right), ("right", right, left)] {
-            for member in set::elements(machine, own)? {
-                if machine.send(other, "member:", &[member])? == NIL {
+            for member in set::elements(machine, own).await? {
+                if machine.send(other, "member:", member).await? == NIL {
                     return Ok(Some(
                         self.sentence(&format!("only the {side} set has {}", (self.show)(machine, member))),
                     ));
@@ -71,9 +72,9 @@ impl Search<'_> {
     }
 
     /// Describes two unequal members. Nil stands for one that is missing.
-    fn members(&mut self, machine: &mut Machine<'_>, subscript: String, left: Id, right: Id) -> Flow<String> {
+    async fn members(&mut self, machine: &mut Machine<'_>, subscript: String, left: Id, right: Id) -> Flow<String> {
         self.path.push(format!("[{subscript}]"));
-        if let Some(deeper) = self.collections(machine, left, right)? {
+        if let Some(deeper) = Box::pin(self.collections(machine, left, right)).await? {
             return Ok(deeper);
         }
         let [left, right] = [left, right].map(|it| if it == NIL { "nothing".into() } else { (self.show)(machine, it) });
@@ -86,6 +87,6 @@ impl Search<'_> {
     }
 }
 
-fn are_equal(machine: &mut Machine<'_>, left: Id, right: Id) -> Flow<bool> {
-    Ok(left == right || (left != NIL && right != NIL && machine.send(left, "isEqual:", &[right])? as u8 != 0))
+async fn are_equal(machine: &mut Machine<'_>, left: Id, right: Id) -> Flow<bool> {
+    Ok(left == right || (!right.is_nil() && machine.send_for::<bool>(left, "isEqual:", right).await?))
 }

@@ -9,11 +9,11 @@ mod vacuous;
 use super::engine::{Failure, Value};
 use super::state::{Recorder, State, Stop};
 use super::{Report, views};
-use crate::interp::Machine;
 use crate::render::diagnostic::Kind;
 use crate::runtime::Id;
 use crate::syntax::ast::{BinaryOp, Command, Expr, ExprKind, Operand, UnaryOp};
 use crate::syntax::{Diagnostic, Highlight, Span, highlight};
+use crate::vm::Machine;
 
 /// A condition that was found false.
 pub struct Unmet {
@@ -70,9 +70,9 @@ fn split_message(state: &mut State, operands: Span) -> Result<(Span, Option<Stri
 fn judge(state: &mut State, condition: &Expr, objects: &[&Expr], recorder: &mut Recorder<'_>) -> Result<bool, Failure> {
     if objects.iter().any(|object| std::ptr::eq(*object, condition)) {
         let (is_true, is_number) =
-            state.engine.with_values(std::slice::from_ref(condition), recorder, |machine, _, values| {
+            state.engine.with_values(std::slice::from_ref(condition), recorder, async |machine, _, values| {
                 let object = values.first().map_or(0, |value| value.word);
-                Ok((object != 0, is_kind_of(machine, object, "NSNumber")))
+                Ok((object != 0, is_kind_of(machine, crate::runtime::Id(object), "NSNumber")))
             })?;
         return if is_number { Err(vec![vacuous::boxed_number(&state.engine, condition)].into()) } else { Ok(is_true) };
     }
@@ -97,7 +97,7 @@ fn judge(state: &mut State, condition: &Expr, objects: &[&Expr], recorder: &mut 
 /// As `if` would judge it.
 fn holds(state: &mut State, condition: &Expr, recorder: &mut Recorder<'_>) -> Result<bool, Failure> {
     let negation = Expr { kind: ExprKind::Unary(UnaryOp::Not, Box::new(condition.clone())), span: condition.span };
-    state.engine.with_values(&[negation], recorder, |_, _, values| Ok(matches!(values, [Value { word: 0, .. }])))
+    state.engine.with_values(&[negation], recorder, async |_, _, values| Ok(matches!(values, [Value { word: 0, .. }])))
 }
 
 /// Sends no message, so it fills no cache.

@@ -2,12 +2,13 @@
 
 use super::{Unmet, difference, holds};
 use crate::compile::Type;
-use crate::interp::Machine;
 use crate::render::diagnostic::{Kind, Label};
+use crate::runtime::Id;
 use crate::session::engine::Value;
 use crate::session::state::{Recorder, State};
 use crate::session::{Report, Session, views};
 use crate::syntax::ast::{BinaryOp, Expr, ExprKind, UnaryOp};
+use crate::vm::Machine;
 
 impl Session {
     /// Shows which part of the condition was false, and what its sides were. They are evaluated in replays of the
@@ -51,15 +52,15 @@ fn compared_objects(condition: &Expr) -> Option<[Expr; 2]> {
 }
 
 fn difference_of(state: &mut State, pair: &[Expr; 2]) -> Option<String> {
-    let found = state.engine.with_values(pair, &mut Recorder::new("", &mut ()), |machine, scene, values| {
-        let show = |machine: &Machine<'_>, word| {
+    let found = state.engine.with_values(pair, &mut Recorder::new("", &mut ()), async |machine, scene, values| {
+        let show = |machine: &Machine<'_>, Id(word)| {
             let described = views::describe(machine, scene, &Value { word, ty: Type::id() });
             // A literal says all that matters here, without the class and address that follow it.
             let literal = described.rsplit_once(" <").filter(|_| described.starts_with('@'));
             literal.map_or(&*described, |(literal, _)| literal).to_owned()
         };
         let [left, right] = values else { return Ok(None) };
-        difference::between(machine, left.word, right.word, &show)
+        difference::between(machine, Id(left.word), Id(right.word), &show).await
     });
     found.ok().flatten()
 }
@@ -86,9 +87,10 @@ fn sides(state: &mut State, condition: &Expr) -> Vec<Label> {
         _ => vec![condition.clone()],
     };
     sides.retain(|side| !matches!(side.kind, ExprKind::ObjcString(_) | ExprKind::Selector(_) | ExprKind::Boolean(_)));
-    let described = state.engine.with_values(&sides, &mut Recorder::new("", &mut ()), |machine, scene, values| {
-        Ok(values.iter().map(|value| views::describe(machine, scene, value)).collect::<Vec<_>>())
-    });
+    let described =
+        state.engine.with_values(&sides, &mut Recorder::new("", &mut ()), async |machine, scene, values| {
+            Ok(values.iter().map(|value| views::describe(machine, scene, value)).collect::<Vec<_>>())
+        });
     let label = |(side, value): (&Expr, String)| {
         let written = state.engine.sources.text(side.span);
         let text = format!("this is {}", value.strip_prefix(&format!("{written} ")).unwrap_or(&value));

@@ -4,10 +4,10 @@ use super::inspector;
 use super::operands::Request;
 use super::trace::start_recording;
 use crate::inspect::{Cut, Dealloc, Grip, Step, StepKind, Telling, Trace, View};
-use crate::interp::Machine;
 use crate::library::objc::blocks;
 use crate::runtime::{AllocationKind, Flow, Id, NIL};
 use crate::session::engine::Failure;
+use crate::vm::Machine;
 
 /// If the teardown faults, `unfinished` is given its story so far.
 pub fn dealloc(request: &mut Request<'_>, unfinished: &mut Option<View>) -> Result<View, Failure> {
@@ -25,9 +25,10 @@ pub fn dealloc(request: &mut Request<'_>, unfinished: &mut Option<View>) -> Resu
     }
 
     let names = start_recording(request.engine);
-    let result = request.engine.act(span, request.console, |machine, _| let_go(machine, object, &grip, force));
-    request.engine.rt.listen(&[]);
-    let recorded = request.engine.rt.take_trace();
+    let result =
+        request.engine.act(span, request.console, async |machine, _| let_go(machine, object, &grip, force).await);
+    request.engine.rt().listen(&[]);
+    let recorded = request.engine.rt().take_trace();
 
     let telling = Telling { teardown: true, ..Telling::default() };
     view.steps = request.engine.look(|machine, scene| {
@@ -38,7 +39,7 @@ pub fn dealloc(request: &mut Request<'_>, unfinished: &mut Option<View>) -> Resu
         *unfinished = Some(View::Trace(Trace { steps: view.steps, value: None }));
         return Err(failure);
     }
-    view.freed = request.engine.rt.memory.is_freed(object);
+    view.freed = request.engine.rt().memory.is_freed(object);
     if !view.freed {
         view.owners = Cut::default();
         view.notes
@@ -49,19 +50,21 @@ pub fn dealloc(request: &mut Request<'_>, unfinished: &mut Option<View>) -> Resu
     Ok(View::Dealloc(view))
 }
 
-fn let_go(machine: &mut Machine<'_>, object: Id, grip: &Grip, force: bool) -> Flow<()> {
+async fn let_go(machine: &mut Machine<'_>, object: Id, grip: &Grip, force: bool) -> Flow<()> {
     let rt = machine.rt;
-    grip.variables.iter().try_for_each(|&(_, location)| rt.store_strong(machine, location, NIL))?;
+    for &(_, location) in &grip.variables {
+        machine.store_strong(location, NIL).await?;
+    }
     if grip.release_by_hand {
-        rt.release(machine, object)?;
+        machine.release(object).await?;
     }
     let kind = || rt.memory.allocation(object).map(|allocation| allocation.kind).filter(|_| force);
     // A block's count is in its flags, where only its own release can run it down.
     for _ in (0..u16::MAX).take_while(|_| kind() == Some(AllocationKind::Block)) {
-        blocks::release(machine, object)?;
+        blocks::release(machine, object).await?;
     }
     if kind() == Some(AllocationKind::Object) && grip.others.total() > 0 {
-        rt.force_dealloc(machine, object)
+        rt.force_dealloc(machine, object).await
     } else {
         Ok(())
     }

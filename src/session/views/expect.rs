@@ -3,12 +3,12 @@
 use super::operands::Request;
 use super::{class_for, error};
 use crate::inspect::{ThingKind, Verdict};
-use crate::interp::Console;
 use crate::library::index::index;
 use crate::runtime::{Class, ClassOrigin, Id, Runtime};
 use crate::session::engine::{Engine, Failure};
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::{Command, Ident, Operand};
+use crate::vm::Console;
 
 /// The methods by which a class answers a selector that it does not have.
 const LAST_CHANCES: [&str; 4] =
@@ -52,11 +52,11 @@ pub fn check(engine: &mut Engine, operands: &[Operand], console: &mut dyn Consol
 
 /// Whether some class has the method, or this one may yet resolve or forward it.
 fn could_be_cached(rt: &Runtime, class: Class, name: &str) -> bool {
-    let metaclass = |class| rt.peek_class(class).unwrap_or(class);
+    let metaclass = |class: Class| rt.peek_class(class.into()).unwrap_or(class);
     let has_own = |class, name: &str| {
         rt.find_selector(name).is_some_and(|selector| matches!(rt.own_method(class, selector), Ok(Some(_))))
     };
-    let either_has = |class, name: &str| has_own(class, name) || has_own(metaclass(class), name);
+    let either_has = |class, name: &str| has_own(class, name) || has_own(metaclass(class.into()), name);
     let ancestry = rt.nonmeta_class(class).and_then(|class| rt.ancestry(class)).unwrap_or_default();
     let mut users_classes = ancestry.into_iter().filter(|&class| rt.class_origin(class) != Some(ClassOrigin::System));
     index().selectors.get(name).is_some()

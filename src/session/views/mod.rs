@@ -18,14 +18,14 @@ pub use trace::{after_input, before_input, trace};
 pub use traps::notes;
 
 use super::engine::{Engine, Failure, Scene};
-use crate::compile::code::Function;
+use crate::code::Function;
 use crate::compile::listing;
 use crate::files::paths::has_extension;
 use crate::inspect::{Cut, Examine, Explanation, Inspector, View, decode};
-use crate::interp::{BacktraceFrame, Machine};
 use crate::runtime::{Class, Id};
 use crate::syntax::ast::ExprKind;
 use crate::syntax::{Diagnostic, Span};
+use crate::vm::{BacktraceFrame, Machine};
 
 /// What the views keep between inputs. Replay rebuilds it.
 #[derive(Default)]
@@ -49,7 +49,7 @@ pub fn examine(request: &mut Request<'_>) -> Result<View, Failure> {
     let examine = Examine::parse(request.command.format.as_deref().unwrap_or_default());
     let examine = examine.map_err(|problem| error(request.command.word.span, problem))?;
     request.takes_address = true;
-    request.settled(|it, address| View::Memory { lines: it.memory(address, examine) })
+    request.settled(|it, address| View::Memory { lines: it.memory(address.into(), examine) })
 }
 
 pub fn variables(request: &mut Request<'_>) -> Result<View, Failure> {
@@ -95,7 +95,7 @@ pub fn decoded(request: &mut Request<'_>) -> Result<View, Failure> {
         Ok(ExprKind::CString(bytes)) => String::from_utf8_lossy(&bytes).into(),
         Ok(ExprKind::ObjcString(text)) => text,
         Err(_) => written.trim_matches('"').into(),
-        Ok(_) => match request.during(|it, address| it.text_at(address)) {
+        Ok(_) => match request.during(|it, address| it.text_at(address.into())) {
             Err(Failure::Rejected(_)) if decode(&written, 0).is_some() => written,
             text => text?.ok_or_else(|| error(span, "this is not a C string"))?,
         },
@@ -107,7 +107,9 @@ pub fn decoded(request: &mut Request<'_>) -> Result<View, Failure> {
 pub fn lower(request: &mut Request<'_>) -> Result<View, Failure> {
     let span = request.span()?;
     let name = request.engine.sources.text(span).to_string();
-    let lines = match request.look(|it| it.code_named(&name).map(|found| found.map(titled_listing))) {
+    let lines = match request
+        .look(|it| it.code_named(&name).map(|found| found.map(|function| titled_listing(&function))))
+    {
         Some(found) => found.map_err(|problem| error(span, problem))?,
         None => {
             if request.engine.look(|_, scene| scene.compiler.is_class(&name)) {

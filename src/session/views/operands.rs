@@ -2,13 +2,13 @@
 
 use super::{class_for, error, inspector};
 use crate::inspect::Inspector;
-use crate::interp::Console;
 use crate::runtime::{Class, Id};
 use crate::session::commands::literals::object_or_address;
 use crate::session::commands::{table, usage_error};
 use crate::session::engine::{Engine, Failure, Value};
 use crate::syntax::Span;
 use crate::syntax::ast::{Command, Operand};
+use crate::vm::Console;
 
 const FLAGS: [&str; 4] = ["--all", "--calls", "--force", "--retains"];
 
@@ -110,7 +110,7 @@ impl<'a> Request<'a> {
     fn evaluate<T>(&mut self, span: Span, view: impl FnOnce(&Inspector<'_, '_>, &Value) -> T) -> Result<T, Failure> {
         let (expr, all) = (self.engine.expression(span)?, self.has("--all"));
         let expr = if self.takes_address { expr } else { object_or_address(expr) };
-        let seen = self.engine.with_values(&[expr], self.console, |machine, scene, values| {
+        let seen = self.engine.with_values(&[expr], self.console, async |machine, scene, values| {
             Ok(values.first().map(|value| view(&inspector(machine, scene).showing_all(all), value)))
         })?;
         seen.ok_or_else(|| error(span, "this has no value"))
@@ -126,7 +126,8 @@ impl<'a> Request<'a> {
             if ty.is_void() || ty.is_float() {
                 return Err(error(span, format!("an object, a class or an address is needed, and this is a {ty}")));
             }
-            let object = if is_meta { inspector.isa_link(class_for(inspector, *word, span)?) } else { *word };
+            let object =
+                if is_meta { inspector.isa_link(class_for(inspector, Id(*word), span)?).into() } else { Id(*word) };
             Ok(view(inspector, object))
         })?
     }

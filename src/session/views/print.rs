@@ -4,11 +4,11 @@ use super::operands::Request;
 use super::{error, inspector};
 use crate::compile::Type;
 use crate::inspect::{Echo, Radix, View};
-use crate::interp::{Console, Machine};
-use crate::runtime::Region;
+use crate::runtime::{Address, Id, Region};
 use crate::session::engine::{Engine, Failure, Scene, Value};
 use crate::syntax::Kind;
 use crate::syntax::ast::{Command, Expr, ExprKind, UnaryOp};
+use crate::vm::{Console, Machine};
 
 /// How a value is to be written.
 #[derive(Clone, Copy)]
@@ -74,11 +74,11 @@ fn echo_as(
     form: Form,
     all: bool,
 ) -> Result<Option<Echo>, Failure> {
-    let seen = engine.with_values(std::slice::from_ref(expr), console, |machine, scene, values| {
+    let seen = engine.with_values(std::slice::from_ref(expr), console, async |machine, scene, values| {
         let Some(value @ Value { word, ty }) = values.first().filter(|it| !it.ty.is_void()) else { return Ok(None) };
         let bytes = match ty.scalar() {
             Some(scalar) => scalar.stored(*word).to_le_bytes()[..scalar.size() as usize].to_vec(),
-            None => machine.rt.memory.read(*word, ty.size())?,
+            None => machine.rt.memory.read(Address(*word), ty.size())?,
         };
         let inspector = inspector(machine, scene).showing_all(all);
         let shown = match form {
@@ -86,15 +86,15 @@ fn echo_as(
             Form::In(radix) => inspector.value(*word, ty, Some(radix)),
             Form::Address => inspector.value(*word, &Type::VOID.pointer(), None),
             Form::String => inspector.value(*word, &Type::CHAR.pointer(), None),
-            Form::Ivars => inspector.ivar_values(*word),
+            Form::Ivars => inspector.ivar_values(Id(*word)),
         };
-        let is_mortal = ty.is_retainable() && machine.rt.memory.allocation(*word).is_some();
+        let is_mortal = ty.is_retainable() && machine.rt.memory.allocation(Address(*word)).is_some();
         Ok(Some((value.clone(), bytes, is_mortal, shown)))
     })?;
     Ok(seen.map(|(Value { word, ty }, bytes, is_mortal, value)| {
-        let home = (ty.is_aggregate() && Region::of(word) != Region::Stack).then_some(word);
+        let home = (ty.is_aggregate() && Region::of(Address(word)) != Region::Stack).then_some(word);
         let number = engine.remember(&ty, &bytes, home);
-        let died = is_mortal && engine.rt.memory.is_freed(word);
+        let died = is_mortal && engine.rt().memory.is_freed(Address(word));
         let note = died.then(|| format!("${number} was freed as this input ended: nothing owned it"));
         Echo { number, ty: ty.to_string(), value, note }
     }))
@@ -110,5 +110,5 @@ pub fn describe(machine: &Machine<'_>, scene: &Scene<'_>, value: &Value) -> Stri
 pub fn is_object(machine: &Machine<'_>, Value { word, ty }: &Value) -> bool {
     let could_be =
         ty.is_pointer() || (ty.is_integer() && ty.size() == 8 && (*word as i64).unsigned_abs() > u32::MAX.into());
-    could_be && (machine.rt.is_class(*word) || machine.rt.peek_class(*word).is_some())
+    could_be && (machine.rt.is_class(Id(*word)) || machine.rt.peek_class(Id(*word)).is_some())
 }

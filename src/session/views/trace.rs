@@ -87,8 +87,8 @@ pub fn after_input(engine: &mut Engine, state: &mut ViewState, failure: Option<&
     if let Some(Failure::Fault { backtrace, .. }) = failure {
         state.backtrace.clone_from(backtrace);
     }
-    engine.rt.listen(&[]);
-    let recorded = engine.rt.take_trace();
+    engine.rt().listen(&[]);
+    let recorded = engine.rt().take_trace();
     let calls = state.tracing.wanted().map(|_| engine.look(|machine, _| CallLog::finish(machine)));
     let (names, is_asked_for) = (std::mem::take(&mut state.tracing.names), state.tracing.once.is_some());
     if state.unfinished.is_some() {
@@ -112,7 +112,7 @@ pub fn after_input(engine: &mut Engine, state: &mut ViewState, failure: Option<&
 
 /// Gives the names that objects have now, since they may lose them before the story is told.
 pub(super) fn start_recording(engine: &mut Engine) -> Names {
-    engine.rt.take_trace();
-    engine.rt.listen(&Topic::ALL);
+    engine.rt().take_trace();
+    engine.rt().listen(&Topic::ALL);
     engine.look(|machine, scene| inspector(machine, scene).names().clone())
 }

@@ -5,13 +5,14 @@ mod reading;
 pub(super) mod values;
 mod writing;
 
+use std::cell::RefMut;
+
 use super::cluster::abstract_method;
-use super::error;
-use crate::interp::{Arguments, Machine};
-use crate::library::entry::{Module, class, declare, method};
+use crate::library::entry::{Cmd, Module, class, declare, method};
 use crate::library::objc::CoreMessage;
-use crate::library::support::{autorelease, instantiate};
-use crate::runtime::{Address, Fault, Flow, Id, NIL, Word};
+use crate::library::support::create_autoreleased;
+use crate::runtime::{Class, Fault, Flow, Id};
+use crate::vm::{Machine, Reply};
 
 /// The collections that the coders take apart themselves, each mutable class before its superclass.
 const COLLECTIONS: [&str; 6] =
@@ -30,28 +31,35 @@ pub const MODULE: Module = Module {
             "@interface NSCoder : NSObject",
             "Keyed coding only. A subclass supplies the object, BOOL, 64-bit and double forms.",
             &[
-                method("- (void)encodeObject:(id)object forKey:(NSString *)key", primitive),
-                method("- (void)encodeBool:(BOOL)value forKey:(NSString *)key", primitive),
-                method("- (void)encodeInt64:(int64_t)value forKey:(NSString *)key", primitive),
-                method("- (void)encodeDouble:(double)value forKey:(NSString *)key", primitive),
-                method("- (void)encodeInt:(int)value forKey:(NSString *)key", encode_integer),
-                method("- (void)encodeInt32:(int32_t)value forKey:(NSString *)key", encode_integer),
-                method("- (void)encodeInteger:(NSInteger)value forKey:(NSString *)key", encode_integer),
-                method("- (void)encodeFloat:(float)value forKey:(NSString *)key", |m, a| {
-                    m.send(a[0], "encodeDouble:forKey:", a.rest(2))
-                }),
-                method("- (BOOL)containsValueForKey:(NSString *)key", primitive),
-                method("- (id)decodeObjectForKey:(NSString *)key", primitive),
-                method("- (BOOL)decodeBoolForKey:(NSString *)key", primitive),
-                method("- (int64_t)decodeInt64ForKey:(NSString *)key", primitive),
-                method("- (double)decodeDoubleForKey:(NSString *)key", primitive),
-                method("- (id)decodeObjectOfClass:(Class)cls forKey:(NSString *)key", decode_unchecked),
-                method("- (id)decodeObjectOfClasses:(NSSet *)classes forKey:(NSString *)key", decode_unchecked),
-                method("- (int)decodeIntForKey:(NSString *)key", decode_integer),
-                method("- (int32_t)decodeInt32ForKey:(NSString *)key", decode_integer),
-                method("- (NSInteger)decodeIntegerForKey:(NSString *)key", decode_integer),
-                method("- (float)decodeFloatForKey:(NSString *)key", |m, a| {
-                    m.send(a[0], "decodeDoubleForKey:", &[a[2]])
+                method!("- (void)encodeObject:(id)object forKey:(NSString *)key", primitive::<()>),
+                method!("- (void)encodeBool:(BOOL)value forKey:(NSString *)key", primitive::<()>),
+                method!("- (void)encodeInt64:(int64_t)value forKey:(NSString *)key", primitive::<()>),
+                method!("- (void)encodeDouble:(double)value forKey:(NSString *)key", primitive::<()>),
+                method!("- (void)encodeInt:(int)value forKey:(NSString *)key", encode_integer),
+                method!("- (void)encodeInt32:(int32_t)value forKey:(NSString *)key", encode_integer),
+                method!("- (void)encodeInteger:(NSInteger)value forKey:(NSString *)key", encode_integer),
+                method!(
+                    "- (void)encodeFloat:(float)value forKey:(NSString *)key",
+                    |m, this: Id, value: f64, key: Id| m.send_for::<()>(this, "encodeDouble:forKey:", (value, key))
+                ),
+                method!("- (BOOL)containsValueForKey:(NSString *)key", primitive::<bool>),
+                method!("- (id)decodeObjectForKey:(NSString *)key", primitive::<Id>),
+                method!("- (BOOL)decodeBoolForKey:(NSString *)key", primitive::<bool>),
+                method!("- (int64_t)decodeInt64ForKey:(NSString *)key", primitive::<i64>),
+                method!("- (double)decodeDoubleForKey:(NSString *)key", primitive::<f64>),
+                method!(
+                    "- (id)decodeObjectOfClass:(Class)cls forKey:(NSString *)key",
+                    |m, this: Id, _class: Class, key: Id| m.send(this, "decodeObjectForKey:", key)
+                ),
+                method!(
+                    "- (id)decodeObjectOfClasses:(NSSet *)classes forKey:(NSString *)key",
+                    |m, this: Id, _classes: Id, key: Id| m.send(this, "decodeObjectForKey:", key)
+                ),
+                method!("- (int)decodeIntForKey:(NSString *)key", decode_integer),
+                method!("- (int32_t)decodeInt32ForKey:(NSString *)key", decode_integer),
+                method!("- (NSInteger)decodeIntegerForKey:(NSString *)key", decode_integer),
+                method!("- (float)decodeFloatForKey:(NSString *)key", |m, this: Id, key: Id| {
+                    m.send_for::<f64>(this, "decodeDoubleForKey:", key)
                 }),
             ],
         ),
@@ -65,20 +73,16 @@ pub const MODULE: Module = Module {
     ],
 };
 
-fn primitive(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    abstract_method(m, a[0], &format!("NSCoder {}", m.rt.selector_name(a[1])))
+fn primitive<T>(m: &mut Machine<'_>, this: Id, Cmd(cmd): Cmd) -> Flow<T> {
+    abstract_method(m, this, &format!("NSCoder {}", m.rt.selector_name(cmd)))
 }
 
-fn encode_integer(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    m.send(a[0], "encodeInt64:forKey:", a.rest(2))
+fn encode_integer(m: &mut Machine<'_>, this: Id, value: i64, key: Id) -> Reply<()> {
+    m.send_for(this, "encodeInt64:forKey:", (value, key))
 }
 
-fn decode_integer(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    m.send(a[0], "decodeInt64ForKey:", &[a[2]])
-}
-
-fn decode_unchecked(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    m.send(a[0], "decodeObjectForKey:", &[a[3]])
+fn decode_integer(m: &mut Machine<'_>, this: Id, key: Id) -> Reply<i64> {
+    m.send_for(this, "decodeInt64ForKey:", key)
 }
 
 /// The archives that are being written, or read, each under its coder.
@@ -91,15 +95,15 @@ impl<T> Default for Open<T> {
 }
 
 /// Runs `body` with a new coder, and gives the archive as it was left.
-fn with_coder<T: 'static, R>(
+async fn with_coder<T: 'static, R>(
     m: &mut Machine<'_>,
     class: &'static str,
     archive: T,
-    body: impl FnOnce(&mut Machine<'_>, Id) -> Flow<R>,
+    body: impl AsyncFnOnce(&mut Machine<'_>, Id) -> Flow<R>,
 ) -> Flow<(T, R)> {
-    let coder = instantiate(m, class, &[]).and_then(|coder| autorelease(m, coder))?;
+    let coder = create_autoreleased(m, class).await?;
     open(m, coder, archive);
-    let result = body(m, coder);
+    let result = body(m, coder).await;
     let archive = close::<T>(m, coder).ok_or_else(closed)?;
     Ok((archive, result?))
 }
@@ -113,24 +117,20 @@ fn close<T: 'static>(m: &mut Machine<'_>, coder: Id) -> Option<T> {
     m.state::<Open<T>>().0.extract_if(.., |(owner, _)| *owner == coder).next().map(|(_, archive)| archive)
 }
 
-fn archive_of<'m, T: 'static>(m: &'m mut Machine<'_>, coder: Id) -> Flow<&'m mut T> {
-    let open = m.state::<Open<T>>().0.iter_mut().find(|(owner, _)| *owner == coder);
-    Ok(open.map(|(_, archive)| archive).ok_or_else(closed)?)
+fn archive_of<'m, T: 'static>(m: &'m mut Machine<'_>, coder: Id) -> Flow<RefMut<'m, T>> {
+    let open = m.state::<Open<T>>();
+    let index = open.0.iter().position(|(owner, _)| *owner == coder).ok_or_else(closed)?;
+    Ok(RefMut::map(open, |open| &mut open.0[index].1))
 }
 
 fn closed() -> Fault {
     Fault::Unmodelled("a keyed coder that has finished, or was made with a plain `init`".into())
 }
 
-/// The result, unless there was a problem: then nil and an error.
-fn unless_refused(m: &mut Machine<'_>, result: Id, problem: Option<String>, out: Address, code: Word) -> Flow<Id> {
-    problem.map_or(Ok(result), |problem| error::fail(m, out, code, Some(&problem)))
-}
-
 /// Why secure coding refuses a class of the program's, if it does.
-fn insecurity(m: &mut Machine<'_>, class: Id) -> Flow<Option<String>> {
+async fn insecurity(m: &mut Machine<'_>, class: Class) -> Flow<Option<String>> {
     let question = m.rt.selector("supportsSecureCoding")?;
-    let supports =
-        CoreMessage::RespondsTo(question).send(m, class)? != NIL && m.send_selector(class, question, &[])? != NIL;
+    let supports = CoreMessage::RespondsTo(question).send::<bool>(m, class).await?
+        && m.send_selector::<bool>(class, question, ()).await?;
     Ok((!supports).then(|| format!("{} does not adopt NSSecureCoding", m.rt.class_name(class))))
 }

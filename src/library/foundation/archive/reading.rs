@@ -6,53 +6,75 @@ use std::rc::Rc;
 use plist::{Dictionary, Value};
 use rustc_hash::FxHashMap;
 
-use super::{COLLECTIONS, archive_of, close, insecurity, open, unless_refused, with_coder};
-use crate::interp::{Arguments, Machine};
+use super::{COLLECTIONS, archive_of, close, insecurity, open, with_coder};
 use crate::library::entry::{Method, method};
 use crate::library::foundation::description::check_nesting;
-use crate::library::foundation::{array, data, file, null, property_list, set, string};
-use crate::library::support::{alloc_init, autorelease, release, send_super};
-use crate::runtime::{Address, Class, Flow, Id, NIL, Word};
+use crate::library::foundation::enumeration::descend;
+use crate::library::foundation::{array, data, error, file, null, property_list, set, string};
+use crate::library::support::{convenience, send_super};
+use crate::runtime::{Address, Class, Flow, Id, NIL, words};
+use crate::vm::Machine;
 
 const CLASS: &str = "NSKeyedUnarchiver";
-const CORRUPT_ARCHIVE_ERROR: Word = 4864;
+const CORRUPT_ARCHIVE_ERROR: i64 = 4864;
 
 pub const METHODS: &[Method] = &[
-    method("+ (id)unarchiveObjectWithData:(NSData *)data", |m, a| unarchived(m, a[2], None, 0)),
-    method("+ (id)unarchivedObjectOfClass:(Class)cls fromData:(NSData *)data error:(NSError **)error", |m, a| {
-        unarchived(m, a[3], Some(vec![a[2]]), a[4])
+    method!("+ (id)unarchiveObjectWithData:(NSData *)data", async |m, _class: Class, data: Id| {
+        unarchived(m, data, None, Address::NULL).await
     }),
-    method(
-        "+ (id)unarchivedObjectOfClasses:(NSSet *)classes fromData:(NSData *)data error:(NSError **)error",
-        |m, a| set::elements(m, a[2]).and_then(|classes| unarchived(m, a[3], Some(classes), a[4])),
+    method!(
+        "+ (id)unarchivedObjectOfClass:(Class)cls fromData:(NSData *)data error:(NSError **)error",
+        async |m, _class: Class, expected: Class, data: Id, error: Address| {
+            unarchived(m, data, Some(vec![expected]), error).await
+        }
     ),
-    method("+ (id)unarchiveObjectWithFile:(NSString *)path", |m, a| match file::read(m, a[2])? {
-        Some(bytes) => data::new(m, &bytes).and_then(|data| unarchived(m, data, None, 0)),
-        None => Ok(NIL),
+    method!(
+        "+ (id)unarchivedObjectOfClasses:(NSSet *)classes fromData:(NSData *)data error:(NSError **)error",
+        async |m, _class: Class, classes: Id, data: Id, error: Address| {
+            let classes = classes_in(m, classes).await?;
+            unarchived(m, data, Some(classes), error).await
+        }
+    ),
+    method!("+ (id)unarchiveObjectWithFile:(NSString *)path", async |m, _class: Class, path: Id| {
+        let Some(bytes) = file::read(m, path).await? else { return Ok(NIL) };
+        let data = data::new(m, &bytes).await?;
+        unarchived(m, data, None, Address::NULL).await
     }),
-    method("- (instancetype)initForReadingWithData:(NSData *)data", initialize),
-    method("- (void)finishDecoding", |m, a| {
-        close::<Archive>(m, a[0]);
-        Ok(0)
+    method!("- (instancetype)initForReadingWithData:(NSData *)data", initialize),
+    method!("- (void)finishDecoding", |m, this: Id| {
+        close::<Archive>(m, this);
+        Ok(())
     }),
-    method("- (void)dealloc", |m, a| {
-        close::<Archive>(m, a[0]);
-        send_super(m, CLASS, a[0], "dealloc", &[])
+    method!("- (void)dealloc", async |m, this: Id| {
+        close::<Archive>(m, this);
+        send_super::<()>(m, CLASS, this, "dealloc", ()).await
     }),
-    method("- (BOOL)containsValueForKey:(NSString *)key", |m, a| Ok(value(m, a[0], a[2])?.is_some().into())),
-    method("- (id)decodeObjectForKey:(NSString *)key", |m, a| decode(m, a[0], a[2])),
-    method("- (id)decodeObjectOfClass:(Class)cls forKey:(NSString *)key", |m, a| decode_among(m, a, vec![a[2]])),
-    method("- (id)decodeObjectOfClasses:(NSSet *)classes forKey:(NSString *)key", |m, a| {
-        set::elements(m, a[2]).and_then(|classes| decode_among(m, a, classes))
+    method!("- (BOOL)containsValueForKey:(NSString *)key", async |m, this: Id, key: Id| {
+        Ok(value(m, this, key).await?.is_some())
     }),
-    method("- (BOOL)decodeBoolForKey:(NSString *)key", |m, a| {
-        decode(m, a[0], a[2]).and_then(|n| m.send(n, "boolValue", &[]))
+    method!("- (id)decodeObjectForKey:(NSString *)key", decode),
+    method!(
+        "- (id)decodeObjectOfClass:(Class)cls forKey:(NSString *)key",
+        async |m, this: Id, class: Class, key: Id| decode_among(m, this, key, vec![class]).await
+    ),
+    method!(
+        "- (id)decodeObjectOfClasses:(NSSet *)classes forKey:(NSString *)key",
+        async |m, this: Id, classes: Id, key: Id| {
+            let classes = classes_in(m, classes).await?;
+            decode_among(m, this, key, classes).await
+        }
+    ),
+    method!("- (BOOL)decodeBoolForKey:(NSString *)key", async |m, this: Id, key: Id| {
+        let number = decode(m, this, key).await?;
+        m.send_for::<bool>(number, "boolValue", ()).await
     }),
-    method("- (int64_t)decodeInt64ForKey:(NSString *)key", |m, a| {
-        decode(m, a[0], a[2]).and_then(|n| m.send(n, "longLongValue", &[]))
+    method!("- (int64_t)decodeInt64ForKey:(NSString *)key", async |m, this: Id, key: Id| {
+        let number = decode(m, this, key).await?;
+        m.send_for::<i64>(number, "longLongValue", ()).await
     }),
-    method("- (double)decodeDoubleForKey:(NSString *)key", |m, a| {
-        decode(m, a[0], a[2]).and_then(|n| m.send(n, "doubleValue", &[]))
+    method!("- (double)decodeDoubleForKey:(NSString *)key", async |m, this: Id, key: Id| {
+        let number = decode(m, this, key).await?;
+        m.send_for::<f64>(number, "doubleValue", ()).await
     }),
 ];
 
@@ -76,38 +98,45 @@ impl Archive {
     }
 }
 
-fn not_an_archive(m: &mut Machine<'_>, error: Address) -> Flow<Id> {
-    unless_refused(m, NIL, Some("the data is not a keyed archive".into()), error, CORRUPT_ARCHIVE_ERROR)
+async fn classes_in(m: &mut Machine<'_>, set: Id) -> Flow<Vec<Class>> {
+    Ok(set::elements(m, set).await?.into_iter().map(Id::as_class).collect())
 }
 
-fn unarchived(m: &mut Machine<'_>, data: Id, allowed: Option<Vec<Class>>, error: Address) -> Flow<Id> {
-    let Some(archive) = Archive::read(data::bytes(m, data)?) else { return not_an_archive(m, error) };
+async fn unarchived(m: &mut Machine<'_>, data: Id, allowed: Option<Vec<Class>>, error: Address) -> Flow<Id> {
+    let Some(archive) = Archive::read(data::bytes(m, data).await?) else {
+        return error::fail(m, error, CORRUPT_ARCHIVE_ERROR, Some("the data is not a keyed archive")).await;
+    };
     let key = m.string_literal("root")?;
-    let (archive, root) = with_coder(m, CLASS, Archive { allowed, ..archive }, |m, coder| decode(m, coder, key))?;
-    unless_refused(m, root, archive.problem, error, CORRUPT_ARCHIVE_ERROR)
-}
-
-fn initialize(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Id> {
-    match Archive::read(data::bytes(m, a[2])?) {
-        Some(archive) => Ok(open(m, a[0], archive)),
-        None => release(m, a[0]).map(|_| NIL),
+    let (archive, root) =
+        with_coder(m, CLASS, Archive { allowed, ..archive }, async |m, coder| decode(m, coder, key).await).await?;
+    match archive.problem {
+        Some(problem) => error::fail(m, error, CORRUPT_ARCHIVE_ERROR, Some(&problem)).await,
+        None => Ok(root),
     }
 }
 
-fn value(m: &mut Machine<'_>, coder: Id, key: Id) -> Flow<Option<Value>> {
-    let key = string::text(m, key)?;
+async fn initialize(m: &mut Machine<'_>, this: Id, data: Id) -> Flow<Id> {
+    match Archive::read(data::bytes(m, data).await?) {
+        Some(archive) => Ok(open(m, this, archive)),
+        None => m.release(this).await.map(|()| NIL),
+    }
+}
+
+async fn value(m: &mut Machine<'_>, coder: Id, key: Id) -> Flow<Option<Value>> {
+    let key = string::text(m, key).await?;
     Ok(archive_of::<Archive>(m, coder)?.fields.get(&key).cloned())
 }
 
-fn decode(m: &mut Machine<'_>, coder: Id, key: Id) -> Flow<Id> {
-    value(m, coder, key)?.map_or(Ok(NIL), |value| object(m, coder, &value, 0))
+async fn decode(m: &mut Machine<'_>, coder: Id, key: Id) -> Flow<Id> {
+    let value = value(m, coder, key).await?;
+    object_or_nil(m, coder, value.as_ref(), 0).await
 }
 
-fn decode_among(m: &mut Machine<'_>, a: &Arguments<'_>, classes: Vec<Class>) -> Flow<Id> {
-    let allowed = &mut archive_of::<Archive>(m, a[0])?.allowed;
-    let outer = allowed.as_mut().map(|allowed| std::mem::replace(allowed, classes));
-    let object = decode(m, a[0], a[3])?;
-    archive_of::<Archive>(m, a[0])?.allowed = outer;
+/// Decodes with other classes allowed meanwhile, if the coding is secure at all.
+async fn decode_among(m: &mut Machine<'_>, coder: Id, key: Id, classes: Vec<Class>) -> Flow<Id> {
+    let outer = archive_of::<Archive>(m, coder)?.allowed.as_mut().map(|allowed| std::mem::replace(allowed, classes));
+    let object = decode(m, coder, key).await?;
+    archive_of::<Archive>(m, coder)?.allowed = outer;
     Ok(object)
 }
 
@@ -116,38 +145,57 @@ fn refuse(m: &mut Machine<'_>, coder: Id, problem: String) -> Flow<Id> {
     Ok(NIL)
 }
 
+async fn object_or_nil(m: &mut Machine<'_>, coder: Id, value: Option<&Value>, level: usize) -> Flow<Id> {
+    let Some(value) = value else { return Ok(NIL) };
+    descend(object(m, coder, value, level)).await
+}
+
 /// Decodes a value, or the object that it refers to. `level` counts the collections around it.
-fn object(m: &mut Machine<'_>, coder: Id, value: &Value, level: usize) -> Flow<Id> {
+async fn object(m: &mut Machine<'_>, coder: Id, value: &Value, level: usize) -> Flow<Id> {
     check_nesting(level)?;
-    let place = match value {
-        Value::Uid(place) => place.get(),
+    match value {
+        Value::Uid(place) => object_at(m, coder, place.get(), level).await,
         Value::Array(values) => {
-            let elements = values.iter().map(|value| object(m, coder, value, level + 1)).collect::<Flow<Vec<_>>>()?;
-            return array::new(m, &elements.into_iter().filter(|&element| element != NIL).collect::<Vec<_>>());
+            let mut elements = Vec::new();
+            for value in values {
+                elements.push(descend(object(m, coder, value, level + 1)).await?);
+            }
+            elements.retain(|element| !element.is_nil());
+            array::new(m, &elements).await
         }
-        plain => return property_list::object(m, plain, level),
-    };
-    let archive = archive_of::<Archive>(m, coder)?;
-    if let Some(&object) = archive.decoded.get(&place) {
+        plain => property_list::object(m, plain, level).await,
+    }
+}
+
+/// The object at a place in `$objects`, which is decoded the first time.
+async fn object_at(m: &mut Machine<'_>, coder: Id, place: u64, level: usize) -> Flow<Id> {
+    if let Some(&object) = archive_of::<Archive>(m, coder)?.decoded.get(&place) {
         return Ok(object);
     }
-    let objects = Rc::clone(&archive.objects);
+    let objects = Rc::clone(&archive_of::<Archive>(m, coder)?.objects);
     let at = |place: u64| objects.get(usize::try_from(place).ok()?);
     let class_name = |fields: &Dictionary| {
         at(fields.get("$class")?.as_uid()?.get())?.as_dictionary()?.get("$classname")?.as_string()
     };
     let object = match at(place) {
         Some(Value::Dictionary(fields)) => {
-            instance(m, coder, place, class_name(fields).unwrap_or_default(), fields, level)?
+            instance(m, coder, place, class_name(fields).unwrap_or_default(), fields, level).await?
         }
-        Some(plain) => property_list::object(m, plain, level)?,
+        Some(plain) => property_list::object(m, plain, level).await?,
         None => refuse(m, coder, format!("the archive has no object {place}"))?,
     };
     archive_of::<Archive>(m, coder)?.decoded.insert(place, object);
     Ok(object)
 }
 
-fn instance(m: &mut Machine<'_>, coder: Id, place: u64, name: &str, fields: &Dictionary, level: usize) -> Flow<Id> {
+async fn instance(
+    m: &mut Machine<'_>,
+    coder: Id,
+    place: u64,
+    name: &str,
+    fields: &Dictionary,
+    level: usize,
+) -> Flow<Id> {
     let Some(class) = m.rt.look_up_class(m, name)? else {
         return refuse(m, coder, format!("there is no class {name}"));
     };
@@ -157,36 +205,35 @@ fn instance(m: &mut Machine<'_>, coder: Id, place: u64, name: &str, fields: &Dic
     if name != "NSMutableString" && !allowed.as_ref().is_none_or(is_expected) {
         return refuse(m, coder, format!("{name} is not among the allowed classes"));
     }
-    let mut field = |key| fields.get(key).map_or(Ok(NIL), |value| object(m, coder, value, level));
+    let mut field = async |key| object_or_nil(m, coder, fields.get(key), level).await;
     let (initializer, arguments) = match name {
         "NSNull" => return null(m),
         "NSDate" => {
             let time = fields.get("NS.time").and_then(Value::as_real).unwrap_or_default();
-            ("initWithTimeIntervalSinceReferenceDate:", vec![time.to_bits()])
+            ("initWithTimeIntervalSinceReferenceDate:", words![time].to_vec())
         }
-        "NSMutableString" => ("initWithString:", vec![field("NS.string")?]),
+        "NSMutableString" => ("initWithString:", words![field("NS.string").await?].to_vec()),
         "NSDictionary" | "NSMutableDictionary" => {
-            ("initWithObjects:forKeys:", vec![field("NS.objects")?, field("NS.keys")?])
+            ("initWithObjects:forKeys:", words![field("NS.objects").await?, field("NS.keys").await?].to_vec())
         }
-        _ if COLLECTIONS.contains(&name) => ("initWithArray:", vec![field("NS.objects")?]),
-        _ => match if allowed.is_some() { insecurity(m, class)? } else { None } {
+        _ if COLLECTIONS.contains(&name) => ("initWithArray:", words![field("NS.objects").await?].to_vec()),
+        _ => match if allowed.is_some() { insecurity(m, class).await? } else { None } {
             Some(problem) => return refuse(m, coder, problem),
-            None => return own_instance(m, coder, place, class, fields),
+            None => return own_instance(m, coder, place, class, fields).await,
         },
     };
     if archive_of::<Archive>(m, coder)?.problem.is_some() {
         return Ok(NIL);
     }
-    alloc_init(m, class, initializer, &arguments).and_then(|object| autorelease(m, object))
+    convenience(m, class, initializer, &arguments[..]).await
 }
 
 /// The object can be referred to while it is still decoding itself.
-fn own_instance(m: &mut Machine<'_>, coder: Id, place: u64, class: Class, fields: &Dictionary) -> Flow<Id> {
-    let allocated = m.rt.alloc(m, class)?;
-    let archive = archive_of::<Archive>(m, coder)?;
-    archive.decoded.insert(place, allocated);
-    let outer = std::mem::replace(&mut archive.fields, fields.clone());
-    let object = m.send(allocated, "initWithCoder:", &[coder])?;
+async fn own_instance(m: &mut Machine<'_>, coder: Id, place: u64, class: Class, fields: &Dictionary) -> Flow<Id> {
+    let allocated = m.alloc(class).await?;
+    archive_of::<Archive>(m, coder)?.decoded.insert(place, allocated);
+    let outer = std::mem::replace(&mut archive_of::<Archive>(m, coder)?.fields, fields.clone());
+    let object = m.send(allocated, "initWithCoder:", coder).await?;
     archive_of::<Archive>(m, coder)?.fields = outer;
-    autorelease(m, object)
+    m.autorelease(object).await
 }

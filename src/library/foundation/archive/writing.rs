@@ -3,45 +3,60 @@
 use plist::{Dictionary, Uid, Value};
 use rustc_hash::FxHashMap;
 
-use super::{COLLECTIONS, archive_of, close, insecurity, open, unless_refused, with_coder};
-use crate::interp::{Arguments, Machine};
+use super::{COLLECTIONS, archive_of, close, insecurity, open, with_coder};
 use crate::library::entry::{Method, method};
 use crate::library::foundation::description::check_nesting;
-use crate::library::foundation::{array, data, dictionary, exception, file, null, number, set, string};
-use crate::library::support::{Field, dealloc, is_kind_of};
-use crate::runtime::{Address, Flow, Id, NIL, Word};
+use crate::library::foundation::enumeration::descend;
+use crate::library::foundation::{array, data, dictionary, error, exception, file, null, number, set, string};
+use crate::library::support::{Field, dealloc, field, is_kind_of};
+use crate::runtime::{Address, Class, Flow, Id, NIL};
+use crate::vm::Machine;
 
-const OUTPUT: Field = Field("NSKeyedArchiver", "_output");
-const INVALID_VALUE_ERROR: Word = 4866;
+const CLASS: &str = "NSKeyedArchiver";
+const OUTPUT: Field<Id> = field!(CLASS, "_output");
+const INVALID_VALUE_ERROR: i64 = 4866;
 
 pub const METHODS: &[Method] = &[
-    method("+ (NSData *)archivedDataWithRootObject:(id)root", |m, a| archived(m, a[2], false, 0)),
-    method(
+    method!("+ (NSData *)archivedDataWithRootObject:(id)root", async |m, _class: Class, root: Id| {
+        archived(m, root, false, Address::NULL).await
+    }),
+    method!(
         "+ (NSData *)archivedDataWithRootObject:(id)root requiringSecureCoding:(BOOL)isSecure error:(NSError **)error",
-        |m, a| archived(m, a[2], a.flag(3), a[4]),
+        async |m, _class: Class, root: Id, is_secure: bool, error: Address| archived(m, root, is_secure, error).await,
     ),
-    method("+ (BOOL)archiveRootObject:(id)root toFile:(NSString *)path", |m, a| {
-        archived(m, a[2], false, 0).and_then(|data| file::write(m, a[3], data))
+    method!(
+        "+ (BOOL)archiveRootObject:(id)root toFile:(NSString *)path",
+        async |m, _class: Class, root: Id, path: Id| {
+            let data = archived(m, root, false, Address::NULL).await?;
+            file::write(m, path, data).await
+        }
+    ),
+    method!("- (instancetype)initForWritingWithMutableData:(NSMutableData *)data", async |m, this: Id, data: Id| {
+        OUTPUT.set_retained(m, this, data).await?;
+        Ok(open(m, this, Archive::new(false)))
     }),
-    method("- (instancetype)initForWritingWithMutableData:(NSMutableData *)data", |m, a| {
-        OUTPUT.set_retained(m, a[0], a[2])?;
-        Ok(open(m, a[0], Archive::new(false)))
+    method!("- (instancetype)initRequiringSecureCoding:(BOOL)isSecure", |m, this: Id, is_secure: bool| {
+        Ok(open(m, this, Archive::new(is_secure)))
     }),
-    method("- (instancetype)initRequiringSecureCoding:(BOOL)isSecure", |m, a| {
-        Ok(open(m, a[0], Archive::new(a.flag(2))))
+    method!("- (void)finishEncoding", async |m, this: Id| finish(m, this).await.map(drop)),
+    method!("- (NSData *)encodedData", finish),
+    method!("- (void)dealloc", async |m, this: Id| {
+        close::<Archive>(m, this);
+        dealloc(m, CLASS, this, &[OUTPUT]).await
     }),
-    method("- (void)finishEncoding", |m, a| finish(m, a[0])),
-    method("- (NSData *)encodedData", |m, a| finish(m, a[0])),
-    method("- (void)dealloc", |m, a| {
-        close::<Archive>(m, a[0]);
-        dealloc(m, OUTPUT.0, a[0], &[OUTPUT])
+    method!("- (void)encodeObject:(id)object forKey:(NSString *)key", async |m, this: Id, object: Id, key: Id| {
+        let value = reference(m, this, object, 0).await?;
+        put(m, this, key, value).await
     }),
-    method("- (void)encodeObject:(id)object forKey:(NSString *)key", |m, a| {
-        reference(m, a[0], a[2], 0).and_then(|value| put(m, a, value))
+    method!("- (void)encodeBool:(BOOL)value forKey:(NSString *)key", async |m, this: Id, value: bool, key: Id| {
+        put(m, this, key, value.into()).await
     }),
-    method("- (void)encodeBool:(BOOL)value forKey:(NSString *)key", |m, a| put(m, a, a.flag(2).into())),
-    method("- (void)encodeInt64:(int64_t)value forKey:(NSString *)key", |m, a| put(m, a, a.int(2).into())),
-    method("- (void)encodeDouble:(double)value forKey:(NSString *)key", |m, a| put(m, a, a.float(2).into())),
+    method!("- (void)encodeInt64:(int64_t)value forKey:(NSString *)key", async |m, this: Id, value: i64, key: Id| {
+        put(m, this, key, value.into()).await
+    }),
+    method!("- (void)encodeDouble:(double)value forKey:(NSString *)key", async |m, this: Id, value: f64, key: Id| {
+        put(m, this, key, value.into()).await
+    }),
 ];
 
 #[derive(Default)]
@@ -78,68 +93,73 @@ impl Archive {
         self.objects.push(value);
         self.objects.len() as u64 - 1
     }
+
+    /// Gives an object its place before it is encoded, so that its parts can refer back to it.
+    fn reserve_place(&mut self, object: Id) -> u64 {
+        let place = self.add(false.into());
+        self.places.insert(object, place);
+        place
+    }
 }
 
-fn archived(m: &mut Machine<'_>, root: Id, is_secure: bool, error: Address) -> Flow<Id> {
+async fn archived(m: &mut Machine<'_>, root: Id, is_secure: bool, error: Address) -> Flow<Id> {
     let (mut archive, root) =
-        with_coder(m, OUTPUT.0, Archive::new(is_secure), |m, coder| reference(m, coder, root, 0))?;
+        with_coder(m, CLASS, Archive::new(is_secure), async |m, coder| reference(m, coder, root, 0).await).await?;
     archive.fields.insert("root".into(), root);
     match archive.finish() {
-        Ok(bytes) => data::new(m, &bytes),
-        Err(problem) => unless_refused(m, NIL, Some(problem), error, INVALID_VALUE_ERROR),
+        Ok(bytes) => data::new(m, &bytes).await,
+        Err(problem) => error::fail(m, error, INVALID_VALUE_ERROR, Some(&problem)).await,
     }
 }
 
 /// Gives the coder's data, which is written the first time.
-fn finish(m: &mut Machine<'_>, coder: Id) -> Flow<Id> {
-    let output = OUTPUT.get_or_new(m, coder, "NSMutableData")?;
+async fn finish(m: &mut Machine<'_>, coder: Id) -> Flow<Id> {
+    let output = OUTPUT.get_or_new(m, coder, "NSMutableData").await?;
     match close::<Archive>(m, coder).map(Archive::finish) {
-        Some(Ok(bytes)) => data::append_all(m, output, Some(bytes)),
+        Some(Ok(bytes)) => data::append_all(m, output, Some(bytes)).await,
         Some(Err(problem)) => exception::raise(m, "NSInvalidArchiveOperationException", &problem),
         None => Ok(output),
     }
 }
 
-fn put(m: &mut Machine<'_>, a: &Arguments<'_>, value: Value) -> Flow<Word> {
-    let key = string::text(m, a[3])?;
-    archive_of::<Archive>(m, a[0])?.fields.insert(key, value);
-    Ok(0)
+async fn put(m: &mut Machine<'_>, coder: Id, key: Id, value: Value) -> Flow<()> {
+    let key = string::text(m, key).await?;
+    archive_of::<Archive>(m, coder)?.fields.insert(key, value);
+    Ok(())
 }
 
 /// Encodes an object the first time, and gives its place. `level` counts the collections around it.
-fn reference(m: &mut Machine<'_>, coder: Id, object: Id, level: usize) -> Flow<Value> {
+async fn reference(m: &mut Machine<'_>, coder: Id, object: Id, level: usize) -> Flow<Value> {
     check_nesting(level)?;
-    let archive = archive_of::<Archive>(m, coder)?;
-    if let Some(&place) = archive.places.get(&object) {
+    if let Some(&place) = archive_of::<Archive>(m, coder)?.places.get(&object) {
         return Ok(Value::Uid(Uid::new(place)));
     }
-    let place = archive.add(false.into());
-    archive.places.insert(object, place);
-    let value = encoded(m, coder, object, level)?;
+    let place = archive_of::<Archive>(m, coder)?.reserve_place(object);
+    let value = encoded(m, coder, object, level).await?;
     archive_of::<Archive>(m, coder)?.objects[place as usize] = value;
     Ok(Value::Uid(Uid::new(place)))
 }
 
-fn encoded(m: &mut Machine<'_>, coder: Id, object: Id, level: usize) -> Flow<Value> {
+async fn encoded(m: &mut Machine<'_>, coder: Id, object: Id, level: usize) -> Flow<Value> {
     let (class, mut fields): (String, Dictionary) = if is_kind_of(m, object, "NSString")? {
-        let text = Value::from(string::text(m, object)?);
+        let text = Value::from(string::text(m, object).await?);
         if !string::is_mutable(m, object)? {
             return Ok(text);
         }
         ("NSMutableString".into(), Dictionary::from_iter([("NS.string", text)]))
     } else if is_kind_of(m, object, "NSNumber")? {
-        return number::plist_value(m, object);
+        return number::plist_value(m, object).await;
     } else if is_kind_of(m, object, "NSData")? {
-        return Ok(Value::Data(data::bytes(m, object)?));
+        return Ok(Value::Data(data::bytes(m, object).await?));
     } else if is_kind_of(m, object, "NSDate")? {
-        let time = f64::from_bits(m.send(object, "timeIntervalSinceReferenceDate", &[])?);
+        let time = m.send_for::<f64>(object, "timeIntervalSinceReferenceDate", ()).await?;
         ("NSDate".into(), Dictionary::from_iter([("NS.time", time)]))
     } else if object == null(m)? {
         ("NSNull".into(), Dictionary::new())
     } else if let Some(class) = collection_class(m, object)? {
-        (class.into(), collection_fields(m, coder, object, class, level + 1)?)
+        (class.into(), collection_fields(m, coder, object, class, level + 1).await?)
     } else {
-        own_fields(m, coder, object)?
+        own_fields(m, coder, object).await?
     };
     let class = archive_of::<Archive>(m, coder)?.add(Dictionary::from_iter([("$classname", class)]).into());
     fields.insert("$class".into(), Value::Uid(Uid::new(class)));
@@ -153,32 +173,41 @@ fn collection_class(m: &mut Machine<'_>, object: Id) -> Flow<Option<&'static str
         .transpose()
 }
 
-fn collection_fields(m: &mut Machine<'_>, coder: Id, collection: Id, class: &str, level: usize) -> Flow<Dictionary> {
+async fn collection_fields(
+    m: &mut Machine<'_>,
+    coder: Id,
+    collection: Id,
+    class: &str,
+    level: usize,
+) -> Flow<Dictionary> {
     let lists = if class.ends_with("Dictionary") {
-        let (keys, values) = dictionary::entries(m, collection)?.into_iter().unzip();
+        let (keys, values) = dictionary::entries(m, collection).await?.into_iter().unzip();
         vec![("NS.keys", keys), ("NS.objects", values)]
+    } else if class.ends_with("Set") {
+        vec![("NS.objects", set::elements(m, collection).await?)]
     } else {
-        vec![(
-            "NS.objects",
-            if class.ends_with("Set") { set::elements(m, collection)? } else { array::elements(m, collection)? },
-        )]
+        vec![("NS.objects", array::elements(m, collection).await?)]
     };
-    let mut references = |objects: Vec<Id>| {
-        objects.into_iter().map(|object| reference(m, coder, object, level)).collect::<Flow<Vec<_>>>()
-    };
-    lists.into_iter().map(|(key, objects)| Ok((key, references(objects)?))).collect()
+    let mut fields = Dictionary::new();
+    for (key, objects) in lists {
+        let mut references = Vec::new();
+        for object in objects {
+            references.push(descend(reference(m, coder, object, level)).await?);
+        }
+        fields.insert(key.into(), references.into());
+    }
+    Ok(fields)
 }
 
 /// The name of an object's class, and what it encodes.
-fn own_fields(m: &mut Machine<'_>, coder: Id, object: Id) -> Flow<(String, Dictionary)> {
-    let class = m.send(object, "classForCoder", &[])?;
-    if archive_of::<Archive>(m, coder)?.is_secure
-        && let Some(problem) = insecurity(m, class)?
-    {
+async fn own_fields(m: &mut Machine<'_>, coder: Id, object: Id) -> Flow<(String, Dictionary)> {
+    let class = m.send_for::<Class>(object, "classForCoder", ()).await?;
+    let is_secure = archive_of::<Archive>(m, coder)?.is_secure;
+    if is_secure && let Some(problem) = insecurity(m, class).await? {
         archive_of::<Archive>(m, coder)?.problem.get_or_insert(problem);
         return Ok(Default::default());
     }
     let outer = std::mem::take(&mut archive_of::<Archive>(m, coder)?.fields);
-    m.send(object, "encodeWithCoder:", &[coder])?;
+    m.send_for::<()>(object, "encodeWithCoder:", coder).await?;
     Ok((m.rt.class_name(class), std::mem::replace(&mut archive_of::<Archive>(m, coder)?.fields, outer)))
 }

@@ -1,16 +1,19 @@
 //! The private classes behind NSArray and NSMutableArray, and their primitive methods.
 
-use super::{EMPTY, FROZEN, IMMUTABLE, MUTABLE, SINGLE, buffer, check_index, check_range, create, create_as, elements};
-use crate::interp::{Arguments, Machine};
+use super::{
+    EMPTY, FROZEN, IMMUTABLE, MUTABLE, SINGLE, beyond_bounds, buffer, check_index, check_range, create, create_as,
+    elements,
+};
 use crate::library::entry::{Hold, Method, Module, class, method};
-use crate::library::foundation::buffer::{read_words, words_of};
+use crate::library::foundation::buffer::{bytes_of, read_words, words_of};
 use crate::library::foundation::cluster::{Cluster, IMMORTAL, UNCHANGING, complain};
 use crate::library::foundation::description::counted;
 use crate::library::foundation::enumeration::count_mutation;
 use crate::library::foundation::exception::{INVALID_ARGUMENT, raise};
 use crate::library::foundation::range::Range;
-use crate::library::support::{field, release, release_all, retain, send_from};
-use crate::runtime::{Flow, Id, NIL, Word};
+use crate::library::support::{Field, field, release_all, send_from};
+use crate::runtime::{Address, Flow, Id, NIL};
+use crate::vm::Machine;
 
 pub const CLUSTER: Cluster = Cluster {
     immutable: &["NSArray", EMPTY, SINGLE, IMMUTABLE, FROZEN],
@@ -20,16 +23,22 @@ pub const CLUSTER: Cluster = Cluster {
 /// A copy of a mutable array that is longer than this is frozen.
 const LONGEST_PLAIN_COPY: usize = 5;
 
+const IS_MUTABLE: Field<bool> = field!("__NSPlaceholderArray", "_isMutable");
+
 const PRIMITIVES: &[Method] = &[
-    method("- (NSUInteger)count", |m, a| buffer(a[0]).count(m)),
-    method("- (id)objectAtIndex:(NSUInteger)index", |m, a| object_at(m, a, "objectAtIndex:")),
-    method("- (void)dealloc", |m, a| {
-        remove_all(m, a[0])?;
-        send_from(m, a[0], "NSArray", "dealloc", &[])
+    method!("- (NSUInteger)count", |m, this: Id| buffer(this).count(m)),
+    method!("- (id)objectAtIndex:(NSUInteger)index", |m, this: Id, index: u64| {
+        object_at(m, this, "objectAtIndex:", index)
+    }),
+    method!("- (void)dealloc", async |m, this: Id| {
+        remove_all(m, this).await?;
+        send_from::<()>(m, this, "NSArray", "dealloc", ()).await
     }),
 ];
-const SUBSCRIPT: &[Method] =
-    &[method("- (id)objectAtIndexedSubscript:(NSUInteger)index", |m, a| object_at(m, a, "objectAtIndexedSubscript:"))];
+const SUBSCRIPT: &[Method] = &[method!(
+    "- (id)objectAtIndexedSubscript:(NSUInteger)index",
+    |m, this: Id, index: u64| object_at(m, this, "objectAtIndexedSubscript:", index)
+)];
 
 macro_rules! concrete {
     ($head:literal, $methods:expr) => {
@@ -53,13 +62,19 @@ pub const MODULE: Module = Module {
             "@interface __NSPlaceholderArray : NSMutableArray { NSUInteger _isMutable; }",
             "",
             &[
-                method("- (instancetype)init", |m, a| initialize(m, a[0], &[])),
-                method("- (NSUInteger)count", |m, a| uninitialized(m, a[0], "count")),
-                method("- (id)objectAtIndex:(NSUInteger)index", |m, a| uninitialized(m, a[0], "objectAtIndex:")),
-                method("- (instancetype)initWithCapacity:(NSUInteger)capacity", |m, a| initialize(m, a[0], &[])),
-                method(
+                method!("- (instancetype)init", async |m, this: Id| initialize(m, this, &[]).await),
+                method!("- (NSUInteger)count", |m, this: Id| uninitialized::<u64>(m, this, "count")),
+                method!("- (id)objectAtIndex:(NSUInteger)index", |m, this: Id| {
+                    uninitialized::<Id>(m, this, "objectAtIndex:")
+                }),
+                method!("- (instancetype)initWithCapacity:(NSUInteger)capacity", async |m, this: Id| {
+                    initialize(m, this, &[]).await
+                }),
+                method!(
                     "- (instancetype)initWithObjects:(const id __unsafe_unretained *)objects count:(NSUInteger)count",
-                    |m, a| initialize(m, a[0], &read_words(m, a[2], a[3])?),
+                    async |m, this: Id, objects: Address, count: u64| {
+                        initialize(m, this, &read_words(m, objects, count)?).await
+                    },
                 ),
             ],
         ),
@@ -85,30 +100,39 @@ pub const MODULE: Module = Module {
             "@interface __NSArrayM (Changing)",
             "",
             &[
-                method("- (void)addObject:(id)object", |m, a| {
-                    m.send(a[0], "insertObject:atIndex:", &[a[2], buffer(a[0]).count(m)?])
+                method!("- (void)addObject:(id)object", async |m, this: Id, object: Id| {
+                    m.send_for::<()>(this, "insertObject:atIndex:", (object, buffer(this).count(m)?)).await
                 }),
-                method("- (void)insertObject:(id)object atIndex:(NSUInteger)index", |m, a| {
-                    put(m, a[0], "insertObject:atIndex:", a[2], a[3], Put::Insert)
+                method!(
+                    "- (void)insertObject:(id)object atIndex:(NSUInteger)index",
+                    async |m, this: Id, object: Id, index: u64| {
+                        put(m, this, "insertObject:atIndex:", object, index, Put::Insert).await
+                    }
+                ),
+                method!(
+                    "- (void)replaceObjectAtIndex:(NSUInteger)index withObject:(id)object",
+                    async |m, this: Id, index: u64, object: Id| {
+                        put(m, this, "replaceObjectAtIndex:withObject:", object, index, Put::Replace).await
+                    }
+                ),
+                method!(
+                    "- (void)setObject:(id)object atIndexedSubscript:(NSUInteger)index",
+                    async |m, this: Id, object: Id, index: u64| {
+                        let how = if index == buffer(this).count(m)? { Put::Insert } else { Put::Replace };
+                        put(m, this, "setObject:atIndexedSubscript:", object, index, how).await
+                    }
+                ),
+                method!("- (void)removeObjectAtIndex:(NSUInteger)index", async |m, this: Id, index: u64| {
+                    Range::new(index, 1).send::<()>(m, this, "removeObjectsInRange:", ()).await
                 }),
-                method("- (void)replaceObjectAtIndex:(NSUInteger)index withObject:(id)object", |m, a| {
-                    put(m, a[0], "replaceObjectAtIndex:withObject:", a[3], a[2], Put::Replace)
+                method!("- (void)removeObjectsInRange:(NSRange)range", async |m, this: Id, range: Range| {
+                    check_range(m, this, "__NSArrayM removeObjectsInRange:", range).await?;
+                    remove(m, this, range.location, range.length).await
                 }),
-                method("- (void)setObject:(id)object atIndexedSubscript:(NSUInteger)index", |m, a| {
-                    let how = if a[3] == buffer(a[0]).count(m)? { Put::Insert } else { Put::Replace };
-                    put(m, a[0], "setObject:atIndexedSubscript:", a[2], a[3], how)
-                }),
-                method("- (void)removeObjectAtIndex:(NSUInteger)index", |m, a| {
-                    Range::new(a[2], 1).send(m, a[0], "removeObjectsInRange:", &[])
-                }),
-                method("- (void)removeObjectsInRange:(NSRange)range", |m, a| {
-                    let range = check_range(m, a[0], "__NSArrayM removeObjectsInRange:", a[2])?;
-                    remove(m, a[0], range.location, range.length)
-                }),
-                method("- (void)removeAllObjects", |m, a| remove_all(m, a[0])),
-                method("- (id)copyWithZone:(NSZone *)zone", |m, a| match elements(m, a[0])? {
-                    elements if elements.len() > LONGEST_PLAIN_COPY => create_as(m, FROZEN, &elements),
-                    elements => create(m, &elements, false),
+                method!("- (void)removeAllObjects", async |m, this: Id| remove_all(m, this).await),
+                method!("- (id)copyWithZone:(NSZone *)zone", async |m, this: Id| match elements(m, this).await? {
+                    elements if elements.len() > LONGEST_PLAIN_COPY => create_as(m, FROZEN, &elements).await,
+                    elements => create(m, &elements, false).await,
                 }),
             ],
         ),
@@ -120,13 +144,13 @@ pub fn holds(m: &Machine<'_>, array: Id) -> Vec<Hold> {
     elements.into_iter().enumerate().map(|(index, object)| Hold { label: format!("[{index}]"), object }).collect()
 }
 
-fn initialize(m: &mut Machine<'_>, placeholder: Id, objects: &[Id]) -> Flow<Id> {
+async fn initialize(m: &mut Machine<'_>, placeholder: Id, objects: &[Id]) -> Flow<Id> {
     refuse_nil(m, placeholder, "initWithObjects:count:", objects)?;
-    create(m, objects, field(m, placeholder, 0)? != 0)
+    create(m, objects, IS_MUTABLE.get(m, placeholder)?).await
 }
 
-fn uninitialized(m: &mut Machine<'_>, placeholder: Id, selector: &str) -> Flow<Word> {
-    let kind = if field(m, placeholder, 0)? == 0 { "immutable" } else { "mutable" };
+fn uninitialized<T>(m: &mut Machine<'_>, placeholder: Id, selector: &str) -> Flow<T> {
+    let kind = if IS_MUTABLE.get(m, placeholder)? { "mutable" } else { "immutable" };
     raise(
         m,
         INVALID_ARGUMENT,
@@ -139,11 +163,9 @@ pub fn refuse_nil(m: &mut Machine<'_>, placeholder: Id, selector: &str, objects:
     complain(m, INVALID_ARGUMENT, placeholder, selector, &format!("attempt to insert nil object from objects[{index}]"))
 }
 
-fn object_at(m: &mut Machine<'_>, a: &Arguments<'_>, selector: &str) -> Flow<Id> {
-    if a[2] >= buffer(a[0]).count(m)? {
-        check_index(m, a[0], selector, a[2], 0)?;
-    }
-    buffer(a[0]).get(m, a[2])
+fn object_at(m: &mut Machine<'_>, array: Id, selector: &str, index: u64) -> Flow<Id> {
+    let count = buffer(array).count(m)?;
+    if index < count { buffer(array).get(m, index) } else { beyond_bounds(m, array, selector, index, count) }
 }
 
 #[derive(PartialEq)]
@@ -152,26 +174,26 @@ enum Put {
     Replace,
 }
 
-fn put(m: &mut Machine<'_>, array: Id, selector: &str, object: Id, index: u64, how: Put) -> Flow<Word> {
+async fn put(m: &mut Machine<'_>, array: Id, selector: &str, object: Id, index: u64, how: Put) -> Flow<()> {
     if object == NIL {
         return complain(m, INVALID_ARGUMENT, array, selector, "object cannot be nil");
     }
-    check_index(m, array, selector, index, (how == Put::Insert).into())?;
-    let object = retain(m, object)?;
+    check_index(m, array, selector, index, (how == Put::Insert).into()).await?;
+    let object = m.retain(object).await?;
     let old = if how == Put::Replace { buffer(array).get(m, index)? } else { NIL };
     count_mutation(m, array)?;
-    buffer(array).splice(m, index, (how == Put::Replace).into(), &object.to_le_bytes())?;
-    release(m, old)
+    buffer(array).splice(m, index, (how == Put::Replace).into(), &bytes_of(&[object]))?;
+    m.release(old).await
 }
 
 /// The array is whole again before any `-dealloc` can look at it.
-fn remove(m: &mut Machine<'_>, array: Id, start: u64, count: u64) -> Flow<Word> {
+async fn remove(m: &mut Machine<'_>, array: Id, start: u64, count: u64) -> Flow<()> {
     let removed = words_of(&buffer(array).bytes(m, start, count)?);
     count_mutation(m, array)?;
     buffer(array).splice(m, start, count, &[])?;
-    release_all(m, removed).map(|()| 0)
+    release_all(m, removed).await
 }
 
-fn remove_all(m: &mut Machine<'_>, array: Id) -> Flow<Word> {
-    remove(m, array, 0, buffer(array).count(m)?)
+async fn remove_all(m: &mut Machine<'_>, array: Id) -> Flow<()> {
+    remove(m, array, 0, buffer(array).count(m)?).await
 }

@@ -2,19 +2,17 @@
 
 use super::immutable::index_of;
 use super::{argument, check_index, check_indexes, check_range, count, create, element, elements};
-use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, method};
 use crate::library::foundation::buffer::read_words;
 use crate::library::foundation::cluster::{abstract_method, complain_as};
 use crate::library::foundation::exception::INVALID_ARGUMENT;
 use crate::library::foundation::index_set;
 use crate::library::foundation::object::NOT_FOUND;
+use crate::library::foundation::range::Range;
 use crate::library::foundation::sorting::Order;
-use crate::library::support::{are_equal, convenience, itself, release};
-use crate::runtime::{Flow, Id, Word};
-
-const INSERT: &str = "insertObject:atIndex:";
-const REPLACE: &str = "replaceObjectAtIndex:withObject:";
+use crate::library::support::{are_equal, convenience, itself};
+use crate::runtime::{Address, Class, Flow, Id, Imp, Sel};
+use crate::vm::{Machine, Reply};
 
 pub const MODULE: Module = Module {
     title: "Mutable arrays",
@@ -23,133 +21,189 @@ pub const MODULE: Module = Module {
         "A subclass also supplies `insertObject:atIndex:`, `removeObjectAtIndex:` and \
          `replaceObjectAtIndex:withObject:`.",
         &[
-            method("+ (instancetype)arrayWithCapacity:(NSUInteger)capacity", |m, a| {
-                convenience(m, a, "initWithCapacity:")
+            method!("+ (instancetype)arrayWithCapacity:(NSUInteger)capacity", |m, class: Class, capacity: u64| {
+                convenience(m, class, "initWithCapacity:", capacity)
             }),
-            method("- (instancetype)initWithCapacity:(NSUInteger)capacity", itself),
-            method(
+            method!("- (instancetype)initWithCapacity:(NSUInteger)capacity", itself),
+            method!(
                 "- (instancetype)initWithObjects:(const id __unsafe_unretained *)objects count:(NSUInteger)count",
                 init_by_adding,
             ),
-            method("- (void)insertObject:(ObjectType)object atIndex:(NSUInteger)index", |m, a| {
-                abstract_method(m, a[0], "NSMutableArray insertObject:atIndex:")
+            method!(
+                "- (void)insertObject:(ObjectType)object atIndex:(NSUInteger)index",
+                |m, this: Id| abstract_method::<()>(m, this, "NSMutableArray insertObject:atIndex:")
+            ),
+            method!("- (void)removeObjectAtIndex:(NSUInteger)index", |m, this: Id| {
+                abstract_method::<()>(m, this, "NSMutableArray removeObjectAtIndex:")
             }),
-            method("- (void)removeObjectAtIndex:(NSUInteger)index", |m, a| {
-                abstract_method(m, a[0], "NSMutableArray removeObjectAtIndex:")
+            method!("- (void)replaceObjectAtIndex:(NSUInteger)index withObject:(ObjectType)object", |m, this: Id| {
+                abstract_method::<()>(m, this, "NSMutableArray replaceObjectAtIndex:withObject:")
             }),
-            method("- (void)replaceObjectAtIndex:(NSUInteger)index withObject:(ObjectType)object", |m, a| {
-                abstract_method(m, a[0], "NSMutableArray replaceObjectAtIndex:withObject:")
+            method!("- (void)addObject:(ObjectType)object", async |m, this: Id, object: Id| {
+                let end = count(m, this).await?;
+                insert(m, this, object, end).await
             }),
-            method("- (void)addObject:(ObjectType)object", |m, a| {
-                let end = count(m, a[0])?;
-                m.send(a[0], INSERT, &[a[2], end])
+            method!("- (void)addObjectsFromArray:(NSArray<ObjectType> *)other", async |m, this: Id, other: Id| {
+                let objects = argument(m, "NSMutableArray addObjectsFromArray:", other).await?;
+                add_each(m, this, &objects).await
             }),
-            method("- (void)addObjectsFromArray:(NSArray<ObjectType> *)other", |m, a| {
-                let objects = argument(m, "NSMutableArray addObjectsFromArray:", a[2])?;
-                add_each(m, a[0], &objects)
-            }),
-            method("- (void)insertObjects:(NSArray<ObjectType> *)objects atIndexes:(NSIndexSet *)indexes", |m, a| {
-                let pairs = paired(m, "NSMutableArray insertObjects:atIndexes:", a[2], a[3])?;
-                pairs.into_iter().try_fold(0, |_, (object, index)| m.send(a[0], INSERT, &[object, index]))
-            }),
-            method(
+            method!(
+                "- (void)insertObjects:(NSArray<ObjectType> *)objects atIndexes:(NSIndexSet *)indexes",
+                async |m, this: Id, objects: Id, indexes: Id| {
+                    let pairs = paired(m, "NSMutableArray insertObjects:atIndexes:", objects, indexes).await?;
+                    insert_each(m, this, pairs).await
+                }
+            ),
+            method!(
                 "- (void)replaceObjectsAtIndexes:(NSIndexSet *)indexes withObjects:(NSArray<ObjectType> *)objects",
-                |m, a| {
-                    let pairs = paired(m, "NSMutableArray replaceObjectsAtIndexes:withObjects:", a[3], a[2])?;
-                    pairs.into_iter().try_fold(0, |_, (object, index)| m.send(a[0], REPLACE, &[index, object]))
+                async |m, this: Id, indexes: Id, objects: Id| {
+                    let pairs =
+                        paired(m, "NSMutableArray replaceObjectsAtIndexes:withObjects:", objects, indexes).await?;
+                    replace_each(m, this, pairs).await
                 },
             ),
-            method("- (void)setObject:(ObjectType)object atIndexedSubscript:(NSUInteger)index", |m, a| {
-                if a[3] == count(m, a[0])? {
-                    m.send(a[0], INSERT, &[a[2], a[3]])
-                } else {
-                    m.send(a[0], REPLACE, &[a[3], a[2]])
+            method!(
+                "- (void)setObject:(ObjectType)object atIndexedSubscript:(NSUInteger)index",
+                async |m, this: Id, object: Id, index: u64| {
+                    if index == count(m, this).await? {
+                        insert(m, this, object, index).await
+                    } else {
+                        replace(m, this, object, index).await
+                    }
                 }
-            }),
-            method("- (void)exchangeObjectAtIndex:(NSUInteger)one withObjectAtIndex:(NSUInteger)other", exchange),
-            method("- (void)setArray:(NSArray<ObjectType> *)other", |m, a| {
-                let objects = elements(m, a[2])?;
-                holding(m, &objects, |m| {
-                    m.send(a[0], "removeAllObjects", &[]).and_then(|_| add_each(m, a[0], &objects))
+            ),
+            method!("- (void)exchangeObjectAtIndex:(NSUInteger)one withObjectAtIndex:(NSUInteger)other", exchange),
+            method!("- (void)setArray:(NSArray<ObjectType> *)other", async |m, this: Id, other: Id| {
+                let objects = elements(m, other).await?;
+                holding(m, &objects, async |m| {
+                    m.send(this, "removeAllObjects", ()).await?;
+                    add_each(m, this, &objects).await
                 })
+                .await
             }),
-            method("- (void)replaceObjectsInRange:(NSRange)range withObjectsFromArray:(NSArray *)other", replace_range),
-            method("- (void)removeLastObject", |m, a| {
-                let last = count(m, a[0])?.checked_sub(1);
-                remove_each(m, a[0], last.into_iter())
+            method!(
+                "- (void)replaceObjectsInRange:(NSRange)range withObjectsFromArray:(NSArray *)other",
+                replace_range
+            ),
+            method!("- (void)removeLastObject", async |m, this: Id| {
+                let last = count(m, this).await?.checked_sub(1);
+                remove_each(m, this, last.into_iter()).await
             }),
-            method("- (void)removeAllObjects", |m, a| {
-                let count = count(m, a[0])?;
-                remove_each(m, a[0], 0..count)
+            method!("- (void)removeAllObjects", async |m, this: Id| {
+                let count = count(m, this).await?;
+                remove_each(m, this, 0..count).await
             }),
-            method("- (void)removeObjectsInRange:(NSRange)range", |m, a| {
-                let range = check_range(m, a[0], "NSMutableArray removeObjectsInRange:", a[2])?;
-                remove_each(m, a[0], range.location..range.end())
+            method!("- (void)removeObjectsInRange:(NSRange)range", async |m, this: Id, range: Range| {
+                check_range(m, this, "NSMutableArray removeObjectsInRange:", range).await?;
+                remove_each(m, this, range.location..range.end()).await
             }),
-            method("- (void)removeObjectsAtIndexes:(NSIndexSet *)indexes", |m, a| {
-                let indexes = index_set::indexes(m, a[2])?;
-                check_indexes(m, a[0], "NSMutableArray removeObjectsAtIndexes:", &indexes)?;
-                remove_each(m, a[0], indexes.into_iter())
+            method!("- (void)removeObjectsAtIndexes:(NSIndexSet *)indexes", async |m, this: Id, indexes: Id| {
+                let indexes = index_set::indexes(m, indexes)?;
+                check_indexes(m, this, "NSMutableArray removeObjectsAtIndexes:", &indexes).await?;
+                remove_each(m, this, indexes.into_iter()).await
             }),
-            method("- (void)removeObject:(ObjectType)object", |m, a| {
-                remove_where(m, a[0], |m, object| are_equal(m, a[2], object))
+            method!("- (void)removeObject:(ObjectType)object", async |m, this: Id, object: Id| {
+                remove_where(m, this, async |m, element| are_equal(m, object, element).await).await
             }),
-            method("- (void)removeObjectIdenticalTo:(ObjectType)object", |m, a| {
-                remove_where(m, a[0], |_, object| Ok(object == a[2]))
+            method!("- (void)removeObjectIdenticalTo:(ObjectType)object", async |m, this: Id, object: Id| {
+                remove_where(m, this, async |_, element| Ok(element == object)).await
             }),
-            method("- (void)removeObjectsInArray:(NSArray<ObjectType> *)other", |m, a| {
-                remove_where(m, a[0], |m, object| Ok(index_of(m, a[2], object)? != NOT_FOUND))
+            method!("- (void)removeObjectsInArray:(NSArray<ObjectType> *)other", async |m, this: Id, other: Id| {
+                remove_where(m, this, async |m, object| Ok(index_of(m, other, object).await? != NOT_FOUND)).await
             }),
-            method("- (void)sortUsingSelector:(SEL)selector", |m, a| sort(m, a[0], Order::Selector(a[2]))),
-            method("- (void)sortUsingComparator:(NSComparator)comparator", |m, a| sort(m, a[0], Order::Block(a[2]))),
-            method(
+            method!("- (void)sortUsingSelector:(SEL)selector", async |m, this: Id, selector: Sel| {
+                sort(m, this, Order::Selector(selector)).await
+            }),
+            method!("- (void)sortUsingComparator:(NSComparator)comparator", async |m, this: Id, comparator: Id| {
+                sort(m, this, Order::Block(comparator)).await
+            }),
+            method!(
                 "- (void)sortWithOptions:(NSSortOptions)options usingComparator:(NSComparator)comparator",
-                |m, a| sort(m, a[0], Order::Block(a[3])),
+                async |m, this: Id, _options: u64, comparator: Id| sort(m, this, Order::Block(comparator)).await,
             ),
-            method(
+            method!(
                 "- (void)sortUsingFunction:(NSInteger (*)(id, id, void *))function context:(void *)context",
-                |m, a| sort(m, a[0], Order::Function(a[2], a[3])),
+                async |m, this: Id, function: Imp, context: Address| {
+                    sort(m, this, Order::Function(function, context)).await
+                },
             ),
-            method("- (void)sortUsingDescriptors:(NSArray<NSSortDescriptor *> *)descriptors", |m, a| {
-                sort(m, a[0], Order::Descriptors(a[2]))
-            }),
+            method!(
+                "- (void)sortUsingDescriptors:(NSArray<NSSortDescriptor *> *)descriptors",
+                async |m, this: Id, descriptors: Id| sort(m, this, Order::Descriptors(descriptors)).await
+            ),
         ],
     )],
 };
 
 /// `-initWithObjects:count:` for a subclass of a mutable array or set.
-pub fn init_by_adding(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Id> {
-    let collection = m.send(a[0], "initWithCapacity:", &[a[3]])?;
-    add_each(m, collection, &read_words(m, a[2], a[3])?).map(|_| collection)
+pub async fn init_by_adding(m: &mut Machine<'_>, this: Id, objects: Address, count: u64) -> Flow<Id> {
+    let collection = m.send(this, "initWithCapacity:", count).await?;
+    add_each(m, collection, &read_words(m, objects, count)?).await.map(|()| collection)
 }
 
-pub fn add_each(m: &mut Machine<'_>, collection: Id, objects: &[Id]) -> Flow<Word> {
-    objects.iter().try_fold(0, |_, &object| m.send(collection, "addObject:", &[object]))
+pub async fn add_each(m: &mut Machine<'_>, collection: Id, objects: &[Id]) -> Flow<()> {
+    for &object in objects {
+        m.send(collection, "addObject:", object).await?;
+    }
+    Ok(())
+}
+
+fn insert(m: &mut Machine<'_>, array: Id, object: Id, index: u64) -> Reply<()> {
+    m.send_for(array, "insertObject:atIndex:", (object, index))
+}
+
+fn replace(m: &mut Machine<'_>, array: Id, object: Id, index: u64) -> Reply<()> {
+    m.send_for(array, "replaceObjectAtIndex:withObject:", (index, object))
+}
+
+async fn insert_each(m: &mut Machine<'_>, array: Id, pairs: impl IntoIterator<Item = (Id, u64)>) -> Flow<()> {
+    for (object, index) in pairs {
+        insert(m, array, object, index).await?;
+    }
+    Ok(())
+}
+
+async fn replace_each(m: &mut Machine<'_>, array: Id, pairs: impl IntoIterator<Item = (Id, u64)>) -> Flow<()> {
+    for (object, index) in pairs {
+        replace(m, array, object, index).await?;
+    }
+    Ok(())
 }
 
 /// Keeps objects alive while `body` takes them out of a collection.
-pub fn holding(m: &mut Machine<'_>, objects: &[Id], body: impl FnOnce(&mut Machine<'_>) -> Flow<Word>) -> Flow<Word> {
-    let holder = create(m, objects, false)?;
-    let result = body(m);
-    release(m, holder)?;
+pub async fn holding(
+    m: &mut Machine<'_>,
+    objects: &[Id],
+    body: impl AsyncFnOnce(&mut Machine<'_>) -> Flow<()>,
+) -> Flow<()> {
+    let holder = create(m, objects, false).await?;
+    let result = body(m).await;
+    m.release(holder).await?;
     result
 }
 
 /// The indexes ascend.
-fn remove_each(m: &mut Machine<'_>, array: Id, indexes: impl DoubleEndedIterator<Item = u64>) -> Flow<Word> {
-    indexes.rev().try_fold(0, |_, index| m.send(array, "removeObjectAtIndex:", &[index]))
-}
-
-fn remove_where(m: &mut Machine<'_>, array: Id, test: impl Fn(&mut Machine<'_>, Id) -> Flow<bool>) -> Flow<Word> {
-    let mut doomed = Vec::new();
-    for (index, object) in (0..).zip(elements(m, array)?) {
-        doomed.extend(test(m, object)?.then_some(index));
+async fn remove_each(m: &mut Machine<'_>, array: Id, indexes: impl DoubleEndedIterator<Item = u64>) -> Flow<()> {
+    for index in indexes.rev() {
+        m.send(array, "removeObjectAtIndex:", index).await?;
     }
-    remove_each(m, array, doomed.into_iter())
+    Ok(())
 }
 
-fn paired(m: &mut Machine<'_>, method: &str, objects: Id, indexes: Id) -> Flow<Vec<(Id, u64)>> {
-    let (objects, indexes) = (argument(m, method, objects)?, index_set::indexes(m, indexes)?);
+async fn remove_where(
+    m: &mut Machine<'_>,
+    array: Id,
+    test: impl AsyncFn(&mut Machine<'_>, Id) -> Flow<bool>,
+) -> Flow<()> {
+    let mut doomed = Vec::new();
+    for (index, object) in (0..).zip(elements(m, array).await?) {
+        doomed.extend(test(m, object).await?.then_some(index));
+    }
+    remove_each(m, array, doomed.into_iter()).await
+}
+
+async fn paired(m: &mut Machine<'_>, method: &str, objects: Id, indexes: Id) -> Flow<Vec<(Id, u64)>> {
+    let (objects, indexes) = (argument(m, method, objects).await?, index_set::indexes(m, indexes)?);
     if objects.len() != indexes.len() {
         let problem = format!("count of array ({}) differs from count of index set ({})", objects.len(), indexes.len());
         return complain_as(m, INVALID_ARGUMENT, method, &problem);
@@ -157,23 +211,24 @@ fn paired(m: &mut Machine<'_>, method: &str, objects: Id, indexes: Id) -> Flow<V
     Ok(objects.into_iter().zip(indexes).collect())
 }
 
-fn replace_range(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let range = check_range(m, a[0], "NSMutableArray replaceObjectsInRange:withObjectsFromArray:", a[2])?;
-    let objects = elements(m, a[3])?;
-    (range.end()..).zip(objects).try_fold(0, |_, (index, object)| m.send(a[0], INSERT, &[object, index]))?;
-    remove_each(m, a[0], range.location..range.end())
+async fn replace_range(m: &mut Machine<'_>, this: Id, range: Range, other: Id) -> Flow<()> {
+    check_range(m, this, "NSMutableArray replaceObjectsInRange:withObjectsFromArray:", range).await?;
+    let objects = elements(m, other).await?;
+    insert_each(m, this, objects.into_iter().zip(range.end()..)).await?;
+    remove_each(m, this, range.location..range.end()).await
 }
 
-fn exchange(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    check_index(m, a[0], "exchangeObjectAtIndex:withObjectAtIndex:", a[2].max(a[3]), 0)?;
-    let (one, other) = (element(m, a[0], a[2])?, element(m, a[0], a[3])?);
-    holding(m, &[one], |m| m.send(a[0], REPLACE, &[a[2], other]).and_then(|_| m.send(a[0], REPLACE, &[a[3], one])))
+async fn exchange(m: &mut Machine<'_>, this: Id, one: u64, other: u64) -> Flow<()> {
+    check_index(m, this, "exchangeObjectAtIndex:withObjectAtIndex:", one.max(other), 0).await?;
+    let (first, second) = (element(m, this, one).await?, element(m, this, other).await?);
+    holding(m, &[first], async |m| replace_each(m, this, [(second, one), (first, other)]).await).await
 }
 
-fn sort(m: &mut Machine<'_>, array: Id, order: Order) -> Flow<Word> {
-    let objects = elements(m, array)?;
-    holding(m, &objects, |m| {
-        let sorted = order.sort(m, &objects)?;
-        (0..).zip(sorted).try_fold(0, |_, (index, object)| m.send(array, REPLACE, &[index, object]))
+async fn sort(m: &mut Machine<'_>, array: Id, order: Order) -> Flow<()> {
+    let objects = elements(m, array).await?;
+    holding(m, &objects, async |m| {
+        let sorted = order.sort(m, &objects).await?;
+        replace_each(m, array, sorted.into_iter().zip(0..)).await
     })
+    .await
 }

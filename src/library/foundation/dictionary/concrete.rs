@@ -1,18 +1,18 @@
 //! The private classes behind NSDictionary and NSMutableDictionary, and their primitive methods.
 
 use super::{EMPTY, FROZEN, IMMUTABLE, MUTABLE, SINGLE, create, create_as};
-use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Method, Module, class, method};
 use crate::library::foundation::array::concrete::refuse_nil;
 use crate::library::foundation::buffer::read_words;
 use crate::library::foundation::cluster::{Cluster, IMMORTAL, UNCHANGING, complain};
 use crate::library::foundation::describe;
 use crate::library::foundation::description::counted;
-use crate::library::foundation::enumeration::{FAST_ENUMERATION, enumerate_fast, enumerator_over};
+use crate::library::foundation::enumeration::{FAST_ENUMERATION, enumerate_in_place, enumerator_over};
 use crate::library::foundation::exception::INVALID_ARGUMENT;
 use crate::library::foundation::table::{Table, with_table};
-use crate::library::support::{field, send_from};
-use crate::runtime::{Flow, Id, NIL, Word};
+use crate::library::support::{Field, field, send_from};
+use crate::runtime::{Address, Flow, Id, NIL};
+use crate::vm::Machine;
 
 pub const CLUSTER: Cluster = Cluster {
     immutable: &["NSDictionary", EMPTY, SINGLE, IMMUTABLE, FROZEN],
@@ -20,17 +20,21 @@ pub const CLUSTER: Cluster = Cluster {
     placeholders: ["__NSPlaceholderDictionary"; 2],
 };
 
+const IS_MUTABLE: Field<bool> = field!("__NSPlaceholderDictionary", "_isMutable");
+
 pub const PRIMITIVES: &[Method] = &[
-    method("- (NSUInteger)count", |m, a| Table(a[0]).count(m)),
-    method("- (id)objectForKey:(id)key", |m, a| Ok(Table(a[0]).get(m, a[2])?.1)),
-    method("- (NSEnumerator *)keyEnumerator", |m, a| {
-        let keys = Table(a[0]).keys(m)?;
-        enumerator_over(m, a[0], &keys)
+    method!("- (NSUInteger)count", |m, this: Id| Table(this).count(m)),
+    method!("- (id)objectForKey:(id)key", async |m, this: Id, key: Id| Ok(Table(this).get(m, key).await?.1)),
+    method!("- (NSEnumerator *)keyEnumerator", async |m, this: Id| {
+        let keys = Table(this).keys(m).await?;
+        enumerator_over(m, this, &keys).await
     }),
-    method(FAST_ENUMERATION, |m, a| enumerate_fast(m, a, |m| Table(a[0]).key_column(m))),
-    method("- (void)dealloc", |m, a| {
-        Table(a[0]).clear(m)?;
-        send_from(m, a[0], "NSDictionary", "dealloc", &[])
+    method!(FAST_ENUMERATION, |m, this: Id, state: Address| {
+        enumerate_in_place(m, this, state, Table(this).key_column(m)?)
+    }),
+    method!("- (void)dealloc", async |m, this: Id| {
+        Table(this).clear(m).await?;
+        send_from::<()>(m, this, "NSDictionary", "dealloc", ()).await
     }),
 ];
 
@@ -47,12 +51,16 @@ pub const MODULE: Module = Module {
             "@interface __NSPlaceholderDictionary : NSMutableDictionary { NSUInteger _isMutable; }",
             "",
             &[
-                method("- (instancetype)init", |m, a| initialize(m, a[0], &[], &[])),
-                method("- (instancetype)initWithCapacity:(NSUInteger)capacity", |m, a| initialize(m, a[0], &[], &[])),
-                method(
+                method!("- (instancetype)init", async |m, this: Id| initialize(m, this, &[], &[]).await),
+                method!("- (instancetype)initWithCapacity:(NSUInteger)capacity", async |m, this: Id| {
+                    initialize(m, this, &[], &[]).await
+                }),
+                method!(
                     "- (instancetype)initWithObjects:(const id __unsafe_unretained *)objects \
                      forKeys:(const id __unsafe_unretained *)keys count:(NSUInteger)count",
-                    |m, a| initialize(m, a[0], &read_words(m, a[3], a[4])?, &read_words(m, a[2], a[4])?),
+                    async |m, this: Id, objects: Address, keys: Address, count: u64| {
+                        initialize(m, this, &read_words(m, keys, count)?, &read_words(m, objects, count)?).await
+                    },
                 ),
             ],
         ),
@@ -71,19 +79,26 @@ pub const MODULE: Module = Module {
             "@interface __NSDictionaryM (Changing)",
             "",
             &[
-                method("- (void)setObject:(id)object forKey:(id)key", set_object),
-                method("- (void)setObject:(id)object forKeyedSubscript:(id)key", |m, a| {
-                    refuse_nil_key(m, a[0], "setObject:forKeyedSubscript:", a[3])?;
-                    if a[2] == NIL { Table(a[0]).remove(m, a[3]) } else { Table(a[0]).insert(m, a[3], a[2], true) }
+                method!("- (void)setObject:(id)object forKey:(id)key", set_object),
+                method!(
+                    "- (void)setObject:(id)object forKeyedSubscript:(id)key",
+                    async |m, this: Id, object: Id, key: Id| {
+                        refuse_nil_key(m, this, "setObject:forKeyedSubscript:", key)?;
+                        if object == NIL {
+                            Table(this).remove(m, key).await
+                        } else {
+                            Table(this).insert(m, key, object, true).await
+                        }
+                    }
+                ),
+                method!("- (void)removeObjectForKey:(id)key", async |m, this: Id, key: Id| {
+                    refuse_nil_key(m, this, "removeObjectForKey:", key)?;
+                    Table(this).remove(m, key).await
                 }),
-                method("- (void)removeObjectForKey:(id)key", |m, a| {
-                    refuse_nil_key(m, a[0], "removeObjectForKey:", a[2])?;
-                    Table(a[0]).remove(m, a[2])
-                }),
-                method("- (void)removeAllObjects", |m, a| Table(a[0]).clear(m)),
-                method("- (id)copyWithZone:(NSZone *)zone", |m, a| {
-                    let entries = Table(a[0]).entries(m)?;
-                    create_as(m, FROZEN, &entries)
+                method!("- (void)removeAllObjects", async |m, this: Id| Table(this).clear(m).await),
+                method!("- (id)copyWithZone:(NSZone *)zone", async |m, this: Id| {
+                    let entries = Table(this).entries(m).await?;
+                    create_as(m, FROZEN, &entries).await
                 }),
             ],
         ),
@@ -94,23 +109,24 @@ pub fn summary(m: &Machine<'_>, owner: Id) -> Option<String> {
     Some(counted(Table(owner).count(m).ok()?, "entry", "entries"))
 }
 
-fn initialize(m: &mut Machine<'_>, placeholder: Id, keys: &[Id], values: &[Id]) -> Flow<Id> {
+async fn initialize(m: &mut Machine<'_>, placeholder: Id, keys: &[Id], values: &[Id]) -> Flow<Id> {
     let entries: Vec<_> = keys.iter().copied().zip(values.iter().copied()).collect();
+    // The lesser of a key and its value is nil if either is.
     let either: Vec<_> = entries.iter().map(|&(key, value)| key.min(value)).collect();
     refuse_nil(m, placeholder, "initWithObjects:forKeys:count:", &either)?;
-    create(m, &entries, field(m, placeholder, 0)? != 0)
+    create(m, &entries, IS_MUTABLE.get(m, placeholder)?).await
 }
 
 fn refuse_nil_key(m: &mut Machine<'_>, dictionary: Id, selector: &str, key: Id) -> Flow<()> {
     if key == NIL { complain(m, INVALID_ARGUMENT, dictionary, selector, "key cannot be nil") } else { Ok(()) }
 }
 
-fn set_object(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
+async fn set_object(m: &mut Machine<'_>, this: Id, object: Id, key: Id) -> Flow<()> {
     let selector = "setObject:forKey:";
-    refuse_nil_key(m, a[0], selector, a[3])?;
-    if a[2] == NIL {
-        let problem = format!("object cannot be nil (key: {})", describe(m, a[3])?);
-        return complain(m, INVALID_ARGUMENT, a[0], selector, &problem);
+    refuse_nil_key(m, this, selector, key)?;
+    if object == NIL {
+        let problem = format!("object cannot be nil (key: {})", describe(m, key).await?);
+        return complain(m, INVALID_ARGUMENT, this, selector, &problem);
     }
-    Table(a[0]).insert(m, a[3], a[2], true)
+    Table(this).insert(m, key, object, true).await
 }

@@ -1,17 +1,17 @@
 //! CFDictionary: what model libraries cache classes in, since it need not copy, or even retain, its keys.
 
 use super::concrete::{PRIMITIVES, summary};
-use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, declare, function, method, variable};
 use crate::library::foundation::buffer::{bytes_of, read_words};
 use crate::library::foundation::table::{Options, Table, with_table};
-use crate::library::support::{instantiate, private_class, release};
+use crate::library::support::{instantiate, private_class};
 use crate::library::system_function;
-use crate::runtime::{Address, Fault, Flow, Word};
+use crate::runtime::{Address, Fault, Flow, Id, Imp, Word};
+use crate::vm::Machine;
 
 const CLASS: &str = "__NSCFDictionary";
 /// NSPointerFunctionsOpaquePersonality.
-const BY_ADDRESS: Word = 0x100;
+const BY_ADDRESS: u64 = 0x100;
 
 pub const MODULE: Module = Module {
     title: "Core Foundation dictionaries",
@@ -35,61 +35,71 @@ pub const MODULE: Module = Module {
             "@interface __NSCFDictionary (Changing)",
             "",
             &[
-                method("- (void)setObject:(id)object forKey:(id)key", |m, a| {
-                    let key = m.send(a[3], "copyWithZone:", &[0])?;
-                    Table(a[0]).insert(m, key, a[2], true)?;
-                    release(m, key)
+                method!("- (void)setObject:(id)object forKey:(id)key", async |m, this: Id, object: Id, key: Id| {
+                    let key = m.send(key, "copyWithZone:", Address::NULL).await?;
+                    Table(this).insert(m, key, object, true).await?;
+                    m.release(key).await
                 }),
-                method("- (void)removeObjectForKey:(id)key", |m, a| Table(a[0]).remove(m, a[2])),
+                method!("- (void)removeObjectForKey:(id)key", async |m, this: Id, key: Id| {
+                    Table(this).remove(m, key).await
+                }),
             ],
         ),
-        function(
+        function!(
             "CFMutableDictionaryRef CFDictionaryCreateMutable(CFAllocatorRef allocator, CFIndex capacity, const \
              CFDictionaryKeyCallBacks *keys, const CFDictionaryValueCallBacks *values)",
             "With NULL callbacks it retains nothing, and compares addresses.",
-            |m, a| {
-                let (keys, values) = (options(m, a[2])?, options(m, a[3])?);
-                let dictionary = instantiate(m, CLASS, &[])?;
+            |m, _allocator: Id, _capacity: i64, keys: Address, values: Address| {
+                let (keys, values) = (options(m, keys)?, options(m, values)?);
+                let dictionary = instantiate(m, CLASS)?;
                 Table(dictionary).set_options(m, keys, values).map(|()| dictionary)
             },
         ),
-        function(
+        function!(
             "void CFDictionarySetValue(CFMutableDictionaryRef dictionary, const void *key, const void *value)",
             "",
             set_value,
         ),
-        function("void CFDictionaryRemoveValue(CFMutableDictionaryRef dictionary, const void *key)", "", |m, a| {
-            m.send(a[0], "removeObjectForKey:", &[a[1]])
+        function!(
+            "void CFDictionaryRemoveValue(CFMutableDictionaryRef dictionary, const void *key)",
+            "",
+            |m, dictionary: Id, key: Address| m.send_for::<()>(dictionary, "removeObjectForKey:", key)
+        ),
+        function!(
+            "const void *CFDictionaryGetValue(CFDictionaryRef dictionary, const void *key)",
+            "",
+            |m, dictionary: Id, key: Address| m.send_for::<Address>(dictionary, "objectForKey:", key)
+        ),
+        function!("CFIndex CFDictionaryGetCount(CFDictionaryRef dictionary)", "", |m, dictionary: Id| {
+            m.send_for::<i64>(dictionary, "count", ())
         }),
-        function("const void *CFDictionaryGetValue(CFDictionaryRef dictionary, const void *key)", "", |m, a| {
-            m.send(a[0], "objectForKey:", &[a[1]])
-        }),
-        function("CFIndex CFDictionaryGetCount(CFDictionaryRef dictionary)", "", |m, a| m.send(a[0], "count", &[])),
-        function(
+        function!(
             "void CFDictionaryApplyFunction(CFDictionaryRef dictionary, void (*applier)(const void *, const void *, \
              void *), void *context)",
             "",
-            |m, a| {
-                let mut entries = super::entries(m, a[0])?.into_iter();
-                entries.try_for_each(|(key, value)| m.call_ignoring_result(a[1], &[key, value, a[2]])).map(|()| 0)
-            },
+            async |m, dictionary: Id, applier: Imp, context: Address| {
+                for (key, value) in super::entries(m, dictionary).await? {
+                    m.call_ignoring_result(applier, (key, value, context)).await?;
+                }
+                Ok(())
+            }
         ),
     ],
 };
 
 /// The fields of the callbacks for objects.
 fn standard(m: &mut Machine<'_>) -> Flow<[Word; 6]> {
-    let mut function = |name| system_function(m, name);
+    let mut function = |name| system_function(m, name).map(|function| function.0);
     Ok([0, function("CFRetain")?, function("CFRelease")?, 0, function("CFEqual")?, function("CFHash")?])
 }
 
 fn standard_callbacks(m: &mut Machine<'_>) -> Flow<Word> {
     let fields = standard(m)?;
-    m.return_struct(&bytes_of(&fields))
+    Ok(m.return_struct(&bytes_of(&fields))?.0)
 }
 
 fn options(m: &mut Machine<'_>, callbacks: Address) -> Flow<Options> {
-    let fields = if callbacks == 0 { vec![0; 5] } else { read_words(m, callbacks, 5)? };
+    let fields: Vec<Word> = if callbacks.is_null() { vec![0; 5] } else { read_words(m, callbacks, 5)? };
     if fields.iter().zip(standard(m)?).any(|(&own, standard)| own != 0 && own != standard) {
         return Err(Fault::Unmodelled("a CFDictionary with callbacks of the program's own".into()).into());
     }
@@ -98,10 +108,10 @@ fn options(m: &mut Machine<'_>, callbacks: Address) -> Flow<Options> {
     Ok(Options(memory.0 | if equal == 0 { BY_ADDRESS } else { 0 }))
 }
 
-fn set_value(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    if private_class(m, a[0]) == CLASS {
-        Table(a[0]).insert(m, a[1], a[2], true)
+async fn set_value(m: &mut Machine<'_>, dictionary: Id, key: Address, value: Address) -> Flow<()> {
+    if private_class(m, dictionary) == CLASS {
+        Table(dictionary).insert(m, key.as_object(), value.as_object(), true).await
     } else {
-        m.send(a[0], "setObject:forKey:", &[a[2], a[1]])
+        m.send_for::<()>(dictionary, "setObject:forKey:", (value, key)).await
     }
 }

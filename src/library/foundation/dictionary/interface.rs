@@ -2,8 +2,7 @@
 
 use super::concrete::CLUSTER;
 use super::{MUTABLE, create, entries};
-use crate::interp::{Arguments, Machine};
-use crate::library::entry::{Module, class, method};
+use crate::library::entry::{Module, Rest, class, method};
 use crate::library::foundation::array::immutable::copied_if;
 use crate::library::foundation::array::mutable::holding;
 use crate::library::foundation::buffer::{read_words, with_words};
@@ -17,8 +16,9 @@ use crate::library::foundation::sorting::Order;
 use crate::library::foundation::table::Table;
 use crate::library::foundation::{array, set};
 use crate::library::libc::sort::sorted;
-use crate::library::support::{are_equal, autorelease, convenience, is_kind_of, itself, private_class};
-use crate::runtime::{Flow, Id, NIL, Word};
+use crate::library::support::{are_equal, convenience, is_kind_of, itself, private_class};
+use crate::runtime::{Address, Class, Flow, Id, NIL, Sel, words};
+use crate::vm::Machine;
 
 const INITIALIZER: &str = "initWithObjects:forKeys:count:";
 const INITIALIZER_DECLARATION: &str = "- (instancetype)initWithObjects:(const id __unsafe_unretained *)objects \
@@ -33,116 +33,117 @@ pub const MODULE: Module = Module {
             "Copies its keys and retains its values. Apple leaves the order unspecified; here it starts as that of \
              insertion. A subclass supplies `count`, `objectForKey:` and `keyEnumerator`.",
             &[
-                method("+ (instancetype)allocWithZone:(NSZone *)zone", |m, a| CLUSTER.allocate(m, a[0])),
-                method("+ (instancetype)dictionary", |m, a| convenience(m, a, "init")),
-                method("+ (instancetype)dictionaryWithObject:(ObjectType)object forKey:(KeyType)key", |m, a| {
-                    let placeholder = m.rt.alloc(m, a[0])?;
-                    let dictionary = initialize(m, placeholder, &[a[3]], &[a[2]])?;
-                    autorelease(m, dictionary)
-                }),
-                method("+ (instancetype)dictionaryWithObjects:(NSArray *)objects forKeys:(NSArray *)keys", |m, a| {
-                    convenience(m, a, "initWithObjects:forKeys:")
-                }),
-                method(
+                method!("+ (instancetype)allocWithZone:(NSZone *)zone", |m, class: Class| CLUSTER.allocate(m, class)),
+                method!("+ (instancetype)dictionary", |m, class: Class| convenience(m, class, "init", ())),
+                method!(
+                    "+ (instancetype)dictionaryWithObject:(ObjectType)object forKey:(KeyType)key",
+                    async |m, class: Class, object: Id, key: Id| {
+                        let placeholder = m.alloc(class).await?;
+                        let dictionary = initialize(m, placeholder, &[key], &[object]).await?;
+                        m.autorelease(dictionary).await
+                    }
+                ),
+                method!(
+                    "+ (instancetype)dictionaryWithObjects:(NSArray *)objects forKeys:(NSArray *)keys",
+                    |m, class: Class, objects: Id, keys: Id| {
+                        convenience(m, class, "initWithObjects:forKeys:", (objects, keys))
+                    }
+                ),
+                method!(
                     "+ (instancetype)dictionaryWithObjects:(const id __unsafe_unretained *)objects \
                      forKeys:(const id __unsafe_unretained *)keys count:(NSUInteger)count",
-                    |m, a| convenience(m, a, INITIALIZER),
-                ),
-                method("+ (instancetype)dictionaryWithObjectsAndKeys:(id)first, ...", |m, a| {
-                    convenience(m, a, "initWithObjectsAndKeys:")
-                }),
-                method(
-                    "+ (instancetype)dictionaryWithDictionary:(NSDictionary<KeyType, ObjectType> *)other",
-                    |m, a| convenience(m, a, "initWithDictionary:"),
-                ),
-                method(INITIALIZER_DECLARATION, |m, a| {
-                    abstract_method(m, a[0], "NSDictionary initWithObjects:forKeys:count:")
-                }),
-                method("- (instancetype)initWithObjects:(NSArray *)objects forKeys:(NSArray *)keys", init_with_arrays),
-                method("- (instancetype)initWithObjectsAndKeys:(id)first, ...", init_with_list),
-                method("- (instancetype)initWithDictionary:(NSDictionary<KeyType, ObjectType> *)other", |m, a| {
-                    init_with_dictionary(m, a, false)
-                }),
-                method(
-                    "- (instancetype)initWithDictionary:(NSDictionary<KeyType, ObjectType> *)other \
-                     copyItems:(BOOL)copies",
-                    |m, a| init_with_dictionary(m, a, a.flag(3)),
-                ),
-                method("- (NSUInteger)count", |m, a| abstract_method(m, a[0], "NSDictionary count")),
-                method("- (ObjectType)objectForKey:(KeyType)key", |m, a| {
-                    abstract_method(m, a[0], "NSDictionary objectForKey:")
-                }),
-                method("- (NSEnumerator<KeyType> *)keyEnumerator", |m, a| {
-                    abstract_method(m, a[0], "NSDictionary keyEnumerator")
-                }),
-                method("- (ObjectType)objectForKeyedSubscript:(KeyType)key", |m, a| {
-                    m.send(a[0], "objectForKey:", &[a[2]])
-                }),
-                method("- (NSArray<KeyType> *)allKeys", |m, a| {
-                    columns(m, a[0]).and_then(|(keys, _)| array::new(m, &keys))
-                }),
-                method("- (NSArray<ObjectType> *)allValues", |m, a| {
-                    columns(m, a[0]).and_then(|(_, values)| array::new(m, &values))
-                }),
-                method("- (NSArray<KeyType> *)allKeysForObject:(ObjectType)object", |m, a| {
-                    let mut keys = Vec::new();
-                    for (key, value) in entries(m, a[0])? {
-                        keys.extend(are_equal(m, a[2], value)?.then_some(key));
-                    }
-                    array::new(m, &keys)
-                }),
-                method(
-                    "- (NSArray<ObjectType> *)objectsForKeys:(NSArray<KeyType> *)keys notFoundMarker:(id)marker",
-                    |m, a| {
-                        if a[3] == NIL {
-                            let method = "NSDictionary objectsForKeys:notFoundMarker:";
-                            return complain_as(m, INVALID_ARGUMENT, method, "marker cannot be nil");
-                        }
-                        let mut values = Vec::new();
-                        for key in array::elements(m, a[2])? {
-                            values.push(
-                                Some(m.send(a[0], "objectForKey:", &[key])?)
-                                    .filter(|&value| value != NIL)
-                                    .unwrap_or(a[3]),
-                            );
-                        }
-                        array::new(m, &values)
+                    |m, class: Class, objects: Address, keys: Address, count: u64| {
+                        convenience(m, class, INITIALIZER, (objects, keys, count))
                     },
                 ),
-                method("- (NSEnumerator<ObjectType> *)objectEnumerator", |m, a| {
-                    columns(m, a[0]).and_then(|(_, values)| enumerator_over(m, a[0], &values))
-                }),
-                method(FAST_ENUMERATION, |m, a| {
-                    enumerate_fast(m, a, |m| columns(m, a[0]).and_then(|(keys, _)| array::snapshot(m, &keys)))
-                }),
-                method(
-                    "- (void)enumerateKeysAndObjectsUsingBlock:(void (^)(KeyType, ObjectType, BOOL *))block",
-                    |m, a| enumerate(m, a[0], a[2]),
+                method!(
+                    "+ (instancetype)dictionaryWithObjectsAndKeys:(id)first, ...",
+                    |m, class: Class, first: Id, rest: Rest| {
+                        let list = [&[first.0], &rest[..]].concat();
+                        convenience(m, class, "initWithObjectsAndKeys:", &list[..])
+                    }
                 ),
-                method(
+                method!(
+                    "+ (instancetype)dictionaryWithDictionary:(NSDictionary<KeyType, ObjectType> *)other",
+                    |m, class: Class, other: Id| convenience(m, class, "initWithDictionary:", other),
+                ),
+                method!(INITIALIZER_DECLARATION, |m, this: Id| {
+                    abstract_method::<Id>(m, this, "NSDictionary initWithObjects:forKeys:count:")
+                }),
+                method!("- (instancetype)initWithObjects:(NSArray *)objects forKeys:(NSArray *)keys", init_with_arrays),
+                method!("- (instancetype)initWithObjectsAndKeys:(id)first, ...", init_with_list),
+                method!(
+                    "- (instancetype)initWithDictionary:(NSDictionary<KeyType, ObjectType> *)other",
+                    async |m, this: Id, other: Id| init_with_dictionary(m, this, other, false).await
+                ),
+                method!(
+                    "- (instancetype)initWithDictionary:(NSDictionary<KeyType, ObjectType> *)other \
+                     copyItems:(BOOL)copies",
+                    init_with_dictionary
+                ),
+                method!("- (NSUInteger)count", |m, this: Id| abstract_method::<u64>(m, this, "NSDictionary count")),
+                method!("- (ObjectType)objectForKey:(KeyType)key", |m, this: Id| {
+                    abstract_method::<Id>(m, this, "NSDictionary objectForKey:")
+                }),
+                method!("- (NSEnumerator<KeyType> *)keyEnumerator", |m, this: Id| {
+                    abstract_method::<Id>(m, this, "NSDictionary keyEnumerator")
+                }),
+                method!("- (ObjectType)objectForKeyedSubscript:(KeyType)key", |m, this: Id, key: Id| {
+                    m.send(this, "objectForKey:", key)
+                }),
+                method!("- (NSArray<KeyType> *)allKeys", async |m, this: Id| {
+                    let (keys, _) = columns(m, this).await?;
+                    array::new(m, &keys).await
+                }),
+                method!("- (NSArray<ObjectType> *)allValues", async |m, this: Id| {
+                    let (_, values) = columns(m, this).await?;
+                    array::new(m, &values).await
+                }),
+                method!("- (NSArray<KeyType> *)allKeysForObject:(ObjectType)object", keys_for_object),
+                method!(
+                    "- (NSArray<ObjectType> *)objectsForKeys:(NSArray<KeyType> *)keys notFoundMarker:(id)marker",
+                    objects_for_keys
+                ),
+                method!("- (NSEnumerator<ObjectType> *)objectEnumerator", async |m, this: Id| {
+                    let (_, values) = columns(m, this).await?;
+                    enumerator_over(m, this, &values).await
+                }),
+                method!(FAST_ENUMERATION, async |m, this: Id, state: Address| {
+                    enumerate_fast(m, this, state, async |m| {
+                        let (keys, _) = columns(m, this).await?;
+                        array::snapshot(m, &keys).await
+                    })
+                    .await
+                }),
+                method!(
+                    "- (void)enumerateKeysAndObjectsUsingBlock:(void (^)(KeyType, ObjectType, BOOL *))block",
+                    enumerate
+                ),
+                method!(
                     "- (void)enumerateKeysAndObjectsWithOptions:(NSEnumerationOptions)options \
                      usingBlock:(void (^)(KeyType, ObjectType, BOOL *))block",
-                    |m, a| enumerate(m, a[0], a[3]),
+                    async |m, this: Id, _options: u64, block: Id| enumerate(m, this, block).await,
                 ),
-                method(
+                method!(
                     "- (NSSet<KeyType> *)keysOfEntriesPassingTest:(BOOL (^)(KeyType, ObjectType, BOOL *))test",
-                    |m, a| passing(m, a[0], a[2]).and_then(|keys| set::new(m, &keys)),
+                    async |m, this: Id, test: Id| {
+                        let keys = passing(m, this, test).await?;
+                        set::new(m, &keys).await
+                    }
                 ),
-                method("- (NSArray<KeyType> *)keysSortedByValueUsingSelector:(SEL)selector", |m, a| {
-                    keys_by_value(m, a[0], Order::Selector(a[2]))
-                }),
-                method("- (NSArray<KeyType> *)keysSortedByValueUsingComparator:(NSComparator)comparator", |m, a| {
-                    keys_by_value(m, a[0], Order::Block(a[2]))
-                }),
-                method("- (BOOL)isEqualToDictionary:(NSDictionary<KeyType, ObjectType> *)other", is_equal),
-                method("- (BOOL)isEqual:(id)other", is_equal),
-                method("- (NSUInteger)hash", |m, a| m.send(a[0], "count", &[])),
-                method("- (id)copyWithZone:(NSZone *)zone", |m, a| {
-                    entries(m, a[0]).and_then(|all| create(m, &all, false))
-                }),
-                method("- (id)mutableCopyWithZone:(NSZone *)zone", |m, a| {
-                    entries(m, a[0]).and_then(|all| create(m, &all, true))
-                }),
+                method!(
+                    "- (NSArray<KeyType> *)keysSortedByValueUsingSelector:(SEL)selector",
+                    async |m, this: Id, selector: Sel| keys_by_value(m, this, Order::Selector(selector)).await
+                ),
+                method!(
+                    "- (NSArray<KeyType> *)keysSortedByValueUsingComparator:(NSComparator)comparator",
+                    async |m, this: Id, comparator: Id| keys_by_value(m, this, Order::Block(comparator)).await
+                ),
+                method!("- (BOOL)isEqualToDictionary:(NSDictionary<KeyType, ObjectType> *)other", is_equal),
+                method!("- (BOOL)isEqual:(id)other", is_equal),
+                method!("- (NSUInteger)hash", |m, this: Id| m.send_for::<u64>(this, "count", ())),
+                method!("- (id)copyWithZone:(NSZone *)zone", async |m, this: Id| copy(m, this, false).await),
+                method!("- (id)mutableCopyWithZone:(NSZone *)zone", async |m, this: Id| copy(m, this, true).await),
             ],
         ),
         class("@interface NSDictionary (Describing)", "", DESCRIBING),
@@ -150,40 +151,55 @@ pub const MODULE: Module = Module {
             "@interface NSMutableDictionary<KeyType, ObjectType> : NSDictionary<KeyType, ObjectType>",
             "A subclass also supplies `setObject:forKey:` and `removeObjectForKey:`.",
             &[
-                method("+ (instancetype)dictionaryWithCapacity:(NSUInteger)capacity", |m, a| {
-                    convenience(m, a, "initWithCapacity:")
+                method!(
+                    "+ (instancetype)dictionaryWithCapacity:(NSUInteger)capacity",
+                    |m, class: Class, capacity: u64| convenience(m, class, "initWithCapacity:", capacity)
+                ),
+                method!("- (instancetype)initWithCapacity:(NSUInteger)capacity", itself),
+                method!(INITIALIZER_DECLARATION, init_by_setting),
+                method!(
+                    "- (void)setObject:(ObjectType)object forKey:(KeyType)key",
+                    |m, this: Id| abstract_method::<()>(m, this, "NSMutableDictionary setObject:forKey:")
+                ),
+                method!("- (void)removeObjectForKey:(KeyType)key", |m, this: Id| {
+                    abstract_method::<()>(m, this, "NSMutableDictionary removeObjectForKey:")
                 }),
-                method("- (instancetype)initWithCapacity:(NSUInteger)capacity", itself),
-                method(INITIALIZER_DECLARATION, |m, a| {
-                    let dictionary = m.send(a[0], "initWithCapacity:", &[a[4]])?;
-                    set_each(m, dictionary, &read_words(m, a[3], a[4])?, &read_words(m, a[2], a[4])?)
-                        .map(|_| dictionary)
+                method!(
+                    "- (void)setObject:(ObjectType)object forKeyedSubscript:(KeyType)key",
+                    async |m, this: Id, object: Id, key: Id| {
+                        if object == NIL {
+                            remove_each(m, this, &[key]).await
+                        } else {
+                            set_each(m, this, &[key], &[object]).await
+                        }
+                    }
+                ),
+                method!(
+                    "- (void)addEntriesFromDictionary:(NSDictionary<KeyType, ObjectType> *)other",
+                    async |m, this: Id, other: Id| {
+                        require_collection(m, "NSMutableDictionary addEntriesFromDictionary:", other, "NSDictionary")?;
+                        let (keys, values) = columns(m, other).await?;
+                        set_each(m, this, &keys, &values).await
+                    }
+                ),
+                method!(
+                    "- (void)setDictionary:(NSDictionary<KeyType, ObjectType> *)other",
+                    async |m, this: Id, other: Id| {
+                        let (keys, values) = columns(m, other).await?;
+                        holding(m, &[&keys[..], &values].concat(), async |m| {
+                            m.send_for::<()>(this, "removeAllObjects", ()).await?;
+                            set_each(m, this, &keys, &values).await
+                        })
+                        .await
+                    }
+                ),
+                method!("- (void)removeObjectsForKeys:(NSArray<KeyType> *)keys", async |m, this: Id, keys: Id| {
+                    let keys = array::elements(m, keys).await?;
+                    remove_each(m, this, &keys).await
                 }),
-                method("- (void)setObject:(ObjectType)object forKey:(KeyType)key", |m, a| {
-                    abstract_method(m, a[0], "NSMutableDictionary setObject:forKey:")
-                }),
-                method("- (void)removeObjectForKey:(KeyType)key", |m, a| {
-                    abstract_method(m, a[0], "NSMutableDictionary removeObjectForKey:")
-                }),
-                method("- (void)setObject:(ObjectType)object forKeyedSubscript:(KeyType)key", |m, a| {
-                    if a[2] == NIL { remove_each(m, a[0], &[a[3]]) } else { set_each(m, a[0], &[a[3]], &[a[2]]) }
-                }),
-                method("- (void)addEntriesFromDictionary:(NSDictionary<KeyType, ObjectType> *)other", |m, a| {
-                    require_collection(m, "NSMutableDictionary addEntriesFromDictionary:", a[2], "NSDictionary")?;
-                    columns(m, a[2]).and_then(|(keys, values)| set_each(m, a[0], &keys, &values))
-                }),
-                method("- (void)setDictionary:(NSDictionary<KeyType, ObjectType> *)other", |m, a| {
-                    let (keys, values) = columns(m, a[2])?;
-                    holding(m, &[&keys[..], &values].concat(), |m| {
-                        m.send(a[0], "removeAllObjects", &[])?;
-                        set_each(m, a[0], &keys, &values)
-                    })
-                }),
-                method("- (void)removeObjectsForKeys:(NSArray<KeyType> *)keys", |m, a| {
-                    array::elements(m, a[2]).and_then(|keys| remove_each(m, a[0], &keys))
-                }),
-                method("- (void)removeAllObjects", |m, a| {
-                    columns(m, a[0]).and_then(|(keys, _)| remove_each(m, a[0], &keys))
+                method!("- (void)removeAllObjects", async |m, this: Id| {
+                    let (keys, _) = columns(m, this).await?;
+                    remove_each(m, this, &keys).await
                 }),
             ],
         ),
@@ -191,80 +207,123 @@ pub const MODULE: Module = Module {
 };
 
 /// The keys, and the values.
-fn columns(m: &mut Machine<'_>, dictionary: Id) -> Flow<(Vec<Id>, Vec<Id>)> {
-    Ok(entries(m, dictionary)?.into_iter().unzip())
+async fn columns(m: &mut Machine<'_>, dictionary: Id) -> Flow<(Vec<Id>, Vec<Id>)> {
+    Ok(entries(m, dictionary).await?.into_iter().unzip())
 }
 
-fn initialize(m: &mut Machine<'_>, receiver: Id, keys: &[Id], values: &[Id]) -> Flow<Id> {
-    let count = keys.len() as Word;
-    with_words(m, &[values, keys].concat(), |m, list| m.send(receiver, INITIALIZER, &[list, list + 8 * count, count]))
+async fn initialize(m: &mut Machine<'_>, receiver: Id, keys: &[Id], values: &[Id]) -> Flow<Id> {
+    let count = keys.len() as u64;
+    with_words(m, &[values, keys].concat(), async |m, list| {
+        m.send(receiver, INITIALIZER, (list, list + 8 * count, count)).await
+    })
+    .await
 }
 
-fn init_with_arrays(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Id> {
-    let (values, keys) = (array::elements(m, a[2])?, array::elements(m, a[3])?);
+/// The designated initializer, for a subclass of NSMutableDictionary.
+async fn init_by_setting(m: &mut Machine<'_>, this: Id, objects: Address, keys: Address, count: u64) -> Flow<Id> {
+    let dictionary = m.send(this, "initWithCapacity:", count).await?;
+    let (keys, values) = (read_words(m, keys, count)?, read_words(m, objects, count)?);
+    set_each(m, dictionary, &keys, &values).await.map(|()| dictionary)
+}
+
+async fn init_with_arrays(m: &mut Machine<'_>, this: Id, objects: Id, keys: Id) -> Flow<Id> {
+    let (values, keys) = (array::elements(m, objects).await?, array::elements(m, keys).await?);
     if values.len() != keys.len() {
         let counts = format!("count of objects ({}) differs from count of keys ({})", values.len(), keys.len());
         return raise(m, INVALID_ARGUMENT, &format!("*** -[NSDictionary initWithObjects:forKeys:]: {counts}"));
     }
-    initialize(m, a[0], &keys, &values)
+    initialize(m, this, &keys, &values).await
 }
 
-fn init_with_list(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Id> {
-    let (pairs, odd) = array::until_nil(a.rest(2))?.as_chunks();
+async fn init_with_list(m: &mut Machine<'_>, this: Id, first: Id, rest: Rest) -> Flow<Id> {
+    let list = array::until_nil(first, &rest)?;
+    let (pairs, odd) = list.as_chunks();
     if !odd.is_empty() {
         let problem =
             "second object of each pair must be non-nil.  Or, did you forget to nil-terminate your parameter list?";
-        return complain(m, INVALID_ARGUMENT, a[0], "initWithObjectsAndKeys:", problem);
+        return complain(m, INVALID_ARGUMENT, this, "initWithObjectsAndKeys:", problem);
     }
     let (keys, values): (Vec<_>, Vec<_>) = pairs.iter().map(|&[value, key]| (key, value)).unzip();
-    initialize(m, a[0], &keys, &values)
+    initialize(m, this, &keys, &values).await
 }
 
-fn init_with_dictionary(m: &mut Machine<'_>, a: &Arguments<'_>, copies: bool) -> Flow<Id> {
-    require_collection(m, "NSDictionary initWithDictionary:copyItems:", a[2], "NSDictionary")?;
-    let (keys, values) = columns(m, a[2])?;
-    let values = copied_if(m, values, copies)?;
-    initialize(m, a[0], &keys, &values)
+async fn init_with_dictionary(m: &mut Machine<'_>, this: Id, other: Id, copies: bool) -> Flow<Id> {
+    require_collection(m, "NSDictionary initWithDictionary:copyItems:", other, "NSDictionary")?;
+    let (keys, values) = columns(m, other).await?;
+    let values = copied_if(m, values, copies).await?;
+    initialize(m, this, &keys, &values).await
+}
+
+async fn copy(m: &mut Machine<'_>, dictionary: Id, is_mutable: bool) -> Flow<Id> {
+    let entries = entries(m, dictionary).await?;
+    create(m, &entries, is_mutable).await
+}
+
+async fn keys_for_object(m: &mut Machine<'_>, this: Id, object: Id) -> Flow<Id> {
+    let mut keys = Vec::new();
+    for (key, value) in entries(m, this).await? {
+        keys.extend(are_equal(m, object, value).await?.then_some(key));
+    }
+    array::new(m, &keys).await
+}
+
+async fn objects_for_keys(m: &mut Machine<'_>, this: Id, keys: Id, marker: Id) -> Flow<Id> {
+    if marker.is_nil() {
+        return complain_as(m, INVALID_ARGUMENT, "NSDictionary objectsForKeys:notFoundMarker:", "marker cannot be nil");
+    }
+    let mut values = Vec::new();
+    for key in array::elements(m, keys).await? {
+        let value = m.send(this, "objectForKey:", key).await?;
+        values.push(if value.is_nil() { marker } else { value });
+    }
+    array::new(m, &values).await
 }
 
 /// The library's mutable dictionary walks its own table, so the block may remove entries.
-fn enumerate(m: &mut Machine<'_>, dictionary: Id, block: Id) -> Flow<Word> {
+async fn enumerate(m: &mut Machine<'_>, dictionary: Id, block: Id) -> Flow<()> {
     if private_class(m, dictionary) != MUTABLE {
-        return passing(m, dictionary, block).map(|_| 0);
+        return passing(m, dictionary, block).await.map(drop);
     }
-    Table(dictionary).walk(m, |m, key, value| Ok(call_with_stop(m, block, &[key, value])?.stops))
+    Table(dictionary).walk(m, async |m, key, value| Ok(call_with_stop(m, block, (key, value)).await?.stops)).await
 }
 
-fn passing(m: &mut Machine<'_>, dictionary: Id, block: Id) -> Flow<Vec<Id>> {
-    let rows = entries(m, dictionary)?.into_iter().map(<[Word; 2]>::from);
-    Ok(visit(m, dictionary, block, rows, usize::MAX)?.into_iter().map(|[key, _]| key).collect())
+async fn passing(m: &mut Machine<'_>, dictionary: Id, block: Id) -> Flow<Vec<Id>> {
+    let rows = entries(m, dictionary).await?.into_iter().map(|(key, value)| words![key, value]);
+    Ok(visit(m, dictionary, block, rows, usize::MAX).await?.into_iter().map(|[key, _]| Id(key)).collect())
 }
 
-fn keys_by_value(m: &mut Machine<'_>, dictionary: Id, order: Order) -> Flow<Id> {
-    let (keys, values) = columns(m, dictionary)?;
-    let places: Vec<Word> = (0..keys.len() as Word).collect();
-    let places =
-        sorted(m, &places, &mut |m, one, other| order.compare(m, values[one as usize], values[other as usize]))?;
-    array::new(m, &places.into_iter().map(|place| keys[place as usize]).collect::<Vec<_>>())
+async fn keys_by_value(m: &mut Machine<'_>, dictionary: Id, order: Order) -> Flow<Id> {
+    let entries = entries(m, dictionary).await?;
+    let entries = sorted(m, &entries, &mut async |m, (_, one), (_, other)| order.compare(m, one, other).await).await?;
+    let keys: Vec<Id> = entries.into_iter().map(|(key, _)| key).collect();
+    array::new(m, &keys).await
 }
 
-fn is_equal(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    if !is_kind_of(m, a[2], "NSDictionary")? || m.send(a[0], "count", &[])? != m.send(a[2], "count", &[])? {
-        return Ok(0);
+async fn is_equal(m: &mut Machine<'_>, this: Id, other: Id) -> Flow<bool> {
+    if !is_kind_of(m, other, "NSDictionary")?
+        || m.send_for::<u64>(this, "count", ()).await? != m.send_for::<u64>(other, "count", ()).await?
+    {
+        return Ok(false);
     }
-    for (key, value) in entries(m, a[0])? {
-        let other = m.send(a[2], "objectForKey:", &[key])?;
-        if other == NIL || !are_equal(m, value, other)? {
-            return Ok(0);
+    for (key, value) in entries(m, this).await? {
+        let other = m.send(other, "objectForKey:", key).await?;
+        if other == NIL || !are_equal(m, value, other).await? {
+            return Ok(false);
         }
     }
-    Ok(1)
+    Ok(true)
 }
 
-fn set_each(m: &mut Machine<'_>, dictionary: Id, keys: &[Id], values: &[Id]) -> Flow<Word> {
-    keys.iter().zip(values).try_fold(0, |_, (&key, &value)| m.send(dictionary, "setObject:forKey:", &[value, key]))
+async fn set_each(m: &mut Machine<'_>, dictionary: Id, keys: &[Id], values: &[Id]) -> Flow<()> {
+    for (&key, &value) in keys.iter().zip(values) {
+        m.send_for::<()>(dictionary, "setObject:forKey:", (value, key)).await?;
+    }
+    Ok(())
 }
 
-fn remove_each(m: &mut Machine<'_>, dictionary: Id, keys: &[Id]) -> Flow<Word> {
-    keys.iter().try_fold(0, |_, &key| m.send(dictionary, "removeObjectForKey:", &[key]))
+async fn remove_each(m: &mut Machine<'_>, dictionary: Id, keys: &[Id]) -> Flow<()> {
+    for &key in keys {
+        m.send_for::<()>(dictionary, "removeObjectForKey:", key).await?;
+    }
+    Ok(())
 }

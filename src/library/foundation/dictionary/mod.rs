@@ -8,9 +8,9 @@ pub(super) mod interface;
 use super::cluster::shared;
 use super::enumeration::drain;
 use super::table::{Options, Table};
-use crate::interp::Machine;
-use crate::library::support::{autorelease, instantiate, private_class};
+use crate::library::support::{instantiate, private_class};
 use crate::runtime::{Flow, Id};
+use crate::vm::Machine;
 
 const EMPTY: &str = "__NSDictionary0";
 const SINGLE: &str = "__NSSingleEntryDictionaryI";
@@ -23,39 +23,43 @@ fn is_concrete(m: &Machine<'_>, dictionary: Id) -> bool {
 }
 
 /// Keys with their values, not retained. Nil reads as empty.
-pub fn entries(m: &mut Machine<'_>, dictionary: Id) -> Flow<Vec<(Id, Id)>> {
+pub async fn entries(m: &mut Machine<'_>, dictionary: Id) -> Flow<Vec<(Id, Id)>> {
     if is_concrete(m, dictionary) {
-        return Table(dictionary).entries(m);
+        return Table(dictionary).entries(m).await;
     }
     if private_class(m, dictionary) == constant::CLASS {
         return constant::entries(m, dictionary);
     }
-    let keys = m.send(dictionary, "keyEnumerator", &[])?;
-    drain(m, keys)?.into_iter().map(|key| Ok((key, m.send(dictionary, "objectForKey:", &[key])?))).collect()
+    let keys = m.send(dictionary, "keyEnumerator", ()).await?;
+    let mut entries = Vec::new();
+    for key in drain(m, keys).await? {
+        entries.push((key, m.send(dictionary, "objectForKey:", key).await?));
+    }
+    Ok(entries)
 }
 
 /// From keys with their values.
-pub fn new(m: &mut Machine<'_>, entries: &[(Id, Id)]) -> Flow<Id> {
-    let dictionary = create(m, entries, false)?;
-    autorelease(m, dictionary)
+pub async fn new(m: &mut Machine<'_>, entries: &[(Id, Id)]) -> Flow<Id> {
+    let dictionary = create(m, entries, false).await?;
+    m.autorelease(dictionary).await
 }
 
 /// A dictionary that the caller owns.
-pub(super) fn create(m: &mut Machine<'_>, entries: &[(Id, Id)], is_mutable: bool) -> Flow<Id> {
+pub(super) async fn create(m: &mut Machine<'_>, entries: &[(Id, Id)], is_mutable: bool) -> Flow<Id> {
     match entries.len() {
-        _ if is_mutable => create_as(m, MUTABLE, entries),
+        _ if is_mutable => create_as(m, MUTABLE, entries).await,
         0 => shared(m, EMPTY, 0),
-        1 => create_as(m, SINGLE, entries),
-        _ => create_as(m, IMMUTABLE, entries),
+        1 => create_as(m, SINGLE, entries).await,
+        _ => create_as(m, IMMUTABLE, entries).await,
     }
 }
 
 /// Of two equal keys, an immutable dictionary keeps the first one's value, and a mutable one the last's.
-fn create_as(m: &mut Machine<'_>, class: &'static str, entries: &[(Id, Id)]) -> Flow<Id> {
-    let table = Table(instantiate(m, class, &[])?);
+async fn create_as(m: &mut Machine<'_>, class: &'static str, entries: &[(Id, Id)]) -> Flow<Id> {
+    let table = Table(instantiate(m, class)?);
     table.set_options(m, Options::COPY, Options::STRONG)?;
     for &(key, value) in entries {
-        table.insert(m, key, value, class == MUTABLE)?;
+        table.insert(m, key, value, class == MUTABLE).await?;
     }
     Ok(table.0)
 }

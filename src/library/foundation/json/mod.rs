@@ -5,19 +5,20 @@ mod reader;
 use reader::Value;
 
 use super::description::check_nesting;
+use super::enumeration::descend;
 use super::exception::{INVALID_ARGUMENT, raise};
 use super::{array, data, dictionary, error, null, number, string};
-use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, declare, method};
 use crate::library::libc::checked_length;
-use crate::library::support::{autorelease, class_name_of, is_kind_of, private_class};
-use crate::runtime::{Flow, Id, NIL, Word};
+use crate::library::support::{class_name_of, is_kind_of, private_class};
+use crate::runtime::{Address, Class, Flow, Id, NIL};
+use crate::vm::Machine;
 
-const MUTABLE_CONTAINERS: Word = 1;
-const PRETTY: Word = 1;
-const SORTED_KEYS: Word = 2;
-const FRAGMENTS: Word = 4;
-const PLAIN_SLASHES: Word = 8;
+const MUTABLE_CONTAINERS: u64 = 1;
+const PRETTY: u64 = 1;
+const SORTED_KEYS: u64 = 2;
+const FRAGMENTS: u64 = 4;
+const PLAIN_SLASHES: u64 = 8;
 
 pub const MODULE: Module = Module {
     title: "JSON",
@@ -39,74 +40,75 @@ pub const MODULE: Module = Module {
             "@interface NSJSONSerialization : NSObject",
             "As in Apple's, a comma may end a collection, the first of two equal keys wins, and strings are never mutable.",
             &[
-                method(
+                method!(
                     "+ (id)JSONObjectWithData:(NSData *)data options:(NSJSONReadingOptions)options \
                      error:(NSError **)error",
                     read,
                 ),
-                method(
+                method!(
                     "+ (NSData *)dataWithJSONObject:(id)object options:(NSJSONWritingOptions)options \
                      error:(NSError **)error",
-                    |m, a| match document(m, a[2], a[3])? {
-                        Ok(text) => data::new(m, text.as_bytes()),
+                    async |m, _class: Class, object: Id, options: u64| match document(m, object, options).await? {
+                        Ok(text) => data::new(m, text.as_bytes()).await,
                         Err(problem) => raise(m, INVALID_ARGUMENT, &problem),
                     },
                 ),
-                method("+ (BOOL)isValidJSONObject:(id)object", |m, a| Ok(document(m, a[2], 0)?.is_ok().into())),
+                method!("+ (BOOL)isValidJSONObject:(id)object", async |m, _class: Class, object: Id| {
+                    Ok(document(m, object, 0).await?.is_ok())
+                }),
             ],
         ),
     ],
 };
 
-fn read(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    if a[2] == NIL {
+async fn read(m: &mut Machine<'_>, _class: Class, data: Id, options: u64, error: Address) -> Flow<Id> {
+    if data == NIL {
         return raise(m, INVALID_ARGUMENT, "data parameter is nil");
     }
-    let problem = match reader::parse(&data::bytes(m, a[2])?, a[3] & FRAGMENTS != 0) {
-        Ok(value) => return object(m, &value, a[3] & MUTABLE_CONTAINERS != 0),
+    let problem = match reader::parse(&data::bytes(m, data).await?, options & FRAGMENTS != 0) {
+        Ok(value) => return object(m, &value, options & MUTABLE_CONTAINERS != 0).await,
         Err(problem) => problem,
     };
-    let mut details = vec![(error::DEBUG_KEY, string::new(m, &problem.text)?)];
+    let mut details = vec![(error::DEBUG_KEY, string::new(m, &problem.text).await?)];
     if let Some(index) = problem.index {
-        details.push(("NSJSONSerializationErrorIndex", number::unsigned(m, index as u64)?));
+        details.push(("NSJSONSerializationErrorIndex", number::unsigned(m, index as u64).await?));
     }
-    error::fail_with(m, a[4], error::CORRUPT_DATA, &details)
-}
-
-/// Runs one level of a recursion, with enough of the host's stack.
-fn with_room<T>(level: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(128 << 10, 1 << 20, level)
+    error::fail_with(m, error, error::CORRUPT_DATA, &details).await
 }
 
 /// The reader has limited the depth.
-fn object(m: &mut Machine<'_>, value: &Value, is_mutable: bool) -> Flow<Id> {
+async fn object(m: &mut Machine<'_>, value: &Value, is_mutable: bool) -> Flow<Id> {
     m.check_interrupt()?;
-    let member = |m: &mut Machine<'_>, value| with_room(|| object(m, value, is_mutable));
     let container = match value {
         Value::Null => return null(m),
         Value::Boolean(value) => return number::boolean(m, *value),
-        Value::String(units) => return string::from_units(m, units),
-        Value::Signed(value) => return number::signed(m, *value),
-        Value::Unsigned(value) => return number::unsigned(m, *value),
-        Value::Double(value) => return number::double(m, *value),
-        Value::Decimal(numeral) => return number::decimal::from_text(m, numeral),
+        Value::String(units) => return string::from_units(m, units).await,
+        Value::Signed(value) => return number::signed(m, *value).await,
+        Value::Unsigned(value) => return number::unsigned(m, *value).await,
+        Value::Double(value) => return number::double(m, *value).await,
+        Value::Decimal(numeral) => return number::decimal::from_text(m, numeral).await,
         Value::Array(values) => {
-            let elements = values.iter().map(|value| member(m, value)).collect::<Flow<Vec<_>>>()?;
-            array::create(m, &elements, is_mutable)?
+            let mut elements = Vec::new();
+            for value in values {
+                elements.push(descend(object(m, value, is_mutable)).await?);
+            }
+            array::create(m, &elements, is_mutable).await?
         }
         Value::Object(values) => {
-            let entries = values.iter().map(|(key, value)| Ok((string::from_units(m, key)?, member(m, value)?)));
-            let entries = entries.collect::<Flow<Vec<_>>>()?;
-            dictionary::create(m, &entries, is_mutable)?
+            let mut entries = Vec::new();
+            for (key, value) in values {
+                entries.push((string::from_units(m, key).await?, descend(object(m, value, is_mutable)).await?));
+            }
+            dictionary::create(m, &entries, is_mutable).await?
         }
     };
-    autorelease(m, container)
+    m.autorelease(container).await
 }
 
 /// The text, or the reason that Apple's exception gives.
 type Written = Flow<Result<String, String>>;
 
-fn document(m: &mut Machine<'_>, object: Id, options: Word) -> Written {
+async fn document(m: &mut Machine<'_>, object: Id, options: u64) -> Written {
     let method = "+[NSJSONSerialization dataWithJSONObject:options:error:]";
     if object == NIL {
         return Ok(Err(format!("*** {method}: value parameter is nil")));
@@ -114,59 +116,59 @@ fn document(m: &mut Machine<'_>, object: Id, options: Word) -> Written {
     if options & FRAGMENTS == 0 && !is_kind_of(m, object, "NSArray")? && !is_kind_of(m, object, "NSDictionary")? {
         return Ok(Err(format!("*** {method}: Invalid top-level type in JSON write")));
     }
-    write(m, object, options, 0)
+    write(m, object, options, 0).await
 }
 
-fn write(m: &mut Machine<'_>, object: Id, options: Word, level: usize) -> Written {
+async fn write(m: &mut Machine<'_>, object: Id, options: u64, level: usize) -> Written {
     check_nesting(level)?;
     m.check_interrupt()?;
     if is_kind_of(m, object, "NSArray")? {
-        let members = array::elements(m, object)?.into_iter().map(|element| (String::new(), element)).collect();
-        return write_members(m, members, options, level, ['[', ']']);
+        let members = array::elements(m, object).await?.into_iter().map(|element| (String::new(), element)).collect();
+        return write_members(m, members, options, level, ['[', ']']).await;
     }
     if is_kind_of(m, object, "NSDictionary")? {
         let mut entries = Vec::new();
-        for (key, value) in dictionary::entries(m, object)? {
+        for (key, value) in dictionary::entries(m, object).await? {
             if !is_kind_of(m, key, "NSString")? {
                 return Ok(Err("Invalid (non-string) key in JSON dictionary".into()));
             }
-            entries.push((string::text(m, key)?, value));
+            entries.push((string::text(m, key).await?, value));
         }
         if options & SORTED_KEYS != 0 {
             entries.sort_by_cached_key(|(key, _)| (string::search::natural_key(key), key.clone()));
         }
         let colon = if options & PRETTY == 0 { ":" } else { " : " };
         let members = entries.into_iter().map(|(key, value)| (quoted(key, options) + colon, value)).collect();
-        return write_members(m, members, options, level, ['{', '}']);
+        return write_members(m, members, options, level, ['{', '}']).await;
     }
-    write_scalar(m, object, options)
+    write_scalar(m, object, options).await
 }
 
-fn write_scalar(m: &mut Machine<'_>, object: Id, options: Word) -> Written {
+async fn write_scalar(m: &mut Machine<'_>, object: Id, options: u64) -> Written {
     Ok(if is_kind_of(m, object, "NSString")? {
-        Ok(quoted(string::text(m, object)?, options))
+        Ok(quoted(string::text(m, object).await?, options))
     } else if object == null(m)? {
         Ok("null".into())
     } else if private_class(m, object) == number::BOOLEAN {
         Ok((object == number::boolean(m, true)?).to_string())
     } else if is_kind_of(m, object, "NSNumber")? {
-        number::exact_text(m, object)?.map_err(|what| format!("Invalid number value ({what}) in JSON write"))
+        number::exact_text(m, object).await?.map_err(|what| format!("Invalid number value ({what}) in JSON write"))
     } else {
         Err(format!("Invalid type in JSON write ({})", class_name_of(m, object)?))
     })
 }
 
-fn write_members(
+async fn write_members(
     m: &mut Machine<'_>,
     members: Vec<(String, Id)>,
-    options: Word,
+    options: u64,
     level: usize,
     brackets: [char; 2],
 ) -> Written {
     let line = |level: usize| if options & PRETTY == 0 { String::new() } else { format!("\n{}", "  ".repeat(level)) };
     let mut text = String::from(brackets[0]) + &if members.is_empty() { line(0) } else { String::new() };
     for (index, (label, member)) in members.into_iter().enumerate() {
-        match write(m, member, options, level + 1)? {
+        match descend(write(m, member, options, level + 1)).await? {
             Ok(member) => text.extend([if index == 0 { "" } else { "," }, &line(level + 1), &label, &member]),
             problem => return Ok(problem),
         }
@@ -175,7 +177,7 @@ fn write_members(
     Ok(Ok(format!("{text}{}{}", line(level), brackets[1])))
 }
 
-fn quoted(text: String, options: Word) -> String {
+fn quoted(text: String, options: u64) -> String {
     let quoted = serde_json::Value::String(text).to_string();
     if options & PLAIN_SLASHES == 0 { quoted.replace('/', "\\/") } else { quoted }
 }

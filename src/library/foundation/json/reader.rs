@@ -2,6 +2,8 @@
 //!
 //! It differs from the standard: a comma may end a collection, and the text may be UTF-16 or UTF-32.
 
+use crate::library::foundation::enumeration::with_room_to_descend;
+
 /// How deep Apple's reader lets collections nest.
 const MAX_DEPTH: usize = 512;
 const ENDED: &str = "Unexpected end of file";
@@ -135,7 +137,7 @@ impl Reader<'_> {
         self.at += 1;
         let mut members = Vec::new();
         while !self.take_token(closer) {
-            members.push(super::with_room(|| member(self))?);
+            members.push(with_room_to_descend(|| member(self))?);
             if !self.take_token(",") {
                 return if self.take(closer) { Ok(members) } else { self.unexpected(problem) };
             }

@@ -1,33 +1,42 @@
-//! NSDecimalNumber, as `@sum` and `@avg` give it: a 128-bit mantissa and a power of ten. Digits that do not fit are cut.
+//! NSDecimalNumber, as `@sum` and `@avg` give it: a 128-bit mantissa and a power of ten.
+//!
+//! Digits that do not fit are cut.
 
 use std::fmt;
 
 use super::Number;
-use crate::compile::code::Scalar::{F64, I64};
-use crate::interp::Machine;
+use crate::code::Scalar::{F64, I64};
 use crate::library::entry::{Module, class, method};
 use crate::library::foundation::string;
 use crate::library::libc::numerals::leading_decimal;
-use crate::library::support::{autorelease, field, instantiate, is_kind_of, private_class};
-use crate::runtime::{Flow, Id, Word};
+use crate::library::support::{Field, field, instantiate, is_kind_of, private_class};
+use crate::runtime::{Address, Class, Flow, Id, Word};
+use crate::vm::Machine;
 
 const CLASS: &str = "NSDecimalNumber";
-/// The values of `_sign`.
-const NEGATIVE: Word = 1;
-const NOT_A_NUMBER: Word = 2;
+const SIGN: Field<u64> = field!(CLASS, "_sign");
+const EXPONENT: Field<i64> = field!(CLASS, "_exponent");
+const MANTISSA_LOW: Field<u64> = field!(CLASS, "_low");
+const MANTISSA_HIGH: Field<u64> = field!(CLASS, "_high");
+/// The values of `_sign`, besides 0.
+const NEGATIVE: u64 = 1;
+const NOT_A_NUMBER: u64 = 2;
 
 pub const MODULE: Module = Module {
     title: "Decimal numbers",
     entries: &[class(
-        "@interface NSDecimalNumber : NSNumber { NSUInteger _sign; NSInteger _exponent; uint64_t _low; uint64_t _high; }",
+        "@interface NSDecimalNumber : NSNumber \
+         { NSUInteger _sign; NSInteger _exponent; uint64_t _low; uint64_t _high; }",
         "What `@sum` and `@avg` give. It has no arithmetic of its own here.",
         &[
-            method("+ (NSDecimalNumber *)decimalNumberWithString:(NSString *)text", |m, a| {
-                string::text(m, a[2]).and_then(|text| from_text(m, &text))
+            method!("+ (NSDecimalNumber *)decimalNumberWithString:(NSString *)text", async |m, _: Class, text: Id| {
+                let text = string::text(m, text).await?;
+                from_text(m, &text).await
             }),
-            method("- (const char *)objCType", |m, _| m.c_string_literal(b"d")),
-            method("- (void)getValue:(void *)buffer", |m, a| {
-                super::read(m, a[0]).and_then(|number| m.rt.memory.store_word(a[2], number.to(F64))).map(|()| 0)
+            method!("- (const char *)objCType", |m| m.c_string_literal(b"d")),
+            method!("- (void)getValue:(void *)buffer", async |m, this: Id, buffer: Address| {
+                let number = super::read(m, this).await?;
+                m.rt.memory.store_word(buffer, number.to(F64))
             }),
         ],
     )
@@ -106,30 +115,34 @@ impl fmt::Display for Decimal {
     }
 }
 
-fn boxed(m: &mut Machine<'_>, decimal: Option<Decimal>) -> Flow<Id> {
-    let fields = decimal.map_or([NOT_A_NUMBER, 0, 0, 0], |Decimal { is_negative, mantissa, exponent }| {
-        [is_negative.into(), exponent as Word, mantissa as Word, (mantissa >> 64) as Word]
-    });
-    instantiate(m, CLASS, &fields).and_then(|number| autorelease(m, number))
+async fn boxed(m: &mut Machine<'_>, decimal: Option<Decimal>) -> Flow<Id> {
+    let number = instantiate(m, CLASS)?;
+    let Decimal { is_negative, mantissa, exponent } = decimal.unwrap_or_default();
+    SIGN.set(m, number, if decimal.is_some() { is_negative.into() } else { NOT_A_NUMBER })?;
+    EXPONENT.set(m, number, exponent)?;
+    MANTISSA_LOW.set(m, number, mantissa as u64)?;
+    MANTISSA_HIGH.set(m, number, (mantissa >> 64) as u64)?;
+    m.autorelease(number).await
 }
 
 /// The number that a numeral stands for, to 38 digits.
-pub fn from_text(m: &mut Machine<'_>, numeral: &str) -> Flow<Id> {
-    boxed(m, Decimal::parse(numeral))
+pub async fn from_text(m: &mut Machine<'_>, numeral: &str) -> Flow<Id> {
+    boxed(m, Decimal::parse(numeral)).await
 }
 
 /// The sum of numbers or numerals, divided by `divisor`, which is not 0.
-pub fn sum(m: &mut Machine<'_>, values: &[Id], divisor: usize) -> Flow<Id> {
+pub async fn sum(m: &mut Machine<'_>, values: &[Id], divisor: usize) -> Flow<Id> {
     let mut total = Some(Decimal::default());
     for &value in values {
         let number = if is_kind_of(m, value, "NSNumber")? {
             value
         } else {
-            m.send(value, "doubleValue", &[]).and_then(|bits| Number::new(F64, bits).boxed(m))?
+            let value = m.send_for(value, "doubleValue", ()).await?;
+            super::double(m, value).await?
         };
-        total = total.zip(Decimal::parse(&super::text_of(m, number)?)).map(|(total, next)| total.plus(next));
+        total = total.zip(Decimal::parse(&super::text_of(m, number).await?)).map(|(total, next)| total.plus(next));
     }
-    boxed(m, total.map(|total| total.divided_by(divisor as u128)))
+    boxed(m, total.map(|total| total.divided_by(divisor as u128))).await
 }
 
 /// Every digit. `None` if the object is no decimal number.
@@ -137,8 +150,8 @@ pub(super) fn peek_text(m: &Machine<'_>, number: Id) -> Flow<Option<String>> {
     if private_class(m, number) != CLASS {
         return Ok(None);
     }
-    let (sign, exponent) = (field(m, number, 0)?, field(m, number, 1)? as i64);
-    let mantissa = u128::from(field(m, number, 3)?) << 64 | u128::from(field(m, number, 2)?);
+    let (sign, exponent) = (SIGN.get(m, number)?, EXPONENT.get(m, number)?);
+    let mantissa = u128::from(MANTISSA_HIGH.get(m, number)?) << 64 | u128::from(MANTISSA_LOW.get(m, number)?);
     let decimal = Decimal { is_negative: sign == NEGATIVE, mantissa, exponent };
     Ok(Some(if sign == NOT_A_NUMBER { "NaN".into() } else { decimal.to_string() }))
 }

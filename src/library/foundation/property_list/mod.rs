@@ -8,18 +8,19 @@ use std::time::{Duration, UNIX_EPOCH};
 use reader::Problem;
 
 use super::description::check_nesting;
+use super::enumeration::descend;
 use super::file::{read, write};
 use super::number::{self, boolean};
 use super::string::creation::init_with_bytes;
 use super::{array, data, dictionary, error, string};
-use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, method};
 use crate::library::support::{class_named, convenience, is_kind_of};
-use crate::runtime::{Fault, Flow, Id, NIL, Word};
+use crate::runtime::{Address, Class, Fault, Flow, Id, NIL};
+use crate::vm::{Machine, Reply};
 
-const NO_SUCH_FILE_ERROR: Word = 260;
-const WRONG_ENCODING_ERROR: Word = 261;
-const UNENCODABLE_ERROR: Word = 517;
+const NO_SUCH_FILE_ERROR: i64 = 260;
+const WRONG_ENCODING_ERROR: i64 = 261;
+const UNENCODABLE_ERROR: i64 = 517;
 const WRITE: &str = "- (BOOL)writeToFile:(NSString *)path atomically:(BOOL)atomically";
 
 pub const MODULE: Module = Module {
@@ -29,10 +30,10 @@ pub const MODULE: Module = Module {
             "@interface NSArray (Files)",
             "Reads an XML, binary or old-style property list. A missing or broken file gives nil, and a note.",
             &[
-                method(WRITE, write_list),
-                method("+ (instancetype)arrayWithContentsOfFile:(NSString *)path", with_contents),
-                method("- (instancetype)initWithContentsOfFile:(NSString *)path", |m, a| {
-                    init_with_list(m, a, |list| list.as_array().is_some(), "initWithArray:")
+                method!(WRITE, write_list),
+                method!("+ (instancetype)arrayWithContentsOfFile:(NSString *)path", with_contents),
+                method!("- (instancetype)initWithContentsOfFile:(NSString *)path", async |m, this: Id, path: Id| {
+                    init_with_list(m, this, path, |list| list.as_array().is_some(), "initWithArray:").await
                 }),
             ],
         ),
@@ -40,10 +41,10 @@ pub const MODULE: Module = Module {
             "@interface NSDictionary (Files)",
             "Also reads a `.strings` file.",
             &[
-                method(WRITE, write_list),
-                method("+ (instancetype)dictionaryWithContentsOfFile:(NSString *)path", with_contents),
-                method("- (instancetype)initWithContentsOfFile:(NSString *)path", |m, a| {
-                    init_with_list(m, a, |list| list.as_dictionary().is_some(), "initWithDictionary:")
+                method!(WRITE, write_list),
+                method!("+ (instancetype)dictionaryWithContentsOfFile:(NSString *)path", with_contents),
+                method!("- (instancetype)initWithContentsOfFile:(NSString *)path", async |m, this: Id, path: Id| {
+                    init_with_list(m, this, path, |list| list.as_dictionary().is_some(), "initWithDictionary:").await
                 }),
             ],
         ),
@@ -51,11 +52,11 @@ pub const MODULE: Module = Module {
             "@interface NSData (Files)",
             "",
             &[
-                method(WRITE, |m, a| write(m, a[2], a[0])),
-                method("+ (instancetype)dataWithContentsOfFile:(NSString *)path", with_contents),
-                method("- (instancetype)initWithContentsOfFile:(NSString *)path", |m, a| {
-                    let bytes = read(m, a[2])?;
-                    data::append_all(m, a[0], bytes)
+                method!(WRITE, async |m, this: Id, path: Id| write(m, path, this).await),
+                method!("+ (instancetype)dataWithContentsOfFile:(NSString *)path", with_contents),
+                method!("- (instancetype)initWithContentsOfFile:(NSString *)path", async |m, this: Id, path: Id| {
+                    let bytes = read(m, path).await?;
+                    data::append_all(m, this, bytes).await
                 }),
             ],
         ),
@@ -63,20 +64,19 @@ pub const MODULE: Module = Module {
             "@interface NSString (Files)",
             "",
             &[
-                method(
+                method!(
                     "- (BOOL)writeToFile:(NSString *)path atomically:(BOOL)atomically \
                      encoding:(NSStringEncoding)encoding error:(NSError **)error",
-                    |m, a| match m.send(a[0], "dataUsingEncoding:", &[a[4]])? {
-                        NIL => error::fail(m, a[5], UNENCODABLE_ERROR, None),
-                        contents => write(m, a[2], contents),
-                    },
+                    write_text
                 ),
-                method(
+                method!(
                     "+ (instancetype)stringWithContentsOfFile:(NSString *)path encoding:(NSStringEncoding)encoding \
                      error:(NSError **)error",
-                    |m, a| convenience(m, a, "initWithContentsOfFile:encoding:error:"),
+                    |m, class: Class, path: Id, encoding: u64, error: Address| {
+                        convenience(m, class, "initWithContentsOfFile:encoding:error:", (path, encoding, error))
+                    },
                 ),
-                method(
+                method!(
                     "- (instancetype)initWithContentsOfFile:(NSString *)path encoding:(NSStringEncoding)encoding \
                      error:(NSError **)error",
                     init_with_text,
@@ -86,106 +86,139 @@ pub const MODULE: Module = Module {
     ],
 };
 
-fn with_contents(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    convenience(m, a, "initWithContentsOfFile:")
+fn with_contents(m: &mut Machine<'_>, class: Class, path: Id) -> Reply<Id> {
+    convenience(m, class, "initWithContentsOfFile:", path)
 }
 
-fn init_with_text(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let (text, code) = match read(m, a[2])? {
-        Some(bytes) => (init_with_bytes(m, a[0], &bytes, a[3])?, WRONG_ENCODING_ERROR),
+async fn write_text(
+    m: &mut Machine<'_>,
+    this: Id,
+    path: Id,
+    _atomically: bool,
+    encoding: u64,
+    error: Address,
+) -> Flow<bool> {
+    match m.send(this, "dataUsingEncoding:", encoding).await? {
+        NIL => error::fail(m, error, UNENCODABLE_ERROR, None).await.map(|_| false),
+        contents => write(m, path, contents).await,
+    }
+}
+
+async fn init_with_text(m: &mut Machine<'_>, this: Id, path: Id, encoding: u64, error: Address) -> Flow<Id> {
+    let (text, code) = match read(m, path).await? {
+        Some(bytes) => (init_with_bytes(m, this, &bytes, encoding)?, WRONG_ENCODING_ERROR),
         None => (NIL, NO_SUCH_FILE_ERROR),
     };
-    if text == NIL { error::fail(m, a[4], code, None) } else { Ok(text) }
+    if text == NIL { error::fail(m, error, code, None).await } else { Ok(text) }
 }
 
-fn init_with_list(
+async fn init_with_list(
     m: &mut Machine<'_>,
-    a: &Arguments<'_>,
+    this: Id,
+    path: Id,
     fits: fn(&plist::Value) -> bool,
     initializer: &str,
 ) -> Flow<Id> {
-    let Some(bytes) = read(m, a[2])? else { return Ok(NIL) };
+    let Some(bytes) = read(m, path).await? else { return Ok(NIL) };
     let problem = match reader::parse(&bytes) {
         Ok(list) if fits(&list) => {
-            let contents = object(m, &list, 0)?;
-            return m.send(a[0], initializer, &[contents]);
+            let contents = object(m, &list, 0).await?;
+            return m.send(this, initializer, contents).await;
         }
         Ok(_) => "holds another kind of value at its top".into(),
         Err(Problem::Malformed(flaw)) => format!("is not a property list ({flaw})"),
         Err(Problem::Limit(limit)) => return Err(limit),
     };
-    let path = string::text(m, a[2])?;
+    let path = string::text(m, path).await?;
     m.note(format!("`{path}` {problem}, so its contents are nil"));
     Ok(NIL)
 }
 
-pub fn object(m: &mut Machine<'_>, value: &plist::Value, level: usize) -> Flow<Id> {
+pub async fn object(m: &mut Machine<'_>, value: &plist::Value, level: usize) -> Flow<Id> {
     use plist::Value;
     check_nesting(level)?;
     m.check_interrupt()?;
     match value {
         Value::Array(values) => {
-            let elements = values.iter().map(|value| object(m, value, level + 1)).collect::<Flow<Vec<_>>>()?;
-            array::new(m, &elements)
+            let mut elements = Vec::new();
+            for value in values {
+                elements.push(descend(object(m, value, level + 1)).await?);
+            }
+            array::new(m, &elements).await
         }
         Value::Dictionary(values) => {
-            let entries = values.iter().map(|(key, value)| Ok((string::new(m, key)?, object(m, value, level + 1)?)));
-            let entries = entries.collect::<Flow<Vec<_>>>()?;
-            dictionary::new(m, &entries)
+            let mut entries = Vec::new();
+            for (key, value) in values {
+                entries.push((string::new(m, key).await?, descend(object(m, value, level + 1)).await?));
+            }
+            dictionary::new(m, &entries).await
         }
-        Value::String(text) => string::new(m, text),
+        Value::String(text) => string::new(m, text).await,
         Value::Boolean(value) => boolean(m, *value),
-        Value::Data(bytes) => data::new(m, bytes),
-        Value::Real(value) => number::double(m, *value),
+        Value::Data(bytes) => data::new(m, bytes).await,
+        Value::Real(value) => number::double(m, *value).await,
         Value::Integer(value) => match value.as_signed() {
-            Some(signed) => number::signed(m, signed),
-            None => number::unsigned(m, value.as_unsigned().unwrap_or_default()),
+            Some(signed) => number::signed(m, signed).await,
+            None => number::unsigned(m, value.as_unsigned().unwrap_or_default()).await,
         },
         Value::Date(date) => {
             let since = std::time::SystemTime::from(*date).duration_since(UNIX_EPOCH);
             let seconds = since.map_or_else(|before| -before.duration().as_secs_f64(), |after| after.as_secs_f64());
             let class = class_named(m, "NSDate")?;
-            m.send(class, "dateWithTimeIntervalSince1970:", &[seconds.to_bits()])
+            m.send(class, "dateWithTimeIntervalSince1970:", seconds).await
         }
         _ => Err(Fault::Unmodelled("a keyed archive read as a plain property list".into()).into()),
     }
 }
 
-fn write_list(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
+async fn write_list(m: &mut Machine<'_>, this: Id, path: Id) -> Flow<bool> {
     let mut bytes = Vec::new();
-    if value(m, a[0], 0)?.is_none_or(|list| list.to_writer_xml(&mut bytes).is_err()) {
-        return Ok(0);
+    if value(m, this, 0).await?.is_none_or(|list| list.to_writer_xml(&mut bytes).is_err()) {
+        return Ok(false);
     }
-    let contents = data::new(m, &bytes)?;
-    write(m, a[2], contents)
+    let contents = data::new(m, &bytes).await?;
+    write(m, path, contents).await
 }
 
 /// The inverse of [`object`]. `None` if a property list cannot hold some part of it.
-pub fn value(m: &mut Machine<'_>, object: Id, level: usize) -> Flow<Option<plist::Value>> {
+pub async fn value(m: &mut Machine<'_>, object: Id, level: usize) -> Flow<Option<plist::Value>> {
     check_nesting(level)?;
     m.check_interrupt()?;
     Ok(if is_kind_of(m, object, "NSString")? {
-        Some(string::text(m, object)?.into())
+        Some(string::text(m, object).await?.into())
     } else if is_kind_of(m, object, "NSNumber")? {
-        Some(number::plist_value(m, object)?)
+        Some(number::plist_value(m, object).await?)
     } else if is_kind_of(m, object, "NSData")? {
-        Some(plist::Value::Data(data::bytes(m, object)?))
+        Some(plist::Value::Data(data::bytes(m, object).await?))
     } else if is_kind_of(m, object, "NSDate")? {
-        date(f64::from_bits(m.send(object, "timeIntervalSince1970", &[])?))
+        date(m.send_for(object, "timeIntervalSince1970", ()).await?)
     } else if is_kind_of(m, object, "NSArray")? {
-        let values = array::elements(m, object)?.into_iter().map(|element| value(m, element, level + 1));
-        values.collect::<Flow<Option<Vec<_>>>>()?.map(plist::Value::Array)
+        descend(array_value(m, object, level)).await?
     } else if is_kind_of(m, object, "NSDictionary")? {
-        let entries = dictionary::entries(m, object)?.into_iter().map(|(key, entry)| {
-            Ok(value(m, key, level + 1)?.and_then(plist::Value::into_string).zip(value(m, entry, level + 1)?))
-        });
-        entries.collect::<Flow<Option<plist::Dictionary>>>()?.map(|mut entries| {
-            entries.sort_keys();
-            entries.into()
-        })
+        descend(dictionary_value(m, object, level)).await?
     } else {
         None
     })
+}
+
+async fn array_value(m: &mut Machine<'_>, array: Id, level: usize) -> Flow<Option<plist::Value>> {
+    let mut values = Vec::new();
+    for element in array::elements(m, array).await? {
+        let Some(element) = value(m, element, level + 1).await? else { return Ok(None) };
+        values.push(element);
+    }
+    Ok(Some(values.into()))
+}
+
+async fn dictionary_value(m: &mut Machine<'_>, dictionary: Id, level: usize) -> Flow<Option<plist::Value>> {
+    let mut entries = plist::Dictionary::new();
+    for (key, object) in dictionary::entries(m, dictionary).await? {
+        let key = value(m, key, level + 1).await?.and_then(plist::Value::into_string);
+        let Some((key, object)) = key.zip(value(m, object, level + 1).await?) else { return Ok(None) };
+        entries.insert(key, object);
+    }
+    entries.sort_keys();
+    Ok(Some(entries.into()))
 }
 
 /// XML has four digits for the year.

@@ -4,18 +4,20 @@ use super::encoding::{UTF8, decode};
 use super::{
     CONSTANT, HEAP, Storage, argument, buffer, create, is_mutable, length, refuse, summary, tagged, units, units_of,
 };
-use crate::interp::{Arguments, Machine};
-use crate::library::entry::{Method, Module, class, declare, method};
+use crate::library::entry::{Method, Module, Rest, class, declare, method};
 use crate::library::foundation::cluster::{Cluster, IMMORTAL, complain};
 use crate::library::foundation::data;
 use crate::library::foundation::exception::{INVALID_ARGUMENT, RANGE, raise};
 use crate::library::foundation::format::formatted;
 use crate::library::foundation::range::Range;
 use crate::library::libc::format::Values;
-use crate::library::support::{autorelease, class_name_of, convenience, field, private_class, retain, send_from};
-use crate::runtime::{Address, Flow, Id, NIL, Word};
+use crate::library::support::{class_name_of, convenience, private_class, send_from};
+use crate::runtime::{Address, Class, Flow, Id, NIL};
+use crate::vm::{Machine, Reply};
 
-const PLACEHOLDERS: [&str; 2] = ["NSPlaceholderString", "NSPlaceholderMutableString"];
+const IMMUTABLE_PLACEHOLDER: &str = "NSPlaceholderString";
+const MUTABLE_PLACEHOLDER: &str = "NSPlaceholderMutableString";
+const PLACEHOLDERS: [&str; 2] = [IMMUTABLE_PLACEHOLDER, MUTABLE_PLACEHOLDER];
 const CLUSTER: Cluster = Cluster {
     immutable: &["NSString", CONSTANT, tagged::CLASS],
     mutable: &["NSMutableString", HEAP],
@@ -23,20 +25,17 @@ const CLUSTER: Cluster = Cluster {
 };
 
 const PRIMITIVES: &[Method] = &[
-    method("- (NSUInteger)length", |m, a| Ok(Storage::of(m, a[0])?.length(m)?.unwrap_or_default())),
-    method("- (unichar)characterAtIndex:(NSUInteger)index", |m, a| {
-        let length = length(m, a[0])?;
-        if a[2] >= length {
-            let problem = match m.rt.is_tagged(a[0]) {
-                true => format!("Index {} out of bounds; string length {length}", a[2]),
-                false => "Range or index out of bounds".into(),
-            };
-            return refuse(m, RANGE, a[0], "characterAtIndex:", &problem);
-        }
-        Ok(Storage::of(m, a[0])?
-            .slice(m, Range::new(a[2], 1))?
-            .and_then(|units| units.first().copied())
-            .map_or(0, Word::from))
+    method!("- (NSUInteger)length", |m, this: Id| Ok(Storage::of(m, this)?.length(m)?.unwrap_or_default())),
+    method!("- (unichar)characterAtIndex:(NSUInteger)index", |m, this: Id, index: u64| {
+        Reply::attempt(|| {
+            Ok(match Storage::of(m, this)?.length(m)? {
+                Some(length) => character_at(m, this, index, length).into(),
+                None => m.task(async move |m| {
+                    let length = length(m, this).await?;
+                    character_at(m, this, index, length)
+                }),
+            })
+        })
     }),
 ];
 
@@ -55,83 +54,112 @@ pub const MODULE: Module = Module {
             "@interface NSString : NSObject <NSCopying, NSMutableCopying, NSSecureCoding>",
             "UTF-16 text. A subclass supplies `length` and `characterAtIndex:`.",
             &[
-                method("+ (instancetype)allocWithZone:(NSZone *)zone", |m, a| CLUSTER.allocate(m, a[0])),
-                method("+ (instancetype)string", |m, a| convenience(m, a, "init")),
-                method("+ (instancetype)stringWithString:(NSString *)string", |m, a| {
-                    convenience(m, a, "initWithString:")
+                method!("+ (instancetype)allocWithZone:(NSZone *)zone", |m, class: Class| CLUSTER.allocate(m, class)),
+                method!("+ (instancetype)string", |m, class: Class| convenience(m, class, "init", ())),
+                method!("+ (instancetype)stringWithString:(NSString *)string", |m, class: Class, string: Id| {
+                    convenience(m, class, "initWithString:", string)
                 }),
-                method("+ (instancetype)stringWithFormat:(NSString *)format, ...", with_format),
-                method("+ (instancetype)localizedStringWithFormat:(NSString *)format, ...", with_format),
-                method("+ (instancetype)stringWithUTF8String:(const char *)bytes", |m, a| {
-                    if a[2] == 0 {
-                        return raise(m, INVALID_ARGUMENT, "*** +[NSString stringWithUTF8String:]: NULL cString");
+                method!("+ (instancetype)stringWithFormat:(NSString *)format, ...", with_format),
+                method!("+ (instancetype)localizedStringWithFormat:(NSString *)format, ...", with_format),
+                method!(
+                    "+ (instancetype)stringWithUTF8String:(const char *)bytes",
+                    |m, class: Class, bytes: Address| {
+                        if bytes.is_null() {
+                            return raise(m, INVALID_ARGUMENT, "*** +[NSString stringWithUTF8String:]: NULL cString")
+                                .into();
+                        }
+                        convenience(m, class, "initWithUTF8String:", bytes)
                     }
-                    convenience(m, a, "initWithUTF8String:")
-                }),
-                method(
+                ),
+                method!(
                     "+ (instancetype)stringWithCString:(const char *)bytes encoding:(NSStringEncoding)encoding",
-                    |m, a| convenience(m, a, "initWithCString:encoding:"),
+                    |m, class: Class, bytes: Address, encoding: u64| {
+                        convenience(m, class, "initWithCString:encoding:", (bytes, encoding))
+                    },
                 ),
-                method(
+                method!(
                     "+ (instancetype)stringWithCharacters:(const unichar *)characters length:(NSUInteger)length",
-                    |m, a| convenience(m, a, "initWithCharacters:length:"),
+                    |m, class: Class, characters: Address, length: u64| {
+                        convenience(m, class, "initWithCharacters:length:", (characters, length))
+                    },
                 ),
-                method("- (instancetype)initWithString:(NSString *)string", |m, a| {
-                    let units = argument(m, a[0], "initWithString:", a[2])?;
-                    if private_class(m, a[0]) == PLACEHOLDERS[0] { copy(m, a[2]) } else { initialize(m, a[0], &units) }
+                method!("- (instancetype)initWithString:(NSString *)string", async |m, this: Id, string: Id| {
+                    let units = argument(m, this, "initWithString:", string).await?;
+                    if private_class(m, this) == IMMUTABLE_PLACEHOLDER {
+                        copy(m, string).await
+                    } else {
+                        initialize(m, this, &units)
+                    }
                 }),
-                method("- (instancetype)initWithFormat:(NSString *)format, ...", |m, a| {
-                    init_with_format(m, a[0], a[2], Values::from(a, 3))
+                method!(
+                    "- (instancetype)initWithFormat:(NSString *)format, ...",
+                    async |m, this: Id, format: Id, rest: Rest| {
+                        init_with_format(m, this, format, Values::from(&rest)).await
+                    }
+                ),
+                method!(
+                    "- (instancetype)initWithFormat:(NSString *)format arguments:(va_list)values",
+                    async |m, this: Id, format: Id, values: Address| {
+                        init_with_format(m, this, format, Values::List(values)).await
+                    }
+                ),
+                method!("- (instancetype)initWithUTF8String:(const char *)bytes", |m, this: Id, bytes: Address| {
+                    init_with_c_string(m, this, "initWithUTF8String:", bytes, UTF8)
                 }),
-                method("- (instancetype)initWithFormat:(NSString *)format arguments:(va_list)values", |m, a| {
-                    init_with_format(m, a[0], a[2], Values::List(a[3]))
-                }),
-                method("- (instancetype)initWithUTF8String:(const char *)bytes", |m, a| {
-                    init_with_c_string(m, a[0], "initWithUTF8String:", a[2], UTF8)
-                }),
-                method(
+                method!(
                     "- (instancetype)initWithCString:(const char *)bytes encoding:(NSStringEncoding)encoding",
-                    |m, a| init_with_c_string(m, a[0], "initWithCString:encoding:", a[2], a[3]),
+                    |m, this: Id, bytes: Address, encoding: u64| {
+                        init_with_c_string(m, this, "initWithCString:encoding:", bytes, encoding)
+                    },
                 ),
-                method(
+                method!(
                     "- (instancetype)initWithCharacters:(const unichar *)characters length:(NSUInteger)length",
-                    |m, a| initialize(m, a[0], &units_of(&data::read(m, a[2], a[3].saturating_mul(2))?)),
+                    |m, this: Id, characters: Address, length: u64| {
+                        initialize(m, this, &units_of(&data::read(m, characters, length.saturating_mul(2))?))
+                    },
                 ),
-                method(
+                method!(
                     "- (instancetype)initWithBytes:(const void *)bytes length:(NSUInteger)length \
                      encoding:(NSStringEncoding)encoding",
-                    |m, a| init_with_bytes(m, a[0], &data::read(m, a[2], a[3])?, a[4]),
+                    |m, this: Id, bytes: Address, length: u64, encoding: u64| {
+                        init_with_bytes(m, this, &data::read(m, bytes, length)?, encoding)
+                    },
                 ),
-                method(
+                method!(
                     "- (instancetype)initWithBytesNoCopy:(void *)bytes length:(NSUInteger)length \
                      encoding:(NSStringEncoding)encoding freeWhenDone:(BOOL)frees",
-                    |m, a| {
-                        let string = init_with_bytes(m, a[0], &data::read(m, a[2], a[3])?, a[4])?;
-                        if a.flag(5) && string != NIL && a[2] != 0 {
-                            m.rt.memory.free(a[2])?;
+                    |m, this: Id, bytes: Address, length: u64, encoding: u64, frees: bool| {
+                        let string = init_with_bytes(m, this, &data::read(m, bytes, length)?, encoding)?;
+                        if frees && !string.is_nil() && !bytes.is_null() {
+                            m.rt.memory.free(bytes)?;
                         }
                         Ok(string)
                     },
                 ),
-                method("+ (id)stringWithCString:(const char *)bytes", |m, a| convenience(m, a, "initWithUTF8String:")),
-                method("- (instancetype)initWithData:(NSData *)data encoding:(NSStringEncoding)encoding", |m, a| {
-                    let bytes = data::bytes(m, a[2])?;
-                    init_with_bytes(m, a[0], &bytes, a[3])
+                method!("+ (id)stringWithCString:(const char *)bytes", |m, class: Class, bytes: Address| {
+                    convenience(m, class, "initWithUTF8String:", bytes)
                 }),
-                method("- (id)copyWithZone:(NSZone *)zone", |m, a| copy(m, a[0])),
-                method("- (id)mutableCopyWithZone:(NSZone *)zone", |m, a| {
-                    let units = units(m, a[0])?;
+                method!(
+                    "- (instancetype)initWithData:(NSData *)data encoding:(NSStringEncoding)encoding",
+                    async |m, this: Id, data: Id, encoding: u64| {
+                        let bytes = data::bytes(m, data).await?;
+                        init_with_bytes(m, this, &bytes, encoding)
+                    }
+                ),
+                method!("- (id)copyWithZone:(NSZone *)zone", copy),
+                method!("- (id)mutableCopyWithZone:(NSZone *)zone", async |m, this: Id| {
+                    let units = units(m, this).await?;
                     create(m, &units, true)
                 }),
             ],
         )
         .with_example(r#"[[NSString stringWithFormat:@"%d", 42] class]"#),
-        class("@interface NSPlaceholderString : NSString", "", &[method("- (instancetype)init", init_empty)]),
+        class("@interface NSPlaceholderString : NSString", "", &[method!("- (instancetype)init", init_empty)]),
         class("@interface NSPlaceholderString (Immortal)", "", IMMORTAL),
         class(
             "@interface NSPlaceholderMutableString : NSMutableString",
             "",
-            &[method("- (instancetype)init", init_empty)],
+            &[method!("- (instancetype)init", init_empty)],
         ),
         class("@interface NSPlaceholderMutableString (Immortal)", "", IMMORTAL),
         class("@interface NSTaggedPointerString : NSString", "", PRIMITIVES).with_summary(summary),
@@ -140,9 +168,9 @@ pub const MODULE: Module = Module {
             "@interface __NSCFString : NSMutableString \
              { void *_first; NSUInteger _count; void *_block; NSUInteger _capacity; NSUInteger _flags; }",
             "",
-            &[method("- (void)dealloc", |m, a| {
-                buffer(a[0], 0).clear(m)?;
-                send_from(m, a[0], "NSMutableString", "dealloc", &[])
+            &[method!("- (void)dealloc", async |m, this: Id| {
+                buffer(this, 0).clear(m)?;
+                send_from::<()>(m, this, "NSMutableString", "dealloc", ()).await
             })],
         )
         .with_summary(summary),
@@ -151,14 +179,27 @@ pub const MODULE: Module = Module {
     ],
 };
 
-fn init_empty(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    initialize(m, a[0], &[])
+fn character_at(m: &mut Machine<'_>, string: Id, index: u64, length: u64) -> Flow<u64> {
+    if index >= length {
+        let problem = match m.rt.is_tagged(string) {
+            true => format!("Index {index} out of bounds; string length {length}"),
+            false => "Range or index out of bounds".into(),
+        };
+        return refuse(m, RANGE, string, "characterAtIndex:", &problem);
+    }
+    let units = Storage::of(m, string)?.slice(m, Range::new(index, 1))?.unwrap_or_default();
+    Ok(units.first().map_or(0, |&unit| unit.into()))
+}
+
+fn init_empty(m: &mut Machine<'_>, this: Id) -> Flow<Id> {
+    initialize(m, this, &[])
 }
 
 /// Where every initializer ends. Only a placeholder can take it.
 pub fn initialize(m: &mut Machine<'_>, receiver: Id, units: &[u16]) -> Flow<Id> {
-    if PLACEHOLDERS.contains(&private_class(m, receiver)) {
-        return create(m, units, field(m, receiver, 0)? != 0);
+    let class = private_class(m, receiver);
+    if PLACEHOLDERS.contains(&class) {
+        return create(m, units, class == MUTABLE_PLACEHOLDER);
     }
     let reason = format!(
         "*** initialization method -initWithCharactersNoCopy:length:freeWhenDone: cannot be sent to an abstract \
@@ -168,34 +209,35 @@ pub fn initialize(m: &mut Machine<'_>, receiver: Id, units: &[u16]) -> Flow<Id> 
     raise(m, INVALID_ARGUMENT, &reason)
 }
 
-fn with_format(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    let placeholder = m.rt.alloc(m, a[0])?;
-    let string = init_with_format(m, placeholder, a[2], Values::from(a, 3))?;
-    autorelease(m, string)
+async fn with_format(m: &mut Machine<'_>, class: Class, format: Id, rest: Rest) -> Flow<Id> {
+    let placeholder = m.alloc(class).await?;
+    let string = init_with_format(m, placeholder, format, Values::from(&rest)).await?;
+    m.autorelease(string).await
 }
 
-fn init_with_format(m: &mut Machine<'_>, receiver: Id, format: Id, values: Values<'_>) -> Flow<Id> {
-    if format == NIL {
+async fn init_with_format(m: &mut Machine<'_>, receiver: Id, format: Id, values: Values<'_>) -> Flow<Id> {
+    if format.is_nil() {
         return complain(m, INVALID_ARGUMENT, receiver, "initWithFormat:locale:arguments:", "nil argument");
     }
-    let units = formatted(m, format, values)?;
+    let units = formatted(m, format, values).await?;
     initialize(m, receiver, &units)
 }
 
-fn init_with_c_string(m: &mut Machine<'_>, receiver: Id, selector: &str, text: Address, encoding: Word) -> Flow<Id> {
-    if text == 0 {
+fn init_with_c_string(m: &mut Machine<'_>, receiver: Id, selector: &str, text: Address, encoding: u64) -> Flow<Id> {
+    if text.is_null() {
         return complain(m, INVALID_ARGUMENT, receiver, selector, "NULL cString");
     }
     init_with_bytes(m, receiver, &m.rt.memory.c_string(text)?, encoding)
 }
 
-pub fn init_with_bytes(m: &mut Machine<'_>, receiver: Id, bytes: &[u8], encoding: Word) -> Flow<Id> {
+pub fn init_with_bytes(m: &mut Machine<'_>, receiver: Id, bytes: &[u8], encoding: u64) -> Flow<Id> {
     decode(bytes, encoding)?.map_or(Ok(NIL), |units| initialize(m, receiver, &units))
 }
 
-fn copy(m: &mut Machine<'_>, string: Id) -> Flow<Id> {
+async fn copy(m: &mut Machine<'_>, string: Id) -> Flow<Id> {
     if matches!(Storage::of(m, string)?, Storage::Foreign) || is_mutable(m, string)? {
-        return units(m, string).and_then(|units| create(m, &units, false));
+        let units = units(m, string).await?;
+        return create(m, &units, false);
     }
-    retain(m, string)
+    m.retain(string).await
 }

@@ -2,8 +2,7 @@
 
 use super::search::{Span, occurrences};
 use super::{argument, check_index, check_range, from_units, length, new, slice, text, units};
-use crate::interp::{Arguments, Machine};
-use crate::library::entry::{Module, class, method};
+use crate::library::entry::{Module, Rest, class, method};
 use crate::library::foundation::array;
 use crate::library::foundation::character_set::CharacterSet;
 use crate::library::foundation::cluster::complain;
@@ -12,8 +11,8 @@ use crate::library::foundation::format::formatted;
 use crate::library::foundation::range::Range;
 use crate::library::libc::checked_length;
 use crate::library::libc::format::Values;
-use crate::library::support::autorelease;
-use crate::runtime::{Flow, Id, Word};
+use crate::runtime::{Address, Flow, Id};
+use crate::vm::Machine;
 
 const REPLACE: &str = "stringByReplacingOccurrencesOfString:withString:options:range:";
 
@@ -23,115 +22,141 @@ pub const MODULE: Module = Module {
         "@interface NSString (Deriving)",
         "",
         &[
-            method("- (NSString *)substringFromIndex:(NSUInteger)index", |m, a| {
-                let length = check_index(m, a[0], "substringFromIndex:", a[2])?;
-                substring(m, a[0], Range::between(a[2], length))
+            method!("- (NSString *)substringFromIndex:(NSUInteger)index", async |m, this: Id, index: u64| {
+                let length = check_index(m, this, "substringFromIndex:", index).await?;
+                substring(m, this, Range::between(index, length)).await
             }),
-            method("- (NSString *)substringToIndex:(NSUInteger)index", |m, a| {
-                check_index(m, a[0], "substringToIndex:", a[2])?;
-                substring(m, a[0], Range::new(0, a[2]))
+            method!("- (NSString *)substringToIndex:(NSUInteger)index", async |m, this: Id, index: u64| {
+                check_index(m, this, "substringToIndex:", index).await?;
+                substring(m, this, Range::new(0, index)).await
             }),
-            method("- (NSString *)substringWithRange:(NSRange)range", |m, a| {
-                let range = check_range(m, a[0], "substringWithRange:", Range::at(m, a[2])?)?;
-                substring(m, a[0], range)
+            method!("- (NSString *)substringWithRange:(NSRange)range", async |m, this: Id, range: Range| {
+                let range = check_range(m, this, "substringWithRange:", range).await?;
+                substring(m, this, range).await
             }),
-            method("- (NSString *)stringByAppendingString:(NSString *)other", |m, a| {
-                let joined = [units(m, a[0])?, argument(m, a[0], "stringByAppendingString:", a[2])?].concat();
-                from_units(m, &joined)
+            method!("- (NSString *)stringByAppendingString:(NSString *)other", async |m, this: Id, other: Id| {
+                let joined =
+                    [units(m, this).await?, argument(m, this, "stringByAppendingString:", other).await?].concat();
+                from_units(m, &joined).await
             }),
-            method("- (NSString *)stringByAppendingFormat:(NSString *)format, ...", |m, a| {
-                let joined = [units(m, a[0])?, formatted(m, a[2], Values::from(a, 3))?].concat();
-                from_units(m, &joined)
-            }),
-            method(
+            method!(
+                "- (NSString *)stringByAppendingFormat:(NSString *)format, ...",
+                async |m, this: Id, format: Id, rest: Rest| {
+                    let joined = [units(m, this).await?, formatted(m, format, Values::from(&rest)).await?].concat();
+                    from_units(m, &joined).await
+                }
+            ),
+            method!(
                 "- (NSString *)stringByReplacingOccurrencesOfString:(NSString *)old withString:(NSString *)new",
-                |m, a| {
-                    let whole = Range::new(0, length(m, a[0])?);
-                    let (units, _) = replaced(m, a, REPLACE, 0, whole)?;
-                    from_units(m, &units)
+                async |m, this: Id, old: Id, new: Id| {
+                    let whole = Range::new(0, length(m, this).await?);
+                    let (units, _) = replaced(m, this, REPLACE, old, new, 0, whole).await?;
+                    from_units(m, &units).await
                 },
             ),
-            method(
+            method!(
                 "- (NSString *)stringByReplacingOccurrencesOfString:(NSString *)old withString:(NSString *)new \
                  options:(NSStringCompareOptions)options range:(NSRange)range",
-                |m, a| {
-                    let range = Range::at(m, a[5])?;
-                    let (part, _) = replaced(m, a, REPLACE, a[4], range)?;
-                    with_part(m, a[0], range, part)
+                async |m, this: Id, old: Id, new: Id, options: u64, range: Range| {
+                    let (part, _) = replaced(m, this, REPLACE, old, new, options, range).await?;
+                    with_part(m, this, range, part).await
                 },
             ),
-            method(
+            method!(
                 "- (NSString *)stringByReplacingCharactersInRange:(NSRange)range withString:(NSString *)new",
-                |m, a| {
-                    let copy = m.send(a[0], "mutableCopy", &[]).and_then(|copy| autorelease(m, copy))?;
-                    m.send(copy, "replaceCharactersInRange:withString:", a.rest(2))?;
-                    units(m, copy).and_then(|units| from_units(m, &units))
+                async |m, this: Id, range: Address, new: Id| {
+                    let copy = m.send(this, "mutableCopy", ()).await?;
+                    let copy = m.autorelease(copy).await?;
+                    m.send_for::<()>(copy, "replaceCharactersInRange:withString:", (range, new)).await?;
+                    let units = units(m, copy).await?;
+                    from_units(m, &units).await
                 },
             ),
-            method("- (NSString *)stringByTrimmingCharactersInSet:(NSCharacterSet *)set", |m, a| {
-                let (units, set) = (units(m, a[0])?, CharacterSet::read(m, a[2])?);
-                let mut kept = set.classify(&units).filter(|(_, is_member)| !is_member).map(|(span, _)| span);
-                let first = kept.next().unwrap_or_default();
-                from_units(m, &units[first.start..kept.last().map_or(first.end, |last| last.end)])
-            }),
-            method(
+            method!(
+                "- (NSString *)stringByTrimmingCharactersInSet:(NSCharacterSet *)set",
+                async |m, this: Id, set: Id| {
+                    let (units, set) = (units(m, this).await?, CharacterSet::read(m, set).await?);
+                    let mut kept = set.classify(&units).filter(|(_, is_member)| !is_member).map(|(span, _)| span);
+                    let first = kept.next().unwrap_or_default();
+                    from_units(m, &units[first.start..kept.last().map_or(first.end, |last| last.end)]).await
+                }
+            ),
+            method!(
                 "- (NSString *)stringByPaddingToLength:(NSUInteger)length withString:(NSString *)pad \
                  startingAtIndex:(NSUInteger)index",
                 padded,
             ),
-            method("- (NSArray<NSString *> *)componentsSeparatedByString:(NSString *)separator", |m, a| {
-                let (whole, separator) = (units(m, a[0])?, argument(m, a[0], "componentsSeparatedByString:", a[2])?);
-                let parts = split(&whole, &occurrences(m, &whole, &separator, 0, usize::MAX)?);
-                components(m, parts)
+            method!(
+                "- (NSArray<NSString *> *)componentsSeparatedByString:(NSString *)separator",
+                async |m, this: Id, separator: Id| {
+                    let whole = units(m, this).await?;
+                    let separator = argument(m, this, "componentsSeparatedByString:", separator).await?;
+                    let parts = split(&whole, &occurrences(m, &whole, &separator, 0, usize::MAX)?);
+                    components(m, parts).await
+                }
+            ),
+            method!(
+                "- (NSArray<NSString *> *)componentsSeparatedByCharactersInSet:(NSCharacterSet *)set",
+                async |m, this: Id, set: Id| {
+                    let (whole, set) = (units(m, this).await?, CharacterSet::read(m, set).await?);
+                    let separators: Vec<_> =
+                        set.classify(&whole).filter_map(|(span, is_member)| is_member.then_some(span)).collect();
+                    components(m, split(&whole, &separators)).await
+                }
+            ),
+            method!("- (NSString *)uppercaseString", async |m, this: Id| mapped(m, this, str::to_uppercase).await),
+            method!("- (NSString *)lowercaseString", async |m, this: Id| mapped(m, this, str::to_lowercase).await),
+            method!("- (NSString *)capitalizedString", async |m, this: Id| mapped(m, this, capitalized).await),
+            method!("- (NSString *)lastPathComponent", async |m, this: Id| {
+                mapped(m, this, |path| split_path(path).1.into()).await
             }),
-            method("- (NSArray<NSString *> *)componentsSeparatedByCharactersInSet:(NSCharacterSet *)set", |m, a| {
-                let (whole, set) = (units(m, a[0])?, CharacterSet::read(m, a[2])?);
-                let separators: Vec<_> =
-                    set.classify(&whole).filter_map(|(span, is_member)| is_member.then_some(span)).collect();
-                components(m, split(&whole, &separators))
+            method!("- (NSString *)pathExtension", async |m, this: Id| {
+                mapped(m, this, |path| split_extension(path).1.into()).await
             }),
-            method("- (NSString *)uppercaseString", |m, a| mapped(m, a[0], str::to_uppercase)),
-            method("- (NSString *)lowercaseString", |m, a| mapped(m, a[0], str::to_lowercase)),
-            method("- (NSString *)capitalizedString", |m, a| mapped(m, a[0], capitalized)),
-            method("- (NSString *)lastPathComponent", |m, a| mapped(m, a[0], |path| split_path(path).1.into())),
-            method("- (NSString *)pathExtension", |m, a| mapped(m, a[0], |path| split_extension(path).1.into())),
-            method("- (NSString *)stringByDeletingLastPathComponent", |m, a| {
-                mapped(m, a[0], |path| split_path(path).0.into())
+            method!("- (NSString *)stringByDeletingLastPathComponent", async |m, this: Id| {
+                mapped(m, this, |path| split_path(path).0.into()).await
             }),
-            method("- (NSString *)stringByDeletingPathExtension", |m, a| {
-                mapped(m, a[0], |path| split_extension(path).0.into())
+            method!("- (NSString *)stringByDeletingPathExtension", async |m, this: Id| {
+                mapped(m, this, |path| split_extension(path).0.into()).await
             }),
-            method("- (NSString *)stringByAppendingPathComponent:(NSString *)component", |m, a| {
-                let component = text(m, a[2])?;
-                mapped(m, a[0], |path| {
-                    let parts: Vec<_> =
-                        path.split('/').chain(component.split('/')).filter(|part| !part.is_empty()).collect();
-                    let is_absolute = if path.is_empty() { &component } else { path }.starts_with('/');
-                    format!("{}{}", if is_absolute { "/" } else { "" }, parts.join("/"))
-                })
-            }),
-            method("- (NSString *)stringByAppendingPathExtension:(NSString *)extension", |m, a| {
-                let extension = text(m, a[2])?;
-                mapped(m, a[0], |path| format!("{}.{extension}", without_final_slashes(path)))
-            }),
+            method!(
+                "- (NSString *)stringByAppendingPathComponent:(NSString *)component",
+                async |m, this: Id, component: Id| {
+                    let component = text(m, component).await?;
+                    mapped(m, this, |path| {
+                        let parts: Vec<_> =
+                            path.split('/').chain(component.split('/')).filter(|part| !part.is_empty()).collect();
+                        let is_absolute = if path.is_empty() { &component } else { path }.starts_with('/');
+                        format!("{}{}", if is_absolute { "/" } else { "" }, parts.join("/"))
+                    })
+                    .await
+                }
+            ),
+            method!(
+                "- (NSString *)stringByAppendingPathExtension:(NSString *)extension",
+                async |m, this: Id, extension: Id| {
+                    let extension = text(m, extension).await?;
+                    mapped(m, this, |path| format!("{}.{extension}", without_final_slashes(path))).await
+                }
+            ),
         ],
     )],
 };
 
-fn substring(m: &mut Machine<'_>, string: Id, range: Range) -> Flow<Id> {
-    let units = slice(m, string, range)?;
-    from_units(m, &units)
+async fn substring(m: &mut Machine<'_>, string: Id, range: Range) -> Flow<Id> {
+    let units = slice(m, string, range).await?;
+    from_units(m, &units).await
 }
 
-fn mapped(m: &mut Machine<'_>, string: Id, change: impl FnOnce(&str) -> String) -> Flow<Id> {
-    let text = text(m, string)?;
-    new(m, &change(&text))
+async fn mapped(m: &mut Machine<'_>, string: Id, change: impl FnOnce(&str) -> String) -> Flow<Id> {
+    let text = text(m, string).await?;
+    new(m, &change(&text)).await
 }
 
-fn with_part(m: &mut Machine<'_>, string: Id, range: Range, part: Vec<u16>) -> Flow<Id> {
-    let whole = units(m, string)?;
+async fn with_part(m: &mut Machine<'_>, string: Id, range: Range, part: Vec<u16>) -> Flow<Id> {
+    let whole = units(m, string).await?;
     let (before, after) = (whole.iter().take(range.location as usize), whole.iter().skip(range.end() as usize));
-    from_units(m, &before.chain(&part).chain(after).copied().collect::<Vec<_>>())
+    from_units(m, &before.chain(&part).chain(after).copied().collect::<Vec<_>>()).await
 }
 
 /// What lies between the separators, which ascend.
@@ -141,35 +166,42 @@ fn split<'a>(whole: &'a [u16], separators: &[Span]) -> Vec<&'a [u16]> {
     starts.zip(ends).map(|(start, end)| &whole[start..end]).collect()
 }
 
-fn components(m: &mut Machine<'_>, parts: Vec<&[u16]>) -> Flow<Id> {
-    let strings = parts.into_iter().map(|part| from_units(m, part)).collect::<Flow<Vec<_>>>()?;
-    array::new(m, &strings)
+async fn components(m: &mut Machine<'_>, parts: Vec<&[u16]>) -> Flow<Id> {
+    let mut strings = Vec::with_capacity(parts.len());
+    for part in parts {
+        strings.push(from_units(m, part).await?);
+    }
+    array::new(m, &strings).await
 }
 
-/// That range of the receiver with its first argument replaced by its second, and how often that was.
-pub fn replaced(
+/// The units in a range of the string with each `old` replaced by `new`, and the number of replacements.
+pub async fn replaced(
     m: &mut Machine<'_>,
-    a: &Arguments<'_>,
+    string: Id,
     selector: &str,
-    options: Word,
+    old: Id,
+    new: Id,
+    options: u64,
     range: Range,
 ) -> Flow<(Vec<u16>, u64)> {
-    let (old, new) = (argument(m, a[0], selector, a[2])?, argument(m, a[0], selector, a[3])?);
-    check_range(m, a[0], selector, range)?;
-    let whole = slice(m, a[0], range)?;
+    let (old, new) = (argument(m, string, selector, old).await?, argument(m, string, selector, new).await?);
+    check_range(m, string, selector, range).await?;
+    let whole = slice(m, string, range).await?;
     let mut places = occurrences(m, &whole, &old, options, usize::MAX)?;
     places.sort_unstable_by_key(|place| place.start);
     checked_length(places.len() as u64 * new.len() as u64)?;
     Ok((split(&whole, &places).join(&new[..]), places.len() as u64))
 }
 
-fn padded(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
+async fn padded(m: &mut Machine<'_>, this: Id, length: u64, pad: Id, index: u64) -> Flow<Id> {
     let selector = "stringByPaddingToLength:withString:startingAtIndex:";
-    let (units, pad, length) = (units(m, a[0])?, argument(m, a[0], selector, a[3])?, checked_length(a[2])?);
-    if length > units.len() && a[4] >= pad.len() as u64 {
-        return complain(m, INVALID_ARGUMENT, a[0], selector, "out of range padIndex");
+    let (units, pad, length) =
+        (units(m, this).await?, argument(m, this, selector, pad).await?, checked_length(length)?);
+    if length > units.len() && index >= pad.len() as u64 {
+        return complain(m, INVALID_ARGUMENT, this, selector, "out of range padIndex");
     }
-    from_units(m, &units.iter().chain(pad.iter().cycle().skip(a[4] as usize)).take(length).copied().collect::<Vec<_>>())
+    let padding = pad.iter().cycle().skip(index as usize);
+    from_units(m, &units.iter().chain(padding).take(length).copied().collect::<Vec<_>>()).await
 }
 
 /// A word starts at any letter that does not follow a letter or an apostrophe.

@@ -2,17 +2,17 @@
 
 use super::{bytes_of, units_of, utf16};
 use crate::library::libc::format::widened;
-use crate::runtime::{Fault, Flow, Word};
+use crate::runtime::{Fault, Flow};
 
-pub const UTF8: Word = 4;
-const ASCII: Word = 1;
-const LATIN1: Word = 5;
-const UTF16: Word = 10;
-const UTF16_LITTLE_ENDIAN: Word = 0x9400_0100;
+pub const UTF8: u64 = 4;
+const ASCII: u64 = 1;
+const LATIN1: u64 = 5;
+const UTF16: u64 = 10;
+const UTF16_LITTLE_ENDIAN: u64 = 0x9400_0100;
 const BYTE_ORDER_MARK: u16 = 0xfeff;
 
 /// `None` if the encoding cannot hold the text.
-pub fn encode(units: &[u16], encoding: Word) -> Flow<Option<Vec<u8>>> {
+pub fn encode(units: &[u16], encoding: u64) -> Flow<Option<Vec<u8>>> {
     let narrow = |limit| units.iter().map(|&unit| (unit < limit).then_some(unit as u8)).collect();
     Ok(match encoding {
         UTF8 => String::from_utf16(units).ok().map(String::into_bytes),
@@ -25,13 +25,13 @@ pub fn encode(units: &[u16], encoding: Word) -> Flow<Option<Vec<u8>>> {
 }
 
 /// How many bytes the text takes, with no byte order mark; 0 if it cannot be encoded.
-pub fn encoded_length(units: &[u16], encoding: Word) -> Flow<Word> {
+pub fn encoded_length(units: &[u16], encoding: u64) -> Flow<u64> {
     let bytes = encode(units, if encoding == UTF16 { UTF16_LITTLE_ENDIAN } else { encoding })?;
-    Ok(bytes.map_or(0, |bytes| bytes.len() as Word))
+    Ok(bytes.map_or(0, |bytes| bytes.len() as u64))
 }
 
 /// `None` if the bytes are not valid in the encoding.
-pub fn decode(bytes: &[u8], encoding: Word) -> Flow<Option<Vec<u16>>> {
+pub fn decode(bytes: &[u8], encoding: u64) -> Flow<Option<Vec<u16>>> {
     Ok(match encoding {
         UTF8 => str::from_utf8(bytes).ok().map(|text| utf16(text.strip_prefix('\u{feff}').unwrap_or(text))),
         ASCII | LATIN1 => Some(widened(bytes)),
@@ -41,6 +41,6 @@ pub fn decode(bytes: &[u8], encoding: Word) -> Flow<Option<Vec<u16>>> {
     })
 }
 
-fn unmodelled(encoding: Word) -> Fault {
+fn unmodelled(encoding: u64) -> Fault {
     Fault::Unmodelled(format!("the string encoding {encoding:#x}"))
 }

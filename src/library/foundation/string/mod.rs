@@ -12,18 +12,19 @@ pub(super) mod scanner;
 pub(super) mod search;
 mod tagged;
 
-use super::buffer::{Buffer, OWNER_FIELD};
+use super::buffer::Buffer;
 use super::cluster::{complain, complain_plainly, immortal};
 use super::exception::{INVALID_ARGUMENT, RANGE};
 use super::range::Range;
-use crate::interp::Machine;
 use crate::library::libc::checked_length;
-use crate::library::support::{autorelease, field, instantiate, private_class};
-use crate::runtime::{Flow, Id, NIL, Word};
+use crate::library::support::{Field, field, instantiate, private_class};
+use crate::runtime::{Flow, Id, Word};
+use crate::vm::{Machine, Reply};
 
 const HEAP: &str = "__NSCFString";
 const CONSTANT: &str = "__NSCFConstantString";
-/// Flags in the ivar after the buffer, with CFString's values.
+const FLAGS: Field<Word> = field!(HEAP, "_flags");
+/// The bits of `_flags`, with CFString's values.
 const IS_MUTABLE: Word = 0x01;
 const IS_UNICODE: Word = 0x10;
 /// How much of a string a view's summary shows.
@@ -40,7 +41,7 @@ impl Storage {
     fn of(m: &Machine<'_>, string: Id) -> Flow<Self> {
         Ok(match private_class(m, string) {
             tagged::CLASS => Self::Tagged(tagged::units(m, string)),
-            HEAP | CONSTANT => Self::Buffered(buffer(string, field(m, string, OWNER_FIELD)?)),
+            HEAP | CONSTANT => Self::Buffered(buffer(string, FLAGS.get(m, string)?)),
             _ => Self::Foreign,
         })
     }
@@ -94,7 +95,9 @@ pub fn constant(m: &mut Machine<'_>, text: &str) -> Flow<Id> {
     let units = utf16(text);
     let (bytes, flags) = stored(&units, false);
     let characters = m.rt.memory.constant(&[&bytes[..], &[0, 0]].concat())?;
-    immortal(m, CONSTANT, &[characters, units.len() as Word, 0, 0, flags])
+    let string = immortal(m, CONSTANT)?;
+    FLAGS.set(m, string, flags)?;
+    buffer(string, flags).describe_constant(m, characters, units.len() as u64).map(|()| string)
 }
 
 /// A string that the caller owns.
@@ -106,47 +109,56 @@ fn create(m: &mut Machine<'_>, units: &[u16], is_mutable: bool) -> Flow<Id> {
         return Ok(string);
     }
     let (bytes, flags) = stored(units, is_mutable);
-    let string = instantiate(m, HEAP, &[0, 0, 0, 0, flags])?;
+    let string = instantiate(m, HEAP)?;
+    FLAGS.set(m, string, flags)?;
     buffer(string, flags).splice(m, 0, 0, &bytes).map(|()| string)
 }
 
-pub fn new(m: &mut Machine<'_>, text: &str) -> Flow<Id> {
+/// An autoreleased string.
+pub fn new(m: &mut Machine<'_>, text: &str) -> Reply<Id> {
     from_units(m, &utf16(text))
 }
 
-pub fn from_units(m: &mut Machine<'_>, units: &[u16]) -> Flow<Id> {
-    let string = create(m, units, false)?;
-    autorelease(m, string)
+/// An autoreleased string.
+pub fn from_units(m: &mut Machine<'_>, units: &[u16]) -> Reply<Id> {
+    Reply::attempt(|| create(m, units, false).map(|string| m.autorelease(string)))
 }
 
-fn length(m: &mut Machine<'_>, string: Id) -> Flow<u64> {
-    Storage::of(m, string)?.length(m)?.map_or_else(|| m.send(string, "length", &[]), Ok)
+fn length(m: &mut Machine<'_>, string: Id) -> Reply<u64> {
+    Reply::attempt(|| {
+        Ok(match Storage::of(m, string)?.length(m)? {
+            Some(length) => Reply::ready(length),
+            None => m.send_for(string, "length", ()),
+        })
+    })
 }
 
 /// The units in a range that is known to fit.
-fn slice(m: &mut Machine<'_>, string: Id, range: Range) -> Flow<Vec<u16>> {
+async fn slice(m: &mut Machine<'_>, string: Id, range: Range) -> Flow<Vec<u16>> {
     checked_length(range.length)?;
-    match Storage::of(m, string)?.slice(m, range)? {
-        Some(units) => Ok(units),
-        None => {
-            (range.location..range.end()).map(|at| Ok(m.send(string, "characterAtIndex:", &[at])? as u16)).collect()
-        }
+    if let Some(units) = Storage::of(m, string)?.slice(m, range)? {
+        return Ok(units);
     }
+    let mut units = Vec::new();
+    for index in range.location..range.end() {
+        units.push(m.send_for::<u64>(string, "characterAtIndex:", index).await? as u16);
+    }
+    Ok(units)
 }
 
-/// Which `isKindOfClass:` cannot tell.
+/// Whether the string can change. `isKindOfClass:` cannot tell, since both kinds have one class.
 pub fn is_mutable(m: &Machine<'_>, string: Id) -> Flow<bool> {
-    Ok(private_class(m, string) == HEAP && field(m, string, OWNER_FIELD)? & IS_MUTABLE != 0)
+    Ok(private_class(m, string) == HEAP && FLAGS.get(m, string)? & IS_MUTABLE != 0)
 }
 
 /// Nil reads as empty.
-pub fn units(m: &mut Machine<'_>, string: Id) -> Flow<Vec<u16>> {
-    let length = length(m, string)?;
-    slice(m, string, Range::new(0, length))
+pub async fn units(m: &mut Machine<'_>, string: Id) -> Flow<Vec<u16>> {
+    let length = length(m, string).await?;
+    slice(m, string, Range::new(0, length)).await
 }
 
-pub fn text(m: &mut Machine<'_>, string: Id) -> Flow<String> {
-    Ok(String::from_utf16_lossy(&units(m, string)?))
+pub async fn text(m: &mut Machine<'_>, string: Id) -> Flow<String> {
+    Ok(String::from_utf16_lossy(&units(m, string).await?))
 }
 
 /// The text of one of the library's strings, read without a message.
@@ -199,20 +211,25 @@ fn refuse<T>(m: &mut Machine<'_>, name: &str, string: Id, selector: &str, proble
 }
 
 /// The units of a string argument that must not be nil.
-fn argument(m: &mut Machine<'_>, receiver: Id, selector: &str, string: Id) -> Flow<Vec<u16>> {
-    if string == NIL { refuse(m, INVALID_ARGUMENT, receiver, selector, "nil argument") } else { units(m, string) }
+async fn argument(m: &mut Machine<'_>, receiver: Id, selector: &str, string: Id) -> Flow<Vec<u16>> {
+    if string.is_nil() {
+        refuse(m, INVALID_ARGUMENT, receiver, selector, "nil argument")
+    } else {
+        units(m, string).await
+    }
 }
 
-fn check_range(m: &mut Machine<'_>, string: Id, selector: &str, range: Range) -> Flow<Range> {
-    let length = length(m, string)?;
+async fn check_range(m: &mut Machine<'_>, string: Id, selector: &str, range: Range) -> Flow<Range> {
+    let length = length(m, string).await?;
     if range.fits(length) {
         return Ok(range);
     }
     refuse(m, RANGE, string, selector, &format!("Range {range} out of bounds; string length {length}"))
 }
 
-fn check_index(m: &mut Machine<'_>, string: Id, selector: &str, index: u64) -> Flow<u64> {
-    let length = length(m, string)?;
+/// Raises if the index lies past the end, and otherwise gives the length.
+async fn check_index(m: &mut Machine<'_>, string: Id, selector: &str, index: u64) -> Flow<u64> {
+    let length = length(m, string).await?;
     if index <= length {
         return Ok(length);
     }

@@ -2,14 +2,14 @@
 
 use super::encoding::{UTF8, encode, encoded_length};
 use super::{Storage, bytes_of, check_range, length, slice, text, units};
-use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, method};
 use crate::library::foundation::cluster::abstract_method;
 use crate::library::foundation::data;
 use crate::library::foundation::range::Range;
 use crate::library::libc::numerals::{leading_decimal, leading_integer, saturated};
 use crate::library::support::{is_kind_of, itself};
-use crate::runtime::{Address, Flow, Id, NIL, Word};
+use crate::runtime::{Address, Flow, Id, NIL};
+use crate::vm::Machine;
 
 pub const MODULE: Module = Module {
     title: "Reading strings",
@@ -17,90 +17,101 @@ pub const MODULE: Module = Module {
         "@interface NSString (Reading)",
         "",
         &[
-            method("- (NSUInteger)length", |m, a| abstract_method(m, a[0], "NSString length")),
-            method("- (unichar)characterAtIndex:(NSUInteger)index", |m, a| {
-                abstract_method(m, a[0], "NSString characterAtIndex:")
+            method!("- (NSUInteger)length", |m, this: Id| abstract_method::<u64>(m, this, "NSString length")),
+            method!("- (unichar)characterAtIndex:(NSUInteger)index", |m, this: Id| {
+                abstract_method::<u64>(m, this, "NSString characterAtIndex:")
             }),
-            method("- (void)getCharacters:(unichar *)buffer range:(NSRange)range", |m, a| {
-                let range = check_range(m, a[0], "getCharacters:range:", Range::at(m, a[3])?)?;
-                let units = slice(m, a[0], range)?;
-                m.rt.memory.write(a[2], &bytes_of(&units)).map(|()| 0)
+            method!(
+                "- (void)getCharacters:(unichar *)buffer range:(NSRange)range",
+                async |m, this: Id, buffer: Address, range: Range| {
+                    let range = check_range(m, this, "getCharacters:range:", range).await?;
+                    let units = slice(m, this, range).await?;
+                    m.rt.memory.write(buffer, &bytes_of(&units))
+                }
+            ),
+            method!("- (NSString *)description", itself),
+            method!("- (const char *)UTF8String __attribute__((objc_returns_inner_pointer))", async |m, this: Id| {
+                c_string(m, this, UTF8).await
             }),
-            method("- (NSString *)description", itself),
-            method("- (const char *)UTF8String __attribute__((objc_returns_inner_pointer))", |m, a| {
-                c_string(m, a[0], UTF8)
-            }),
-            method(
+            method!(
                 "- (const char *)cStringUsingEncoding:(NSStringEncoding)encoding \
                  __attribute__((objc_returns_inner_pointer))",
-                |m, a| c_string(m, a[0], a[2]),
+                c_string,
             ),
-            method(
+            method!(
                 "- (BOOL)getCString:(char *)buffer maxLength:(NSUInteger)size encoding:(NSStringEncoding)encoding",
-                |m, a| match encode(&units(m, a[0])?, a[4])?.filter(|bytes| (bytes.len() as u64) < a[3]) {
-                    Some(bytes) => m.rt.memory.write(a[2], &[bytes, vec![0]].concat()).map(|()| 1),
-                    None => Ok(0),
+                async |m, this: Id, buffer: Address, size: u64, encoding: u64| {
+                    match encode(&units(m, this).await?, encoding)?.filter(|bytes| (bytes.len() as u64) < size) {
+                        Some(bytes) => m.rt.memory.write(buffer, &[bytes, vec![0]].concat()).map(|()| true),
+                        None => Ok(false),
+                    }
                 },
             ),
-            method("- (NSData *)dataUsingEncoding:(NSStringEncoding)encoding", |m, a| {
-                encode(&units(m, a[0])?, a[2])?.map_or(Ok(NIL), |bytes| data::new(m, &bytes))
+            method!("- (NSData *)dataUsingEncoding:(NSStringEncoding)encoding", async |m, this: Id, encoding: u64| {
+                let Some(bytes) = encode(&units(m, this).await?, encoding)? else { return Ok(NIL) };
+                data::new(m, &bytes).await
             }),
-            method("- (NSUInteger)lengthOfBytesUsingEncoding:(NSStringEncoding)encoding", |m, a| {
-                encoded_length(&units(m, a[0])?, a[2])
-            }),
-            method("- (BOOL)canBeConvertedToEncoding:(NSStringEncoding)encoding", |m, a| {
-                Ok(encode(&units(m, a[0])?, a[2])?.is_some().into())
-            }),
-            method(
-                "- (BOOL)isEqual:(id)other",
-                |m, a| if is_kind_of(m, a[2], "NSString")? { is_equal(m, a) } else { Ok(0) },
+            method!(
+                "- (NSUInteger)lengthOfBytesUsingEncoding:(NSStringEncoding)encoding",
+                async |m, this: Id, encoding: u64| encoded_length(&units(m, this).await?, encoding)
             ),
-            method("- (BOOL)isEqualToString:(NSString *)other", is_equal),
-            method("- (NSUInteger)hash", |m, a| Ok(hash(&units(m, a[0])?))),
-            method("- (int)intValue", |m, a| Ok(integer(m, a)?.clamp(i32::MIN.into(), i32::MAX.into()) as Word)),
-            method("- (NSInteger)integerValue", |m, a| Ok(integer(m, a)? as Word)),
-            method("- (long long)longLongValue", |m, a| Ok(integer(m, a)? as Word)),
-            method("- (float)floatValue", float),
-            method("- (double)doubleValue", float),
-            method("- (BOOL)boolValue", |m, a| {
-                let text = text(m, a[0])?;
+            method!(
+                "- (BOOL)canBeConvertedToEncoding:(NSStringEncoding)encoding",
+                async |m, this: Id, encoding: u64| Ok(encode(&units(m, this).await?, encoding)?.is_some())
+            ),
+            method!("- (BOOL)isEqual:(id)other", async |m, this: Id, other: Id| {
+                Ok(is_kind_of(m, other, "NSString")? && is_equal(m, this, other).await?)
+            }),
+            method!("- (BOOL)isEqualToString:(NSString *)other", is_equal),
+            method!("- (NSUInteger)hash", async |m, this: Id| Ok(hash(&units(m, this).await?))),
+            method!("- (int)intValue", async |m, this: Id| {
+                Ok(integer(m, this).await?.clamp(i32::MIN.into(), i32::MAX.into()))
+            }),
+            method!("- (NSInteger)integerValue", integer),
+            method!("- (long long)longLongValue", integer),
+            method!("- (float)floatValue", float),
+            method!("- (double)doubleValue", float),
+            method!("- (BOOL)boolValue", async |m, this: Id| {
+                let text = text(m, this).await?;
                 let start = text.trim_start();
-                Ok((start.starts_with(['Y', 'y', 'T', 't']) || leading_integer(start.as_bytes(), 10).0 != 0).into())
+                Ok(start.starts_with(['Y', 'y', 'T', 't']) || leading_integer(start.as_bytes(), 10).0 != 0)
             }),
         ],
     )],
 };
 
 /// Lasts as long as the string if that is stored as C would store it, and otherwise as long as the current pool.
-fn c_string(m: &mut Machine<'_>, string: Id, encoding: Word) -> Flow<Address> {
-    let Some(bytes) = encode(&units(m, string)?, encoding)? else { return Ok(0) };
+async fn c_string(m: &mut Machine<'_>, string: Id, encoding: u64) -> Flow<Address> {
+    let Some(bytes) = encode(&units(m, string).await?, encoding)? else { return Ok(Address::NULL) };
     if let Storage::Buffered(buffer) = Storage::of(m, string)?
         && buffer.size == 1
         && buffer.count(m)? == bytes.len() as u64
     {
         return buffer.address(m, 0);
     }
-    data::temporary(m, &[bytes, vec![0]].concat())
+    data::temporary(m, &[bytes, vec![0]].concat()).await
 }
 
-fn is_equal(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    Ok((a[2] != NIL && length(m, a[0])? == length(m, a[2])? && units(m, a[0])? == units(m, a[2])?).into())
+async fn is_equal(m: &mut Machine<'_>, this: Id, other: Id) -> Flow<bool> {
+    Ok(!other.is_nil()
+        && length(m, this).await? == length(m, other).await?
+        && units(m, this).await? == units(m, other).await?)
 }
 
 /// CFString's, which for a long string looks only at the first, middle and last 32 units.
-fn hash(units: &[u16]) -> Word {
+fn hash(units: &[u16]) -> u64 {
     let length = units.len();
     let is_sampled =
         |at: usize| length <= 96 || at < 32 || at >= length - 32 || (length / 2 - 16..length / 2 + 16).contains(&at);
     let sampled = units.iter().enumerate().filter(|(at, _)| is_sampled(*at));
-    let sum = sampled.fold(length as Word, |sum, (_, &unit)| sum.wrapping_mul(257).wrapping_add(unit.into()));
+    let sum = sampled.fold(length as u64, |sum, (_, &unit)| sum.wrapping_mul(257).wrapping_add(unit.into()));
     sum.wrapping_add(sum << (length & 31))
 }
 
-fn integer(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<i64> {
-    Ok(saturated(leading_integer(text(m, a[0])?.trim_start().as_bytes(), 10).0))
+async fn integer(m: &mut Machine<'_>, this: Id) -> Flow<i64> {
+    Ok(saturated(leading_integer(text(m, this).await?.trim_start().as_bytes(), 10).0))
 }
 
-fn float(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    Ok(leading_decimal(text(m, a[0])?.trim_start().as_bytes()).0.to_bits())
+async fn float(m: &mut Machine<'_>, this: Id) -> Flow<f64> {
+    Ok(leading_decimal(text(m, this).await?.trim_start().as_bytes()).0)
 }

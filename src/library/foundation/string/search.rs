@@ -1,4 +1,6 @@
-//! Comparing and searching strings. Unless a search is literal, `é` matches `e` with an accent after it. There is no locale.
+//! Comparing and searching strings. There is no locale.
+//!
+//! Unless a search is literal, `é` matches `e` with an accent after it.
 
 use std::cmp::Ordering;
 
@@ -7,7 +9,6 @@ use unicode_normalization::char::is_combining_mark;
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::{argument, check_range, from_units, length, slice, text, units};
-use crate::interp::{Arguments, Machine};
 use crate::library::entry::{Module, class, declare, method};
 use crate::library::foundation::buffer::with_words;
 use crate::library::foundation::character_set::CharacterSet;
@@ -15,15 +16,16 @@ use crate::library::foundation::cluster::complain;
 use crate::library::foundation::enumeration::call_with_stop;
 use crate::library::foundation::exception::RANGE;
 use crate::library::foundation::range::Range;
-use crate::runtime::{Fault, Flow, NIL, Word};
+use crate::runtime::{Address, Fault, Flow, Id};
+use crate::vm::Machine;
 
-pub const CASE_INSENSITIVE: Word = 1;
-const LITERAL: Word = 2;
-const BACKWARDS: Word = 4;
-pub const ANCHORED: Word = 8;
-const NUMERIC: Word = 64;
-const BY_COMPOSED_CHARACTERS: Word = 2;
-const REVERSE: Word = 256;
+pub const CASE_INSENSITIVE: u64 = 1;
+const LITERAL: u64 = 2;
+const BACKWARDS: u64 = 4;
+pub const ANCHORED: u64 = 8;
+const NUMERIC: u64 = 64;
+const BY_COMPOSED_CHARACTERS: u64 = 2;
+const REVERSE: u64 = 256;
 
 /// The units that a match covers.
 pub type Span = std::ops::Range<usize>;
@@ -46,67 +48,72 @@ pub const MODULE: Module = Module {
             "@interface NSString (Searching)",
             "The localized forms order by letter, then by accent, then by case, whatever the language.",
             &[
-                method("- (NSComparisonResult)compare:(NSString *)other", |m, a| compare(m, a, 0)),
-                method(
+                method!("- (NSComparisonResult)compare:(NSString *)other", async |m, this: Id, other: Id| {
+                    compare(m, this, other, 0).await
+                }),
+                method!(
                     "- (NSComparisonResult)compare:(NSString *)other options:(NSStringCompareOptions)options",
-                    |m, a| compare(m, a, a[3]),
+                    compare,
                 ),
-                method(
+                method!(
                     "- (NSComparisonResult)compare:(NSString *)other options:(NSStringCompareOptions)options \
                      range:(NSRange)range",
-                    |m, a| {
-                        m.send(a[0], "substringWithRange:", &[a[4]])
-                            .and_then(|part| m.send(part, "compare:options:", &[a[2], a[3]]))
+                    async |m, this: Id, other: Id, options: u64, range: Address| {
+                        let part = m.send(this, "substringWithRange:", range).await?;
+                        m.send_for::<i64>(part, "compare:options:", (other, options)).await
                     },
                 ),
-                method("- (NSComparisonResult)caseInsensitiveCompare:(NSString *)other", |m, a| {
-                    compare(m, a, CASE_INSENSITIVE)
+                method!(
+                    "- (NSComparisonResult)caseInsensitiveCompare:(NSString *)other",
+                    async |m, this: Id, other: Id| compare(m, this, other, CASE_INSENSITIVE).await
+                ),
+                method!(
+                    "- (NSComparisonResult)localizedCaseInsensitiveCompare:(NSString *)other",
+                    async |m, this: Id, other: Id| collate(m, this, other, CASE_INSENSITIVE).await
+                ),
+                method!("- (NSComparisonResult)localizedCompare:(NSString *)other", async |m, this: Id, other: Id| {
+                    collate(m, this, other, 0).await
                 }),
-                method("- (NSComparisonResult)localizedCaseInsensitiveCompare:(NSString *)other", |m, a| {
-                    collate(m, a, CASE_INSENSITIVE)
+                method!(
+                    "- (NSComparisonResult)localizedStandardCompare:(NSString *)other",
+                    async |m, this: Id, other: Id| collate(m, this, other, NUMERIC).await
+                ),
+                method!("- (BOOL)hasPrefix:(NSString *)prefix", async |m, this: Id, prefix: Id| {
+                    contains(m, this, prefix, "hasPrefix:", LITERAL | ANCHORED).await
                 }),
-                method("- (NSComparisonResult)localizedCompare:(NSString *)other", |m, a| collate(m, a, 0)),
-                method("- (NSComparisonResult)localizedStandardCompare:(NSString *)other", |m, a| {
-                    collate(m, a, NUMERIC)
+                method!("- (BOOL)hasSuffix:(NSString *)suffix", async |m, this: Id, suffix: Id| {
+                    contains(m, this, suffix, "hasSuffix:", LITERAL | ANCHORED | BACKWARDS).await
                 }),
-                method("- (BOOL)hasPrefix:(NSString *)prefix", |m, a| contains(m, a, "hasPrefix:", LITERAL | ANCHORED)),
-                method("- (BOOL)hasSuffix:(NSString *)suffix", |m, a| {
-                    contains(m, a, "hasSuffix:", LITERAL | ANCHORED | BACKWARDS)
+                method!("- (BOOL)containsString:(NSString *)part", async |m, this: Id, part: Id| {
+                    contains(m, this, part, FIND, 0).await
                 }),
-                method("- (BOOL)containsString:(NSString *)part", |m, a| contains(m, a, FIND, 0)),
-                method("- (BOOL)localizedCaseInsensitiveContainsString:(NSString *)part", |m, a| {
-                    contains(m, a, FIND, CASE_INSENSITIVE)
+                method!(
+                    "- (BOOL)localizedCaseInsensitiveContainsString:(NSString *)part",
+                    async |m, this: Id, part: Id| contains(m, this, part, FIND, CASE_INSENSITIVE).await
+                ),
+                method!("- (NSRange)rangeOfString:(NSString *)part", async |m, this: Id, part: Id| {
+                    find(m, this, part, FIND, 0, None).await
                 }),
-                method("- (NSRange)rangeOfString:(NSString *)part", |m, a| find(m, a, FIND, 0, None)?.returned(m)),
-                method("- (NSRange)rangeOfString:(NSString *)part options:(NSStringCompareOptions)options", |m, a| {
-                    find(m, a, FIND, a[3], None)?.returned(m)
-                }),
-                method(
+                method!(
+                    "- (NSRange)rangeOfString:(NSString *)part options:(NSStringCompareOptions)options",
+                    async |m, this: Id, part: Id, options: u64| find(m, this, part, FIND, options, None).await
+                ),
+                method!(
                     "- (NSRange)rangeOfString:(NSString *)part options:(NSStringCompareOptions)options \
                      range:(NSRange)range",
-                    |m, a| find(m, a, FIND, a[3], Some(Range::at(m, a[4])?))?.returned(m),
+                    async |m, this: Id, part: Id, options: u64, range: Range| {
+                        find(m, this, part, FIND, options, Some(range)).await
+                    },
                 ),
-                method("- (NSRange)rangeOfCharacterFromSet:(NSCharacterSet *)set", |m, a| find_character(m, a, 0)),
-                method(
-                    "- (NSRange)rangeOfCharacterFromSet:(NSCharacterSet *)set options:(NSStringCompareOptions)options",
-                    |m, a| find_character(m, a, a[3]),
-                ),
-                method("- (NSRange)rangeOfComposedCharacterSequenceAtIndex:(NSUInteger)index", |m, a| match graphemes(
-                    &text(m, a[0])?,
-                )
-                .into_iter()
-                .find(|range| a[2] < range.end())
-                {
-                    Some(range) => range.returned(m),
-                    None => complain(
-                        m,
-                        RANGE,
-                        a[0],
-                        "rangeOfComposedCharacterSequenceAtIndex:",
-                        "Range or index out of bounds",
-                    ),
+                method!("- (NSRange)rangeOfCharacterFromSet:(NSCharacterSet *)set", async |m, this: Id, set: Id| {
+                    find_character(m, this, set, 0).await
                 }),
-                method(
+                method!(
+                    "- (NSRange)rangeOfCharacterFromSet:(NSCharacterSet *)set options:(NSStringCompareOptions)options",
+                    find_character,
+                ),
+                method!("- (NSRange)rangeOfComposedCharacterSequenceAtIndex:(NSUInteger)index", composed_character_at),
+                method!(
                     "- (void)enumerateSubstringsInRange:(NSRange)range options:(NSStringEnumerationOptions)options \
                      usingBlock:(void (^)(NSString *, NSRange, NSRange, BOOL *))block",
                     enumerate_substrings,
@@ -119,7 +126,7 @@ pub const MODULE: Module = Module {
 const FIND: &str = "rangeOfString:options:range:locale:";
 
 /// The units as these options see them, each in its own place.
-fn folded(units: &[u16], options: Word) -> Flow<Vec<u16>> {
+fn folded(units: &[u16], options: u64) -> Flow<Vec<u16>> {
     if options & !(CASE_INSENSITIVE | LITERAL | BACKWARDS | ANCHORED | NUMERIC) != 0 {
         return Err(Fault::Unmodelled(format!("the string options {options:#x}")).into());
     }
@@ -131,7 +138,7 @@ fn folded(units: &[u16], options: Word) -> Flow<Vec<u16>> {
 }
 
 /// The units with each accented letter taken apart, unless the options ask for them as they are.
-fn decomposed(units: &[u16], options: Word) -> Vec<u16> {
+fn decomposed(units: &[u16], options: u64) -> Vec<u16> {
     if options & LITERAL != 0 || units.iter().all(|&unit| unit < 0xc0) {
         return units.to_vec();
     }
@@ -142,27 +149,34 @@ fn is_mark(unit: u16) -> bool {
     char::from_u32(unit.into()).is_some_and(is_combining_mark)
 }
 
-/// Orders the receiver and its argument by the units that `counts` keeps.
-fn order(m: &mut Machine<'_>, a: &Arguments<'_>, options: Word, counts: fn(&u16) -> bool) -> Flow<Ordering> {
-    let mut key = |string| {
-        Flow::Ok(
-            folded(&decomposed(&units(m, string)?, options), options)?.into_iter().filter(counts).collect::<Vec<_>>(),
-        )
-    };
-    let (one, other) = (key(a[0])?, key(a[2])?);
-    let order = if options & NUMERIC == 0 { one.cmp(&other) } else { numeric_key(&one).cmp(numeric_key(&other)) };
-    Ok(if a[2] == NIL { Ordering::Greater } else { order })
+/// The units that a comparison looks at: those that `counts` keeps, as the options see them.
+async fn comparison_key(m: &mut Machine<'_>, string: Id, options: u64, counts: fn(&u16) -> bool) -> Flow<Vec<u16>> {
+    let mut key = folded(&decomposed(&units(m, string).await?, options), options)?;
+    key.retain(counts);
+    Ok(key)
 }
 
-fn compare(m: &mut Machine<'_>, a: &Arguments<'_>, options: Word) -> Flow<Word> {
-    Ok(order(m, a, options, |_| true)? as i64 as Word)
+/// Orders two strings by the units that `counts` keeps. Every string comes after nil.
+async fn order(m: &mut Machine<'_>, this: Id, other: Id, options: u64, counts: fn(&u16) -> bool) -> Flow<Ordering> {
+    let first = comparison_key(m, this, options, counts).await?;
+    let second = comparison_key(m, other, options, counts).await?;
+    Ok(match options & NUMERIC {
+        _ if other.is_nil() => Ordering::Greater,
+        0 => first.cmp(&second),
+        _ => numeric_key(&first).cmp(numeric_key(&second)),
+    })
+}
+
+async fn compare(m: &mut Machine<'_>, this: Id, other: Id, options: u64) -> Flow<i64> {
+    Ok(order(m, this, other, options, |_| true).await? as i64)
 }
 
 /// Dictionary order: by letter, then by accent, then lower case first.
-fn collate(m: &mut Machine<'_>, a: &Arguments<'_>, options: Word) -> Flow<Word> {
-    let by_letter = order(m, a, options | CASE_INSENSITIVE, |&unit| !is_mark(unit))?;
-    let by_accent = order(m, a, options | CASE_INSENSITIVE, |_| true)?;
-    Ok(by_letter.then(by_accent).then(order(m, a, options, |_| true)?.reverse()) as i64 as Word)
+async fn collate(m: &mut Machine<'_>, this: Id, other: Id, options: u64) -> Flow<i64> {
+    let by_letter = order(m, this, other, options | CASE_INSENSITIVE, |&unit| !is_mark(unit)).await?;
+    let by_accent = order(m, this, other, options | CASE_INSENSITIVE, |_| true).await?;
+    let by_case = order(m, this, other, options, |_| true).await?.reverse();
+    Ok(by_letter.then(by_accent).then(by_case) as i64)
 }
 
 /// Orders each run of digits by its value, and everything else by its units.
@@ -182,7 +196,7 @@ pub fn natural_key(text: &str) -> Vec<(u16, usize, Vec<u16>)> {
 }
 
 /// Where `part` lies in `whole`, without overlaps, in the order of the search. An empty part lies nowhere.
-pub fn occurrences(m: &Machine<'_>, whole: &[u16], part: &[u16], options: Word, most: usize) -> Flow<Vec<Span>> {
+pub fn occurrences(m: &Machine<'_>, whole: &[u16], part: &[u16], options: u64, most: usize) -> Flow<Vec<Span>> {
     let ((whole, origins), part) = (searchable(whole, options), decomposed(part, options));
     let (whole, part) = (folded(&whole, options)?, folded(&part, options)?);
     let origin = |at: usize| if origins.is_empty() { Some(at) } else { origins[at] };
@@ -200,7 +214,7 @@ pub fn occurrences(m: &Machine<'_>, whole: &[u16], part: &[u16], options: Word, 
 
 /// The decomposed units, and for each place between them where that is in `units`. A match may not start or end
 /// inside a letter, so such a place has no origin. There are no origins if each unit keeps its place.
-fn searchable(units: &[u16], options: Word) -> (Vec<u16>, Vec<Option<usize>>) {
+fn searchable(units: &[u16], options: u64) -> (Vec<u16>, Vec<Option<usize>>) {
     if options & LITERAL != 0 || units.iter().all(|&unit| unit < 0xc0) {
         return (units.to_vec(), Vec::new());
     }
@@ -215,30 +229,37 @@ fn searchable(units: &[u16], options: Word) -> (Vec<u16>, Vec<Option<usize>>) {
     (searchable, origins)
 }
 
-fn find(m: &mut Machine<'_>, a: &Arguments<'_>, selector: &str, options: Word, within: Option<Range>) -> Flow<Range> {
-    let part = argument(m, a[0], selector, a[2])?;
+async fn find(
+    m: &mut Machine<'_>,
+    this: Id,
+    part: Id,
+    selector: &str,
+    options: u64,
+    within: Option<Range>,
+) -> Flow<Range> {
+    let part = argument(m, this, selector, part).await?;
     let within = match within {
-        Some(range) => check_range(m, a[0], selector, range)?,
-        None => Range::new(0, length(m, a[0])?),
+        Some(range) => check_range(m, this, selector, range).await?,
+        None => Range::new(0, length(m, this).await?),
     };
-    let whole = slice(m, a[0], within)?;
+    let whole = slice(m, this, within).await?;
     let found = occurrences(m, &whole, &part, options, 1)?;
     Ok(found.first().map_or(Range::NOT_FOUND, |at| Range::new(within.location + at.start as u64, at.len() as u64)))
 }
 
-fn contains(m: &mut Machine<'_>, a: &Arguments<'_>, selector: &str, options: Word) -> Flow<Word> {
-    Ok((find(m, a, selector, options, None)? != Range::NOT_FOUND).into())
+async fn contains(m: &mut Machine<'_>, this: Id, part: Id, selector: &str, options: u64) -> Flow<bool> {
+    Ok(find(m, this, part, selector, options, None).await? != Range::NOT_FOUND)
 }
 
-fn find_character(m: &mut Machine<'_>, a: &Arguments<'_>, options: Word) -> Flow<Word> {
-    let (units, set) = (units(m, a[0])?, CharacterSet::read(m, a[2])?);
+async fn find_character(m: &mut Machine<'_>, this: Id, set: Id, options: u64) -> Flow<Range> {
+    let (units, set) = (units(m, this).await?, CharacterSet::read(m, set).await?);
     let mut places: Vec<_> = set.classify(&units).collect();
     if options & BACKWARDS != 0 {
         places.reverse();
     }
     places.truncate(if options & ANCHORED == 0 { usize::MAX } else { 1 });
     let found = places.into_iter().find(|(_, is_member)| *is_member);
-    found.map_or(Range::NOT_FOUND, |(at, _)| Range::new(at.start as u64, at.len() as u64)).returned(m)
+    Ok(found.map_or(Range::NOT_FOUND, |(at, _)| Range::new(at.start as u64, at.len() as u64)))
 }
 
 fn graphemes(text: &str) -> Vec<Range> {
@@ -250,24 +271,32 @@ fn graphemes(text: &str) -> Vec<Range> {
     text.graphemes(true).map(next).collect()
 }
 
-fn enumerate_substrings(m: &mut Machine<'_>, a: &Arguments<'_>) -> Flow<Word> {
-    if a[3] & !REVERSE != BY_COMPOSED_CHARACTERS {
+async fn composed_character_at(m: &mut Machine<'_>, this: Id, index: u64) -> Flow<Range> {
+    match graphemes(&text(m, this).await?).into_iter().find(|range| index < range.end()) {
+        Some(range) => Ok(range),
+        None => complain(m, RANGE, this, "rangeOfComposedCharacterSequenceAtIndex:", "Range or index out of bounds"),
+    }
+}
+
+async fn enumerate_substrings(m: &mut Machine<'_>, this: Id, range: Range, options: u64, block: Id) -> Flow<()> {
+    if options & !REVERSE != BY_COMPOSED_CHARACTERS {
         return Err(Fault::Unmodelled("enumerating a string other than by composed characters".into()).into());
     }
-    let range = check_range(m, a[0], "enumerateSubstringsInRange:options:usingBlock:", Range::at(m, a[2])?)?;
-    let units = slice(m, a[0], range)?;
+    let range = check_range(m, this, "enumerateSubstringsInRange:options:usingBlock:", range).await?;
+    let units = slice(m, this, range).await?;
     let mut parts = graphemes(&String::from_utf16_lossy(&units));
-    if a[3] & REVERSE != 0 {
+    if options & REVERSE != 0 {
         parts.reverse();
     }
     for part in parts {
-        let substring = from_units(m, &units[part.location as usize..part.end() as usize])?;
-        let stops = with_words(m, &[range.location + part.location, part.length], |m, place| {
-            Ok(call_with_stop(m, a[4], &[substring, place, place])?.stops)
-        })?;
+        let substring = from_units(m, &units[part.location as usize..part.end() as usize]).await?;
+        let stops = with_words(m, &[range.location + part.location, part.length], async |m, place| {
+            Ok(call_with_stop(m, block, (substring, place, place)).await?.stops)
+        })
+        .await?;
         if stops {
             break;
         }
     }
-    Ok(0)
+    Ok(())
 }

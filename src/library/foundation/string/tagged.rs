@@ -1,8 +1,8 @@
 //! Strings that fit in a pointer: the payload is the characters, then four bits of length.
 
-use crate::interp::Machine;
 use crate::library::foundation::cluster::tagged_pointer;
 use crate::runtime::{Flow, Id, Tagged};
+use crate::vm::Machine;
 
 pub const CLASS: &str = "NSTaggedPointerString";
 /// Longer strings are packed as places in this table: six bits each, or five.

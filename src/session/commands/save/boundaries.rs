@@ -1,6 +1,6 @@
 //! What `save` writes where one text of the session ended and the next began, since a file is a single text.
 
-use crate::library::time::queued::Reach;
+use crate::library::concurrency::queued::Reach;
 use crate::session::engine::{Ending, continues_scope};
 use crate::session::journal::{Action, Entry};
 use crate::session::lookahead::LATER_TEXT_MARK;

@@ -1,0 +1,251 @@
+//! NSNotificationCenter. It delivers at once, in the order of registration.
+//!
+//! An observer given with a selector is held weakly. One given as a block is an object that the center owns.
+
+use std::collections::BTreeMap;
+
+use super::operation_queue;
+use crate::library::entry::{Module, class, declare, method, roots};
+use crate::library::foundation::{describe, string};
+use crate::library::objc::blocks;
+use crate::library::support::{
+    Field, Weak, create_autoreleased, dealloc, field, holds, instantiate, retained_self, send_super,
+};
+use crate::runtime::{Class, Flow, Id, NIL, Sel};
+use crate::vm::Machine;
+
+const NAME: Field<Id> = field!("NSNotification", "_name");
+const OBJECT: Field<Id> = field!("NSNotification", "_object");
+const USER_INFO: Field<Id> = field!("NSNotification", "_userInfo");
+const BLOCK: Field<Id> = field!("__NSObserver", "_block");
+const QUEUE: Field<Id> = field!("__NSObserver", "_queue");
+
+struct Registration {
+    center: Id,
+    observer: Id,
+    delivery: Delivery,
+    /// `None` matches any name.
+    name: Option<String>,
+    /// Nil matches any sender. Only compared.
+    sender: Id,
+}
+
+#[derive(Clone, Copy)]
+enum Delivery {
+    Message(Weak, Sel),
+    Block,
+}
+
+#[derive(Default)]
+struct Centers {
+    default: Id,
+    registrations: BTreeMap<u64, Registration>,
+    registered: u64,
+}
+
+pub const MODULE: Module = Module {
+    title: "Notifications",
+    entries: &[
+        declare("typedef NSString *NSNotificationName;", "What a notification is about."),
+        class(
+            "@interface NSNotification : NSObject <NSCopying> { NSString *_name; id _object; NSDictionary \
+             *_userInfo; }",
+            "A name, a sender and a dictionary.",
+            &[
+                method!(
+                    "+ (instancetype)notificationWithName:(NSNotificationName)name object:(id)object",
+                    async |m, _class: Class, name: Id, object: Id| new(m, name, object, NIL).await
+                ),
+                method!(
+                    "+ (instancetype)notificationWithName:(NSNotificationName)name object:(id)object \
+                     userInfo:(NSDictionary *)userInfo",
+                    async |m, _class: Class, name: Id, object: Id, user_info: Id| {
+                        new(m, name, object, user_info).await
+                    },
+                ),
+                method!(
+                    "- (instancetype)initWithName:(NSNotificationName)name object:(id)object userInfo:(NSDictionary \
+                     *)userInfo",
+                    async |m, this: Id, name: Id, object: Id, user_info: Id| {
+                        init(m, this, name, object, user_info).await
+                    },
+                ),
+                method!("- (NSNotificationName)name", |m, this: Id| NAME.get(m, this)),
+                method!("- (id)object", |m, this: Id| OBJECT.get(m, this)),
+                method!("- (NSDictionary *)userInfo", |m, this: Id| USER_INFO.get(m, this)),
+                method!("- (id)copyWithZone:(NSZone *)zone", retained_self),
+                method!("- (NSString *)description", description),
+                method!("- (void)dealloc", async |m, this: Id| {
+                    dealloc(m, "NSNotification", this, &[NAME, OBJECT, USER_INFO]).await
+                }),
+            ],
+        ),
+        class(
+            "@interface NSConcreteNotification : NSNotification",
+            "The class of the notifications that Foundation makes.",
+            &[],
+        ),
+        class(
+            "@interface __NSObserver : NSObject { id _block; id _queue; }",
+            "Stands for a block that observes notifications.",
+            &[method!("- (void)dealloc", async |m, this: Id| dealloc(m, "__NSObserver", this, &[BLOCK, QUEUE]).await)],
+        ),
+        class(
+            "@interface NSNotificationCenter : NSObject",
+            "Calls observers before the post returns. It does not retain an observer given with a selector, but it \
+             keeps a block, and all that the block captures, until the token is removed.",
+            &[
+                method!("+ (NSNotificationCenter *)defaultCenter", |m| {
+                    if m.state::<Centers>().default.is_nil() {
+                        m.state::<Centers>().default = instantiate(m, "NSNotificationCenter")?;
+                    }
+                    Ok(m.state::<Centers>().default)
+                }),
+                method!(
+                    "- (void)addObserver:(id)observer selector:(SEL)selector name:(NSNotificationName)name \
+                     object:(id)object",
+                    async |m, this: Id, observer: Id, selector: Sel, name: Id, object: Id| {
+                        let delivery = Delivery::Message(Weak::new(m, observer).await?, selector);
+                        register(m, this, observer, delivery, name, object).await
+                    },
+                ),
+                method!(
+                    "- (id<NSObject>)addObserverForName:(NSNotificationName)name object:(id)object \
+                     queue:(NSOperationQueue *)queue usingBlock:(void (^)(NSNotification *))block",
+                    async |m, this: Id, name: Id, object: Id, queue: Id, block: Id| {
+                        let (token, block) = (instantiate(m, "__NSObserver")?, blocks::copy(m, block).await?);
+                        BLOCK.adopt(m, token, block).await?;
+                        QUEUE.set_retained(m, token, queue).await?;
+                        register(m, this, token, Delivery::Block, name, object).await.map(|()| token)
+                    },
+                ),
+                method!("- (void)removeObserver:(id)observer", async |m, this: Id, observer: Id| {
+                    remove(m, |r| r.center == this && r.observer == observer).await
+                }),
+                method!(
+                    "- (void)removeObserver:(id)observer name:(NSNotificationName)name object:(id)object",
+                    async |m, this: Id, observer: Id, name: Id, object: Id| {
+                        let name = optional_text(m, name).await?;
+                        let is_named = |r: &Registration| {
+                            (name.is_none() || r.name == name) && (object.is_nil() || r.sender == object)
+                        };
+                        remove(m, |r| r.center == this && r.observer == observer && is_named(r)).await
+                    },
+                ),
+                method!("- (void)postNotification:(NSNotification *)notification", post),
+                method!(
+                    "- (void)postNotificationName:(NSNotificationName)name object:(id)object",
+                    |m, this: Id, name: Id, object: Id| {
+                        m.send_for::<()>(this, "postNotificationName:object:userInfo:", (name, object, NIL))
+                    }
+                ),
+                method!(
+                    "- (void)postNotificationName:(NSNotificationName)name object:(id)object userInfo:(NSDictionary \
+                     *)userInfo",
+                    async |m, this: Id, name: Id, object: Id, user_info: Id| {
+                        let notification = instantiate(m, "NSConcreteNotification")?;
+                        init(m, notification, name, object, user_info).await?;
+                        post(m, this, notification).await.and(m.release(notification).await)
+                    },
+                ),
+                method!("- (void)dealloc", async |m, this: Id| {
+                    remove(m, |r| r.center == this).await?;
+                    send_super::<()>(m, "NSNotificationCenter", this, "dealloc", ()).await
+                }),
+            ],
+        )
+        .with_holds(|m, center| {
+            let centers = m.peek_state::<Centers>();
+            let all = centers.iter().flat_map(|centers| centers.registrations.values());
+            holds(
+                all.filter(|r| r.center == center && matches!(r.delivery, Delivery::Block))
+                    .map(|r| ("observer", r.observer)),
+            )
+        })
+        .with_example(
+            "center = NSNotificationCenter.defaultCenter\n\
+             [center addObserverForName:@\"ping\" object:nil queue:nil usingBlock:^(NSNotification *n) { \
+             NSLog(@\"%@\", n.name); }];\n\
+             [center postNotificationName:@\"ping\" object:nil];",
+        ),
+        roots(|m| {
+            holds(m.peek_state::<Centers>().map(|centers| ("+[NSNotificationCenter defaultCenter]", centers.default)))
+        }),
+    ],
+};
+
+async fn new(m: &mut Machine<'_>, name: Id, object: Id, user_info: Id) -> Flow<Id> {
+    let notification = create_autoreleased(m, "NSConcreteNotification").await?;
+    init(m, notification, name, object, user_info).await
+}
+
+async fn init(m: &mut Machine<'_>, notification: Id, name: Id, object: Id, user_info: Id) -> Flow<Id> {
+    NAME.set_copied(m, notification, name).await?;
+    OBJECT.set_retained(m, notification, object).await?;
+    USER_INFO.set_retained(m, notification, user_info).await.map(|()| notification)
+}
+
+async fn description(m: &mut Machine<'_>, notification: Id) -> Flow<Id> {
+    let mut parts = Vec::new();
+    for (label, field) in [("name", NAME), ("object", OBJECT), ("userInfo", USER_INFO)] {
+        let value = field.get(m, notification)?;
+        if !value.is_nil() {
+            parts.push(format!("{label} = {}", describe(m, value).await?));
+        }
+    }
+    string::new(m, &format!("NSConcreteNotification {notification:#x} {{{}}}", parts.join("; "))).await
+}
+
+async fn optional_text(m: &mut Machine<'_>, name: Id) -> Flow<Option<String>> {
+    if name.is_nil() { Ok(None) } else { string::text(m, name).await.map(Some) }
+}
+
+async fn register(m: &mut Machine<'_>, center: Id, observer: Id, delivery: Delivery, name: Id, sender: Id) -> Flow<()> {
+    let name = optional_text(m, name).await?;
+    m.state::<Centers>().registered += 1;
+    let number = m.state::<Centers>().registered;
+    m.state::<Centers>().registrations.insert(number, Registration { center, observer, delivery, name, sender });
+    m.rt.memory.afford_entries(m.state::<Centers>().registrations.len())
+}
+
+async fn remove(m: &mut Machine<'_>, is_unwanted: impl Fn(&Registration) -> bool) -> Flow<()> {
+    let removed: Vec<_> = m.state::<Centers>().registrations.extract_if(.., |_, r| is_unwanted(r)).collect();
+    for (_, registration) in removed {
+        match registration.delivery {
+            Delivery::Message(observer, _) => observer.destroy(m)?,
+            Delivery::Block => m.release(registration.observer).await?,
+        }
+    }
+    Ok(())
+}
+
+async fn post(m: &mut Machine<'_>, center: Id, notification: Id) -> Flow<()> {
+    let (name, sender) = (m.send(notification, "name", ()).await?, m.send(notification, "object", ()).await?);
+    let name = optional_text(m, name).await?;
+    let wants = |r: &Registration| {
+        r.center == center && (r.name.is_none() || r.name == name) && [NIL, sender].contains(&r.sender)
+    };
+    let numbers: Vec<_> =
+        m.state::<Centers>().registrations.iter().filter(|(_, r)| wants(r)).map(|(number, _)| *number).collect();
+    for number in numbers {
+        // An earlier observer may have removed this one.
+        let Some(&Registration { observer, delivery, .. }) = m.state::<Centers>().registrations.get(&number) else {
+            continue;
+        };
+        let (observer, result) = match delivery {
+            Delivery::Message(weak, selector) => {
+                let observer = weak.load_retained(m).await?;
+                (observer, m.send_selector(observer, selector, notification).await)
+            }
+            Delivery::Block => {
+                let (block, queue) = (BLOCK.get(m, observer)?, QUEUE.get(m, observer)?);
+                (
+                    m.retain(observer).await?,
+                    operation_queue::call_on(m, queue, async |m| m.call_block(block, notification).await).await,
+                )
+            }
+        };
+        result.and(m.release(observer).await)?;
+    }
+    Ok(())
+}

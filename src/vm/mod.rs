@@ -1,0 +1,40 @@
+//! Runs lowered code against the runtime. Knows nothing of source text or of the terminal.
+//!
+//! Calls in progress are data: a [`thread::Thread`] is a list of frames, and one loop, in [`dispatch`], runs whichever
+//! is on top. A library function that calls back into the program is a future. Its `.await` leaves a request, which
+//! the loop serves by pushing a frame, and the loop polls the future again once it has the reply. Only the top frame
+//! ever runs, so no call from a program deepens the host's stack, and a thread can be left at any step and taken up
+//! later.
+//!
+//! A [`Vm`] owns everything. A [`Machine`] is the handle that library functions are given, and the runtime's
+//! [`Host`](crate::runtime::Host).
+
+mod call;
+mod convention;
+mod dispatch;
+mod driver;
+mod execute;
+mod fast_paths;
+mod link;
+mod linked;
+mod load;
+mod machine;
+mod native;
+mod observe;
+mod process;
+mod request;
+mod stack;
+mod step;
+mod tables;
+mod text;
+mod thread;
+mod tight_loop;
+
+pub use driver::{Console, DEFAULT_SLICE, Vm};
+pub use link::check_links;
+pub use machine::{Machine, System};
+pub use native::{Arguments, NativeCode, NativeFunction};
+pub use observe::CallEvent;
+pub use process::{DEFAULT_MAX_CALL_DEPTH, Stream};
+pub use request::Reply;
+pub use thread::BacktraceFrame;

@@ -1,0 +1,104 @@
+//! The state of the simulated process, apart from its threads' frames.
+//!
+//! Every suspended library function shares it, so its parts are cells. A [`Machine`](super::Machine) lends each cell
+//! for no longer than it is itself borrowed, so the compiler rules out overlapping borrows.
+
+use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use super::link::Symbols;
+use super::observe::CallObserver;
+use super::request::Mailbox;
+use super::tables::Tables;
+use super::text::Text;
+use super::{BacktraceFrame, System};
+use crate::code::ResultUse;
+use crate::runtime::{Address, Runtime, STACK_TOP, ThreadLocals, Word};
+use crate::syntax::{Diagnostic, Span};
+
+pub const DEFAULT_MAX_CALL_DEPTH: usize = 500_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    Out,
+    Err,
+}
+
+/// Something said by or about the program, on its way to the console.
+pub(super) enum Output {
+    Bytes(Stream, Vec<u8>),
+    Note(Diagnostic),
+}
+
+pub(super) struct Process {
+    pub rt: Runtime,
+    /// A task keeps the process alive through this.
+    pub itself: Weak<Self>,
+    pub system: &'static dyn System,
+    pub text: RefCell<Text>,
+    pub symbols: RefCell<Symbols>,
+    pub tables: Tables,
+    pub running: Running,
+    pub mailbox: Rc<Mailbox>,
+    pub output: RefCell<Vec<Output>>,
+    /// How much more the loop may do before it returns to the driver.
+    pub fuel: Cell<u64>,
+    pub max_depth: usize,
+    pub interrupt: Arc<AtomicBool>,
+    /// Where a struct result waits for its caller, and how much room there is.
+    pub struct_result: Cell<(Address, u64)>,
+    /// The frames that were live when the last fault or exception began, or when they were last asked for.
+    pub backtrace: RefCell<Vec<BacktraceFrame>>,
+    pub call_observer: Cell<Option<CallObserver>>,
+    /// The value that an `Observe` instruction has stopped to show.
+    pub observed: Cell<Option<Word>>,
+}
+
+/// What a processor would hold for the thread that it is running.
+pub(super) struct Running {
+    /// The user's code that made the latest call.
+    pub site: Cell<Span>,
+    /// How many calls are in progress, the library's included.
+    pub depth: Cell<usize>,
+    pub stack_pointer: Cell<Address>,
+    /// What follows the call that the running library function will return to.
+    pub result_use: Cell<ResultUse>,
+    pub locals: RefCell<ThreadLocals>,
+}
+
+impl Process {
+    pub fn new(rt: Runtime, system: &'static dyn System, interrupt: Arc<AtomicBool>, max_depth: usize) -> Rc<Self> {
+        Rc::new_cyclic(|itself| Self {
+            rt,
+            itself: itself.clone(),
+            system,
+            text: RefCell::default(),
+            symbols: RefCell::default(),
+            tables: Tables::default(),
+            running: Running {
+                site: Cell::default(),
+                depth: Cell::default(),
+                stack_pointer: Cell::new(STACK_TOP),
+                result_use: Cell::new(ResultUse::Used),
+                locals: RefCell::default(),
+            },
+            mailbox: Rc::default(),
+            output: RefCell::default(),
+            fuel: Cell::default(),
+            max_depth,
+            interrupt,
+            struct_result: Cell::default(),
+            backtrace: RefCell::default(),
+            call_observer: Cell::default(),
+            observed: Cell::default(),
+        })
+    }
+
+    /// Pays for one step. Gives false, and takes nothing, once the fuel has run out.
+    #[inline(always)]
+    pub fn spend_fuel(&self) -> bool {
+        self.fuel.get().checked_sub(1).map(|left| self.fuel.set(left)).is_some()
+    }
+}

@@ -1,0 +1,68 @@
+//! The simulated stack, which holds the locals whose addresses are taken, and struct results on their way back.
+
+use super::Machine;
+use super::process::Process;
+use crate::runtime::{Address, Fault, Flow, STACK_SIZE, STACK_TOP, Word};
+
+/// This much is left between locals, so that running off one is caught.
+const GUARD_GAP: u64 = 16;
+const SMALLEST_RESULT_AREA: u64 = 256;
+
+/// Zeroed stack that a library function has borrowed, for an out-parameter or a struct to pass, until it is dropped.
+pub struct Scratch<'a> {
+    pub address: Address,
+    saved: Address,
+    process: &'a Process,
+}
+
+impl Drop for Scratch<'_> {
+    fn drop(&mut self) {
+        self.process.release_stack(self.saved);
+    }
+}
+
+impl<'a> Machine<'a> {
+    pub fn scratch(&mut self, size: u64) -> Flow<Scratch<'a>> {
+        let saved = self.process.running.stack_pointer.get();
+        Ok(Scratch { address: self.process.reserve_stack(size, 16)?, saved, process: self.process })
+    }
+
+    /// What a library function returns for a struct with these bytes. It lasts until the next call.
+    pub fn return_struct(&mut self, bytes: &[u8]) -> Flow<Address> {
+        let (area, size) = (&self.process.struct_result, bytes.len() as u64);
+        if area.get().1 < size.max(1) {
+            let room = size.max(SMALLEST_RESULT_AREA).next_power_of_two();
+            area.set((self.rt.memory.allocate_static(room)?, room));
+        }
+        let (address, _) = area.get();
+        self.rt.memory.write(address, bytes).map(|()| address)
+    }
+}
+
+impl Process {
+    pub(super) fn reserve_stack(&self, size: u64, alignment: u64) -> Flow<Address> {
+        let below = self.running.stack_pointer.get().0.saturating_sub(size.saturating_add(GUARD_GAP));
+        let address = Address(below & !(alignment.max(8) - 1));
+        if address < STACK_TOP - STACK_SIZE {
+            return Err(Fault::Limit(format!("stack overflow: the limit is {} MiB of locals", STACK_SIZE >> 20)).into());
+        }
+        self.rt.memory.open_stack(address, size)?;
+        self.running.stack_pointer.set(address);
+        Ok(address)
+    }
+
+    #[inline(always)]
+    pub(super) fn release_stack(&self, saved: Address) {
+        let current = self.running.stack_pointer.get();
+        if current < saved {
+            self.rt.memory.close_stack(current, saved - current);
+            self.running.stack_pointer.set(saved);
+        }
+    }
+
+    /// Lays variadic arguments out as a `va_list` reads them.
+    pub(super) fn spill(&self, words: &[Word]) -> Flow<Address> {
+        let address = self.reserve_stack(words.len() as u64 * 8, 8)?;
+        self.rt.memory.store_words(address, words).map(|()| address)
+    }
+}

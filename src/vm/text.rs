@@ -1,0 +1,121 @@
+//! The text segment: which code is at which address.
+//!
+//! A library function's address is fixed by its place in the library, so linking one never moves another.
+
+use std::rc::Rc;
+
+use super::linked::Linked;
+use super::{Machine, NativeFunction};
+use crate::code::Function;
+use crate::runtime::{Fault, Flow, Imp};
+use crate::syntax::ast::Name;
+
+const USER_TEXT: u64 = 0x1_0000_1000;
+const USER_TEXT_END: u64 = 0x1_0400_0000;
+const LIBRARY_TEXT: u64 = 0x1_8000_0000;
+const STRIDE: u64 = 16;
+
+#[derive(Clone)]
+pub(super) enum Code {
+    Interpreted(Rc<Linked>),
+    Native(Rc<NativeFunction>),
+    /// Declared and called, but with no body yet.
+    Undefined(Name),
+}
+
+#[derive(Default)]
+pub(super) struct Text {
+    user: Vec<Code>,
+    library: Vec<Option<Code>>,
+}
+
+impl Text {
+    #[inline]
+    pub fn at(&self, imp: Imp) -> Option<&Code> {
+        self.user.get(index_of(imp, USER_TEXT)?).or_else(|| self.library_at(imp))
+    }
+
+    #[inline]
+    pub fn library_at(&self, imp: Imp) -> Option<&Code> {
+        self.library.get(index_of(imp, LIBRARY_TEXT)?)?.as_ref()
+    }
+
+    pub fn push(&mut self, code: Code) -> Flow<Imp> {
+        let imp = imp_at(self.user.len(), USER_TEXT);
+        if imp.0 >= USER_TEXT_END {
+            return Err(Fault::Limit(format!("the limit of {} functions is reached", self.user.len())).into());
+        }
+        self.user.push(code);
+        Ok(imp)
+    }
+
+    pub fn replace(&mut self, imp: Imp, code: Code) {
+        if let Some(place) = index_of(imp, USER_TEXT).and_then(|index| self.user.get_mut(index)) {
+            *place = code;
+        }
+    }
+}
+
+#[inline]
+fn index_of(Imp(address): Imp, start: u64) -> Option<usize> {
+    address.is_multiple_of(STRIDE).then(|| usize::try_from(address.wrapping_sub(start) / STRIDE).unwrap_or(usize::MAX))
+}
+
+fn imp_at(index: usize, start: u64) -> Imp {
+    Imp(start + index as u64 * STRIDE)
+}
+
+impl Machine<'_> {
+    /// The address of the library's function number `index`, which `make` describes the first time.
+    pub fn library_function(&mut self, index: u32, make: impl FnOnce() -> Flow<NativeFunction>) -> Flow<Imp> {
+        let (index, mut text) = (index as usize, self.process.text.borrow_mut());
+        if text.library.len() <= index {
+            text.library.resize(index + 1, None);
+        }
+        if text.library[index].is_none() {
+            text.library[index] = Some(Code::Native(Rc::new(make()?)));
+        }
+        Ok(imp_at(index, LIBRARY_TEXT))
+    }
+
+    /// Makes a function at run time.
+    pub fn add_native(&mut self, function: NativeFunction) -> Flow<Imp> {
+        self.process.text.borrow_mut().push(Code::Native(Rc::new(function)))
+    }
+
+    /// Takes back a function made by [`Self::add_native`]: calling it is a fault from now on.
+    pub fn remove_native(&mut self, imp: Imp) {
+        if let Some(native) = self.native_at(imp) {
+            self.process.text.borrow_mut().replace(imp, Code::Undefined(native.name.clone()));
+        }
+    }
+
+    pub fn native_at(&self, imp: Imp) -> Option<Rc<NativeFunction>> {
+        match self.process.text.borrow().at(imp)? {
+            Code::Native(native) => Some(Rc::clone(native)),
+            _ => None,
+        }
+    }
+
+    pub fn function_at(&self, imp: Imp) -> Option<Rc<Function>> {
+        match self.process.text.borrow().at(imp)? {
+            Code::Interpreted(linked) => Some(Rc::clone(&linked.function)),
+            _ => None,
+        }
+    }
+
+    /// Every compiled function, oldest first.
+    pub fn functions(&self) -> impl Iterator<Item = (Imp, Rc<Function>)> {
+        let imps = (0..self.process.text.borrow().user.len()).map(|index| imp_at(index, USER_TEXT));
+        imps.filter_map(|imp| Some((imp, self.function_at(imp)?)))
+    }
+
+    /// The symbol at `imp`: `-[User(Add) name]`, or a function's name.
+    pub fn function_name(&self, imp: Imp) -> Option<Name> {
+        Some(match self.process.text.borrow().at(imp)? {
+            Code::Interpreted(linked) => linked.function.name.clone(),
+            Code::Native(native) => native.name.clone(),
+            Code::Undefined(name) => name.clone(),
+        })
+    }
+}

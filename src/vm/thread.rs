@@ -1,0 +1,104 @@
+//! A thread's calls in progress, as data.
+//!
+//! Every frame below the top one is waiting for the result of the frame above it.
+
+use std::rc::Rc;
+
+use super::NativeFunction;
+use super::convention::ResultAdapter;
+use super::linked::Linked;
+use super::request::Task;
+use crate::code::ResultUse;
+use crate::runtime::{Address, Flow, Word};
+use crate::span::Span;
+use crate::syntax::ast::Name;
+
+/// A backtrace keeps this many of its innermost frames.
+const MAX_BACKTRACE: usize = 256;
+
+#[derive(Default)]
+pub(super) struct Thread {
+    /// The outermost call is first.
+    pub frames: Vec<Frame>,
+    /// The registers of every interpreted call, each function's straight after its caller's.
+    pub registers: Vec<Word>,
+    /// Where the registers of the next interpreted call will start.
+    pub registers_in_use: usize,
+    /// What the thread does when it next runs.
+    pub next: Next,
+}
+
+pub(super) enum Frame {
+    Code(CodeFrame),
+    Native(NativeFrame),
+    /// Stands between a caller and a callee that disagree about the type of the result.
+    Adapter(Box<ResultAdapter>),
+    /// A result that comes down to here goes to the driver.
+    Driver,
+}
+
+/// One call of an interpreted function.
+pub(super) struct CodeFrame {
+    pub code: Rc<Linked>,
+    /// The instruction to run next. While the frame waits, it is the call that it waits for.
+    pub pc: usize,
+    /// Where its registers start among the thread's.
+    pub base: usize,
+    /// What the caller does with the result.
+    pub usage: ResultUse,
+    /// The stack pointer and the site as the caller had them, which a return puts back.
+    pub caller_stack_pointer: Address,
+    pub caller_site: Span,
+}
+
+/// One call of a library function that could not finish at once.
+pub(super) struct NativeFrame {
+    /// `None` for a task that is only a part of some call, and that neither depths nor backtraces count.
+    pub function: Option<Rc<NativeFunction>>,
+    /// `None` if nothing is left to do but to hand down the result of the frame above.
+    pub task: Option<Task>,
+    pub usage: ResultUse,
+    /// A callee has failed, so if the task fails it is passing that on, and the backtrace has been taken already.
+    pub has_seen_failure: bool,
+}
+
+#[derive(Default)]
+pub(super) enum Next {
+    /// Serves the request in the mailbox.
+    #[default]
+    Serve,
+    /// Runs the top frame, which is interpreted.
+    Execute,
+    /// Gives the top frame the result that it is waiting for.
+    Deliver(Flow<Word>),
+    /// Gives the driver the reply to its request.
+    Finish(Flow<Word>),
+}
+
+#[derive(Clone, Debug)]
+pub struct BacktraceFrame {
+    pub function: Name,
+    /// Nowhere for the library's functions and for generated ones.
+    pub site: Span,
+}
+
+impl Thread {
+    /// The innermost calls, innermost first.
+    pub fn backtrace(&self) -> Vec<BacktraceFrame> {
+        self.frames.iter().rev().filter_map(Frame::describe).take(MAX_BACKTRACE).collect()
+    }
+}
+
+impl Frame {
+    fn describe(&self) -> Option<BacktraceFrame> {
+        match self {
+            Self::Code(CodeFrame { code, pc, .. }) => {
+                Some(BacktraceFrame { function: code.function.name.clone(), site: code.function.origins[*pc].0 })
+            }
+            Self::Native(NativeFrame { function: Some(native), .. }) => {
+                Some(BacktraceFrame { function: native.name.clone(), site: Span::default() })
+            }
+            _ => None,
+        }
+    }
+}
