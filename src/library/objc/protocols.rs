@@ -197,9 +197,9 @@ const METHODS: &[Method] = &[
     }),
     method!("- (struct objc_method_description *)descriptionForInstanceMethod:(SEL)selector", description::<true>),
     method!("- (struct objc_method_description *)descriptionForClassMethod:(SEL)selector", description::<false>),
-    method!("- (BOOL)isEqual:(id)other", |m, this: Address, other: Address| {
+    method!("- (BOOL)isEqual:(id)other", |m, this: Address, other: Id| {
         let class = system_class(m, "Protocol")?;
-        if m.rt.inherits_from(m.rt.class_of(other.as_object())?, class)? { is_equal(m, this, other) } else { Ok(false) }
+        Ok(m.rt.inherits_from(m.rt.class_of(other)?, class)? && is_equal(m, this, Address(other.0))?)
     }),
     method!("- (NSUInteger)hash", |_| Ok(23)),
 ];

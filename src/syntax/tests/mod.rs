@@ -107,7 +107,9 @@ fn conformance_cases() -> Vec<(PathBuf, String)> {
 
 #[test]
 fn a_whole_program_can_be_pasted() {
-    for (path, text) in conformance_cases() {
+    // The scripts in `false-passes` are wrong on purpose.
+    let is_sound = |path: &Path| !path.parent().is_some_and(|suite| suite.ends_with("false-passes"));
+    for (path, text) in conformance_cases().into_iter().filter(|(path, _)| is_sound(path)) {
         let error = steps(&text).into_iter().flat_map(|step| step.diagnostics).find(|found| found.kind != Kind::Note);
         assert_eq!(error, None, "{}", path.display());
     }

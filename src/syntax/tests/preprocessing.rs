@@ -86,7 +86,8 @@ fn built_in_macros_know_their_place() {
     check(&[
         ("#define HERE __LINE__\n__LINE__\nHERE __FILE__ __COUNTER__ __COUNTER__", "2 3 \"test\" 0 1"),
         ("#pragma mark - don't\n_Pragma(\"clang diagnostic push\") a", "a"),
-        ("#pragma push_macro(\"A\")", "error: objcrt does not model `#pragma push_macro`"),
+        ("#define A 1\n#pragma push_macro(\"A\")\n#undef A\nA\n#pragma pop_macro(\"A\")\nA", "A 1"),
+        ("#pragma weak a", "error: objcrt does not model `#pragma weak`"),
     ]);
 }
 

@@ -138,9 +138,11 @@ fn sentences_are_skipped_and_names_in_any_script_are_not() {
     check(&[
         (".h\nmain.m\n## Usage\n**Note**\nThen call it like this\nNSObject is the root.\nf();", "note statement"),
         (
-            "1. 创建对象\n（2）调用\n- 调用方法\nNSObject的分类 有 三个\nisa 指针，指向类\nf(); 输出：一",
+            "1. 创建对象\n（2）调用\n- 调用方法\nNSObject的分类 有 三个\nobjc 指针，指向类\nf(); 输出：一",
             "note note statement",
         ),
+        // A line that starts with a command word is never prose.
+        ("isa 指针，指向类", "isa(指针，指向类)"),
         (
             "for (id 元素 in global)\n{}\nf(甲，乙，\n丙)\n:po 名字 年龄\n-名字",
             "statement note echo po(名字|年龄) echo",
