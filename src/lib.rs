@@ -21,8 +21,6 @@
 //! assert_eq!(serde_json::to_value(&outcomes[0])?["view"]["kind"], "isa");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-// Stepping through scripts, completion and the like are crate-private, and only the command line calls them.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 #[cfg(feature = "cli")]
 mod cli;
@@ -30,14 +28,19 @@ mod code;
 mod compile;
 mod did_you_mean;
 mod files;
+#[doc(hidden)]
+#[rustfmt::skip]
+pub mod front_end;
 mod inspect;
 mod library;
 mod paste;
 mod render;
+mod report;
 mod runtime;
 mod session;
 mod span;
 mod syntax;
+mod text;
 mod vm;
 
 #[cfg(feature = "cli")]

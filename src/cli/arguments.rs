@@ -6,7 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, Parser, ValueEnum, ValueHint};
 
 use super::macro_arguments::MacroArguments;
-use crate::session::{Options, Report, Source, profile_named, profile_names, size};
+use crate::front_end::{Options, Report, Source, profile_named, profile_names, size};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -91,18 +91,14 @@ impl Global {
         let mut readable: Vec<PathBuf> = sources.iter().map(Source::folder).collect();
         readable.dedup();
         readable.extend(sources.is_empty().then(|| ".".into()).into_iter().chain(self.include.iter().cloned()));
-        let defaults = Options::default();
-        Ok(Options {
-            profile: self.profile.as_deref().map(profile_named).transpose().map_err(Report::error)?,
-            arc: !self.no_arc,
-            macros: self.macros.0.clone(),
-            file_system: std::sync::Arc::new(super::files::Disk),
-            readable,
-            out: Some(self.out.clone().unwrap_or_else(|| ".".into())),
-            max_call_depth: self.max_call_depth.map_or(defaults.max_call_depth, |calls| calls as usize),
-            max_heap: self.max_heap.unwrap_or(defaults.max_heap),
-            ..defaults
-        })
+        let out = self.out.clone().unwrap_or_else(|| ".".into());
+        let mut options = Options::default().arc(!self.no_arc).files(std::sync::Arc::new(super::files::Disk), out);
+        options.profile = self.profile.as_deref().map(profile_named).transpose().map_err(Report::error)?;
+        options.macros = self.macros.0.clone();
+        options.readable = readable;
+        options.max_call_depth = self.max_call_depth.map_or(options.max_call_depth, |calls| calls as usize);
+        options.max_heap = self.max_heap.unwrap_or(options.max_heap);
+        Ok(options)
     }
 }
 

@@ -4,9 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use crate::files::text::{self, READ_LIMIT, ReadError};
-use crate::files::{FileKind, FileSystem};
-use crate::session::{Report, Source, destination};
+use crate::front_end::files::text::{self, READ_LIMIT, ReadError};
+use crate::front_end::{FileKind, FileSystem, Report, Source, destination};
 
 pub struct Disk;
 
@@ -51,14 +50,12 @@ fn read_up_to(stream: impl Read, limit: usize) -> io::Result<Vec<u8>> {
     stream.take(limit as u64).read_to_end(&mut bytes).map(|_| bytes)
 }
 
-impl Source {
-    pub fn read(path: &Path) -> Result<Self, ReadError> {
-        Ok(Self::decode(path, &read_bytes(path)?))
-    }
+pub fn read_source(path: &Path) -> Result<Source, ReadError> {
+    Ok(Source::decode(path, &read_bytes(path)?))
+}
 
-    pub fn read_stream(stream: impl Read, name: &Path) -> Result<Self, ReadError> {
-        Ok(Self::decode(name, &text::whole(name, read_up_to(stream, READ_LIMIT))?))
-    }
+pub fn read_source_from(stream: impl Read, name: &Path) -> Result<Source, ReadError> {
+    Ok(Source::decode(name, &text::whole(name, read_up_to(stream, READ_LIMIT))?))
 }
 
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, ReadError> {

@@ -3,7 +3,7 @@
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, Error, FromArgMatches};
 
-use crate::session::MacroFlags;
+use crate::front_end::MacroFlags;
 
 const DEFINE: &str = "define";
 const UNDEFINE: &str = "undefine";

@@ -1,4 +1,4 @@
-//! The command line and the prompt. Reaches the runtime only through [`Session`](crate::session::Session).
+//! The command line and the prompt. Reaches the runtime only through [`front_end`](crate::front_end).
 
 mod arguments;
 mod files;
@@ -16,7 +16,7 @@ use arguments::{Arguments, Subcommand};
 use clap::{CommandFactory, Parser};
 use printer::Printer;
 
-use crate::session::{Report, catch_panic};
+use crate::front_end::{Report, catch_panic};
 
 /// An error in the code, a fault or a failed expectation.
 const FAILURE: u8 = 1;

@@ -11,9 +11,7 @@ use owo_colors::OwoColorize;
 use terminal_size::{Height, Width, terminal_size_of};
 
 use super::arguments::{Format, Global};
-use crate::render::Style;
-use crate::render::diagnostic::visible;
-use crate::session::{Listener, Outcome, Report, Status};
+use crate::front_end::{Listener, Outcome, Report, Status, Style, visible};
 
 /// Wherever output is not a terminal, so that it is the same on every machine.
 const FIXED_WIDTH: usize = 80;

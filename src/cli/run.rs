@@ -4,9 +4,10 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use super::arguments::{Format, Global};
+use super::files::{read_source, read_source_from};
 use super::printer::Printer;
 use super::{FAILURE, prompt};
-use crate::session::{OnError, Report, Session, Source, Status, Tally};
+use crate::front_end::{OnError, Report, Session, Source, Status, Tally};
 
 #[derive(clap::Args, Default, PartialEq, Eq)]
 pub struct RunArguments {
@@ -80,13 +81,13 @@ fn read(path: &Path) -> Result<Source, Box<Report>> {
     if path == Path::new("-") {
         return read_stdin();
     }
-    Source::read(path).map_err(|error| {
+    read_source(path).map_err(|error| {
         let is_word = path.extension().is_none() && !path.exists();
-        let help = is_word.then(|| "`objcrt --help` lists the subcommands, and `objcrt -e CODE` runs code".into());
-        Box::new(Report { help, ..Report::error(error.to_string()) })
+        let help = is_word.then(|| "`objcrt --help` lists the subcommands, and `objcrt -e CODE` runs code");
+        Box::new(help.into_iter().fold(Report::error(error.to_string()), Report::with_help))
     })
 }
 
 fn read_stdin() -> Result<Source, Box<Report>> {
-    Ok(Source::read_stream(io::stdin(), Path::new("<stdin>")).map_err(|error| Report::error(error.to_string()))?)
+    Ok(read_source_from(io::stdin(), Path::new("<stdin>")).map_err(|error| Report::error(error.to_string()))?)
 }

@@ -10,7 +10,6 @@ use super::standard_names::is_standard_name;
 use super::types::{Type, TypeKind};
 use crate::did_you_mean;
 pub use crate::did_you_mean::nearest;
-use crate::runtime::Arch;
 use crate::syntax::ast::{Ident, Name};
 use crate::syntax::{Diagnostic, Span};
 
@@ -61,9 +60,9 @@ impl Lowering<'_> {
     }
 
     pub fn objc_bool(&self) -> Type {
-        match self.compiler.headers.profile.arch {
-            Arch::Arm64 => Type::from(TypeKind::Bool).named("BOOL"),
-            Arch::X86_64 => Type::SIGNED_CHAR.named("BOOL"),
+        match self.compiler.headers.profile.abi.objc_bool_is_bool {
+            true => Type::from(TypeKind::Bool).named("BOOL"),
+            false => Type::SIGNED_CHAR.named("BOOL"),
         }
     }
 

@@ -35,7 +35,7 @@ pub use encoding::decode;
 pub use inspector::{Global, Inspector, Names};
 pub use memory::Examine;
 pub use names::plain_function_name;
-pub use owners::Grip;
+pub use owners::DeallocPlan;
 pub use snapshot::*;
 pub use story::Telling;
 pub use values::Radix;

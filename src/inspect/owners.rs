@@ -12,7 +12,7 @@ use crate::runtime::{Address, Id};
 const PATH_STEPS: usize = 8;
 
 /// What `dealloc` finds, before it changes anything.
-pub struct Grip {
+pub struct DeallocPlan {
     /// The session's variables that own it under ARC.
     pub variables: Vec<(String, Address)>,
     /// It has one count besides, which is the session's to release by hand.
@@ -84,7 +84,7 @@ impl Inspector<'_, '_> {
     }
 
     /// `by_hand` if the session is not under ARC.
-    pub fn grip(&self, object: Id, by_hand: bool) -> Grip {
+    pub fn dealloc_plan(&self, object: Id, by_hand: bool) -> DeallocPlan {
         let heap = self.heap();
         let is_arc = |link: &Link| {
             self.globals()
@@ -98,7 +98,7 @@ impl Inspector<'_, '_> {
         let count = self.retain_count(object.into()).map_or(0, |count| count.total);
         let left = count.saturating_sub((automatic.len() + others.len()) as u64);
         let release_by_hand = left > 0 && (!manual.is_empty() || by_hand);
-        Grip {
+        DeallocPlan {
             variables: automatic
                 .iter()
                 .map(|&edge| (heap.owning[edge].label.to_string(), heap.owning[edge].location))

@@ -17,6 +17,7 @@ mod reference;
 mod support;
 mod system;
 mod uikit;
+mod upcalls;
 
 pub use files::{HostFiles, host_file_exists, read_host_file};
 pub use system::{Library, ivar_offset, system_class, system_function};

@@ -6,8 +6,8 @@ use owo_colors::OwoColorize;
 use rustc_hash::FxHashSet;
 
 use super::Style;
-use super::diagnostic::visible;
 use crate::inspect::View;
+use crate::text::visible;
 
 const MARGIN: usize = 2;
 

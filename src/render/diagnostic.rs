@@ -1,95 +1,21 @@
-//! Errors and notes as plain data, and how they are drawn: a headline, the source line with a caret, and what to do.
+//! Draws an error or a note: a headline, the source line with a caret, and what to do.
 //!
-//! Each kind has its own headline, so that a wrong program, a gap in the model and a limit never pass for each other.
 //! Users' text reaches the terminal with its control characters made visible.
-
-use std::fmt;
-use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use owo_colors::OwoColorize;
-use serde::Serialize;
 
 use super::Style;
-use super::paint::{escape, wrap};
+use super::paint::wrap;
+use crate::report::{Frame, Kind, Place, Report};
+use crate::text::visible;
 
-/// A place keeps this many lines of a long span, and this much of a line on either side of it.
-const MAX_LINES: usize = 6;
-const MAX_MARGIN: usize = 1000;
 const MAX_FRAMES_SHOWN: usize = 10;
 /// What stands before a help line, the gutter included, and before a note's later lines.
 const REMARK_MARGIN: usize = 13;
 const NOTE_INDENT: &str = "      ";
 
-/// An error or a note. It displays as its headline: `error: …`.
-#[derive(Clone, Debug, Serialize)]
-pub struct Report {
-    pub(crate) kind: Kind,
-    pub(crate) message: String,
-    pub(crate) place: Option<Place>,
-    pub(crate) labels: Vec<Label>,
-    pub(crate) notes: Vec<String>,
-    pub(crate) help: Option<String>,
-    /// Innermost first.
-    pub(crate) backtrace: Vec<Frame>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Kind {
-    /// The compiler would reject it, or a command was misused.
-    Error,
-    /// Apple's system would stop the process.
-    Crash,
-    /// Wrong, though a real machine might survive it by luck.
-    Undefined,
-    Expectation,
-    Unmodelled,
-    Limit,
-    Interrupted,
-    Internal,
-    Note,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Place {
-    pub file: String,
-    pub line: usize,
-    pub column: usize,
-    /// The lines around the place, and where it is in them.
-    #[serde(skip)]
-    excerpt: String,
-    #[serde(skip)]
-    range: Range<usize>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Label {
-    pub text: String,
-    pub place: Place,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Frame {
-    pub function: String,
-    pub place: Option<Place>,
-}
-
 impl Kind {
-    fn headline(self) -> &'static str {
-        match self {
-            Self::Error => "error",
-            Self::Crash => "error (crash)",
-            Self::Undefined => "error (undefined behaviour)",
-            Self::Expectation => "expectation failed",
-            Self::Unmodelled => "not modelled",
-            Self::Limit => "limit reached",
-            Self::Interrupted => "interrupted",
-            Self::Internal => "internal error",
-            Self::Note => "note",
-        }
-    }
-
     /// Red says that the program is wrong, and yellow that objcrt could not tell.
     fn level(self) -> Level<'static> {
         let level = match self {
@@ -102,24 +28,6 @@ impl Kind {
 }
 
 impl Place {
-    pub fn new(file: &str, text: &str, range: Range<usize>, line: usize, column: usize) -> Self {
-        let start = text.floor_char_boundary(range.start);
-        let spanned = &text[start..text.ceil_char_boundary(range.end.min(start + MAX_LINES * MAX_MARGIN)).max(start)];
-        let kept = spanned.match_indices('\n').nth(MAX_LINES).and(spanned.find('\n')).unwrap_or(spanned.len());
-        let end = start + spanned[..kept].trim_end().len();
-        let before = &text[text.floor_char_boundary(start.saturating_sub(MAX_MARGIN))..start];
-        let before = before.rsplit('\n').next().unwrap_or_default();
-        let after = text[end..text.floor_char_boundary(end + MAX_MARGIN)].split('\n').next().unwrap_or_default();
-        let [before, inside, after] = [before, &text[start..end], after].map(visible);
-        let range = before.len()..before.len() + inside.len();
-        Self { file: file.into(), line, column, excerpt: [before, inside, after].concat(), range }
-    }
-
-    /// The prompt's inputs are not files, and their names are in angle brackets.
-    pub fn is_typed(&self) -> bool {
-        self.file.starts_with("<input")
-    }
-
     fn snippet(&self) -> Snippet<'_, annotate_snippets::Annotation<'_>> {
         Snippet::source(&self.excerpt).line_start(self.line).path(visible(&self.file))
     }
@@ -129,44 +37,10 @@ impl Place {
     }
 }
 
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.file, self.line)
-    }
-}
-
 impl Report {
-    pub(crate) fn new(kind: Kind, message: impl Into<String>) -> Self {
-        let (labels, notes, backtrace) = Default::default();
-        Self { kind, message: message.into(), place: None, labels, notes, help: None, backtrace }
-    }
-
-    pub(crate) fn error(message: impl Into<String>) -> Self {
-        Self::new(Kind::Error, message)
-    }
-
-    pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
-    }
-
-    /// Whether it ended its input. Otherwise it is a note.
-    pub fn is_error(&self) -> bool {
-        self.kind != Kind::Note
-    }
-
-    /// What it says, without its kind or its place.
-    pub fn message(&self) -> &str {
-        &self.message
-    }
-
-    /// Everything it says, and none of the source that it quotes: what `//!` is matched against.
-    pub(crate) fn words(&self) -> String {
-        let labels = self.labels.iter().map(|label| &label.text);
-        labels.chain(&self.notes).chain(&self.help).fold(self.to_string(), |words, more| words + "\n" + more)
-    }
-
     /// Whole lines. A note is kept short: it quotes no source.
-    pub(crate) fn draw(&self, style: &Style) -> String {
+    #[doc(hidden)]
+    pub fn draw(&self, style: &Style) -> String {
         if !self.is_error() {
             return self.draw_note(style);
         }
@@ -234,31 +108,6 @@ impl Report {
     }
 }
 
-impl fmt::Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.kind.headline(), visible(&self.message))
-    }
-}
-
-impl std::error::Error for Report {}
-
 fn wrapped(text: &str, style: &Style, margin: usize) -> Vec<String> {
     visible(text).lines().flat_map(|line| wrap(line, style.width.saturating_sub(margin))).collect()
-}
-
-/// `text` with its control characters spelled out, but for newlines and tabs.
-pub fn visible(text: &str) -> String {
-    let piece = |piece: &str| {
-        let inside = piece.trim_end_matches(['\n', '\t']);
-        escape(inside) + &piece[inside.len()..]
-    };
-    text.split_inclusive(['\n', '\t']).map(piece).collect()
-}
-
-/// Enough of an input to know it by.
-pub fn first_line(input: &str) -> String {
-    const MAX_BYTES: usize = 60;
-    let line = input.lines().next().unwrap_or_default();
-    let kept = &line[..line.floor_char_boundary(MAX_BYTES)];
-    visible(kept) + if kept.len() < input.trim_end().len() { " …" } else { "" }
 }

@@ -6,13 +6,12 @@
 
 pub mod changes;
 mod classes;
-pub mod diagnostic;
+mod diagnostic;
 mod dot;
 #[cfg(feature = "cli")]
 pub mod handout;
 mod isa;
 mod layout;
-#[cfg(feature = "cli")]
 pub mod narration;
 mod objects;
 mod page;

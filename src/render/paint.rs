@@ -3,6 +3,8 @@
 use owo_colors::{OwoColorize, Style as Ink};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+pub use crate::text::escape;
+
 /// No text is wrapped into fewer columns.
 const READABLE: usize = 12;
 
@@ -55,20 +57,6 @@ fn highlight(unit: &str) -> String {
         _ => return unit.into(),
     };
     format!("{}{}", word.style(tone.ink()), &unit[word.len()..])
-}
-
-/// Spells out the characters that would move the cursor, change colours or reorder a line.
-pub fn escape(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for character in text.chars() {
-        let reorders = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}');
-        if character.is_control() || reorders {
-            escaped.extend(character.escape_default());
-        } else {
-            escaped.push(character);
-        }
-    }
-    escaped
 }
 
 pub fn width(text: &str) -> usize {
@@ -157,10 +145,5 @@ mod tests {
     fn a_string_with_no_spaces_breaks_between_wide_characters() {
         assert_eq!(wrap("@\"一二三四五\"", 8), ["@\"一二三", "四五\""]);
         assert_eq!(wrap("一二三四五", 8), ["一二三四五"]);
-    }
-
-    #[test]
-    fn controls_are_spelled_out() {
-        assert_eq!(escape("a\x1b[2J\n\u{202e}名"), "a\\u{1b}[2J\\n\\u{202e}名");
     }
 }

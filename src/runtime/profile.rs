@@ -12,6 +12,7 @@ pub enum Arch {
 pub struct Profile {
     pub name: &'static str,
     pub arch: Arch,
+    pub abi: Abi,
     pub release: &'static Release,
     pub isa: IsaLayout,
     pub cache: CacheLayout,
@@ -24,6 +25,34 @@ pub struct Profile {
     pub parks_autoreleased: bool,
     /// The linker gives a program's method lists a form that the runtime never sorts.
     pub(super) keeps_written_method_order: bool,
+}
+
+/// How an architecture's compiler lays out values and passes them.
+#[derive(Debug)]
+pub struct Abi {
+    /// `BOOL` is C's `bool`, not `signed char`.
+    pub objc_bool_is_bool: bool,
+    pub long_double_size: u8,
+    /// The compiler fuses `a * b + c` into one instruction, which rounds once.
+    pub fuses_multiply_add: bool,
+    /// How many integer arguments are passed in registers.
+    pub integer_registers: u64,
+    /// Variadic arguments go on the stack, even while registers are free.
+    pub passes_variadics_on_stack: bool,
+    /// A struct that is too large for registers is copied to the stack, not passed by its address.
+    pub passes_large_structs_on_stack: bool,
+    /// It has `objc_msgSend_stret` and `objc_msgSend_fpret`, since a large struct is returned through a hidden first
+    /// argument, and a `long double` on the floating-point stack.
+    pub has_stret: bool,
+}
+
+impl Abi {
+    const LARGEST_STRUCT_IN_REGISTERS: u64 = 16;
+
+    /// Whether a result of this size needs the `_stret` functions.
+    pub fn needs_stret(&self, size: u64) -> bool {
+        self.has_stret && size > Self::LARGEST_STRUCT_IN_REGISTERS
+    }
 }
 
 /// What one release of objc4 does on every architecture.
@@ -265,6 +294,26 @@ const OBJC4_680: Release = Release {
     cxx_ctor: FlagHome::RwFlags(1 << 18),
 };
 
+const ARM64_ABI: Abi = Abi {
+    objc_bool_is_bool: true,
+    long_double_size: 8,
+    fuses_multiply_add: true,
+    integer_registers: 8,
+    passes_variadics_on_stack: true,
+    passes_large_structs_on_stack: false,
+    has_stret: false,
+};
+
+const X86_64_ABI: Abi = Abi {
+    objc_bool_is_bool: false,
+    long_double_size: 16,
+    fuses_multiply_add: false,
+    integer_registers: 6,
+    passes_variadics_on_stack: false,
+    passes_large_structs_on_stack: true,
+    has_stret: true,
+};
+
 const X86_64_ISA: IsaLayout = IsaLayout {
     class_mask: 0x0000_7fff_ffff_fff8,
     magic_mask: 0x001f_8000_0000_0001,
@@ -293,6 +342,7 @@ const X86_64_TAGGED: TaggedLayout = TaggedLayout { marker: 1, tag_shift: 1, payl
 static ARM64_951: Profile = Profile {
     name: "951-arm64",
     arch: Arch::Arm64,
+    abi: ARM64_ABI,
     release: &OBJC4_951,
     isa: IsaLayout {
         class_mask: 0x007f_ffff_ffff_fff8,
@@ -323,6 +373,7 @@ static ARM64_951: Profile = Profile {
 static X86_64_951: Profile = Profile {
     name: "951-x86_64",
     arch: Arch::X86_64,
+    abi: X86_64_ABI,
     release: &OBJC4_951,
     isa: X86_64_ISA,
     cache: X86_64_CACHE,
@@ -336,6 +387,7 @@ static X86_64_951: Profile = Profile {
 static X86_64_680: Profile = Profile {
     name: "680-x86_64",
     arch: Arch::X86_64,
+    abi: X86_64_ABI,
     release: &OBJC4_680,
     isa: IsaLayout { deallocating: 1 << 54, ..X86_64_ISA },
     cache: CacheLayout {

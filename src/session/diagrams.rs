@@ -8,7 +8,8 @@ use crate::syntax::ast::{Command, Ident, Operand};
 
 impl Session {
     /// What `graph isa` and `graph owners` would draw, without any that cannot be drawn.
-    pub(crate) fn diagrams(&mut self) -> Vec<Graph> {
+    #[doc(hidden)]
+    pub fn diagrams(&mut self) -> Vec<Graph> {
         ["isa", "owners"].into_iter().filter_map(|kind| self.diagram(kind)).collect()
     }
 

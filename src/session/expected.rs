@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::{Outcome, Report};
-use crate::render::diagnostic::Kind;
+use crate::report::Kind;
 
 pub const OUTPUT_MARK: &str = "//>";
 pub const ERROR_MARK: &str = "//!";

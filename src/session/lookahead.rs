@@ -15,7 +15,7 @@ use crate::compile::Rehearsal;
 use crate::library::concurrency::queued::Reach;
 use crate::paste::guess::{Inserted, Parse, guess};
 use crate::paste::unseen;
-use crate::render::diagnostic::Kind;
+use crate::report::Kind;
 use crate::syntax::ast::{InputKind, Item};
 use crate::syntax::{self, Diagnostic, Span};
 use crate::vm::Console;

@@ -5,10 +5,10 @@
 //! to engine, so a span means the same for as long as the session lasts.
 
 mod attachments;
-pub(crate) mod check;
+pub mod check;
 mod commands;
 mod complete;
-pub(crate) mod destination;
+pub mod destination;
 mod diagrams;
 mod engine;
 mod expect;
@@ -16,7 +16,7 @@ pub(crate) mod expected;
 mod journal;
 mod lookahead;
 mod macro_flags;
-pub(crate) mod markdown;
+pub mod markdown;
 mod options;
 mod outcome;
 #[cfg(test)]
@@ -29,28 +29,28 @@ mod state;
 #[cfg(test)]
 mod tests;
 mod views;
-pub(crate) mod writer;
+pub mod writer;
 
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-pub(crate) use commands::{is_command, learn};
+pub use commands::{is_command, learn};
 use journal::{Journal, UndoPoint};
-pub(crate) use lookahead::Reading;
-pub(crate) use macro_flags::MacroFlags;
+pub use lookahead::Reading;
+pub use macro_flags::MacroFlags;
 pub use options::Options;
-pub(crate) use outcome::{JSON_VERSION, Status};
+pub use outcome::{JSON_VERSION, Status};
 pub use outcome::{Listener, Outcome};
-pub(crate) use report::catch_panic;
-pub(crate) use run::{OnError, Tally, Wanting};
-pub(crate) use script::{Script, Step};
-pub(crate) use source::{Language, Source, profile_named, profile_names, size};
+pub use report::catch_panic;
+pub use run::{OnError, Tally, Wanting};
+pub use script::{Script, Step};
+pub use source::{Language, Source, profile_named, profile_names, size};
 use state::State;
 
 use crate::files::Files;
-pub use crate::render::diagnostic::Report;
-pub(crate) use crate::runtime::Profile;
+pub use crate::report::Report;
+pub use crate::runtime::Profile;
 use crate::syntax::Span;
 
 /// A runtime, and everything that has been said to it.
@@ -109,11 +109,13 @@ impl Session {
         self.enter(text, if text.trim().contains('\n') { Reading::Script } else { Reading::Typed }, listener);
     }
 
-    pub(crate) fn profile(&self) -> &'static Profile {
+    #[doc(hidden)]
+    pub fn profile(&self) -> &'static Profile {
         self.journal.profile
     }
 
-    pub(crate) fn arc(&self) -> bool {
+    #[doc(hidden)]
+    pub fn arc(&self) -> bool {
         self.state.engine.arc()
     }
 
@@ -126,7 +128,8 @@ impl Session {
         self.state.engine.look(|_, scene| scene.compiler.is_variable(name))
     }
 
-    pub(crate) fn interrupt_flag(&self) -> Arc<AtomicBool> {
+    #[doc(hidden)]
+    pub fn interrupt_flag(&self) -> Arc<AtomicBool> {
         self.options.interrupt.clone()
     }
 

@@ -17,16 +17,22 @@ use crate::vm::{DEFAULT_MAX_CALL_DEPTH, DEFAULT_SLICE};
 #[derive(Clone)]
 pub struct Options {
     /// `None` leaves the choice to a script's flags line.
-    pub(crate) profile: Option<&'static Profile>,
+    #[doc(hidden)]
+    pub profile: Option<&'static Profile>,
     pub(crate) arc: bool,
-    pub(crate) macros: MacroFlags,
+    #[doc(hidden)]
+    pub macros: MacroFlags,
     pub(crate) file_system: Arc<dyn FileSystem>,
     /// The script's folder, then each `-I`.
-    pub(crate) readable: Vec<PathBuf>,
+    #[doc(hidden)]
+    pub readable: Vec<PathBuf>,
     /// The only folder that commands may write under.
-    pub(crate) out: Option<PathBuf>,
-    pub(crate) max_call_depth: usize,
-    pub(crate) max_heap: u64,
+    #[doc(hidden)]
+    pub out: Option<PathBuf>,
+    #[doc(hidden)]
+    pub max_call_depth: usize,
+    #[doc(hidden)]
+    pub max_heap: u64,
     pub(crate) slice: u64,
     pub(crate) interrupt: Arc<AtomicBool>,
 }

@@ -57,11 +57,15 @@ pub enum Status {
 #[derive(Clone, Default)]
 pub struct Outcome {
     pub(crate) input: String,
-    pub(crate) status: Status,
-    pub(crate) stdout: Vec<u8>,
-    pub(crate) stderr: Vec<u8>,
+    #[doc(hidden)]
+    pub status: Status,
+    #[doc(hidden)]
+    pub stdout: Vec<u8>,
+    #[doc(hidden)]
+    pub stderr: Vec<u8>,
     /// Whether a stream passed [`MAX_KEPT_OUTPUT`].
-    pub(crate) truncated: bool,
+    #[doc(hidden)]
+    pub truncated: bool,
     pub(crate) value: Option<Echo>,
     pub(crate) view: Option<View>,
     /// Under `trace on`.
@@ -71,13 +75,16 @@ pub struct Outcome {
     /// From `load`: the file's inputs, which a listener has already heard of.
     pub(crate) loaded: Vec<Outcome>,
     /// How many of its errors are those that stopped a loaded file. They come first.
-    pub(crate) relayed_errors: usize,
+    #[doc(hidden)]
+    pub relayed_errors: usize,
     pub(crate) watches: Vec<Watched>,
     pub(crate) diagnostics: Vec<Report>,
     /// Empty unless the session is checking.
-    pub(crate) review: Review,
+    #[doc(hidden)]
+    pub review: Review,
     /// What the prompt says in answer, and a script does not: `undid …`.
-    pub(crate) remark: Option<String>,
+    #[doc(hidden)]
+    pub remark: Option<String>,
 }
 
 /// A watched view, as it is now and as it was last drawn.
@@ -110,7 +117,8 @@ impl Outcome {
         &self.diagnostics
     }
 
-    pub(crate) fn errors(&self) -> impl Iterator<Item = &Report> {
+    #[doc(hidden)]
+    pub fn errors(&self) -> impl Iterator<Item = &Report> {
         self.diagnostics.iter().filter(|report| report.is_error())
     }
 
@@ -125,7 +133,8 @@ impl Outcome {
     }
 
     /// What follows the code's own output: the trace, the value, the view and the watches. Whole lines, or nothing.
-    pub(crate) fn drawn(&self, style: &Style) -> String {
+    #[doc(hidden)]
+    pub fn drawn(&self, style: &Style) -> String {
         let view = |view| render::text(view, style);
         let value = self.value.iter().map(|echo| render::echo(echo, style));
         let parts = self.trace.iter().map(view).chain(value).chain(self.view.iter().map(view));

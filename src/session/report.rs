@@ -5,7 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use super::engine::Failure;
 use super::state::State;
 use super::{Report, views};
-use crate::render::diagnostic::{Frame, Kind, Label, Place};
+use crate::report::{Frame, Kind, Label, Place};
 use crate::runtime::Fault;
 use crate::syntax::{self, Diagnostic, SourceMap, Span};
 use crate::vm::BacktraceFrame;

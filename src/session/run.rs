@@ -12,9 +12,10 @@ use super::{
     markdown, report,
 };
 use crate::paste::html;
-use crate::render::diagnostic::{Kind, first_line};
+use crate::report::Kind;
 use crate::syntax::ast::{Input, InputKind};
 use crate::syntax::{self, Diagnostic, Span};
+use crate::text::first_line;
 use crate::vm::Console;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,7 +73,8 @@ fn refuse(input: &str, errors: Vec<Report>, on_error: OnError, listener: &mut dy
 
 impl Session {
     /// Runs files in order, each by its language. Neighbouring `.m` files are one program.
-    pub(crate) fn run_sources(&mut self, sources: &[Source], on_error: OnError, listener: &mut dyn Listener) -> Tally {
+    #[doc(hidden)]
+    pub fn run_sources(&mut self, sources: &[Source], on_error: OnError, listener: &mut dyn Listener) -> Tally {
         let (mut tally, arc, copies) = (Tally::default(), self.arc(), self.journal.files.copies());
         let is_program = |source: &Source| source.language() == Language::ObjectiveC;
         for group in sources.chunk_by(|a, b| is_program(a) && is_program(b)) {
@@ -99,14 +101,16 @@ impl Session {
     }
 
     /// Runs what was typed or pasted at a prompt.
-    pub(crate) fn enter(&mut self, text: &str, reading: Reading, listener: &mut dyn Listener) -> Tally {
+    #[doc(hidden)]
+    pub fn enter(&mut self, text: &str, reading: Reading, listener: &mut dyn Listener) -> Tally {
         self.entered += 1;
         self.clear_interrupt();
         let source = Source::new(format!("<input {}>", self.entered), text);
         self.run_whole(&source, reading, OnError::KeepGoing, listener)
     }
 
-    pub(crate) fn wanting(&mut self, text: &str) -> Wanting {
+    #[doc(hidden)]
+    pub fn wanting(&mut self, text: &str) -> Wanting {
         let code = html::as_code(text).unwrap_or_else(|| text.into());
         let steps = self.add_source(&Source::new("", code)).and_then(|whole| self.read_ahead(whole));
         match steps.unwrap_or_default().iter().rfind(|step| step.incomplete) {
@@ -233,7 +237,8 @@ impl Session {
     }
 
     /// Runs one step of a script, tells `listener` of it, and gives the same outcome back.
-    pub(crate) fn run_step(&mut self, step: &Step, listener: &mut dyn Listener) -> Outcome {
+    #[doc(hidden)]
+    pub fn run_step(&mut self, step: &Step, listener: &mut dyn Listener) -> Outcome {
         let mut recorder = Recorder::new(&step.text, listener);
         for report in step.diagnostics.iter().map(|diagnostic| self.state.report(diagnostic)) {
             if report.is_error() {

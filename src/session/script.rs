@@ -108,7 +108,8 @@ impl Script {
 
 impl Session {
     /// Makes ready to step through `source`, obeying its flags line.
-    pub(crate) fn open(&mut self, source: &Source) -> Result<Script, Box<Report>> {
+    #[doc(hidden)]
+    pub fn open(&mut self, source: &Source) -> Result<Script, Box<Report>> {
         self.obey_flags(source)?;
         let whole = self.add_source(source)?;
         Ok(self.script(source, whole, Reading::Script))
@@ -121,7 +122,8 @@ impl Session {
     }
 
     /// Parses the next step. Give each to [`Session::run_step`] before asking for another.
-    pub(crate) fn next_step(&mut self, script: &mut Script) -> Option<Step> {
+    #[doc(hidden)]
+    pub fn next_step(&mut self, script: &mut Script) -> Option<Step> {
         let end = Span { start: script.whole.end, end: script.whole.end };
         let empty = |diagnostics| syntax::Step { span: end, diagnostics, ..Default::default() };
         if self.crashed_paste.take_if(|whole| *whole == script.whole).is_some() {

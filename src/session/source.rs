@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Listener, MacroFlags, Report};
 use crate::paste::html;
-use crate::render::diagnostic::Kind;
+use crate::report::Kind;
 use crate::runtime::Profile;
 
 #[derive(Clone, Debug)]

@@ -7,7 +7,7 @@ use super::journal::Journal;
 use super::views::{self, ViewState};
 use super::{Listener, Options, Outcome, Report, commands, report};
 use crate::inspect::View;
-use crate::render::diagnostic::Place;
+use crate::report::Place;
 use crate::syntax::ast::{Expr, Input, InputKind};
 use crate::syntax::{Diagnostic, SourceMap};
 use crate::vm::{Console, Stream};

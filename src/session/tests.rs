@@ -1,7 +1,7 @@
 //! What no script can show: that replay is exact, and that the session outlives a panic.
 
 use super::{Listener, OnError, Options, Outcome, Session, Source, Status};
-use crate::render::diagnostic::Kind;
+use crate::report::Kind;
 
 fn output(session: &mut Session, text: &str) -> String {
     session.run(text).iter().map(Outcome::output).collect()

@@ -13,8 +13,7 @@ use rustyline::validate::Validator;
 use rustyline::{Cmd, ConditionalEventHandler, Context, Event, EventContext, RepeatCount};
 
 use super::highlight::{highlight, open_brackets};
-use crate::render::diagnostic::visible;
-use crate::session::{Session, catch_panic};
+use crate::front_end::{Session, catch_panic, visible};
 
 const INDENT: &str = "    ";
 const MAX_INDENTS: usize = 8;

@@ -2,14 +2,13 @@
 
 use owo_colors::{OwoColorize, Style};
 
-use crate::session::is_command;
-use crate::syntax::{self, Highlight};
+use crate::front_end::{self, Highlight, is_command};
 
 /// With a cursor, the bracket at or before it is lit together with its partner.
 pub fn highlight(line: &str, cursor: Option<usize>) -> String {
     let pair = cursor.and_then(|cursor| bracket_pair(line, cursor));
     let (mut coloured, mut done) = (String::new(), 0);
-    for (range, kind) in syntax::highlight(line) {
+    for (range, kind) in front_end::highlight(line) {
         let (gap, text) = (&line[done..range.start], &line[range.clone()]);
         let starts_line = range.start == 0 || gap.ends_with('\n');
         let style = match kind {
@@ -49,7 +48,7 @@ fn bracket_pair(line: &str, cursor: usize) -> Option<[usize; 2]> {
 }
 
 fn brackets(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let brackets = syntax::highlight(text).into_iter().filter(|(_, kind)| *kind == Highlight::Bracket);
+    let brackets = front_end::highlight(text).into_iter().filter(|(_, kind)| *kind == Highlight::Bracket);
     brackets.map(|(range, _)| (range.start, &text[range]))
 }
 

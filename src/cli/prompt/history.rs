@@ -12,8 +12,8 @@ use tempfile::NamedTempFile;
 
 use super::Editor;
 use crate::cli::files::Disk;
-use crate::files::FileSystem;
-use crate::files::text::READ_LIMIT;
+use crate::front_end::FileSystem;
+use crate::front_end::files::text::READ_LIMIT;
 
 pub const MAX_ENTRIES: usize = 2000;
 /// A longer paste is not kept.

@@ -17,7 +17,7 @@ use rustyline::{Cmd, ColorMode, CompletionType, Config, EventHandler, KeyCode, K
 
 use super::printer::Printer;
 use super::teach;
-use crate::session::{Options, Reading, Report, Session, Status, Wanting, catch_panic, learn};
+use crate::front_end::{Options, Reading, Report, Session, Status, Wanting, catch_panic, learn};
 
 type Editor<'a, 'b> = rustyline::Editor<Helper<'a, 'b>, FileHistory>;
 

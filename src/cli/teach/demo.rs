@@ -13,9 +13,7 @@ use crate::cli::FAILURE;
 use crate::cli::arguments::Global;
 use crate::cli::printer::Printer;
 use crate::cli::prompt::{self, highlight::highlight};
-use crate::render::diagnostic::{first_line, visible};
-use crate::render::narration;
-use crate::session::{Options, Report, Source, Status};
+use crate::front_end::{Options, Report, Source, Status, first_line, narration, visible};
 
 const FIRST_PROMPT: &str = "objcrt> ";
 const FURTHER_PROMPT: &str = "   ...> ";

@@ -8,11 +8,9 @@ use crate::cli::arguments::Global;
 use crate::cli::files::{Disk, replace_file, spare_other_work};
 use crate::cli::printer::Printer;
 use crate::cli::prompt::highlight::highlight;
-use crate::files::paths::has_extension;
-use crate::render::Style;
-use crate::render::diagnostic::visible;
-use crate::render::handout::{Exchange, Handout, Slide};
-use crate::session::{Listener, Outcome, Report, Status, destination};
+use crate::front_end::files::paths::has_extension;
+use crate::front_end::handout::{Exchange, Handout, Slide};
+use crate::front_end::{Listener, Outcome, Report, Status, Style, destination, visible};
 
 const STYLE: Style = Style { width: 80, height: usize::MAX, colour: true };
 /// Of what one input prints, so that a page stays small enough to open.
@@ -45,9 +43,8 @@ pub fn run(arguments: &ExportArguments, global: &Global, printer: &mut Printer) 
             let ending =
                 if let Status::Exit(code) = outcome.status { format!("exited with {code}") } else { "failed".into() };
             let error = Report::error(format!("no page was written, because the script {ending}"));
-            let help =
-                (!outcome.succeeded()).then(|| "announce an error that is meant with a //! line below it".into());
-            return Ok(printer.abandon(&Report { help, ..error }, FAILURE));
+            let help = (!outcome.succeeded()).then(|| "announce an error that is meant with a //! line below it");
+            return Ok(printer.abandon(&help.into_iter().fold(error, Report::with_help), FAILURE));
         }
     };
     let name = name.file_stem().unwrap_or_default().to_string_lossy();

@@ -3,8 +3,8 @@
 use super::demo::{self, Audience};
 use crate::cli::arguments::Global;
 use crate::cli::printer::Printer;
-use crate::session::learn::{self, LESSONS, Lesson};
-use crate::session::{Options, Report};
+use crate::front_end::learn::{self, LESSONS, Lesson};
+use crate::front_end::{Options, Report};
 
 #[derive(clap::Args)]
 pub struct LearnArguments {

@@ -5,8 +5,8 @@
 
 use std::mem;
 
-use crate::render::narration::{self, Paragraph};
-use crate::session::{Listener, Options, Outcome, Report, Script, Session, Source, Step};
+use crate::front_end::narration::{self, Paragraph};
+use crate::front_end::{Listener, Options, Outcome, Report, Script, Session, Source, Step};
 
 const HIDE_MARK: &str = "// demo: hide";
 const SHOW_MARK: &str = "// demo: show";

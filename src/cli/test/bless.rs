@@ -8,8 +8,8 @@ use super::case::Case;
 use super::pool::Pool;
 use super::verdict::{Blessing, Failure, FailureKind, Verdict};
 use crate::cli::files::{Disk, read_bytes, replace_file};
-use crate::session::writer::{self, Edit};
-use crate::session::{Report, destination};
+use crate::front_end::writer::{self, Edit};
+use crate::front_end::{Report, destination};
 
 /// Writes what the tests of one file ask for. If that cannot be done, they fail.
 pub fn write(pool: &Pool<'_>, cases: &[Case], verdicts: &mut [Verdict]) {

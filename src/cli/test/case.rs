@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 use walkdir::WalkDir;
 
 use crate::cli::files::read_bytes;
-use crate::session::check::{first_expectation, first_profile_chosen};
-use crate::session::{Language, Profile, Report, Source, markdown};
+use crate::front_end::check::{first_expectation, first_profile_chosen};
+use crate::front_end::{Language, Profile, Report, Source, markdown};
 
 const SCRIPT_EXTENSION: &str = "objcrt";
 

@@ -23,7 +23,7 @@ use super::FAILURE;
 use super::arguments::{Format, Global};
 use super::files::{replace_file, spare_other_work};
 use super::printer::Printer;
-use crate::session::{Options, Report};
+use crate::front_end::{Options, Report};
 
 const EVERY_PROFILE: &str = "all";
 const JUNIT_SIGNATURE: &str = r#"<testsuites name="objcrt""#;
@@ -98,8 +98,8 @@ pub fn run(arguments: &TestArguments, global: &Global, printer: &Printer) -> Res
         return Err(Report::error("--bless records one profile's output, so it cannot go with --profile all").into());
     }
     let profile = global.profile.clone().filter(|_| !every_profile);
-    let options = Global { profile, ..global.clone() }.options(&[])?;
-    let options = Options { readable: global.include.clone(), out: global.out.clone(), ..options };
+    let mut options = Global { profile, ..global.clone() }.options(&[])?;
+    (options.readable, options.out) = (global.include.clone(), global.out.clone());
     if let Some(path) = arguments.junit.as_ref().filter(|_| !arguments.force) {
         spare_other_work(path, "report", JUNIT_SIGNATURE)?;
     }

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use super::case::{Case, Code};
 use super::verdict::{Failure, FailureKind, Verdict};
 use super::{program, script};
-use crate::session::{Options, Report, Session, catch_panic};
+use crate::front_end::{Options, Report, Session, catch_panic};
 
 /// How often a running test's clock is read.
 const TICK: Duration = Duration::from_millis(20);
@@ -84,7 +84,8 @@ impl Pool<'_> {
     }
 
     fn run_case(&self, case: &Case, interrupt: Arc<AtomicBool>) -> Result<Verdict, Box<Report>> {
-        let mut options = Options { profile: case.profile, interrupt, ..self.options.clone() };
+        let mut options = self.options.clone().interrupt(interrupt);
+        options.profile = case.profile;
         // Unless told where, a test writes to a folder of its own, so that tests neither collide nor litter.
         let scratch = options.out.is_none().then(tempfile::tempdir).transpose();
         let scratch = scratch.map_err(|cause| Report::error(format!("cannot make a temporary folder: {cause}")))?;

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 
 use super::case::Case;
 use super::verdict::{Blessing, Failure, FailureKind, Verdict};
-use crate::cli::files::read_bytes;
-use crate::files::text::ReadError;
-use crate::session::writer::diff;
-use crate::session::{OnError, Outcome, Profile, Session, Source, Status};
+use crate::cli::files::{read_bytes, read_source};
+use crate::front_end::files::text::ReadError;
+use crate::front_end::writer::diff;
+use crate::front_end::{OnError, Outcome, Profile, Session, Source, Status};
 
 pub fn check(session: &mut Session, case: &Case, source: &Source) -> Verdict {
     let mut outcomes: Vec<Outcome> = Vec::new();
@@ -61,7 +61,7 @@ fn file_to_bless(case: &Case, compared: PathBuf, own: PathBuf) -> PathBuf {
 }
 
 fn read_if_present(path: &Path) -> Result<Option<String>, ReadError> {
-    path.exists().then(|| Source::read(path).map(|source| source.text)).transpose()
+    path.exists().then(|| read_source(path).map(|source| source.text)).transpose()
 }
 
 fn wrong_ending(outcome: &Outcome, wanted: Option<&str>) -> Option<Failure> {
@@ -83,6 +83,6 @@ fn wrong_ending(outcome: &Outcome, wanted: Option<&str>) -> Option<Failure> {
         }
         (_, None) => return None,
     };
-    let line = outcome.errors().find_map(|error| error.place.as_ref().filter(|place| place.file == outcome.input));
+    let line = outcome.errors().find_map(|error| error.place.as_ref().filter(|place| place.file == outcome.input()));
     Some(Failure::new(kind, line.map(|place| place.line), message).with_errors(outcome.errors()))
 }

@@ -9,10 +9,8 @@ use serde_json::json;
 
 use super::case::Case;
 use super::verdict::{Failure, FailureKind, Standing, Verdict};
-use crate::render::Style;
-use crate::render::diagnostic::visible;
-use crate::session::writer::diff::Line;
-use crate::session::{JSON_VERSION, Report};
+use crate::front_end::writer::diff::Line;
+use crate::front_end::{JSON_VERSION, Report, Style, visible};
 
 /// Unchanged lines shown on each side of a change.
 const CONTEXT: usize = 3;

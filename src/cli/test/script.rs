@@ -6,9 +6,8 @@
 use std::ops::ControlFlow;
 
 use super::verdict::{Blessing, Failure, FailureKind, Verdict};
-use crate::render::diagnostic::Kind;
-use crate::session::writer::Edit;
-use crate::session::{Outcome, Session, Source, Status, Step};
+use crate::front_end::writer::Edit;
+use crate::front_end::{Outcome, ReportKind, Session, Source, Status, Step};
 
 pub fn check(session: &mut Session, sources: &[Source]) -> Verdict {
     let mut checker = Checker::default();
@@ -69,7 +68,7 @@ impl Checker {
             _ if !announced.is_empty() => {
                 return self.stop(failure(FailureKind::WrongError, format!("{input} failed, but not with `{wanted}`")));
             }
-            _ if outcome.errors().all(|error| error.kind == Kind::Expectation) => {
+            _ if outcome.errors().all(|error| error.kind == ReportKind::Expectation) => {
                 self.verdict.failures.push(failure(FailureKind::Expectation, format!("{input} does not hold")));
             }
             _ => return self.stop(failure(FailureKind::UnexpectedError, format!("{input} failed"))),

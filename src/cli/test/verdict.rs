@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::session::Report;
-use crate::session::check::{Finding, FindingKind};
-use crate::session::writer::Edit;
-use crate::session::writer::diff::{self, Line};
+use crate::front_end::Report;
+use crate::front_end::check::{Finding, FindingKind};
+use crate::front_end::writer::Edit;
+use crate::front_end::writer::diff::{self, Line};
 
 #[derive(Default)]
 pub struct Verdict {

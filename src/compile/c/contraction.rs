@@ -4,7 +4,6 @@ use super::convert::usual_arithmetic;
 use super::expression::Value;
 use crate::compile::lowering::{Lowering, Outcome};
 use crate::compile::types::TypeKind;
-use crate::runtime::Arch;
 use crate::syntax::ast::{BinaryOp, Expr, ExprKind, UnaryOp};
 
 /// An operand of a sum.
@@ -45,7 +44,8 @@ impl Lowering<'_> {
 
     /// An operand of `op`, which stays a product if `op` might take it in.
     pub fn term(&mut self, op: BinaryOp, expr: &Expr) -> Outcome<Term> {
-        let may_fuse = matches!(op, BinaryOp::Add | BinaryOp::Sub) && self.compiler.headers.profile.arch == Arch::Arm64;
+        let may_fuse =
+            matches!(op, BinaryOp::Add | BinaryOp::Sub) && self.compiler.headers.profile.abi.fuses_multiply_add;
         if !may_fuse || !is_product(expr) {
             return self.value(expr).map(Term::Value);
         }

@@ -10,7 +10,6 @@ use crate::compile::declarations::Entity;
 use crate::compile::layout::{Packer, Packing};
 use crate::compile::lowering::{Lowering, Outcome};
 use crate::compile::types::{FunctionType, ObjectBase, ObjectType, Record, Type, TypeKind, Variety};
-use crate::runtime::Arch;
 use crate::syntax::ast::{
     Attribute, BaseType, Declaration, Declarator, Derived, Expr, ExprKind, Ident, Ownership, Parameters, Qualifiers,
     Rank, Specifiers, TypeName,
@@ -58,7 +57,7 @@ impl Lowering<'_> {
     }
 
     pub fn long_double(&self) -> Type {
-        TypeKind::LongDouble { size: if self.compiler.headers.profile.arch == Arch::Arm64 { 8 } else { 16 } }.into()
+        TypeKind::LongDouble { size: self.compiler.headers.profile.abi.long_double_size }.into()
     }
 
     fn named_type(&mut self, name: &Ident, arguments: &[TypeName], protocols: &[Ident]) -> Outcome<Type> {

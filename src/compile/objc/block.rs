@@ -13,7 +13,6 @@ use crate::compile::declarations::{Home, Local};
 use crate::compile::lowering::{Lowering, Outcome, Role};
 use crate::compile::types::{FunctionType, Type, TypeKind};
 use crate::compile::{Capture, encode};
-use crate::runtime::Arch;
 use crate::runtime::block_abi::*;
 use crate::syntax::ast::{BlockLiteral, Derived, Ownership, Parameters};
 
@@ -221,9 +220,10 @@ impl Lowering<'_> {
 
     /// x86_64 returns a large struct through a hidden argument, and a block says so.
     fn result_flags(&self, ty: &FunctionType) -> u64 {
-        let is_stret = self.compiler.headers.profile.arch == Arch::X86_64
+        let abi = &self.compiler.headers.profile.abi;
+        let is_stret = abi.has_stret
             && ty.result.layout().is_some()
-            && (ty.result.size() > 16 || ty.result.has_weak());
+            && (abi.needs_stret(ty.result.size()) || ty.result.has_weak());
         if is_stret { BLOCK_USE_STRET } else { 0 }
     }
 

@@ -139,8 +139,6 @@ impl Rest {
     pub fn slots(&self) -> &[Slot] {
         self.signature.as_ref().and_then(|signature| signature.parameters.get(self.start..)).unwrap_or_default()
     }
-
-
 }
 
 impl Deref for Rest {

@@ -7,7 +7,7 @@ use super::signature::{self, ValueType};
 use crate::code::{Scalar, Slot};
 use crate::library::entry::{Module, class, method};
 use crate::library::foundation::string;
-use crate::runtime::{Arch, Flow, Id, Sel, Word};
+use crate::runtime::{Flow, Id, Sel, Word};
 use crate::vm::Machine;
 
 const RULE: &str = "-------- -------- -------- --------";
@@ -29,13 +29,13 @@ pub const MODULE: Module = Module {
 };
 
 async fn describe_signature(m: &mut Machine<'_>, this: Id) -> Flow<Id> {
-    let (types, arch) = (signature::types(m, this)?, m.rt.profile.arch);
-    let is_special = arch == Arch::X86_64 && types.result.slot.size() > 16;
+    let (types, profile) = (signature::types(m, this)?, m.rt.profile);
+    let is_special = profile.abi.needs_stret(types.result.slot.size());
     let mut text = format!(
         "<NSMethodSignature: {this:#x}>\n    number of arguments = {}\n    frame size = {}\n    is special struct return? \
          {}\n",
         types.arguments.len(),
-        types.frame_length(arch),
+        types.frame_length(profile),
         if is_special { "YES" } else { "NO" }
     );
     for (index, ty) in (-1..).zip(types.all()) {

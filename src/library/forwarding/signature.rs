@@ -9,7 +9,7 @@ use crate::compile::decode::Encoded;
 use crate::library::entry::{Module, class, method};
 use crate::library::foundation::{exception, string};
 use crate::library::support::{create_autoreleased, send_super};
-use crate::runtime::{Address, Arch, Class, Fault, Flow, Id, Method, MethodKind, NIL, Runtime, Sel};
+use crate::runtime::{Address, Class, Fault, Flow, Id, Method, MethodKind, NIL, Profile, Runtime, Sel};
 use crate::vm::Machine;
 
 /// Room for every argument register.
@@ -51,7 +51,7 @@ pub const MODULE: Module = Module {
             method!("- (const char *)getArgumentTypeAtIndex:(NSUInteger)index", argument_type),
             method!("- (const char *)methodReturnType", |m, this: Id| types(m, this)?.result.c_string(m)),
             method!("- (NSUInteger)methodReturnLength", |m, this: Id| Ok(types(m, this)?.result.slot.size())),
-            method!("- (NSUInteger)frameLength", |m, this: Id| Ok(types(m, this)?.frame_length(m.rt.profile.arch))),
+            method!("- (NSUInteger)frameLength", |m, this: Id| Ok(types(m, this)?.frame_length(m.rt.profile))),
             method!("- (BOOL)isOneway", |m, this: Id| Ok(types(m, this)?.result.qualifiers.contains('V'))),
             method!("- (BOOL)isEqual:(id)object", |m, this: Id, object: Id| {
                 Ok(types(m, object).ok() == Some(types(m, this)?))
@@ -97,21 +97,20 @@ impl Types {
     }
 
     /// The registers, and the stack for what does not fit in them.
-    pub fn frame_length(&self, arch: Arch) -> u64 {
+    pub fn frame_length(&self, profile: &Profile) -> u64 {
         let (mut integers, mut floats, mut stack) = (0_u64, 0, 0);
         for argument in &self.arguments {
             match argument.slot {
                 Slot::Scalar(scalar) if scalar.is_float() => floats += 1,
-                Slot::Struct { size: size @ 17.. } if arch == Arch::X86_64 => {
+                Slot::Struct { size: size @ 17.. } if profile.abi.passes_large_structs_on_stack => {
                     stack += u64::from(size).next_multiple_of(8)
                 }
                 Slot::Struct { size: 9..=16 } => integers += 2,
                 _ => integers += 1,
             }
         }
-        let integer_registers = if arch == Arch::Arm64 { 8 } else { 6 };
-        let spilled =
-            integers.saturating_sub(integer_registers) + usize::saturating_sub(floats, FLOAT_REGISTERS) as u64;
+        let spilled = integers.saturating_sub(profile.abi.integer_registers)
+            + usize::saturating_sub(floats, FLOAT_REGISTERS) as u64;
         REGISTER_AREA + stack + 8 * spilled
     }
 }

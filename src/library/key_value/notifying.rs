@@ -15,7 +15,7 @@ use crate::library::entry::{Body, Rest, body};
 use crate::library::foundation::{index_set, set, string};
 use crate::library::objc::CoreMessage;
 use crate::library::support::{is_kind_of, yes};
-use crate::runtime::{Address, Arch, CallArguments, Class, Fault, Flow, Host, Id, Imp, Sel, Word};
+use crate::runtime::{Address, CallArguments, Class, Fault, Flow, Host, Id, Imp, Sel, Word};
 use crate::vm::{Machine, Reply};
 
 /// The hidden subclass has this many extra bytes, which start with the original class.
@@ -133,7 +133,7 @@ fn subclass(m: &mut Machine<'_>, original: Class) -> Flow<Class> {
     m.rt.register_class_pair(m, subclass)?;
     m.rt.memory.store_word(extra_bytes_of(m, subclass)?, original)?;
     m.state::<Notifying>().originals.insert(subclass, original);
-    let flag = if m.rt.profile.arch == Arch::Arm64 { "B16@0:8" } else { "c16@0:8" };
+    let flag = if m.rt.profile.abi.objc_bool_is_bool { "B16@0:8" } else { "c16@0:8" };
     let fixed = [
         ("_isKVOA", flag, "NSKVOIsAutonotifying", body!(false, yes)),
         ("dealloc", "v16@0:8", "NSKVODeallocate", body!(false, deallocate)),

@@ -4,12 +4,10 @@ use std::rc::Rc;
 
 use crate::code::{Signature, Slot};
 use crate::library::entry::{Module, Rest, declare, function};
-use crate::library::foundation::{exception, was_mutated};
-use crate::runtime::{Address, Arch, CallArguments, Class, Fault, Flow, Id, Imp, Sel, Unwind, Word};
+use crate::library::upcalls::{record_call_stack, was_mutated};
+use crate::runtime::{Address, CallArguments, Class, Fault, Flow, Id, Imp, Sel, Unwind, Word};
 use crate::vm::{Machine, Reply};
 
-/// x86_64 returns a larger struct through a hidden first argument.
-const LARGEST_STRUCT_IN_REGISTERS: u32 = 16;
 const SYNC_NOT_OWNING_THREAD: i64 = -1;
 
 pub const MODULE: Module = Module {
@@ -41,21 +39,21 @@ pub const MODULE: Module = Module {
         function!(
             "void objc_msgSend_stret(void)",
             "`objc_msgSend` for a method that returns a large struct. Only x86_64 has it.",
-            |m, call: Rest| Reply::attempt(|| require_x86_64(m, "objc_msgSend_stret").map(|()| send(m, &call))),
+            |m, call: Rest| Reply::attempt(|| require_stret(m, "objc_msgSend_stret").map(|()| send(m, &call))),
         ),
         function!(
             "void objc_msgSendSuper_stret(void)",
             "`objc_msgSendSuper` for a method that returns a large struct. Only x86_64 has it.",
             |m, call: Rest| {
                 Reply::attempt(|| {
-                    require_x86_64(m, "objc_msgSendSuper_stret").map(|()| send_super(m, &call, Start::AtClass))
+                    require_stret(m, "objc_msgSendSuper_stret").map(|()| send_super(m, &call, Start::AtClass))
                 })
             },
         ),
         function!(
             "void objc_msgSend_fpret(void)",
             "`objc_msgSend` for a method that returns a `long double`. Only x86_64 has it.",
-            |m, call: Rest| Reply::attempt(|| require_x86_64(m, "objc_msgSend_fpret").map(|()| send(m, &call))),
+            |m, call: Rest| Reply::attempt(|| require_stret(m, "objc_msgSend_fpret").map(|()| send(m, &call))),
         ),
         function!(
             "void method_invoke(void)",
@@ -65,7 +63,7 @@ pub const MODULE: Module = Module {
         function!(
             "void method_invoke_stret(void)",
             "`method_invoke` for a method that returns a large struct. Only x86_64 has it.",
-            |m, call: Rest| Reply::attempt(|| require_x86_64(m, "method_invoke_stret").map(|()| invoke(m, &call))),
+            |m, call: Rest| Reply::attempt(|| require_stret(m, "method_invoke_stret").map(|()| invoke(m, &call))),
         ),
         function!("void objc_exception_throw(id exception)", "What `@throw` becomes.", throw),
         function!("void objcrt_rethrow(id exception)", "What a bare `@throw` becomes.", |m,
@@ -143,7 +141,7 @@ struct Rethrown(Vec<Id>);
 async fn throw(m: &mut Machine<'_>, object: Id) -> Flow<()> {
     let preprocessor = m.state::<Preprocessor>().0;
     let thrown = if preprocessor.is_null() { object } else { m.call(preprocessor, object).await? };
-    exception::record_call_stack(m, thrown).await?;
+    record_call_stack(m, thrown).await?;
     // An exception is retained and released by real messages, which show in its class's cache.
     m.send_selector::<()>(thrown, m.rt.known().retain, ()).await?;
     Err(Box::new(Unwind::Exception(thrown)))
@@ -168,24 +166,20 @@ async fn exception_matches(m: &mut Machine<'_>, exception: Id, class: Class) -> 
     m.rt.inherits_from(m.rt.class_of(exception)?, class)
 }
 
-fn require_x86_64(m: &Machine<'_>, name: &str) -> Flow<()> {
-    match m.rt.profile.arch {
-        Arch::X86_64 => Ok(()),
-        Arch::Arm64 => Err(Fault::Undefined(format!(
-            "{name} does not exist on arm64, where the plain function serves every method"
-        ))
-        .into()),
+fn require_stret(m: &Machine<'_>, name: &str) -> Flow<()> {
+    if m.rt.profile.abi.has_stret {
+        return Ok(());
     }
+    Err(Fault::Undefined(format!("{name} does not exist on arm64, where the plain function serves every method"))
+        .into())
 }
 
 fn require_plain_result(m: &Machine<'_>, call: &Rest) -> Flow<()> {
     match call.signature.as_ref().map(|signature| signature.result) {
-        Some(Slot::Struct { size }) if size > LARGEST_STRUCT_IN_REGISTERS && m.rt.profile.arch == Arch::X86_64 => {
-            Err(Fault::Undefined(format!(
-                "on x86_64 a method that returns a struct of {size} bytes needs the _stret function"
-            ))
-            .into())
-        }
+        Some(Slot::Struct { size }) if m.rt.profile.abi.needs_stret(size.into()) => Err(Fault::Undefined(format!(
+            "on x86_64 a method that returns a struct of {size} bytes needs the _stret function"
+        ))
+        .into()),
         _ => Ok(()),
     }
 }

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use super::located;
 use crate::code::Signature;
 use crate::library::entry::{Method, Module, Rest, class, declare, method};
-use crate::library::foundation::string;
 use crate::library::support::{itself, no, note_missing_method, nothing, yes};
+use crate::library::upcalls::new_string;
 use crate::runtime::{Address, CallArguments, Claim, Class, Flow, Id, Imp, NIL, Sel};
 use crate::vm::{Machine, Reply};
 
@@ -134,10 +134,10 @@ const METHODS: &[Method] = &[
     method!("- (BOOL)isFault", no),
     method!("+ (BOOL)isProxy", no),
     method!("- (BOOL)isProxy", no),
-    method!("+ (NSString *)description", async |m, class: Class| string::new(m, &m.rt.class_name(class)).await),
+    method!("+ (NSString *)description", async |m, class: Class| new_string(m, &m.rt.class_name(class)).await),
     method!("- (NSString *)description", async |m, this: Id| {
         let name = m.rt.class_name(claimed_class(m, this).await?);
-        string::new(m, &format!("<{name}: {this:#x}>")).await
+        new_string(m, &format!("<{name}: {this:#x}>")).await
     }),
     method!("+ (NSString *)debugDescription", description),
     method!("- (NSString *)debugDescription", description),

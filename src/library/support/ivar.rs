@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::sync::OnceLock;
 
 use super::send_super;
-use crate::library::objc::CoreMessage;
+use crate::library::upcalls::CoreMessage;
 use crate::library::{ivar_offset, system_class};
 use crate::runtime::{Address, Flow, Id, NIL, WordValue};
 use crate::vm::{Machine, Reply};

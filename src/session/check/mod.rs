@@ -65,11 +65,13 @@ impl fmt::Display for Finding {
 
 impl Session {
     /// From now on each outcome comes with its [`Review`].
-    pub(crate) fn start_checking(&mut self) {
+    #[doc(hidden)]
+    pub fn start_checking(&mut self) {
         self.is_checking = true;
     }
 
-    pub(crate) fn has_main(&mut self) -> bool {
+    #[doc(hidden)]
+    pub fn has_main(&mut self) -> bool {
         self.state.engine.look(|machine, _| machine.function_address(&Symbol::external("main")).is_some())
     }
 }

@@ -6,10 +6,11 @@ use super::ledger::program_findings;
 use super::{Finding, FindingKind};
 use crate::compile::Compiler;
 use crate::library::concurrency::queued::{self, Reach};
-use crate::render::diagnostic::{Kind, first_line};
+use crate::report::Kind;
 use crate::session::state::State;
 use crate::session::{Outcome, Report, Source, Status, Step};
 use crate::syntax::{self, ast::InputKind};
+use crate::text::first_line;
 
 /// An error that no `//!` announces is not among the findings: the outcome itself says so.
 #[derive(Clone, Default)]

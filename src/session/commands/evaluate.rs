@@ -2,13 +2,13 @@
 
 use super::{rest, whole};
 use crate::library::{concurrency, foundation};
-use crate::render::diagnostic::visible;
 use crate::runtime::Id;
 use crate::session::engine::Failure;
 use crate::session::state::{Recorder, State, Stop};
 use crate::session::views;
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::{BaseType, Command, Expr, ExprKind, Qualifiers, Specifiers, TypeName};
+use crate::text::visible;
 
 /// Sends `description` to an object, or to the address of one. Any other value is printed as it is.
 pub fn po(state: &mut State, command: &Command, recorder: &mut Recorder<'_>) -> Result<(), Stop> {

@@ -1,7 +1,7 @@
 //! `undo`, `reset`, `profile` and `compare`: the commands that replay the journal.
 
 use super::{misuse, no_operands, rest, words};
-use crate::render::diagnostic::{Kind, first_line};
+use crate::report::Kind;
 use crate::runtime::Profile;
 use crate::session::journal::{Journal, UndoPoint};
 use crate::session::source::profile_names;
@@ -9,6 +9,7 @@ use crate::session::state::{Recorder, Stop};
 use crate::session::{Outcome, Report, Script, Session, Status, profile_named};
 use crate::syntax::ast::{Command, InputKind};
 use crate::syntax::{Diagnostic, Span};
+use crate::text::first_line;
 use crate::vm::Console;
 
 /// An expectation must hold under every profile that it is compared under.

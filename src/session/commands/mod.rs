@@ -8,7 +8,7 @@ mod evaluate;
 mod files;
 mod help;
 mod history;
-pub(crate) mod learn;
+pub mod learn;
 pub mod literals;
 pub mod near_miss;
 mod save;

@@ -6,7 +6,7 @@ use super::send::is_word;
 use super::table;
 use crate::compile::Compiler;
 use crate::did_you_mean::nearest;
-use crate::render::diagnostic::Kind;
+use crate::report::Kind;
 use crate::runtime::Runtime;
 use crate::session::Report;
 use crate::session::state::State;

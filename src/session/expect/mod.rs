@@ -9,7 +9,7 @@ mod vacuous;
 use super::engine::{Failure, Value};
 use super::state::{Recorder, State, Stop};
 use super::{Report, views};
-use crate::render::diagnostic::Kind;
+use crate::report::Kind;
 use crate::runtime::Id;
 use crate::syntax::ast::{BinaryOp, Command, Expr, ExprKind, Operand, UnaryOp};
 use crate::syntax::{Diagnostic, Highlight, Span, highlight};

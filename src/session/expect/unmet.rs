@@ -2,7 +2,7 @@
 
 use super::{Unmet, difference, holds};
 use crate::compile::Type;
-use crate::render::diagnostic::{Kind, Label};
+use crate::report::{Kind, Label};
 use crate::runtime::Id;
 use crate::session::engine::Value;
 use crate::session::state::{Recorder, State};

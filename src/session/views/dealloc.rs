@@ -3,7 +3,7 @@
 use super::inspector;
 use super::operands::Request;
 use super::trace::start_recording;
-use crate::inspect::{Cut, Dealloc, Grip, Step, StepKind, Telling, Trace, View};
+use crate::inspect::{Cut, Dealloc, DeallocPlan, Step, StepKind, Telling, Trace, View};
 use crate::library::objc::blocks;
 use crate::runtime::{AllocationKind, Flow, Id, NIL};
 use crate::session::engine::Failure;
@@ -13,11 +13,11 @@ use crate::vm::Machine;
 pub fn dealloc(request: &mut Request<'_>, unfinished: &mut Option<View>) -> Result<View, Failure> {
     let (force, all, by_hand) = (request.has("--force"), request.has("--all"), !request.engine.arc());
     let (span, object) = (request.span()?, request.object()?);
-    let (thing, immortal, grip) =
-        request.look(|it| (it.thing(object), it.why_never_freed(object), it.grip(object, by_hand)));
+    let (thing, immortal, plan) =
+        request.look(|it| (it.thing(object), it.why_never_freed(object), it.dealloc_plan(object, by_hand)));
     let mut view =
-        Dealloc { object: thing, freed: false, steps: Cut::default(), owners: grip.others.clone(), notes: Vec::new() };
-    if immortal.is_some() || (grip.others.total() > 0 && !force) {
+        Dealloc { object: thing, freed: false, steps: Cut::default(), owners: plan.others.clone(), notes: Vec::new() };
+    if immortal.is_some() || (plan.others.total() > 0 && !force) {
         view.notes.push(
             immortal.unwrap_or_else(|| "`dealloc --force` frees it regardless, and leaves these dangling".into()),
         );
@@ -26,7 +26,7 @@ pub fn dealloc(request: &mut Request<'_>, unfinished: &mut Option<View>) -> Resu
 
     let names = start_recording(request.engine);
     let result =
-        request.engine.act(span, request.console, async |machine, _| let_go(machine, object, &grip, force).await);
+        request.engine.act(span, request.console, async |machine, _| let_go(machine, object, &plan, force).await);
     request.engine.rt().listen(&[]);
     let recorded = request.engine.rt().take_trace();
 
@@ -34,7 +34,7 @@ pub fn dealloc(request: &mut Request<'_>, unfinished: &mut Option<View>) -> Resu
     view.steps = request.engine.look(|machine, scene| {
         inspector(machine, scene).showing_all(all).remembering(names).story(&recorded, &telling)
     });
-    view.steps.items.splice(..0, first_step(&grip, force));
+    view.steps.items.splice(..0, first_step(&plan, force));
     if let Err(failure) = result {
         *unfinished = Some(View::Trace(Trace { steps: view.steps, value: None }));
         return Err(failure);
@@ -44,18 +44,18 @@ pub fn dealloc(request: &mut Request<'_>, unfinished: &mut Option<View>) -> Resu
         view.owners = Cut::default();
         view.notes
             .push("it was not freed: its class overrides -release, or a -dealloc did not call [super dealloc]".into());
-    } else if let (true, Some(variable)) = (grip.release_by_hand, &view.object.variable) {
+    } else if let (true, Some(variable)) = (plan.release_by_hand, &view.object.variable) {
         view.notes.push(format!("{variable} still has its address: without ARC, nothing sets it to nil"));
     }
     Ok(View::Dealloc(view))
 }
 
-async fn let_go(machine: &mut Machine<'_>, object: Id, grip: &Grip, force: bool) -> Flow<()> {
+async fn let_go(machine: &mut Machine<'_>, object: Id, plan: &DeallocPlan, force: bool) -> Flow<()> {
     let rt = machine.rt;
-    for &(_, location) in &grip.variables {
+    for &(_, location) in &plan.variables {
         machine.store_strong(location, NIL).await?;
     }
-    if grip.release_by_hand {
+    if plan.release_by_hand {
         machine.release(object).await?;
     }
     let kind = || rt.memory.allocation(object).map(|allocation| allocation.kind).filter(|_| force);
@@ -63,16 +63,16 @@ async fn let_go(machine: &mut Machine<'_>, object: Id, grip: &Grip, force: bool)
     for _ in (0..u16::MAX).take_while(|_| kind() == Some(AllocationKind::Block)) {
         blocks::release(machine, object).await?;
     }
-    if kind() == Some(AllocationKind::Object) && grip.others.total() > 0 {
+    if kind() == Some(AllocationKind::Object) && plan.others.total() > 0 {
         rt.force_dealloc(machine, object).await
     } else {
         Ok(())
     }
 }
 
-fn first_step(grip: &Grip, force: bool) -> Option<Step> {
-    let mut acts: Vec<_> = grip.variables.iter().map(|(name, _)| format!("{name} = nil")).collect();
-    acts.extend(grip.release_by_hand.then(|| "release its count".into()));
-    acts.extend((force && grip.others.total() > 0).then(|| "force its count to zero".into()));
+fn first_step(plan: &DeallocPlan, force: bool) -> Option<Step> {
+    let mut acts: Vec<_> = plan.variables.iter().map(|(name, _)| format!("{name} = nil")).collect();
+    acts.extend(plan.release_by_hand.then(|| "release its count".into()));
+    acts.extend((force && plan.others.total() > 0).then(|| "force its count to zero".into()));
     (!acts.is_empty()).then(|| Step { depth: 0, kind: StepKind::Detail, text: acts.join("; ") })
 }

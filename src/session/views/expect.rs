@@ -27,10 +27,10 @@ pub fn check(engine: &mut Engine, operands: &[Operand], console: &mut dyn Consol
         return Ok(None);
     }
     let verdict = match &*word.text {
-        "leaks" => request.alone(|it| it.has_leaks())?,
+        "leaks" => request.look_without_operand(|it| it.has_leaks())?,
         "cached" => {
             let (selector, span) = (request.take_selector()?, request.span()?);
-            let (class, verdict) = request.during(|it, object| {
+            let (class, verdict) = request.look_with_temporaries(|it, object| {
                 class_for(it, object, span).map(|class| (class, it.is_cached(class, &selector)))
             })??;
             let could_be_cached = request.engine.look(|machine, _| could_be_cached(machine.rt, class, &selector));

@@ -38,7 +38,7 @@ pub struct ViewState {
 }
 
 pub fn backtrace(request: &mut Request<'_>, state: &mut ViewState) -> Result<View, Failure> {
-    request.alone(|it| View::Backtrace { frames: it.backtrace(&state.backtrace) })
+    request.look_without_operand(|it| View::Backtrace { frames: it.backtrace(&state.backtrace) })
 }
 
 pub fn dealloc(request: &mut Request<'_>, state: &mut ViewState) -> Result<View, Failure> {
@@ -49,7 +49,7 @@ pub fn examine(request: &mut Request<'_>) -> Result<View, Failure> {
     let examine = Examine::parse(request.command.format.as_deref().unwrap_or_default());
     let examine = examine.map_err(|problem| error(request.command.word.span, problem))?;
     request.takes_address = true;
-    request.settled(|it, address| View::Memory { lines: it.memory(address.into(), examine) })
+    request.look_after_temporaries(|it, address| View::Memory { lines: it.memory(address.into(), examine) })
 }
 
 pub fn variables(request: &mut Request<'_>) -> Result<View, Failure> {
@@ -95,7 +95,7 @@ pub fn decoded(request: &mut Request<'_>) -> Result<View, Failure> {
         Ok(ExprKind::CString(bytes)) => String::from_utf8_lossy(&bytes).into(),
         Ok(ExprKind::ObjcString(text)) => text,
         Err(_) => written.trim_matches('"').into(),
-        Ok(_) => match request.during(|it, address| it.text_at(address.into())) {
+        Ok(_) => match request.look_with_temporaries(|it, address| it.text_at(address.into())) {
             Err(Failure::Rejected(_)) if decode(&written, 0).is_some() => written,
             text => text?.ok_or_else(|| error(span, "this is not a C string"))?,
         },
@@ -137,8 +137,8 @@ pub fn graph(request: &mut Request<'_>) -> Result<View, Failure> {
         return Err(error(file.span, "the file's name must end in .svg or .dot"));
     }
     let graph = match request.take_word() {
-        Some("isa") if request.is_bare() => request.alone(|it| it.isa_graph(None)),
-        Some("isa") => request.during(|it, object| it.isa_graph(Some(object))),
+        Some("isa") if request.is_bare() => request.look_without_operand(|it| it.isa_graph(None)),
+        Some("isa") => request.look_with_temporaries(|it, object| it.isa_graph(Some(object))),
         Some("owners") => request.after(|it, object| it.owners_graph(object)),
         Some("assoc") => request.after(|it, object| it.associations_graph(object)),
         _ => Err(request.misuse()),

@@ -98,7 +98,7 @@ impl<'a> Request<'a> {
     }
 
     /// For a view that takes no operand.
-    pub fn alone<T>(&mut self, view: impl FnOnce(&Inspector<'_, '_>) -> T) -> Result<T, Failure> {
+    pub fn look_without_operand<T>(&mut self, view: impl FnOnce(&Inspector<'_, '_>) -> T) -> Result<T, Failure> {
         if self.is_bare() { Ok(self.look(view)) } else { Err(self.misuse()) }
     }
 
@@ -117,7 +117,7 @@ impl<'a> Request<'a> {
     }
 
     /// Looks at what the operand points at, while its temporaries still live. `+User` is the metaclass.
-    pub fn during<T>(&mut self, view: impl FnOnce(&Inspector<'_, '_>, Id) -> T) -> Result<T, Failure> {
+    pub fn look_with_temporaries<T>(&mut self, view: impl FnOnce(&Inspector<'_, '_>, Id) -> T) -> Result<T, Failure> {
         let whole = self.span()?;
         let is_meta =
             self.first_word().and_then(|word| word.strip_prefix('+')).is_some_and(|rest| !rest.starts_with('+'));
@@ -134,19 +134,19 @@ impl<'a> Request<'a> {
 
     pub fn of_class<T>(&mut self, view: impl FnOnce(&Inspector<'_, '_>, Class) -> Option<T>) -> Result<T, Failure> {
         let span = self.span()?;
-        self.during(|inspector, object| {
+        self.look_with_temporaries(|inspector, object| {
             view(inspector, class_for(inspector, object, span)?).ok_or_else(|| error(span, "this class cannot be read"))
         })?
     }
 
     /// What the operand points at, once its temporaries have gone and no longer count as owners.
     pub fn object(&mut self) -> Result<Id, Failure> {
-        self.during(|_, object| object)
+        self.look_with_temporaries(|_, object| object)
     }
 
     /// Looks once the operand's temporaries no longer add to its count; or before, if it goes with them.
-    pub fn settled<T>(&mut self, view: impl Fn(&Inspector<'_, '_>, Id) -> T) -> Result<T, Failure> {
-        let (object, earlier) = self.during(|inspector, object| (object, view(inspector, object)))?;
+    pub fn look_after_temporaries<T>(&mut self, view: impl Fn(&Inspector<'_, '_>, Id) -> T) -> Result<T, Failure> {
+        let (object, earlier) = self.look_with_temporaries(|inspector, object| (object, view(inspector, object)))?;
         let has_gone = self.engine.look(|machine, _| machine.rt.memory.peek_word(object).is_none());
         Ok(if has_gone { earlier } else { self.look(|inspector| view(inspector, object)) })
     }

@@ -32,7 +32,8 @@ pub fn settle(mut file: Vec<u8>, mut run: impl FnMut(&[u8]) -> Vec<Edit>) -> Res
 impl Session {
     /// What makes the `//>` lines of `step` describe its output. Wildcards that still match are kept, and output that
     /// has no lines yet is recorded up to `max_lines`.
-    pub(crate) fn output_edits(&self, script: &str, step: &Step, outcome: &Outcome, max_lines: usize) -> Vec<Edit> {
+    #[doc(hidden)]
+    pub fn output_edits(&self, script: &str, step: &Step, outcome: &Outcome, max_lines: usize) -> Vec<Edit> {
         let (output, expected) = (outcome.output(), &step.expected);
         let is_recorded = !expected.output.is_empty() || output.is_empty();
         if outcome.truncated || (is_recorded && expected.allows(&output)) {

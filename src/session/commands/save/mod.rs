@@ -13,7 +13,6 @@ use std::path::Path;
 use super::files::{file_operands, path_of};
 use super::misuse;
 use crate::files::paths::has_extension;
-use crate::render::diagnostic::first_line;
 use crate::session::destination::Writing;
 use crate::session::journal::{Effect, Entry};
 use crate::session::state::{Recorder, Stop};
@@ -21,6 +20,7 @@ use crate::session::writer::{self, Edit};
 use crate::session::{Options, Report, Session, Source, Status, Step};
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::{Command, InputKind};
+use crate::text::first_line;
 use crate::vm::Console;
 
 /// Longer output is expected only by its first lines.

@@ -14,7 +14,7 @@ pub const VIEWS: &[Row] = &[
         help: "Draw the isa and superclass links of an object or class. X is any expression, class name or address. \
                +User names the metaclass.",
         example: "class User\nu = [User new]\nisa u",
-        function: Looks(|request, _| request.during(|it, object| View::Isa(it.isa(object)))),
+        function: Looks(|request, _| request.look_with_temporaries(|it, object| View::Isa(it.isa(object)))),
         ..DEFAULTS
     },
     Row {
@@ -36,9 +36,9 @@ pub const VIEWS: &[Row] = &[
         completion: |typed| if typed.is_empty() { WordsOrNames(&["set", "get", "remove"]) } else { Names },
         function: Looks(|request, _| {
             if request.is_bare() {
-                request.alone(|it| View::Assoc(it.associations(None)))
+                request.look_without_operand(|it| View::Assoc(it.associations(None)))
             } else {
-                request.during(|it, owner| View::Assoc(it.associations(Some(owner))))
+                request.look_with_temporaries(|it, owner| View::Assoc(it.associations(Some(owner))))
             }
         }),
         ..DEFAULTS
@@ -110,7 +110,7 @@ pub const VIEWS: &[Row] = &[
         completion: |typed| if typed.len() == 1 { SelectorsOf(0) } else { Names },
         function: Looks(|request, _| {
             let selector = request.take_selector()?;
-            request.during(|it, receiver| View::Lookup(it.lookup(receiver, &selector)))
+            request.look_with_temporaries(|it, receiver| View::Lookup(it.lookup(receiver, &selector)))
         }),
         ..DEFAULTS
     },
@@ -120,7 +120,7 @@ pub const VIEWS: &[Row] = &[
         help: "Draw the class tree. Shows your classes and their ancestors. --all adds the library's classes that \
                have been loaded.",
         example: "class User\nclass Admin : User\nclasses",
-        function: Looks(|request, _| request.alone(|it| View::Classes { classes: it.classes() })),
+        function: Looks(|request, _| request.look_without_operand(|it| View::Classes { classes: it.classes() })),
         ..DEFAULTS
     },
     Row {
@@ -131,7 +131,7 @@ pub const VIEWS: &[Row] = &[
         example: "o = [NSObject new]\nobjects",
         function: Looks(|request, _| {
             if request.is_bare() {
-                request.alone(|it| View::Objects { objects: it.objects(None) })
+                request.look_without_operand(|it| View::Objects { objects: it.objects(None) })
             } else {
                 request.of_class(|it, class| Some(View::Objects { objects: it.objects(Some(class)) }))
             }
@@ -144,7 +144,7 @@ pub const VIEWS: &[Row] = &[
         help: "Show an object's or block's memory, field by field. Shows padding and the three sizes, and decodes the \
                isa word or the tagged pointer.",
         example: "class User { char initial; int age; }\nu = [User new]\nbytes u",
-        function: Looks(|request, _| request.settled(|it, object| View::Bytes(it.bytes(object)))),
+        function: Looks(|request, _| request.look_after_temporaries(|it, object| View::Bytes(it.bytes(object)))),
         ..DEFAULTS
     },
     Row {
@@ -165,7 +165,7 @@ pub const VIEWS: &[Row] = &[
         help: "Find retain cycles and unreachable objects. Names the edges of each cycle, and the one to make weak. \
                `expect no leaks` fails if it lists anything.",
         example: "class Node { @property id next; }\nn = [Node new]\nn.next = n\nn = nil\nleaks",
-        function: Looks(|request, _| request.alone(|it| View::Leaks(it.leaks()))),
+        function: Looks(|request, _| request.look_without_operand(|it| View::Leaks(it.leaks()))),
         ..DEFAULTS
     },
     Row {
@@ -190,7 +190,7 @@ pub const VIEWS: &[Row] = &[
         example: "pool [NSMutableArray array]",
         function: Looks(|request, _| {
             if request.is_bare() {
-                request.alone(|it| View::Pool(it.pool()))
+                request.look_without_operand(|it| View::Pool(it.pool()))
             } else {
                 request.evaluated(|it, _| View::Pool(it.pool()))
             }

@@ -1,0 +1,35 @@
+//! All that a front end may use: the terminal in `src/cli`, or a page in a browser.
+//!
+//! This module, and the members of [`Session`], [`Options`], [`Outcome`] and [`Report`] that are hidden from the
+//! documentation, serve objcrt's own front ends. They may change in any release. `tests/front_end` builds the terminal
+//! as another crate, so the compiler refuses whatever it takes from anywhere else.
+
+// The documented API.
+pub use crate::{FileKind, FileSystem, Listener, Options, Outcome, Report, Session};
+
+// Setting a session up.
+pub use crate::session::{MacroFlags, Profile, profile_named, profile_names, size};
+
+// Running whole texts, or a script one step at a time.
+pub use crate::session::{Language, OnError, Reading, Script, Source, Status, Step, Tally, catch_panic};
+
+// Editing an input.
+pub use crate::session::{Wanting, is_command};
+pub use crate::syntax::{Highlight, highlight};
+
+// Showing what an input did.
+#[cfg(feature = "cli")]
+pub use crate::render::handout;
+pub use crate::render::{Style, dot, narration, svg};
+pub use crate::report::Kind as ReportKind;
+pub use crate::session::JSON_VERSION;
+pub use crate::text::{first_line, visible};
+
+// Lessons, and scripts as tests.
+pub use crate::session::{check, learn, markdown, writer};
+
+// The rules for reading and writing files.
+pub use crate::session::destination;
+pub mod files {
+    pub use crate::files::{paths, text};
+}

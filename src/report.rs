@@ -1,0 +1,154 @@
+//! Errors and notes as plain data. A report carries the source lines that it quotes, and so outlives its session.
+//!
+//! Each kind has its own headline, so that a wrong program, a gap in the model and a limit never pass for each other.
+
+use std::fmt;
+use std::ops::Range;
+
+use serde::Serialize;
+
+use crate::text::visible;
+
+/// A place keeps this many lines of a long span, and this much of a line on either side of it.
+const MAX_LINES: usize = 6;
+const MAX_MARGIN: usize = 1000;
+
+/// An error or a note. It displays as its headline: `error: …`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    #[doc(hidden)]
+    pub kind: Kind,
+    pub(crate) message: String,
+    #[doc(hidden)]
+    pub place: Option<Place>,
+    pub(crate) labels: Vec<Label>,
+    pub(crate) notes: Vec<String>,
+    pub(crate) help: Option<String>,
+    /// Innermost first.
+    pub(crate) backtrace: Vec<Frame>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    /// The compiler would reject it, or a command was misused.
+    Error,
+    /// Apple's system would stop the process.
+    Crash,
+    /// Wrong, though a real machine might survive it by luck.
+    Undefined,
+    Expectation,
+    Unmodelled,
+    Limit,
+    Interrupted,
+    Internal,
+    Note,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Place {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    /// The lines around the place, and where it is in them.
+    #[serde(skip)]
+    pub excerpt: String,
+    #[serde(skip)]
+    pub range: Range<usize>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Label {
+    pub text: String,
+    pub place: Place,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Frame {
+    pub function: String,
+    pub place: Option<Place>,
+}
+
+impl Kind {
+    pub(crate) fn headline(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Crash => "error (crash)",
+            Self::Undefined => "error (undefined behaviour)",
+            Self::Expectation => "expectation failed",
+            Self::Unmodelled => "not modelled",
+            Self::Limit => "limit reached",
+            Self::Interrupted => "interrupted",
+            Self::Internal => "internal error",
+            Self::Note => "note",
+        }
+    }
+}
+
+impl Place {
+    pub fn new(file: &str, text: &str, range: Range<usize>, line: usize, column: usize) -> Self {
+        let start = text.floor_char_boundary(range.start);
+        let spanned = &text[start..text.ceil_char_boundary(range.end.min(start + MAX_LINES * MAX_MARGIN)).max(start)];
+        let kept = spanned.match_indices('\n').nth(MAX_LINES).and(spanned.find('\n')).unwrap_or(spanned.len());
+        let end = start + spanned[..kept].trim_end().len();
+        let before = &text[text.floor_char_boundary(start.saturating_sub(MAX_MARGIN))..start];
+        let before = before.rsplit('\n').next().unwrap_or_default();
+        let after = text[end..text.floor_char_boundary(end + MAX_MARGIN)].split('\n').next().unwrap_or_default();
+        let [before, inside, after] = [before, &text[start..end], after].map(visible);
+        let range = before.len()..before.len() + inside.len();
+        Self { file: file.into(), line, column, excerpt: [before, inside, after].concat(), range }
+    }
+
+    /// The prompt's inputs are not files, and their names are in angle brackets.
+    pub fn is_typed(&self) -> bool {
+        self.file.starts_with("<input")
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+impl Report {
+    pub(crate) fn new(kind: Kind, message: impl Into<String>) -> Self {
+        let (labels, notes, backtrace) = Default::default();
+        Self { kind, message: message.into(), place: None, labels, notes, help: None, backtrace }
+    }
+
+    #[doc(hidden)]
+    pub fn error(message: impl Into<String>) -> Self {
+        Self::new(Kind::Error, message)
+    }
+
+    #[doc(hidden)]
+    pub fn with_help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    /// Whether it ended its input. Otherwise it is a note.
+    pub fn is_error(&self) -> bool {
+        self.kind != Kind::Note
+    }
+
+    /// What it says, without its kind or its place.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// Everything it says, and none of the source that it quotes: what `//!` is matched against.
+    #[doc(hidden)]
+    pub fn words(&self) -> String {
+        let labels = self.labels.iter().map(|label| &label.text);
+        labels.chain(&self.notes).chain(&self.help).fold(self.to_string(), |words, more| words + "\n" + more)
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.kind.headline(), visible(&self.message))
+    }
+}
+
+impl std::error::Error for Report {}
