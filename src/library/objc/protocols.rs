@@ -6,7 +6,7 @@ use super::{copy_entries, copy_list, list_of, located, static_text, text_or_empt
 use crate::library::entry::{Method, Module, class, function, method};
 use crate::library::index::index;
 use crate::library::system_class;
-use crate::runtime::{self, Address, Class, Flow, MethodKind, Sel, Word, words};
+use crate::runtime::{self, Address, Class, Flow, Id, MethodKind, Sel, Word, words};
 use crate::vm::Machine;
 
 const REQUIRED_INSTANCE: MethodKind = MethodKind { is_required: true, is_instance: true };
