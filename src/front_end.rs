@@ -23,7 +23,7 @@ pub use crate::render::handout;
 pub use crate::render::{Style, dot, narration, svg};
 pub use crate::report::Kind as ReportKind;
 pub use crate::session::JSON_VERSION;
-pub use crate::text::{first_line, visible};
+pub use crate::text::{Meaning, Text, first_line, visible};
 
 // Lessons, and scripts as tests.
 pub use crate::session::{check, learn, markdown, writer};

@@ -37,6 +37,7 @@ mod paste;
 mod render;
 mod report;
 mod runtime;
+mod sentence;
 mod session;
 mod span;
 mod syntax;

@@ -5,6 +5,7 @@ use super::references::Capture;
 use super::{Bits, Bytes, Field, Hex, Inspector, Sizes, Thing, ThingKind};
 use crate::runtime::block_abi::{BLOCK_DESCRIPTOR, BLOCK_FLAG_NAMES, BLOCK_FLAGS, BLOCK_INVOKE, BYREF_FORWARDING};
 use crate::runtime::{self, Address, Class, Id, Imp, IsaField, Region, Tagged};
+use crate::text::{Text, text};
 
 /// By the low bits of a tagged number's payload.
 const NUMBER_TYPES: [&str; 6] = ["char", "short", "int", "long", "float", "double"];
@@ -30,7 +31,7 @@ impl Inspector<'_, '_> {
                 self.block_fields(object)
             }
             ThingKind::Instance => {
-                notes.extend(why_not_tagged(&thing.class).map(|why| format!("not a tagged pointer: {why}")));
+                notes.extend(why_not_tagged(&thing.class).map(|why| text!("not a tagged pointer: {why}")));
                 let ivars = self.rt.class_ro(class).map_or(0, |ro| ro.instance_size.into());
                 sizes = allocated.map(|allocated| Sizes {
                     ivars,
@@ -43,7 +44,7 @@ impl Inspector<'_, '_> {
             ThingKind::Nil | ThingKind::Freed | ThingKind::Invalid => {
                 notes.push(self.why_no_class(object));
                 let words = (0..allocated.unwrap_or(0).min(256)).step_by(8);
-                words.map(|offset| self.field(object.into(), offset, 8, "?", String::new())).collect()
+                words.map(|offset| self.field(object.into(), offset, 8, "?", Text::default())).collect()
             }
         };
         let word = if thing.kind == ThingKind::Tagged { object.0 } else { self.word(object.into()).unwrap_or(0) };
@@ -55,13 +56,13 @@ impl Inspector<'_, '_> {
         Bytes { object: thing, fields, sizes, word: Hex(word), bits, notes }
     }
 
-    fn field(&self, object: Address, offset: u64, size: u64, name: &str, value: String) -> Field {
+    fn field(&self, object: Address, offset: u64, size: u64, name: &str, value: Text) -> Field {
         let raw = self.rt.memory.peek(object + offset, size).filter(|_| size <= 8).map(Hex);
         Field { offset, size, name: Some(name.into()), raw, value }
     }
 
     fn ivar_field(&self, object: Id, owner: Class, ivar: &runtime::Ivar) -> Field {
-        self.field(object.into(), ivar.offset, ivar.size, &ivar.name, self.ivar_value(object, owner, ivar).to_string())
+        self.field(object.into(), ivar.offset, ivar.size, &ivar.name, Text::of(self.ivar_value(object, owner, ivar)))
     }
 
     fn class_fields(&self, class: Class) -> Vec<Field> {
@@ -81,13 +82,13 @@ impl Inspector<'_, '_> {
 
     fn block_fields(&self, block: Id) -> Vec<Field> {
         let bits = self.rt.memory.peek(block + BLOCK_FLAGS, 4).unwrap_or(0);
-        let names = flags(bits, BLOCK_FLAG_NAMES).split_once(' ').map_or(String::new(), |(_, names)| names.into());
-        let count = self.retain_count(block.into()).map(|count| format!("count {}; ", count.total)).unwrap_or_default();
+        let names = flags(bits, BLOCK_FLAG_NAMES).split_once(' ').map_or(Text::default(), |(_, names)| names.into());
+        let count = self.retain_count(block.into()).map(|count| text!("count {}; ", count.total)).unwrap_or_default();
         let descriptor = self.word(block + BLOCK_DESCRIPTOR).unwrap_or(0);
         let header = [
             self.field(block.into(), 0, 8, "isa", self.class_label(self.isa_link(block))),
             self.field(block.into(), BLOCK_FLAGS, 4, "flags", count + &names),
-            self.field(block.into(), BLOCK_FLAGS + 4, 4, "reserved", String::new()),
+            self.field(block.into(), BLOCK_FLAGS + 4, 4, "reserved", Text::default()),
             self.field(
                 block.into(),
                 BLOCK_INVOKE,
@@ -100,7 +101,7 @@ impl Inspector<'_, '_> {
                 BLOCK_DESCRIPTOR,
                 8,
                 "descriptor",
-                format!("size {}", self.word(Address(descriptor.wrapping_add(8))).unwrap_or(0)),
+                text!("size {}", self.word(Address(descriptor.wrapping_add(8))).unwrap_or(0)),
             ),
         ];
         let mut captures: Vec<_> =
@@ -113,38 +114,32 @@ impl Inspector<'_, '_> {
         let show = |address| self.stored(address, ty, None, &mut self.limit.clone());
         if !is_byref {
             let weak = if ty.has_weak() { " (weak)" } else { "" };
-            return self.field(block.into(), *offset, ty.size(), name, format!("{}{weak}", show(block + *offset)));
+            return self.field(block.into(), *offset, ty.size(), name, text!("{}{weak}", show(block + *offset)));
         }
         let captured = self.word(block + *offset).unwrap_or(0);
         let current = self.word(Address(captured.wrapping_add(BYREF_FORWARDING))).unwrap_or(0);
         let home = if Region::of(Address(current)) == Region::Heap { "on the heap" } else { "on the stack" };
-        let target = if current == captured { "itself".into() } else { Hex(current).to_string() };
+        let target = if current == captured { "itself".into() } else { Text::of(Hex(current)) };
         let value = show(self.byref_variable(Address(current), ty.alignment()));
-        self.field(
-            block.into(),
-            *offset,
-            8,
-            name,
-            format!("__block, holding {value}; __forwarding is {target}, {home}"),
-        )
+        self.field(block.into(), *offset, 8, name, text!("__block, holding {value}; __forwarding is {target}, {home}"))
     }
 
     fn isa_bits(&self, field: &IsaField, class: Class, side_count: u64) -> Bits {
-        let either = |set: &str, clear: &str| if field.value != 0 { set } else { clear }.to_string();
+        let either = |set: &str, clear: &str| Text::from(if field.value != 0 { set } else { clear });
         let meaning = match field.name {
             "nonpointer" => "packed, not a bare pointer".into(),
             "has_assoc" => either("has had an association", "never had an association"),
             "has_cxx_dtor" => either("has a .cxx_destruct", "has no .cxx_destruct"),
-            "shiftcls" => format!("{}, at {class:#x}", self.class_label(class)),
+            "shiftcls" => text!("{}, at {}", self.class_label(class), Hex::of(class)),
             "magic" => "marks it as an object".into(),
             "weakly_referenced" => either("has had a weak reference", "never weakly referenced"),
             "deallocating" => either("its -dealloc has begun", ""),
-            "has_sidetable_rc" if side_count > 0 => format!("{side_count} more are in the side table"),
+            "has_sidetable_rc" if side_count > 0 => text!("{side_count} more are in the side table"),
             "has_sidetable_rc" => either("has overflowed in the past", "the count is all here"),
             "extra_rc" if side_count > 0 => "the count's inline part".into(),
             "extra_rc" if self.rt.profile.isa.deallocating != 0 => "the retain count, less one".into(),
             "extra_rc" => "the retain count".into(),
-            _ => String::new(),
+            _ => Text::default(),
         };
         Bits {
             first: field.low_bit,

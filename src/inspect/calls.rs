@@ -4,6 +4,7 @@
 
 use std::cell::Cell;
 
+use super::names::{function_label, is_method};
 use super::story::glob_matches;
 use super::{Cut, Inspector, Step, StepKind, Thing, ThingKind};
 use crate::code::{Scalar, Signature, Slot};
@@ -11,6 +12,7 @@ use crate::compile::Type;
 use crate::compile::decode::{Encoded, Form};
 use crate::library::index::index;
 use crate::runtime::{Address, Class, Id, Sel, Word};
+use crate::text::{Meaning, Text, text};
 use crate::vm::{CallEvent, Machine};
 
 /// How many calls one log keeps. Later ones are only counted.
@@ -61,7 +63,7 @@ struct OpenCall {
 }
 
 enum Value {
-    Text(String),
+    Text(Text),
     Object { word: Word, class: Class, summary: Option<String> },
     Pointer(Word),
 }
@@ -121,10 +123,6 @@ fn observe(machine: &mut Machine<'_>, event: &CallEvent<'_>) {
     machine.state::<Cell<CallLog>>().set(log);
 }
 
-fn is_method(name: &str) -> bool {
-    name.starts_with("-[") || name.starts_with("+[")
-}
-
 /// The user's own code, and what it asks of the library in so many words.
 fn is_worth_showing(name: &str, is_library: bool, caller_is_library: bool) -> bool {
     if !is_library {
@@ -177,15 +175,15 @@ fn value(machine: &Machine<'_>, word: Word, slot: Slot, encoding: Option<&str>) 
     let is_address = word > u32::MAX.into();
     match (slot, encoded.as_ref().map(|encoded| &encoded.form)) {
         (Slot::Struct { .. }, _) => {
-            Value::Text(encoded.and_then(|it| stored(machine, word, &it)).unwrap_or_else(|| "{…}".into()))
+            Value::Text(encoded.and_then(|it| stored(machine, word, &it)).unwrap_or_else(|| "{…}".into()).into())
         }
         (_, Some(Form::Object(_) | Form::Block | Form::Simple('#'))) => object(machine, word, class),
         (_, Some(Form::Pointer(_) | Form::Simple('*' | ':'))) => pointer(machine, word),
         (Slot::POINTER, None) if is_address && class.is_some() => object(machine, word, class),
         (Slot::POINTER, None) if is_address => pointer(machine, word),
         (_, Some(Form::Simple('B'))) => Value::Text(if word as u8 == 0 { "NO" } else { "YES" }.into()),
-        (Slot::Scalar(scalar), _) => Value::Text(number(scalar, word)),
-        (Slot::Void, _) => Value::Text(String::new()),
+        (Slot::Scalar(scalar), _) => Value::Text(number(scalar, word).into()),
+        (Slot::Void, _) => Value::Text(Text::default()),
     }
 }
 
@@ -194,9 +192,9 @@ fn pointer(machine: &Machine<'_>, word: Word) -> Value {
         |text: &String| text.len() > 1 && text.len() <= MAX_TEXT && !text.trim().contains(char::is_control);
     match machine.rt.memory.c_string(Address(word)).ok().and_then(|bytes| String::from_utf8(bytes).ok()) {
         _ if machine.rt.is_selector(Sel(word)) => {
-            Value::Text(format!("@selector({})", machine.rt.selector_name(Sel(word))))
+            Value::Text(text!("@selector({})", machine.rt.selector_name(Sel(word))))
         }
-        Some(text) if is_readable(&text) => Value::Text(format!("{text:?}")),
+        Some(text) if is_readable(&text) => Value::Text(Meaning::Literal.tag(format_args!("{text:?}"))),
         _ => Value::Pointer(word),
     }
 }
@@ -253,7 +251,7 @@ impl Inspector<'_, '_> {
             Step { depth, kind, text: self.call_text(call) }
         });
         if log.dropped > 0 {
-            let text = format!("{} later calls were not recorded", log.dropped);
+            let text = text!("{} later calls were not recorded", log.dropped);
             steps.items.push(Step { depth: 0, kind: StepKind::Miss, text });
         }
         steps
@@ -269,11 +267,11 @@ impl Inspector<'_, '_> {
     }
 
     /// `[d add:1 to:2] → 3`, with the method that ran if that is not the one that the message seems to name.
-    fn call_text(&self, call: &Call) -> String {
+    fn call_text(&self, call: &Call) -> Text {
         let arguments: Vec<_> = call.arguments.iter().map(|value| self.value_text(value)).collect();
         let (written, method) = match (&call.message, &call.ending) {
-            (_, Ending::SentToNil) => (call.name.clone(), None),
-            (None, _) => (format!("{}({})", call.name, arguments.join(", ")), None),
+            (_, Ending::SentToNil) => (function_label(&call.name), None),
+            (None, _) => (text!("{}({})", function_label(&call.name), Text::join(&arguments, ", ")), None),
             (Some((receiver, selector)), _) => {
                 let selector = self.rt.selector_name(Sel(*selector));
                 let expected = match *receiver {
@@ -281,23 +279,25 @@ impl Inspector<'_, '_> {
                         self.send_label(self.isa_link(Id(word)), &selector)
                     }
                     Value::Object { class, .. } if !self.is_system(class) => self.send_label(class, &selector),
-                    _ if call.name.ends_with(&format!(" {selector}]")) && !call.name.contains('(') => call.name.clone(),
-                    _ => String::new(),
+                    _ if call.name.ends_with(&format!(" {selector}]")) && !call.name.contains('(') => {
+                        Text::of(&call.name)
+                    }
+                    _ => Text::default(),
                 };
-                let written = format!("[{} {}]", self.value_text(receiver), with_arguments(&selector, &arguments));
-                (written, (expected != call.name).then(|| format!("  (runs {})", call.name)))
+                let written = text!("[{} {}]", self.value_text(receiver), with_arguments(&selector, &arguments));
+                (written, (*expected != call.name).then(|| text!("  (runs {})", function_label(&call.name))))
             }
         };
         let ending = match &call.ending {
-            Ending::Nothing => String::new(),
-            Ending::Returned(value) => format!(" → {}", self.value_text(value)),
+            Ending::Nothing => Text::default(),
+            Ending::Returned(value) => text!(" → {}", self.value_text(value)),
             Ending::Unwound => " did not return".into(),
             Ending::SentToNil => " does nothing".into(),
         };
         written + &ending + &method.unwrap_or_default()
     }
 
-    fn value_text(&self, value: &Value) -> String {
+    fn value_text(&self, value: &Value) -> Text {
         match value {
             Value::Text(text) => text.clone(),
             Value::Object { word, class: Class::NIL, .. } => self.thing(*word).brief(),
@@ -311,12 +311,12 @@ impl Inspector<'_, '_> {
 }
 
 /// `add:to:` and its arguments as `add:1 to:2`.
-fn with_arguments(selector: &str, arguments: &[String]) -> String {
+fn with_arguments(selector: &str, arguments: &[Text]) -> Text {
     let mut arguments = arguments.iter();
     let part = |keyword: &str| {
         let argument = if keyword.ends_with(':') { arguments.next() } else { None };
-        format!("{keyword}{}", argument.map_or("", String::as_str))
+        text!("{keyword}{}", argument.cloned().unwrap_or_default())
     };
-    let written = selector.split_inclusive(':').map(part).collect::<Vec<_>>().join(" ");
-    arguments.fold(written, |written, extra| format!("{written}, {extra}"))
+    let written = Text::join(selector.split_inclusive(':').map(part), " ");
+    arguments.fold(written, |written, extra| text!("{written}, {extra}"))
 }

@@ -2,9 +2,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{ClassLinks, ClassRow, Cut, Inspector, Isa, IsaLevel, LiveObject, ThingKind};
+use super::{ClassLinks, ClassRow, Cut, Hex, Inspector, Isa, IsaLevel, LiveObject, ThingKind};
 use crate::library::key_value;
 use crate::runtime::{Address, AllocationKind, Class, Id};
+use crate::text::{Text, text};
 
 impl Inspector<'_, '_> {
     pub fn isa(&self, object: Id) -> Isa {
@@ -49,33 +50,35 @@ impl Inspector<'_, '_> {
         self.rt.superclass(class).unwrap_or(Class::NIL)
     }
 
-    pub fn why_no_class(&self, object: Id) -> String {
+    pub fn why_no_class(&self, object: Id) -> Text {
         let thing = self.thing(object);
         match (thing.kind, self.word(object.into())) {
             (ThingKind::Nil, _) => "nil is no object, and has no class".into(),
             (ThingKind::Freed, _) => {
                 let at = self.rt.memory.freed(object).and_then(|freed| self.place(freed.site));
-                format!("{thing} is gone{}", at.map(|place| format!(": it was freed at {place}")).unwrap_or_default())
+                text!("{thing} is gone{}", at.map(|place| text!(": it was freed at {place}")).unwrap_or_default())
             }
-            (_, Some(isa)) => format!("the first word at {object:#x} is {isa:#x}, which leads to no class"),
-            (_, None) => format!("there is no object at {object:#x}"),
+            (_, Some(isa)) => {
+                text!("the first word at {} is {}, which leads to no class", Hex::of(object), Hex::of(isa))
+            }
+            (_, None) => text!("there is no object at {}", Hex::of(object)),
         }
     }
 
     /// `-class` can hide the real class, as KVO's subclasses do.
-    fn class_override(&self, object: Id, class: Class) -> Option<String> {
+    fn class_override(&self, object: Id, class: Class) -> Option<Text> {
         let (owner, method) = self.rt.find_method(class, self.rt.known().class).ok()??;
         (object != class.into() && self.superclass_link(owner) != Class::NIL).then(|| {
             let (name, real) = (self.thing(object).variable.unwrap_or_else(|| "it".into()), self.class_label(class));
             let (function, above) = (self.function(method.imp), self.class_label(self.superclass_link(owner)));
-            format!("object_getClass({name}) is {real}, but [{name} class] runs {function}, and may name another, such as {above}")
+            text!("object_getClass({name}) is {real}, but [{name} class] runs {function}, and may name another, such as {above}")
         })
     }
 
-    fn observers_note(&self, object: Id) -> Option<String> {
+    fn observers_note(&self, object: Id) -> Option<Text> {
         let own = key_value::observances(self.machine).into_iter().filter(|it| it.object == object);
-        let observers = self.cut(own, |it| format!("{} for {}", self.thing(it.observer).brief(), it.path));
-        (observers.total() > 0).then(|| format!("KVO tells {observers}; it does not retain an observer"))
+        let observers = self.cut(own, |it| text!("{} for {}", self.thing(it.observer).brief(), it.path));
+        (observers.total() > 0).then(|| text!("KVO tells {observers}; it does not retain an observer"))
     }
 
     /// Live instances and heap blocks, oldest first.

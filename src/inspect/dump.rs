@@ -6,6 +6,7 @@ use crate::runtime::image::{
     RO_ROOT,
 };
 use crate::runtime::{Address, Class, ClassFlag, ClassRo, ClassRw, RW_FLAG_NAMES};
+use crate::text::{Text, text};
 
 const RO_FLAG_NAMES: &[(u64, &str)] = &[
     (RO_META as u64, "RO_META"),
@@ -51,8 +52,7 @@ impl Inspector<'_, '_> {
     }
 
     fn objc_class(&self, class: Class, realized: bool, readable: bool) -> Structure {
-        let cache =
-            self.rt.cache(class).map(|cache| format!("capacity {}, occupied {}", cache.capacity, cache.occupied));
+        let cache = self.rt.cache(class).map(|cache| text!("capacity {}, occupied {}", cache.capacity, cache.occupied));
         let data = match (readable, realized) {
             (false, _) => "leads nowhere: something has overwritten it",
             (true, true) => "leads to class_rw_t",
@@ -64,15 +64,15 @@ impl Inspector<'_, '_> {
             ("isa", self.class_label(self.isa_link(class))),
             ("superclass", self.class_label(self.superclass_link(class))),
             ("cache", cache.unwrap_or_else(|_| "unreadable".into())),
-            ("bits", format!("{:#x} {data}", self.word(class + BITS_OFFSET).unwrap_or(0))),
-            ("fast flags", if fast.is_empty() { "none".into() } else { fast.join(", ") }),
+            ("bits", text!("{} {data}", Hex(self.word(class + BITS_OFFSET).unwrap_or(0)))),
+            ("fast flags", if fast.is_empty() { "none".into() } else { Text::join(fast, ", ") }),
         ];
         structure("objc_class", class.into(), fields)
     }
 
     fn class_rw(&self, rw: &ClassRw) -> Structure {
         let ext = match rw.ext {
-            Some(ext) => format!("{ext:#x} holds the method, property and protocol lists"),
+            Some(ext) => text!("{} holds the method, property and protocol lists", Hex::of(ext)),
             None => "none: nothing has been added, so the lists are class_ro_t's".into(),
         };
         let fields = [
@@ -87,29 +87,29 @@ impl Inspector<'_, '_> {
     fn class_ro(&self, ro: &ClassRo) -> Structure {
         let layout = |address| match self.rt.memory.c_string(address) {
             Ok(bytes) if bytes.is_empty() => "empty".into(),
-            Ok(bytes) => bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" "),
+            Ok(bytes) => Text::join(bytes.iter().map(|byte| format!("{byte:02x}")), " "),
             Err(_) => "NULL".into(),
         };
         let count = |list: Address, noun| counted(self.rt.memory.peek(list + 4, 4).unwrap_or(0) as usize, noun);
         let lists = [count(ro.base_methods, "method"), count(ro.ivars, "ivar"), count(ro.base_properties, "property")];
         let fields = [
             ("flags", flags(ro.flags.into(), RO_FLAG_NAMES)),
-            ("instanceStart", ro.instance_start.to_string()),
-            ("instanceSize", ro.instance_size.to_string()),
+            ("instanceStart", Text::of(ro.instance_start)),
+            ("instanceSize", Text::of(ro.instance_size)),
             ("ivarLayout", layout(ro.ivar_layout)),
             ("weakIvarLayout", layout(ro.weak_ivar_layout)),
-            ("base lists", lists.join(", ")),
+            ("base lists", Text::join(lists, ", ")),
         ];
         structure("class_ro_t", ro.address, fields)
     }
 }
 
-fn structure(name: &str, address: Address, fields: impl IntoIterator<Item = (&'static str, String)>) -> Structure {
+fn structure(name: &str, address: Address, fields: impl IntoIterator<Item = (&'static str, Text)>) -> Structure {
     let fields = fields.into_iter().map(|(name, value)| Named { name: name.into(), value }).collect();
     Structure { name: name.into(), address: Hex::of(address), fields }
 }
 
 /// `0x84 RO_HAS_CXX_STRUCTORS RO_IS_ARC`.
-pub(super) fn flags(bits: u64, names: &[(u64, &str)]) -> String {
-    names.iter().filter(|(bit, _)| bits & bit != 0).fold(format!("{bits:#x}"), |text, (_, name)| text + " " + name)
+pub(super) fn flags(bits: u64, names: &[(u64, &str)]) -> Text {
+    names.iter().filter(|(bit, _)| bits & bit != 0).fold(Text::of(Hex(bits)), |text, (_, name)| text + " " + name)
 }

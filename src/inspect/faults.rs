@@ -9,6 +9,7 @@ use crate::did_you_mean;
 use crate::library::index::index;
 use crate::runtime::{Class, Fault, FreeCause, Id, Property, Unrecognized, UseAfterFree};
 use crate::span::Span;
+use crate::text::{Text, text};
 
 /// How many dangling pointers, and how many near misses, are named.
 const NAMED: usize = 3;
@@ -29,7 +30,7 @@ impl Inspector<'_, '_> {
     }
 
     fn damage_note(&self) -> Explanation {
-        Explanation { notes: self.any_damage().into_iter().collect(), ..Explanation::default() }
+        Explanation { notes: self.any_damage().into_iter().map(String::from).collect(), ..Explanation::default() }
     }
 
     fn use_after_free(&self, fault: &UseAfterFree) -> Explanation {
@@ -73,7 +74,7 @@ impl Inspector<'_, '_> {
     fn unrecognized(&self, message: &Unrecognized) -> Explanation {
         let (chain, name) = (self.ancestry(message.class), self.rt.selector_name(message.selector));
         let searched = self.cut(&chain, |&class| self.class_label(class));
-        let help = self.advice(message.receiver, message.class, &name);
+        let help = self.advice(message.receiver, message.class, &name).map(String::from);
         Explanation {
             labels: Vec::new(),
             notes: vec![format!("searched {searched}; no resolver or forwarding took it")],
@@ -82,12 +83,13 @@ impl Inspector<'_, '_> {
     }
 
     /// What to do about a selector that `class`, where the lookup for `receiver` began, does not have.
-    pub(super) fn advice(&self, receiver: Id, class: Class, selector: &str) -> Option<String> {
+    pub(super) fn advice(&self, receiver: Id, class: Class, selector: &str) -> Option<Text> {
         let chain = self.ancestry(class);
         (self.missing_accessor(&chain, selector))
             .or_else(|| self.copied_by_property(receiver, selector))
+            .map(|advice| Text::from_markdown(&advice))
             .or_else(|| self.wrong_side(receiver, class, selector))
-            .or_else(|| self.near_misses(&chain, selector))
+            .or_else(|| self.near_misses(&chain, selector).map(|advice| Text::from_markdown(&advice)))
     }
 
     fn missing_accessor(&self, chain: &[Class], selector: &str) -> Option<String> {
@@ -138,7 +140,7 @@ impl Inspector<'_, '_> {
         Some(format!("{what}, so it holds an immutable copy of an {mutable}: make it `strong`, or use -mutableCopy"))
     }
 
-    fn wrong_side(&self, receiver: Id, class: Class, selector: &str) -> Option<String> {
+    fn wrong_side(&self, receiver: Id, class: Class, selector: &str) -> Option<Text> {
         let to_class = self.is_metaclass(class);
         let other = if to_class { receiver } else { self.isa_link(class).into() };
         let (_, method) = self.rt.find_method(other.as_class(), self.rt.find_selector(selector)?).ok()??;
@@ -149,7 +151,7 @@ impl Inspector<'_, '_> {
         } else {
             "a class method: send it to the class"
         };
-        Some(format!("{} is {advice}", self.function(method.imp)))
+        Some(text!("{} is {advice}", self.function(method.imp)))
     }
 
     fn near_misses(&self, chain: &[Class], selector: &str) -> Option<String> {
@@ -169,7 +171,7 @@ impl Inspector<'_, '_> {
     pub fn is_alive(&self, object: Id) -> Verdict {
         let thing = self.thing(object);
         let holds = !matches!(thing.kind, ThingKind::Nil | ThingKind::Freed | ThingKind::Invalid);
-        let fact = self.why_never_freed(object).unwrap_or_else(|| {
+        let fact = self.why_never_freed(object).map(String::from).unwrap_or_else(|| {
             let owners = self.owners(object).owners.items;
             format!("{thing} is alive: {}", self.cut(owners, |owner| owner.holder))
         });

@@ -56,7 +56,7 @@ fn node(thing: &Thing) -> Node {
         ThingKind::Metaclass => (NodeKind::Metaclass, "metaclass".into()),
         ThingKind::Freed | ThingKind::Invalid => (NodeKind::Freed, format!("freed {address}")),
         _ if let Some(literal) = thing.literal() => {
-            return Node { kind: NodeKind::Instance, title: literal.clone(), detail: class };
+            return Node { kind: NodeKind::Instance, title: literal.into(), detail: class };
         }
         _ => (NodeKind::Instance, thing.summary.clone().unwrap_or_else(|| address.to_string())),
     };

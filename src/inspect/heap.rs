@@ -8,6 +8,7 @@ use super::references::{Link, Strength, Via};
 use super::{Inspector, RetainCount, Thing, ThingKind};
 use crate::runtime::block_abi::{BLOCK_FLAGS, BLOCK_REFCOUNT_MASK, BYREF_FLAGS};
 use crate::runtime::{Address, AllocationKind};
+use crate::text::{Text, text};
 
 /// The node that stands for all the roots.
 pub(super) const ROOT: usize = 0;
@@ -56,7 +57,7 @@ impl Inspector<'_, '_> {
         // Classes, constants and tagged pointers never die, so neither does what is associated with them.
         for target in self.rt.associations().into_iter().map(|(owner, _)| Address::from(owner)) {
             if nodes.insert(target) {
-                let label = self.thing(target).brief().into();
+                let label = self.thing(target).brief()[..].into();
                 links.push((
                     ROOT,
                     Link { target, label, via: Via::Library, strength: Strength::Strong, location: Address::NULL },
@@ -150,16 +151,16 @@ impl Link {
     }
 
     /// `the ivar _friend of a`, given `a`.
-    pub fn described(&self, holder: Option<&Thing>) -> String {
+    pub fn described(&self, holder: Option<&Thing>) -> Text {
         let label = &self.label;
         match (self.via, holder.map(Thing::brief)) {
-            (Via::Variable, _) => format!("variable {label}"),
-            (Via::Static, _) => format!("static variable {label}"),
-            (_, None) => label.to_string(),
-            (Via::Ivar, Some(holder)) => format!("ivar {label} of {holder}"),
-            (Via::Association, Some(holder)) => format!("association {label} on {holder}"),
-            (Via::Capture, Some(holder)) => format!("{label}, captured by {holder}"),
-            (_, Some(holder)) => format!("{label} in {holder}"),
+            (Via::Variable, _) => text!("variable {label}"),
+            (Via::Static, _) => text!("static variable {label}"),
+            (_, None) => Text::of(label),
+            (Via::Ivar, Some(holder)) => text!("ivar {label} of {holder}"),
+            (Via::Association, Some(holder)) => text!("association {label} on {holder}"),
+            (Via::Capture, Some(holder)) => text!("{label}, captured by {holder}"),
+            (_, Some(holder)) => text!("{label} in {holder}"),
         }
     }
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use super::names::{plain_class_name, plain_function_name};
+use super::names::{function_label, plain_class_name, plain_function_name};
 use super::references::Shape;
 use super::{Cut, Hex, Place, Thing, ThingKind};
 use crate::compile::{Compiler, Type};
@@ -17,7 +17,8 @@ use crate::runtime::{
     Address, Allocation, AllocationKind, Class, ClassOrigin, Id, Imp, NIL, Runtime, Sel, Word, WordValue,
 };
 use crate::syntax::ast::{Name, Ownership};
-use crate::syntax::{SourceMap, Span};
+use crate::syntax::{Highlight, SourceMap, Span, highlight};
+use crate::text::{Meaning, Text, text};
 use crate::vm::Machine;
 
 /// How many rows a list shows without `--all`.
@@ -101,8 +102,16 @@ impl<'a, 'm> Inspector<'a, 'm> {
         self.limit.saturating_mul(3)
     }
 
-    pub fn long_cut(&self, lines: Vec<String>) -> Cut<String> {
-        Cut::of(lines, self.long_limit(), |line| line)
+    /// Lines of code, in which the lexer finds the literals.
+    pub fn listing(&self, lines: Vec<String>) -> Cut<Text> {
+        Cut::of(lines, self.long_limit(), |line| {
+            let (mut text, mut end) = (Text::default(), 0);
+            for (range, _) in highlight(&line).into_iter().filter(|(_, kind)| *kind == Highlight::String) {
+                text = text + &line[end..range.start] + Meaning::Literal.tag(&line[range.clone()]);
+                end = range.end;
+            }
+            text + &line[end..]
+        })
     }
 
     pub fn has_variable(&self, name: &str) -> bool {
@@ -219,28 +228,27 @@ impl<'a, 'm> Inspector<'a, 'm> {
         if self.rt.is_class(object) { Some(object.as_class()) } else { self.rt.peek_class(object) }
     }
 
-    pub(super) fn class_label(&self, class: Class) -> String {
+    pub(super) fn class_label(&self, class: Class) -> Text {
         self.thing(class).identity()
     }
 
-    pub(super) fn function(&self, imp: Imp) -> String {
-        self.machine
-            .function_name(imp)
-            .map_or_else(|| format!("{imp:#x} (not code)"), |name| plain_function_name(&name))
+    pub(super) fn function(&self, imp: Imp) -> Text {
+        let not_code = || text!("{} (not code)", Hex::of(imp));
+        self.machine.function_name(imp).map_or_else(not_code, |name| function_label(&plain_function_name(&name)))
     }
 
     /// An association's key, as `assoc set` would spell it.
-    pub(super) fn key_name(&self, key: Word) -> String {
+    pub(super) fn key_name(&self, key: Word) -> Text {
         if self.rt.is_selector(Sel(key)) {
-            return self.rt.selector_name(Sel(key));
+            return self.rt.selector_name(Sel(key)).into();
         }
         match (self.machine.variable_at(Address(key)), self.rt.peek_class(Id(key))) {
-            (Some((name, 0)), _) => format!("&{name}"),
-            (Some((name, offset)), _) => format!("&{name}+{offset}"),
+            (Some((name, 0)), _) => text!("&{name}"),
+            (Some((name, offset)), _) => text!("&{name}+{offset}"),
             (None, Some(_)) => self.thing(key).brief(),
             (None, None) if key == 0 => "NULL".into(),
             (None, None) => {
-                self.c_string(Address(key)).map_or_else(|| Hex(key).to_string(), |text| self.excerpt(&text))
+                self.c_string(Address(key)).map_or_else(|| Text::of(Hex(key)), |text| text.map(|it| self.excerpt(it)))
             }
         }
     }
@@ -250,16 +258,16 @@ impl<'a, 'm> Inspector<'a, 'm> {
     }
 
     /// The text at `address` in quotes, if it is text.
-    pub(super) fn c_string(&self, address: Address) -> Option<String> {
+    pub(super) fn c_string(&self, address: Address) -> Option<Text> {
         let text = self.text_at(address)?;
-        Some(format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")))
+        Some(Meaning::Literal.tag(format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))))
     }
 
     /// What the program calls the word at `address`: `w`, or `a->_delegate`.
-    pub(super) fn location_name(&self, address: Address) -> String {
+    pub(super) fn location_name(&self, address: Address) -> Text {
         match (self.machine.variable_at(address), self.rt.memory.allocation_containing(address)) {
-            (Some((name, 0)), _) => name.to_string(),
-            (Some((name, offset)), _) => format!("{name}+{offset}"),
+            (Some((name, 0)), _) => Text::of(name),
+            (Some((name, offset)), _) => text!("{name}+{offset}"),
             (None, Some(allocation)) => {
                 let (holder, offset) = (allocation.address, address - allocation.address);
                 let capture = || self.captures(holder.as_object()).into_iter().find(|capture| capture.offset == offset);
@@ -268,19 +276,16 @@ impl<'a, 'm> Inspector<'a, 'm> {
                         self.rt.peek_class(holder.as_object()).and_then(|class| self.ivar_name(class, offset))
                     }
                     AllocationKind::Block => capture().map(|capture| capture.name.to_string()),
-                    AllocationKind::Byref => return format!("a __block variable at {address:#x}"),
+                    AllocationKind::Byref => return text!("a __block variable at {}", Hex::of(address)),
                     _ if let Some(keeper) = self.keeper_of(holder) => {
-                        return format!("a slot of {}", self.thing(keeper).brief());
+                        return text!("a slot of {}", self.thing(keeper).brief());
                     }
                     _ => None,
                 };
-                name.map_or_else(
-                    || Hex::of(address).to_string(),
-                    |name| format!("{}->{name}", self.thing(holder).brief()),
-                )
+                name.map_or_else(|| Text::of(Hex::of(address)), |name| text!("{}->{name}", self.thing(holder).brief()))
             }
             (None, None) if crate::runtime::Region::of(address) == crate::runtime::Region::Stack => "a local".into(),
-            (None, None) => Hex::of(address).to_string(),
+            (None, None) => Text::of(Hex::of(address)),
         }
     }
 

@@ -8,6 +8,7 @@ use super::heap::Heap;
 use super::references::{Link, Strength, Via};
 use super::{Cut, Cycle, Inspector, Leaks, Reference, Thing, Unreachable, Verdict, counted};
 use crate::runtime::{Address, AllocationKind, Id};
+use crate::text::{Text, text};
 
 /// How many cycles are drawn without `--all`.
 const CYCLES: usize = 5;
@@ -39,7 +40,7 @@ impl Inspector<'_, '_> {
                         places
                             .first()
                             .filter(|&place| Some(place) != made.as_ref())
-                            .map_or(reason.clone(), |place| format!("{reason} at {place}"))
+                            .map_or(reason.clone(), |place| text!("{reason} at {place}"))
                     }
                 },
                 made_at: self.made_at(heap.nodes[node]),
@@ -54,7 +55,7 @@ impl Inspector<'_, '_> {
     }
 
     /// One cycle for each reference that must go, and then the fixes that only the undrawn cycles need.
-    fn cycles(&self, heap: &Heap, components: &[usize]) -> (Cut<Cycle>, Vec<String>) {
+    fn cycles(&self, heap: &Heap, components: &[usize]) -> (Cut<Cycle>, Vec<Text>) {
         let mut cuts = heap.graph.cuts(components, |edge| self.fitness_to_weaken(&heap.owning[edge]));
         cuts.sort_by_key(|&edge| heap.is_reachable(heap.graph.ends[edge].0));
         let all: FxHashSet<_> = cuts.iter().copied().collect();
@@ -72,10 +73,10 @@ impl Inspector<'_, '_> {
     }
 
     /// With no drawing, a fix inside a block must say which block.
-    fn placed_fix(&self, heap: &Heap, edge: usize) -> String {
+    fn placed_fix(&self, heap: &Heap, edge: usize) -> Text {
         let (holder, link) = (heap.nodes[heap.graph.ends[edge].0], &heap.owning[edge]);
         let place = matches!(link.via, Via::Capture | Via::Contents).then(|| self.made_at(holder)).flatten();
-        place.map(|place| format!("at {place}, ")).unwrap_or_default() + &self.fix(holder, link)
+        place.map(|place| text!("at {place}, ")).unwrap_or_default() + &self.fix(holder, link)
     }
 
     /// Whether `leaks` has anything to list.
@@ -116,25 +117,25 @@ impl Inspector<'_, '_> {
         }
     }
 
-    fn fix(&self, holder: Address, link: &Link) -> String {
+    fn fix(&self, holder: Address, link: &Link) -> Text {
         let (label, class) = (&link.label, self.holder(holder).class);
         match link.via {
             Via::Capture if !label.starts_with("__block") => {
                 let name: String = label.chars().filter(|&c| c.is_alphanumeric() || c == '_').collect();
                 let (initial, rest) = name.split_at(name.ceil_char_boundary(1));
-                format!(
+                Text::from_markdown(&format!(
                     "capture a weak copy instead: `__weak typeof({label}) weak{}{rest} = {label};`",
                     initial.to_uppercase()
-                )
+                ))
             }
             Via::Capture | Via::Contents => "make the __block variable __weak, or set it to nil when done".into(),
-            Via::Association => format!("hold the association {label} weakly, through a box with a __weak ivar"),
-            Via::Ivar if !self.is_system(self.isa_link(holder)) => format!("make the ivar {label} of {class} weak"),
+            Via::Association => text!("hold the association {label} weakly, through a box with a __weak ivar"),
+            Via::Ivar if !self.is_system(self.isa_link(holder)) => text!("make the ivar {label} of {class} weak"),
             Via::Ivar if self.has_library_ancestor(self.isa_link(holder), "NSTimer") => {
                 "invalidate the timer somewhere other than -dealloc, or give it a weak proxy for a target".into()
             }
-            Via::Ivar => format!("{class} retains its {label}: give it a weak proxy, or clear that when done"),
-            _ => format!("{class} retains {label}: take it out when done, or use a weak NSHashTable or NSMapTable"),
+            Via::Ivar => text!("{class} retains its {label}: give it a weak proxy, or clear that when done"),
+            _ => text!("{class} retains {label}: take it out when done, or use a weak NSHashTable or NSMapTable"),
         }
     }
 

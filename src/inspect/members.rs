@@ -8,6 +8,7 @@ use crate::code::Function;
 use crate::compile::Type;
 use crate::runtime::{self, Class, Imp, ListOrigin};
 use crate::span::Span;
+use crate::text::Text;
 
 impl Inspector<'_, '_> {
     /// By offset, each with the class that declares it.
@@ -46,7 +47,7 @@ impl Inspector<'_, '_> {
         Ivars { class: self.thing(class), instance_size: self.rt.instance_size(class).unwrap_or(0), ivars, notes }
     }
 
-    pub(super) fn library_layout_note(&self, class: Class) -> Option<String> {
+    pub(super) fn library_layout_note(&self, class: Class) -> Option<Text> {
         let has_own = self.all_ivars(class).iter().any(|(owner, ivar)| self.is_system(*owner) && ivar.offset > 0);
         has_own.then(|| "the library's ivars are objcrt's own: Apple leaves its layout unspecified".into())
     }

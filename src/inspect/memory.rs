@@ -113,7 +113,7 @@ impl Inspector<'_, '_> {
             (None, _) | (_, Notation::String) => "??".into(),
             (Some(word), Notation::Number(radix)) => radix.write(word, size),
             (Some(word), Notation::Bytes) => format!("{word:02x}"),
-            (Some(word), Notation::Address) => self.pointer(Address(word)),
+            (Some(word), Notation::Address) => self.pointer(Address(word)).into(),
             (Some(word), Notation::Float) if size == 4 => f32::from_bits(word as u32).to_string(),
             (Some(word), Notation::Float) => float(f64::from_bits(word)),
         }
@@ -124,7 +124,7 @@ impl Inspector<'_, '_> {
         let next = |&address: &Address| Some(address + self.rt.memory.c_string(address).ok()?.len() as u64 + 1);
         self.cut(std::iter::successors(Some(start), next).take(count as usize), |address| {
             let escaped = || Some(format!("\"{}\"", self.rt.memory.c_string(address).ok()?.escape_ascii()));
-            let text = self.c_string(address).or_else(escaped);
+            let text = self.c_string(address).map(String::from).or_else(escaped);
             let note = text.is_none().then(|| "no string is there".into());
             MemoryLine { address: Hex::of(address), cells: vec![text.unwrap_or_else(|| "??".into())], note }
         })

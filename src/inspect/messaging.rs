@@ -2,6 +2,7 @@
 
 use super::{Bucket, Cache, CacheChange, Hex, Inspector, Lookup, Step, StepKind, Verdict, counted};
 use crate::runtime::{self, CacheChangeCause, Class, FlushReason, Id, Imp, NIL, Sel};
+use crate::text::{Meaning, Text, text};
 
 impl Inspector<'_, '_> {
     /// `None` if the class's own memory cannot be read.
@@ -34,7 +35,7 @@ impl Inspector<'_, '_> {
             limit: cache.limit,
             buckets,
             last_change: cache.last_change.as_ref().map(|change| CacheChange {
-                text: self.cache_change(change),
+                text: self.cache_change(change, "flushed"),
                 dropped: self.cut(&change.dropped, |&selector| self.rt.selector_name(selector)),
                 place: self.place(change.site),
             }),
@@ -44,27 +45,30 @@ impl Inspector<'_, '_> {
     }
 
     /// A class is initialized by its first message, so one that is not has plainly had none.
-    fn why_empty(&self, class: Class, cache: &runtime::Cache) -> Option<String> {
+    fn why_empty(&self, class: Class, cache: &runtime::Cache) -> Option<Text> {
         let name = self.rt.class_name(class);
         let is_unexplained =
             cache.occupied == 0 && cache.last_change.is_none() && self.rt.is_initialized(class).ok()?;
         is_unexplained.then(|| match self.is_metaclass(class) {
-            true => format!(
+            true => Text::from_markdown(&format!(
                 "a class's first message waits for +initialize, and is not cached; messages to instances are in \
                  `cache {name}`"
-            ),
-            false => format!("only messages to instances are cached here; class messages go to `cache +{name}`"),
+            )),
+            false => Text::from_markdown(&format!(
+                "only messages to instances are cached here; class messages go to `cache +{name}`"
+            )),
         })
     }
 
     /// Why messages that the program wrote are not in the cache.
-    fn skipped_messages(&self, class: Class) -> Option<String> {
+    fn skipped_messages(&self, class: Class) -> Option<Text> {
         let uncached = self.rt.skipped_selectors(class).into_iter().filter(|&it| self.rt.cached(class, it).is_none());
         let names: Vec<_> = uncached.map(|selector| self.rt.selector_name(selector)).collect();
-        (!names.is_empty()).then(|| format!("skipped by a fast path, and so not cached: {}", names.join(", ")))
+        (!names.is_empty()).then(|| text!("skipped by a fast path, and so not cached: {}", names.join(", ")))
     }
 
-    pub(super) fn cache_change(&self, change: &runtime::CacheChange) -> String {
+    /// `flushed` is that verb in the form that the sentence needs.
+    pub(super) fn cache_change(&self, change: &runtime::CacheChange, flushed: &str) -> String {
         let name = |selector: &Sel| self.rt.selector_name(*selector);
         let reason = match &change.cause {
             CacheChangeCause::Grew(selector) => {
@@ -78,11 +82,11 @@ impl Inspector<'_, '_> {
             CacheChangeCause::Flushed(reason) => reason,
         };
         match reason {
-            FlushReason::MethodAdded(selector) => format!("flushed, as {} was added", name(selector)),
-            FlushReason::MethodChanged(selector) => format!("flushed, as {} got another IMP", name(selector)),
-            FlushReason::Category(category) => format!("flushed, as the category {category} was attached"),
-            FlushReason::SuperclassChanged => "flushed, as a superclass changed".into(),
-            FlushReason::Requested => "flushed on request".into(),
+            FlushReason::MethodAdded(selector) => format!("{flushed}, as {} was added", name(selector)),
+            FlushReason::MethodChanged(selector) => format!("{flushed}, as {} got another IMP", name(selector)),
+            FlushReason::Category(category) => format!("{flushed}, as the category {category} was attached"),
+            FlushReason::SuperclassChanged => format!("{flushed}, as a superclass changed"),
+            FlushReason::Requested => format!("{flushed} on request"),
         }
     }
 
@@ -100,9 +104,9 @@ impl Inspector<'_, '_> {
     }
 
     /// `-[User run]`, or with `+` if `class` is a metaclass.
-    pub(super) fn send_label(&self, class: Class, selector: &str) -> String {
+    pub(super) fn send_label(&self, class: Class, selector: &str) -> Text {
         let name = super::names::plain_class_name(self.rt.class_name(class));
-        format!("{}[{name} {selector}]", if self.is_metaclass(class) { '+' } else { '-' })
+        Meaning::Method.tag(format!("{}[{name} {selector}]", if self.is_metaclass(class) { '+' } else { '-' }))
     }
 
     /// Walks as `lookUpImpOrForward` would.
@@ -123,10 +127,10 @@ impl Inspector<'_, '_> {
                 },
             );
         } else {
-            say(0, StepKind::Send, format!("{} to {}", self.send_label(class, name), self.thing(receiver)));
+            say(0, StepKind::Send, text!("{} to {}", self.send_label(class, name), self.thing(receiver)));
             found = self.walk(class, self.rt.find_selector(name), &mut |kind, text| say(1, kind, text));
             match found {
-                Some(imp) => say(1, StepKind::Call, format!("would call {}", self.function(imp))),
+                Some(imp) => say(1, StepKind::Call, text!("would call {}", self.function(imp))),
                 None if let Some(damage) = self.damage_above(class) => say(1, StepKind::Miss, damage),
                 None => {
                     self.last_chances(class).into_iter().for_each(|text| say(1, StepKind::Miss, text));
@@ -138,41 +142,41 @@ impl Inspector<'_, '_> {
         Lookup { object: self.thing(receiver), selector: name.into(), steps: self.cut(steps, |step| step), function }
     }
 
-    fn walk(&self, start: Class, selector: Option<Sel>, say: &mut dyn FnMut(StepKind, String)) -> Option<Imp> {
+    fn walk(&self, start: Class, selector: Option<Sel>, say: &mut dyn FnMut(StepKind, Text)) -> Option<Imp> {
         for class in self.ancestry(start) {
             let label = self.class_label(class);
             if let Some((imp, bucket)) = selector.and_then(|selector| self.rt.cached(class, selector)) {
                 let is_forward = imp == self.rt.forward_imp();
                 let failure = if is_forward { ", which holds _objc_msgForward" } else { "" };
-                say(StepKind::Hit, format!("cache hit in {label}, bucket {bucket}{failure}"));
+                say(StepKind::Hit, text!("cache hit in {label}, bucket {bucket}{failure}"));
                 return Some(imp).filter(|_| !is_forward);
             }
             if class == start && !self.rt.is_initialized(class).unwrap_or(true) {
                 say(
                     StepKind::Change,
-                    format!("{} is not initialized, so +initialize would run first", self.rt.class_name(class)),
+                    text!("{} is not initialized, so +initialize would run first", self.rt.class_name(class)),
                 );
             }
             let lists = self.rt.method_lists(class).unwrap_or_default();
             let methods = lists.iter().flat_map(|list| list.methods.iter().map(move |method| (list, method)));
             let mut methods = methods.filter(|(_, method)| Some(method.selector) == selector);
             let Some((list, method)) = methods.next() else {
-                say(StepKind::Detail, format!("{label}: not in its cache or its methods"));
+                say(StepKind::Detail, text!("{label}: not in its cache or its methods"));
                 continue;
             };
-            let category = list.origin.category().map(|name| format!(", from the category {name}")).unwrap_or_default();
-            say(StepKind::Hit, format!("{label}: found in its methods{category}"));
+            let category = list.origin.category().map(|name| text!(", from the category {name}")).unwrap_or_default();
+            say(StepKind::Hit, text!("{label}: found in its methods{category}"));
             if let Some(original) = self.rt.original_imp(method) {
-                say(StepKind::Change, format!("swizzled: it was {}", self.function(original)));
+                say(StepKind::Change, text!("swizzled: it was {}", self.function(original)));
             }
-            methods.for_each(|(_, hidden)| say(StepKind::Miss, format!("shadows {}", self.function(hidden.imp))));
+            methods.for_each(|(_, hidden)| say(StepKind::Miss, text!("shadows {}", self.function(hidden.imp))));
             return Some(method.imp);
         }
         None
     }
 
     /// What would be tried once no method is found.
-    fn last_chances(&self, class: Class) -> Vec<String> {
+    fn last_chances(&self, class: Class) -> Vec<Text> {
         let (resolver, metaclass) = match self.is_metaclass(class) {
             true => ("resolveClassMethod:", class),
             false => ("resolveInstanceMethod:", self.isa_link(class)),
@@ -182,7 +186,7 @@ impl Inspector<'_, '_> {
             let (owner, method) = self.rt.find_method(class, self.rt.find_selector(name)?).ok()??;
             let is_default = self.machine.native_at(method.imp).is_some()
                 && self.ancestry(self.rt.nonmeta_class(owner).ok()?).len() == 1;
-            (!is_default).then(|| format!("{} would have its chance", self.function(method.imp)))
+            (!is_default).then(|| text!("{} would have its chance", self.function(method.imp)))
         };
         let chances: Vec<_> = stages.into_iter().filter_map(overridden).collect();
         if chances.is_empty() {

@@ -1,5 +1,16 @@
 //! What objcrt's own helpers stand for. A view or a backtrace shows that, and never the helper's internal name.
 
+use crate::text::{Meaning, Text};
+
+pub(super) fn is_method(name: &str) -> bool {
+    name.starts_with("-[") || name.starts_with("+[")
+}
+
+/// The name of a method or of a C function, tagged if it is a method's.
+pub(super) fn function_label(name: &str) -> Text {
+    if is_method(name) { Meaning::Method.tag(name) } else { name.into() }
+}
+
 const INTERNAL_PREFIX: &str = "objcrt_";
 const WEAK_BOX_CLASS: &str = "_ObjcrtWeakBox";
 const WEAK_BOX: &str = "weak box";

@@ -4,8 +4,10 @@ use rustc_hash::FxHashMap;
 
 use super::story::Kind;
 use super::tables::policy_name;
-use super::{Inspector, StepKind, Thing, ThingKind, counted};
+use super::{Hex, Inspector, StepKind, Thing, ThingKind, counted};
 use crate::runtime::{Address, Class, Event, Id, Imp, ListOrigin, MethodList, Sel, SlowPath};
+use crate::sentence::Phrase;
+use crate::text::{Meaning, Text, text};
 
 pub(super) struct Narrator<'a, 'i, 'm> {
     pub inspector: &'a Inspector<'i, 'm>,
@@ -21,11 +23,11 @@ impl Narrator<'_, '_, '_> {
         if !class.is_nil() { Thing { kind: ThingKind::Instance, ..thing } } else { thing }
     }
 
-    fn brief(&self, object: Id) -> String {
+    fn brief(&self, object: Id) -> Text {
         self.thing(object).brief()
     }
 
-    fn class(&self, class: Class) -> String {
+    fn class(&self, class: Class) -> Text {
         self.inspector.class_label(class)
     }
 
@@ -33,17 +35,17 @@ impl Narrator<'_, '_, '_> {
         self.inspector.rt.selector_name(selector)
     }
 
-    fn function(&self, imp: Imp) -> String {
+    fn function(&self, imp: Imp) -> Text {
         self.inspector.function(imp)
     }
 
-    /// Names each object that the library has written as an address.
-    fn with_names(&self, text: &str) -> String {
-        let named = |word: &str| {
-            let thing = self.thing(Id(u64::from_str_radix(word.strip_prefix("0x")?, 16).ok()?));
-            (thing.kind != ThingKind::Invalid).then(|| thing.brief())
-        };
-        text.split(' ').map(|word| named(word).unwrap_or_else(|| word.into())).collect::<Vec<_>>().join(" ")
+    fn phrase(&self, phrase: &Phrase) -> Text {
+        match *phrase {
+            Phrase::Words(ref words) => words.as_str().into(),
+            Phrase::Quoted(ref name) => Meaning::Literal.tag(format_args!("\"{name}\"")),
+            Phrase::Object(object) if self.thing(object).kind == ThingKind::Invalid => Text::of(Hex::of(object)),
+            Phrase::Object(object) => self.brief(object),
+        }
     }
 
     /// Why this `+load` has had to wait, if it has.
@@ -64,20 +66,20 @@ impl Narrator<'_, '_, '_> {
     }
 
     /// `inside` is the scope that it happens in.
-    pub fn tell(&self, event: &Event, inside: Option<Kind>) -> (StepKind, String) {
+    pub fn tell(&self, event: &Event, inside: Option<Kind>) -> (StepKind, Text) {
         let told = self.message(event, inside).or_else(|| self.change(event)).or_else(|| self.association(event));
         told.or_else(|| self.lifetime(event))
             .or_else(|| self.count(event, inside))
-            .unwrap_or((StepKind::Detail, String::new()))
+            .unwrap_or((StepKind::Detail, Text::default()))
     }
 
-    fn message(&self, event: &Event, inside: Option<Kind>) -> Option<(StepKind, String)> {
+    fn message(&self, event: &Event, inside: Option<Kind>) -> Option<(StepKind, Text)> {
         let label = |class, selector| self.inspector.send_label(class, &self.selector(selector));
         let is_own = |class| matches!(inside, Some(Kind::Send { class: own, .. }) if own == class);
         Some(match *event {
             Event::Send { receiver, class, selector, is_super: true } => {
                 let (name, class) = (self.selector(selector), self.class(class));
-                (StepKind::Send, format!("[super {name}] to {}, starting at {class}", self.brief(receiver)))
+                (StepKind::Send, text!("[super {name}] to {}, starting at {class}", self.brief(receiver)))
             }
             Event::Send { receiver, class, selector, .. }
                 if self.inspector.is_metaclass(class) && self.inspector.rt.is_class(receiver) =>
@@ -85,127 +87,127 @@ impl Narrator<'_, '_, '_> {
                 (StepKind::Send, label(class, selector))
             }
             Event::Send { receiver, class, selector, .. } => {
-                (StepKind::Send, format!("{} to {}", label(class, selector), self.brief(receiver)))
+                (StepKind::Send, text!("{} to {}", label(class, selector), self.brief(receiver)))
             }
             Event::Skipped { receiver, class, path } => {
                 let target = if self.inspector.is_metaclass(class) {
-                    String::new()
+                    Text::default()
                 } else {
-                    format!(" to {}", self.brief(receiver))
+                    text!(" to {}", self.brief(receiver))
                 };
                 let (message, function) = (label(class, path.selector), path.function);
-                (StepKind::Send, format!("{message}{target} is not sent: {function} finds no override"))
+                (StepKind::Send, text!("{message}{target} is not sent: {function} finds no override"))
             }
             Event::SentToNil { selector } => {
-                (StepKind::Miss, format!("{} to nil: nothing runs, and the result is zero", self.selector(selector)))
+                (StepKind::Miss, text!("{} to nil: nothing runs, and the result is zero", self.selector(selector)))
             }
             Event::Lookup { class, selector } => {
-                (StepKind::Send, format!("look up {}, without sending it", label(class, selector)))
+                (StepKind::Send, text!("look up {}, without sending it", label(class, selector)))
             }
             Event::CacheHit { class, bucket, imp, .. } => {
                 let failure =
                     if imp == self.inspector.rt.forward_imp() { ", which holds _objc_msgForward" } else { "" };
-                (StepKind::Hit, format!("cache hit in {}, bucket {bucket}{failure}", self.class(class)))
+                (StepKind::Hit, text!("cache hit in {}, bucket {bucket}{failure}", self.class(class)))
             }
             Event::CacheMiss { class, .. } if is_own(class) => {
-                (StepKind::Miss, format!("cache miss in {}", self.class(class)))
+                (StepKind::Miss, text!("cache miss in {}", self.class(class)))
             }
-            Event::CacheMiss { class, .. } => (StepKind::Detail, format!("not in the cache of {}", self.class(class))),
-            Event::Searched { class, found: None, .. } => (StepKind::Detail, format!("not in {}", self.class(class))),
-            Event::Searched { class, .. } => (StepKind::Hit, format!("found in {}", self.class(class))),
+            Event::CacheMiss { class, .. } => (StepKind::Detail, text!("not in the cache of {}", self.class(class))),
+            Event::Searched { class, found: None, .. } => (StepKind::Detail, text!("not in {}", self.class(class))),
+            Event::Searched { class, .. } => (StepKind::Hit, text!("found in {}", self.class(class))),
             Event::Dispatch { forwarded: true, .. } => (StepKind::Miss, "call _objc_msgForward".into()),
-            Event::Dispatch { imp, .. } => (StepKind::Call, format!("call {}", self.function(imp))),
+            Event::Dispatch { imp, .. } => (StepKind::Call, text!("call {}", self.function(imp))),
             Event::Initialize { class } => {
-                (StepKind::Change, format!("initialize {}, on its first use", self.inspector.rt.class_name(class)))
+                (StepKind::Change, text!("initialize {}, on its first use", self.inspector.rt.class_name(class)))
             }
             Event::Load { class, imp } => {
                 let (function, turn) = (self.function(imp), self.turn_to_load(class, imp));
-                (StepKind::Call, format!("call {function} directly, with no message{turn}"))
+                (StepKind::Call, text!("call {function} directly, with no message{turn}"))
             }
             Event::Resolve { class, selector, resolver }
                 if self.inspector.is_metaclass(class)
                     && resolver == self.inspector.rt.known().resolve_instance_method =>
             {
                 let name = self.selector(selector);
-                (StepKind::Miss, format!("ask the root class's +resolveInstanceMethod: for {name} too"))
+                (StepKind::Miss, text!("ask the root class's +resolveInstanceMethod: for {name} too"))
             }
             Event::Resolve { selector, .. } => {
-                (StepKind::Miss, format!("ask the resolver for {}", self.selector(selector)))
+                (StepKind::Miss, text!("ask the resolver for {}", self.selector(selector)))
             }
             Event::Resolved { answer, found, .. } => {
-                let outcome = found
-                    .map_or("there is still no method".into(), |imp| format!("there is now {}", self.function(imp)));
+                let outcome =
+                    found.map_or("there is still no method".into(), |imp| text!("there is now {}", self.function(imp)));
                 let kind = if found.is_some() { StepKind::Hit } else { StepKind::Miss };
-                (kind, format!("the resolver said {}; {outcome}", if answer { "YES" } else { "NO" }))
+                (kind, text!("the resolver said {}; {outcome}", if answer { "YES" } else { "NO" }))
             }
-            Event::Step { subject, ref text } => (StepKind::Detail, format!("{subject}: {}", self.with_names(text))),
+            Event::Step { subject, ref text } => (
+                StepKind::Detail,
+                text!("{subject}: {}", Text::join(text.phrases().iter().map(|it| self.phrase(it)), "")),
+            ),
             _ => return None,
         })
     }
 
-    fn change(&self, event: &Event) -> Option<(StepKind, String)> {
+    fn change(&self, event: &Event) -> Option<(StepKind, Text)> {
         let label = |class, selector| self.inspector.send_label(class, &self.selector(selector));
         let text = match *event {
             Event::CacheFill { class, selector, imp, bucket, collisions } => {
                 let what = if imp == self.inspector.rt.forward_imp() {
-                    format!("_objc_msgForward for {}", self.selector(selector))
+                    text!("_objc_msgForward for {}", self.selector(selector))
                 } else {
-                    self.selector(selector)
+                    self.selector(selector).into()
                 };
                 let collided = if collisions > 0 {
-                    format!(", after {}", counted(collisions as usize, "collision"))
+                    text!(", after {}", counted(collisions as usize, "collision"))
                 } else {
-                    String::new()
+                    Text::default()
                 };
-                format!("cache {what} in {}, bucket {bucket}{collided}", self.class(class))
+                text!("cache {what} in {}, bucket {bucket}{collided}", self.class(class))
             }
             Event::NotCached { class, .. } => {
                 return Some((
                     StepKind::Detail,
-                    format!("not cached, as {} was not yet initialized", self.inspector.rt.class_name(class)),
+                    text!("not cached, as {} was not yet initialized", self.inspector.rt.class_name(class)),
                 ));
             }
             Event::CacheChanged { class, ref change } => {
                 let dropped = self.inspector.cut(&change.dropped, |&selector| self.selector(selector));
-                let what = self.inspector.cache_change(change).replace("flushed", "was flushed");
-                return Some((
-                    StepKind::Miss,
-                    format!("the cache of {} {what}; dropped: {dropped}", self.class(class)),
-                ));
+                let what = self.inspector.cache_change(change, "was flushed");
+                return Some((StepKind::Miss, text!("the cache of {} {what}; dropped: {dropped}", self.class(class))));
             }
-            Event::Realize { class } => format!("realize {}", self.class(class)),
+            Event::Realize { class } => text!("realize {}", self.class(class)),
             Event::MethodAdded { class, selector, imp } => {
-                format!("add {}, with the IMP {}", label(class, selector), self.function(imp))
+                text!("add {}, with the IMP {}", label(class, selector), self.function(imp))
             }
             Event::MethodChanged { class, selector, old, new } => {
-                format!("{} now has the IMP {}, not {}", label(class, selector), self.function(new), self.function(old))
+                text!("{} now has the IMP {}, not {}", label(class, selector), self.function(new), self.function(old))
             }
             Event::CategoryAttached { class, ref name } => {
-                format!("attach the category {name} to {}", self.class(class))
+                text!("attach the category {name} to {}", self.class(class))
             }
             Event::ClassChanged { object, old, new } => {
-                format!("change the isa of {} from {} to {}", self.brief(object), self.class(old), self.class(new))
+                text!("change the isa of {} from {} to {}", self.brief(object), self.class(old), self.class(new))
             }
             _ => return None,
         };
         Some((StepKind::Change, text))
     }
 
-    fn association(&self, event: &Event) -> Option<(StepKind, String)> {
+    fn association(&self, event: &Event) -> Option<(StepKind, Text)> {
         let key_name = |key| self.inspector.key_name(key);
         Some(match *event {
             Event::AssociationSet { object, key, value, policy, .. } => {
                 let (key, object, value) = (key_name(key), self.brief(object), self.brief(value));
-                (StepKind::Send, format!("associate {value} with {object} under {key}, {}", policy_name(policy)))
+                (StepKind::Send, text!("associate {value} with {object} under {key}, {}", policy_name(policy)))
             }
             Event::AssociationAcquired { value, policy } => {
                 let value = self.brief(value);
                 (
                     StepKind::Detail,
                     match policy.owns() {
-                        true if policy.copies() => format!("acquire the copy, {value}"),
-                        true => format!("acquire {value} by retaining it"),
-                        false => format!("acquire nothing: {value} is not retained"),
+                        true if policy.copies() => text!("acquire the copy, {value}"),
+                        true => text!("acquire {value} by retaining it"),
+                        false => text!("acquire nothing: {value} is not retained"),
                     },
                 )
             }
@@ -213,87 +215,87 @@ impl Narrator<'_, '_, '_> {
             Event::AssociationsUnlocked => (StepKind::Detail, "unlock".into()),
             Event::AssociationTable { object, created } => (
                 StepKind::Change,
-                format!("outer table: {} the entry for {}", if created { "make" } else { "erase" }, self.brief(object)),
+                text!("outer table: {} the entry for {}", if created { "make" } else { "erase" }, self.brief(object)),
             ),
             Event::AssociationStored { key, old, new, .. } => (
                 StepKind::Change,
                 match (old, new) {
-                    (_, None) => format!("inner table: erase {}", key_name(key)),
-                    (None, Some(_)) => format!("inner table: insert {}", key_name(key)),
-                    (Some(_), Some(_)) => format!("inner table: replace {}", key_name(key)),
+                    (_, None) => text!("inner table: erase {}", key_name(key)),
+                    (None, Some(_)) => text!("inner table: insert {}", key_name(key)),
+                    (Some(_), Some(_)) => text!("inner table: replace {}", key_name(key)),
                 },
             ),
             Event::HasAssocSet { object } => {
-                (StepKind::Change, format!("set has_assoc in the isa of {}", self.brief(object)))
+                (StepKind::Change, text!("set has_assoc in the isa of {}", self.brief(object)))
             }
             Event::AssociationGet { object, key, found, .. } => {
                 let value = found.map_or("there is none".into(), |(value, _)| self.brief(value));
-                (StepKind::Send, format!("get the association {} of {}: {value}", key_name(key), self.brief(object)))
+                (StepKind::Send, text!("get the association {} of {}: {value}", key_name(key), self.brief(object)))
             }
             Event::AssociationsRemoved { count, .. } => {
                 let order = if count > 1 { "; their order is unspecified" } else { "" };
-                (StepKind::Change, format!("take {} out of the table{order}", counted(count, "association")))
+                (StepKind::Change, text!("take {} out of the table{order}", counted(count, "association")))
             }
             Event::AssociationReleased { key, value, policy, .. } => {
                 let verb = if policy.owns() { "release" } else { "forget the unretained" };
-                (StepKind::Detail, format!("{verb} association {}: {}", key_name(key), self.brief(value)))
+                (StepKind::Detail, text!("{verb} association {}: {}", key_name(key), self.brief(value)))
             }
             _ => return None,
         })
     }
 
-    fn lifetime(&self, event: &Event) -> Option<(StepKind, String)> {
+    fn lifetime(&self, event: &Event) -> Option<(StepKind, Text)> {
         Some(match *event {
             Event::Allocated { object, size, .. } => {
-                (StepKind::Change, format!("allocate {}, {size} bytes", self.thing(object).identity()))
+                (StepKind::Change, text!("allocate {}, {size} bytes", self.thing(object).identity()))
             }
-            Event::DeallocBegan { object, .. } => (StepKind::Send, format!("dealloc {}", self.thing(object))),
+            Event::DeallocBegan { object, .. } => (StepKind::Send, text!("dealloc {}", self.thing(object))),
             Event::RootDealloc { slow_path, .. } => match slow_reasons(slow_path) {
                 reasons if reasons.is_empty() => (StepKind::Hit, "fast path: nothing to clean up".into()),
-                reasons => (StepKind::Miss, format!("slow path, because of {}", reasons.join(", "))),
+                reasons => (StepKind::Miss, text!("slow path, because of {}", reasons.join(", "))),
             },
             Event::CxxDestruct { class, .. } => {
-                (StepKind::Call, format!("call {}", self.inspector.send_label(class, ".cxx_destruct")))
+                (StepKind::Call, text!("call {}", self.inspector.send_label(class, ".cxx_destruct")))
             }
             Event::WeakCleared { ref referrers, .. } => {
                 let names = self.inspector.cut(referrers, |&location| self.inspector.location_name(location));
-                (StepKind::Change, format!("clear its weak references: {names}"))
+                (StepKind::Change, text!("clear its weak references: {names}"))
             }
             Event::SideTableErased => (StepKind::Change, "erase its count from the side table".into()),
-            Event::Freed { object, .. } => (StepKind::Free, format!("free {object:#x}")),
+            Event::Freed { object, .. } => (StepKind::Free, text!("free {}", Hex::of(object))),
             _ => return None,
         })
     }
 
-    fn count(&self, event: &Event, inside: Option<Kind>) -> Option<(StepKind, String)> {
+    fn count(&self, event: &Event, inside: Option<Kind>) -> Option<(StepKind, Text)> {
         let ivar = |location: Address| match inside {
             Some(Kind::Destruct { object, class }) => self.inspector.ivar_name(class, location - Address::from(object)),
             _ => None,
         };
         let text = match *event {
-            Event::Retain { object, count, .. } => format!("retain {}: count {count}", self.brief(object)),
+            Event::Retain { object, count, .. } => text!("retain {}: count {count}", self.brief(object)),
             Event::Release { object, count, .. } if inside == Some(Kind::Drop(object)) && count > 0 => {
-                format!("it lives on, with count {count}")
+                text!("it lives on, with count {count}")
             }
-            Event::Release { object, count, .. } => format!("release {}: count {count}", self.brief(object)),
+            Event::Release { object, count, .. } => text!("release {}: count {count}", self.brief(object)),
             Event::SideTableTransfer { spilled: true, .. } => {
                 "extra_rc is full: half of it moves to the side table".into()
             }
             Event::SideTableTransfer { .. } => "extra_rc is empty: it borrows from the side table".into(),
-            Event::Autorelease { object, .. } => format!("autorelease {}", self.brief(object)),
+            Event::Autorelease { object, .. } => text!("autorelease {}", self.brief(object)),
             Event::ReturnClaimed { object, .. } => {
-                format!("the caller claims {}, so it skips the pool", self.brief(object))
+                text!("the caller claims {}, so it skips the pool", self.brief(object))
             }
             Event::StoreStrong { location, old, new, .. } => match ivar(location) {
-                Some(ivar) => format!("release ivar {ivar}: {}", self.brief(old)),
-                None => format!("store {} in {}", self.brief(new), self.inspector.location_name(location)),
+                Some(ivar) => text!("release ivar {ivar}: {}", self.brief(old)),
+                None => text!("store {} in {}", self.brief(new), self.inspector.location_name(location)),
             },
             Event::StoreWeak { location, new, .. } => {
-                format!("store {} weakly in {}", self.brief(new), self.inspector.location_name(location))
+                text!("store {} weakly in {}", self.brief(new), self.inspector.location_name(location))
             }
             Event::WeakDestroyed { location } => match ivar(location) {
-                Some(ivar) => format!("unregister the weak ivar {ivar}"),
-                None => format!("unregister the weak variable in {}", self.inspector.location_name(location)),
+                Some(ivar) => text!("unregister the weak ivar {ivar}"),
+                None => text!("unregister the weak variable in {}", self.inspector.location_name(location)),
             },
             Event::PoolPush => "push an autorelease pool".into(),
             Event::PoolPop => "pop the autorelease pool".into(),

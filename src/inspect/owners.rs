@@ -7,6 +7,7 @@ use super::references::{Link, Strength, Via};
 use super::{Cut, Inspector, Owner, Owners, Place, ThingKind, counted};
 use crate::library::key_value;
 use crate::runtime::{Address, Id};
+use crate::text::{Meaning, Text, text};
 
 /// How many steps of a path from a root are shown, counted from its end.
 const PATH_STEPS: usize = 8;
@@ -27,7 +28,7 @@ impl Inspector<'_, '_> {
         let edges = self.owning_edges(&heap, object);
         let mut notes = Vec::from_iter(self.why_never_freed(object));
         if count.is_some_and(|count| count.total < edges.len() as u64) {
-            notes.push(format!(
+            notes.push(text!(
                 "{} hold it, more than its count: it has been over-released",
                 counted(edges.len(), "strong reference")
             ));
@@ -38,15 +39,15 @@ impl Inspector<'_, '_> {
                 .get_index_of(&crate::runtime::Address::from(object))
                 .is_some_and(|node| !heap.is_reachable(node))
         {
-            notes.push("no root leads to it, so it has leaked; `leaks` says how".into());
+            notes.push(Text::from_markdown("no root leads to it, so it has leaked; `leaks` says how"));
         }
         let unexplained = count.map_or(0, |count| count.total.saturating_sub(edges.len() as u64));
         let owners = self.owner_rows(&heap, &edges, object, unexplained);
         if owners.items.iter().any(|owner| owner.presumed) {
-            let retains = self.cut(self.manual_retains(object), |place| place.to_string());
+            let retains = self.cut(self.manual_retains(object), |place| place);
             let lines =
-                if retains.total() > 0 { format!(". It was retained by hand at {retains}") } else { String::new() };
-            notes.push(format!("a presumed owner is a plain pointer that the count has room for{lines}"));
+                if retains.total() > 0 { text!(". It was retained by hand at {retains}") } else { Text::default() };
+            notes.push(text!("a presumed owner is a plain pointer that the count has room for{lines}"));
         }
         Owners {
             object: self.thing(object),
@@ -57,7 +58,7 @@ impl Inspector<'_, '_> {
         }
     }
 
-    fn non_owners(&self, heap: &Heap, object: Id) -> Cut<String> {
+    fn non_owners(&self, heap: &Heap, object: Id) -> Cut<Text> {
         let links: Vec<_> = heap.others.iter().filter(|(_, link)| link.target == object.into()).collect();
         let known: FxHashSet<_> = links.iter().map(|(_, link)| link.location).collect();
         let entries = self.rt.weak_entries().into_iter().filter(|entry| entry.referent == object);
@@ -65,20 +66,18 @@ impl Inspector<'_, '_> {
         let observed = key_value::observances(self.machine).into_iter().filter(|it| it.observer == object);
         let all = (links.iter().map(|(from, link)| self.describe_link(heap, *from, link) + link.strength.mark()))
             .chain(weak.map(|location| self.location_name(location) + Strength::Weak.mark()))
-            .chain(
-                observed.map(|it| format!("KVO of {} on {} (not retained)", it.path, self.thing(it.object).brief())),
-            );
+            .chain(observed.map(|it| text!("KVO of {} on {} (not retained)", it.path, self.thing(it.object).brief())));
         self.cut(all, |text| text)
     }
 
     /// `None` for a live object on the heap.
-    pub fn why_never_freed(&self, object: Id) -> Option<String> {
+    pub fn why_never_freed(&self, object: Id) -> Option<Text> {
         let thing = self.thing(object);
         Some(match thing.kind {
             ThingKind::Instance if self.retain_count(object.into()).is_some() => return None,
-            ThingKind::Instance => format!("{} is not on the heap, so no release frees it", thing.brief()),
-            ThingKind::Tagged => format!("{} is a tagged pointer, which has no memory to free", thing.brief()),
-            ThingKind::Class | ThingKind::Metaclass => format!("{thing} is a class, which no release frees"),
+            ThingKind::Instance => text!("{} is not on the heap, so no release frees it", thing.brief()),
+            ThingKind::Tagged => text!("{} is a tagged pointer, which has no memory to free", thing.brief()),
+            ThingKind::Class | ThingKind::Metaclass => text!("{thing} is a class, which no release frees"),
             ThingKind::Nil | ThingKind::Freed | ThingKind::Invalid => self.why_no_class(object),
         })
     }
@@ -133,10 +132,10 @@ impl Inspector<'_, '_> {
     }
 
     /// What to make of the retains that no reference accounts for, and the lines to look at.
-    pub(super) fn unexplained(&self, object: Id) -> (String, Vec<Place>) {
+    pub(super) fn unexplained(&self, object: Id) -> (Text, Vec<Place>) {
         let retains = self.manual_retains(object);
         if self.rt.retain_count(object).is_ok_and(|count| count.deallocating) {
-            ("a -dealloc that never reached -[NSObject dealloc]".into(), Vec::new())
+            (text!("a -dealloc that never reached {}", Meaning::Method.tag("-[NSObject dealloc]")), Vec::new())
         } else if retains.is_empty() {
             ("a count that was never released".into(), self.made_at(object).into_iter().collect())
         } else {
@@ -151,7 +150,7 @@ impl Inspector<'_, '_> {
         places
     }
 
-    pub(super) fn describe_link(&self, heap: &Heap, from: usize, link: &Link) -> String {
+    pub(super) fn describe_link(&self, heap: &Heap, from: usize, link: &Link) -> Text {
         link.described((from != ROOT).then(|| self.holder(heap.nodes[from])).as_ref())
     }
 }

@@ -130,7 +130,7 @@ impl Inspector<'_, '_> {
         links.extend(self.rt.associations_of(holder.as_object()).iter().flatten().filter(|it| it.value != NIL).map(
             |association| Link {
                 target: association.value.into(),
-                label: self.key_name(association.key).into(),
+                label: self.key_name(association.key)[..].into(),
                 via: Via::Association,
                 strength: if association.policy.owns() { Strength::Strong } else { Strength::Unretained },
                 location: Address::NULL,

@@ -9,6 +9,7 @@ use super::editor::Editor;
 use super::narration::Narrator;
 use super::{Cut, Inspector, Step};
 use crate::runtime::{Class, ClassFlag, Event, FastPath, Id, Record, Sel, Trace};
+use crate::text::text;
 
 /// What a story is about.
 #[derive(Clone, Debug, Default)]
@@ -164,7 +165,7 @@ impl Inspector<'_, '_> {
         };
         trace.records.iter().for_each(|record| story.add(record));
         if trace.dropped > 0 {
-            let text = format!("{} later events were not recorded", trace.dropped);
+            let text = text!("{} later events were not recorded", trace.dropped);
             story.steps.items.push(Step { depth: 0, kind: super::StepKind::Miss, text });
         }
         story.steps

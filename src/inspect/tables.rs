@@ -4,6 +4,7 @@ use super::{
     Association, AssociationTable, Associations, Cut, Hex, Inspector, Pool, PoolPage, PoolSlot, ThingKind, WeakEntry,
 };
 use crate::runtime::{self, Id, Policy, PoolEntry, Word};
+use crate::text::text;
 
 impl Inspector<'_, '_> {
     pub fn associations(&self, subject: Option<Id>) -> Associations {
@@ -94,14 +95,14 @@ impl Inspector<'_, '_> {
             slots: self.cut(page.entries, slot),
         };
         let parked = self.machine.peek_thread_locals().parked_autorelease().map(|object| {
-            format!(
+            text!(
                 "{} is autoreleased too: it waits in thread-local storage, in case its caller claims it",
                 self.thing(object)
             )
         });
         let locals = self.machine.peek_thread_locals();
         let missed = locals.missed_handshakes().iter().map(|missed| {
-            format!("{} is here as it missed the return handshake: {}", self.thing(missed.object), missed.obstacle)
+            text!("{} is here as it missed the return handshake: {}", self.thing(missed.object), missed.obstacle)
         });
         Pool { pages: self.cut(self.pool_pages(), page), notes: parked.into_iter().chain(missed).collect() }
     }

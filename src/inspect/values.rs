@@ -1,11 +1,12 @@
 //! C values as text, read by their types.
 
 use super::encoding::type_name;
-use super::names::plain_function_name;
+use super::names::{function_label, plain_function_name};
 use super::{Cut, Frame, Hex, Inspector, Named, Shown, Thing, ThingKind, Variable};
 use crate::compile::{Bits, Type, TypeKind};
 use crate::runtime::{Address, Class, Id, Imp, Ivar, Sel, Word};
 use crate::syntax::ast::Rank;
+use crate::text::{Meaning, Text, text};
 use crate::vm::BacktraceFrame;
 
 /// How many members of one value are shown, however they are nested.
@@ -33,6 +34,12 @@ impl Radix {
             'c' => Self::Character,
             _ => return None,
         })
+    }
+
+    /// Hexadecimal is asked for to see an address or a word of bits.
+    fn tagged(self, word: Word, size: u64) -> Text {
+        let written = self.write(word, size);
+        if self == Self::Hex { Meaning::Address.tag(written) } else { written.into() }
     }
 
     /// The low `size` bytes of `word`.
@@ -65,7 +72,7 @@ impl Inspector<'_, '_> {
         }
         let thing = self.thing(word);
         let uncut = thing.summary.as_ref().and_then(|_| self.summary(Id(word), self.isa_link(Id(word))));
-        Shown::Text(Thing { summary: uncut, ..thing }.to_string())
+        Shown::Text(Text::of(Thing { summary: uncut, ..thing }))
     }
 
     /// The compiler bounds how deeply a type is nested.
@@ -105,7 +112,7 @@ impl Inspector<'_, '_> {
     }
 
     /// An array of `char` that holds a string.
-    fn characters(&self, address: Address, element: &Type, length: u64) -> Option<String> {
+    fn characters(&self, address: Address, element: &Type, length: u64) -> Option<Text> {
         let bytes =
             self.rt.memory.c_string(address).ok().filter(|bytes| is_char(element) && (bytes.len() as u64) < length)?;
         bytes
@@ -120,35 +127,35 @@ impl Inspector<'_, '_> {
         let raised = bytes.unbounded_shr(shift) << unused;
         let is_signed = matches!(ty.kind, TypeKind::Integer { signed: true, .. });
         let word = if is_signed { (raised as i64 >> unused) as u64 } else { raised >> unused };
-        Shown::Text(radix.unwrap_or(if is_signed { Radix::Signed } else { Radix::Unsigned }).write(word, ty.size()))
+        Shown::Text(radix.unwrap_or(if is_signed { Radix::Signed } else { Radix::Unsigned }).tagged(word, ty.size()))
     }
 
-    pub(super) fn scalar(&self, word: Word, ty: &Type, radix: Option<Radix>) -> String {
+    pub(super) fn scalar(&self, word: Word, ty: &Type, radix: Option<Radix>) -> Text {
         let is_bool = ty.alias.as_deref() == Some("BOOL");
         match (&ty.kind, radix) {
             (TypeKind::Object(_), None | Some(Radix::Hex)) if let Some(class) = self.named_class(word, ty) => {
-                let bits = radix.map(|_| format!("{word:#018x} ")).unwrap_or_default();
+                let bits = radix.map(|_| Radix::Hex.tagged(word, 8) + " ").unwrap_or_default();
                 bits + &self.class_label(class)
             }
-            (_, Some(radix)) => radix.write(ty.scalar().map_or(word, |scalar| scalar.stored(word)), ty.size()),
+            (_, Some(radix)) => radix.tagged(ty.scalar().map_or(word, |scalar| scalar.stored(word)), ty.size()),
             (TypeKind::Bool | TypeKind::Integer { .. }, _) if is_bool && word < 2 => {
                 ["NO", "YES"][word as usize].into()
             }
-            (TypeKind::Bool, _) => (word != 0).to_string(),
-            (TypeKind::Integer { .. }, _) if ty.alias.as_deref() == Some("uintptr_t") => Hex(word).to_string(),
+            (TypeKind::Bool, _) => Text::of(word != 0),
+            (TypeKind::Integer { .. }, _) if ty.alias.as_deref() == Some("uintptr_t") => Text::of(Hex(word)),
             (TypeKind::Integer { signed, .. }, _) => {
                 let number = if *signed { Radix::Signed } else { Radix::Unsigned }.write(word, ty.size());
                 let is_letter = is_char(ty) && !is_bool && (0x20..0x7f).contains(&word);
-                if is_letter { format!("{number} {}", Radix::Character.write(word, 1)) } else { number }
+                if is_letter { text!("{number} {}", Radix::Character.write(word, 1)) } else { number.into() }
             }
-            (TypeKind::Float, _) => (f64::from_bits(word) as f32).to_string(),
-            (TypeKind::Double | TypeKind::LongDouble { .. }, _) => float(f64::from_bits(word)),
-            (TypeKind::Object(_) | TypeKind::Block(_), _) => self.thing(word).to_string(),
+            (TypeKind::Float, _) => Text::of(f64::from_bits(word) as f32),
+            (TypeKind::Double | TypeKind::LongDouble { .. }, _) => float(f64::from_bits(word)).into(),
+            (TypeKind::Object(_) | TypeKind::Block(_), _) => Text::of(self.thing(word)),
             _ if word == 0 => "NULL".into(),
-            (TypeKind::Selector, _) => self.c_string(Address(word)).unwrap_or_else(|| Hex(word).to_string()),
+            (TypeKind::Selector, _) => self.c_string(Address(word)).unwrap_or_else(|| Text::of(Hex(word))),
             (TypeKind::Pointer(to), _) if is_char(to) => self
                 .c_string(Address(word))
-                .map_or_else(|| self.pointer(Address(word)), |text| format!("{word:#x} {text}")),
+                .map_or_else(|| self.pointer(Address(word)), |text| text!("{} {text}", Hex::of(word))),
             _ => self.pointer(Address(word)),
         }
     }
@@ -162,7 +169,7 @@ impl Inspector<'_, '_> {
     /// An object as LLDB's `p *object` shows it.
     pub fn ivar_values(&self, object: Id) -> Shown {
         if self.thing(object).kind != ThingKind::Instance {
-            return Shown::Text(self.thing(object).to_string());
+            return Shown::Text(Text::of(self.thing(object)));
         }
         let ivars = self.all_ivars(self.isa_link(object));
         Shown::Members(
@@ -181,27 +188,27 @@ impl Inspector<'_, '_> {
             Some(ty) if let Some(bits) = self.compiler.ivar_bits(&self.rt.class_name(owner), &ivar.name) => {
                 return self.bit_field(address, &ty, bits, None);
             }
-            _ => type_name(&ivar.types),
+            _ => type_name(&ivar.types).into(),
         })
     }
 
     /// An address, with what lies there if that has a name.
-    pub(super) fn pointer(&self, address: Address) -> String {
+    pub(super) fn pointer(&self, address: Address) -> Text {
         let thing = self.thing(address);
         let symbol = match self.machine.function_name(Imp(address.0)) {
-            Some(function) => function.to_string(),
+            Some(function) => function_label(&function),
             None if self.machine.variable_at(address).is_some() => self.key_name(address.0),
             None if self.rt.is_selector(Sel(address.0)) => {
-                format!("@selector({})", self.rt.selector_name(Sel(address.0)))
+                text!("@selector({})", self.rt.selector_name(Sel(address.0)))
             }
             None if thing.kind == ThingKind::Freed => "(freed)".into(),
             None if matches!(thing.kind, ThingKind::Class | ThingKind::Metaclass) => thing.identity(),
             None if thing.kind == ThingKind::Instance && self.rt.memory.allocation(address).is_some() => {
-                return thing.to_string();
+                return Text::of(thing);
             }
-            None => return Hex::of(address).to_string(),
+            None => return Text::of(Hex::of(address)),
         };
-        format!("{address:#x} {symbol}")
+        text!("{} {symbol}", Hex::of(address))
     }
 
     pub fn variables(&self, is_wanted: impl Fn(&str) -> bool) -> Cut<Variable> {
@@ -212,7 +219,7 @@ impl Inspector<'_, '_> {
                 .map(|object| self.thing(object))
             {
                 Some(thing) if thing.variable.as_deref() == Some(&global.name) => {
-                    Shown::Text(Thing { variable: None, ..thing }.to_string())
+                    Shown::Text(Text::of(Thing { variable: None, ..thing }))
                 }
                 _ => self.stored(global.address, &global.ty, None, &mut self.limit.clone()),
             };
@@ -225,12 +232,12 @@ impl Inspector<'_, '_> {
         let owner =
             variable.map_or_else(|| self.rt.find_class(owner), |variable| self.word(variable.address).map(Class));
         let associations = owner.and_then(|owner| self.rt.associations_of(owner.into())).into_iter().flatten();
-        self.cut(associations, |association| self.key_name(association.key))
+        self.cut(associations, |association| self.key_name(association.key).into())
     }
 
     pub fn backtrace(&self, frames: &[BacktraceFrame]) -> Cut<Frame> {
         self.cut(frames, |frame| Frame {
-            function: plain_function_name(&frame.function),
+            function: function_label(&plain_function_name(&frame.function)),
             place: self.place(frame.site),
         })
     }

@@ -4,6 +4,7 @@ use super::page::Page;
 use super::paint::Tone;
 use super::table::{Cell, cell, number, toned};
 use crate::inspect::{Bucket, Cache, ClassRow, Cut, Dump, Ivars, Lookup, Method, Methods, Properties, counted};
+use crate::text::{Text, text};
 
 /// In a cache with more buckets than this, a run of empty ones takes one row.
 const SMALL_CACHE: u64 = 16;
@@ -11,7 +12,7 @@ const SMALL_CACHE: u64 = 16;
 impl Page<'_> {
     pub(super) fn cache(&mut self, cache: &Cache) {
         let Cache { class, mask, capacity, occupied, .. } = cache;
-        self.title(&format!("Cache of {class}: mask {mask}, capacity {capacity}, occupied {occupied}"));
+        self.title(format!("Cache of {class}: mask {mask}, capacity {capacity}, occupied {occupied}"));
         let mut rows = Vec::new();
         let mut next = 0;
         for bucket in &cache.buckets.items {
@@ -27,19 +28,19 @@ impl Page<'_> {
 
         let mut fields = Vec::new();
         if let Some(change) = &cache.last_change {
-            fields.push(("last change", change.text.clone()));
-            fields.extend(change.place.iter().map(|place| ("at", place.to_string())));
-            fields.push(("dropped", change.dropped.to_string()));
+            fields.push(("last change", Text::of(&change.text)));
+            fields.extend(change.place.iter().map(|place| ("at", Text::of(place))));
+            fields.push(("dropped", Text::of(&change.dropped)));
         }
-        fields.push(("next miss", cache.next_miss.clone()));
+        fields.push(("next miss", Text::of(&cache.next_miss)));
         self.fields("", &fields);
         self.notes(&cache.notes);
     }
 
     pub(super) fn dump(&mut self, dump: &Dump) {
-        self.title(&format!("{}: {}", dump.class, state(dump.realized, dump.initialized)));
+        self.title(format!("{}: {}", dump.class, state(dump.realized, dump.initialized)));
         for structure in &dump.structures {
-            self.labelled(&format!("{} ", structure.name), Tone::Class, &structure.address.to_string());
+            self.labelled(&format!("{} ", structure.name), Tone::Class, structure.address);
             let fields: Vec<_> = structure.fields.iter().map(|field| (&*field.name, field.value.clone())).collect();
             self.fields("  ", &fields);
         }
@@ -54,7 +55,7 @@ impl Page<'_> {
     }
 
     pub(super) fn ivars(&mut self, Ivars { class, instance_size, ivars, notes }: &Ivars) {
-        self.title(&format!("{class}: {}, instance size {instance_size}", counted(ivars.total(), "ivar")));
+        self.title(format!("{class}: {}, instance size {instance_size}", counted(ivars.total(), "ivar")));
         let rows = ivars.items.iter().map(|ivar| {
             let inherited = (ivar.class_name != class.class).then(|| ivar.class_name.clone());
             let from = inherited.or_else(|| ivar.property.as_ref().map(|_| "@property".into())).unwrap_or_default();
@@ -72,7 +73,7 @@ impl Page<'_> {
     }
 
     pub(super) fn properties(&mut self, Properties { class, properties, notes }: &Properties) {
-        self.title(&format!("{class}: {}", counted(properties.total(), "property")));
+        self.title(format!("{class}: {}", counted(properties.total(), "property")));
         let rows = properties.items.iter().map(|property| {
             let declaration = cell(&property.declaration).and(&property.attributes, Tone::Faint);
             [declaration, cell(&property.storage), cell(&property.origin)]
@@ -83,7 +84,7 @@ impl Page<'_> {
     }
 
     pub(super) fn methods(&mut self, Methods { class, methods, notes }: &Methods) {
-        self.title(&format!("{class}: {}", counted(methods.total(), "method")));
+        self.title(format!("{class}: {}", counted(methods.total(), "method")));
         let mut previous = None;
         let rows = methods.items.iter().map(|method| {
             let list = (method.class_method, &method.origin);
@@ -110,7 +111,7 @@ impl Page<'_> {
             facts.extend((row.instance_count > 0).then(|| counted(row.instance_count, "instance")));
             facts.extend(row.categories.iter().map(|category| format!("category {category}")));
             let tone = if row.library { Tone::Plain } else { Tone::Class };
-            (row.depth, format!("{}  ({})", row.class, facts.join(", ")), tone)
+            (row.depth, text!("{}  ({})", row.class, facts.join(", ")), tone)
         };
         self.tree(&classes.items.iter().map(row).collect::<Vec<_>>());
         self.more(classes);
@@ -132,7 +133,7 @@ fn implementation(method: &Method) -> Cell {
     if marks.is_empty() {
         cell(&method.function)
     } else {
-        toned(format!("{} ({})", method.function, marks.join(", ")), tone)
+        toned(text!("{} ({})", method.function, marks.join(", ")), tone)
     }
 }
 
@@ -141,7 +142,7 @@ fn bucket_row(bucket: &Bucket) -> [Cell; 4] {
     let selector =
         bucket.selector.as_ref().map_or_else(|| toned("(end marker)", Tone::Faint), |name| toned(name, Tone::Title));
     let function =
-        cell(bucket.function.as_deref().unwrap_or_default()).repeating(bucket.selector.as_deref().unwrap_or_default());
+        cell(bucket.function.clone().unwrap_or_default()).repeating(bucket.selector.as_deref().unwrap_or_default());
     [number(bucket.index), selector, function, toned(collision, Tone::Caution)]
 }
 

@@ -3,7 +3,8 @@
 //! The only markup is `# ` for a heading, `Predict:` for a question, `- ` for an item and backticks for code.
 
 use super::Style;
-use super::paint::{Tone, escape, wrap};
+use super::paint::{Tone, escape, wrap_tagged};
+use crate::text::{Text, text};
 
 pub const HEADING_MARK: &str = "# ";
 const QUESTION_MARK: &str = "Predict:";
@@ -46,9 +47,8 @@ pub fn text(paragraphs: &[Paragraph], style: &Style) -> String {
             Paragraph::Item(text) => (text, ["- ", "  "], Tone::Plain),
             Paragraph::Prose(text) => (text, ["", ""], Tone::Plain),
         };
-        let lines = wrap(text, room.saturating_sub(margins[1].len()));
-        let line =
-            |(at, line): (usize, &String)| tone.paint(&format!("{}{line}", margins[at.min(1)]), style.colour) + "\n";
+        let lines = wrap_tagged(Text::from_markdown(text), room.saturating_sub(margins[1].len()));
+        let line = |(at, line): (usize, &Text)| tone.paint(text!("{}{line}", margins[at.min(1)]), style.colour) + "\n";
         lines.iter().enumerate().map(line).collect::<String>()
     };
     let blocks = paragraphs.chunk_by(|a, b| matches!((a, b), (Paragraph::Item(_), Paragraph::Item(_))));

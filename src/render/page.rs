@@ -1,8 +1,11 @@
 //! The page that a view is written on: paragraphs, lists and trees.
 
+use std::fmt::Display;
+
 use super::Style;
-use super::paint::{Tone, escape, padded, width, wrap};
+use super::paint::{Tone, escape, escape_tagged, padded, width, wrap_tagged};
 use crate::inspect::{Cut, Step, StepKind};
+use crate::text::{Text, text};
 
 /// However deep a tree or narrow a terminal, text is given this much room.
 const LEAST_ROOM: usize = 24;
@@ -21,7 +24,7 @@ impl<'a> Page<'a> {
         self.text
     }
 
-    pub fn paint(&self, text: &str, tone: Tone) -> String {
+    pub fn paint(&self, text: impl Display, tone: Tone) -> String {
         tone.paint(text, self.style.colour)
     }
 
@@ -39,9 +42,9 @@ impl<'a> Page<'a> {
     }
 
     /// Wraps `text` beside a margin: `first` on its first line and `later` on the rest.
-    fn beside(&mut self, (first, later): (&str, &str), margin: Tone, text: &str, tone: Tone) {
+    fn beside(&mut self, (first, later): (&str, &str), margin: Tone, text: impl Display, tone: Tone) {
         let room = self.style.width.saturating_sub(width(first).max(width(later))).max(LEAST_ROOM);
-        for (number, line) in wrap(&escape(text), room).iter().enumerate() {
+        for (number, line) in wrap_tagged(escape_tagged(text), room).iter().enumerate() {
             let mut before = if number == 0 { first } else { later };
             // A word that is too long takes what it can of an empty margin.
             if before.bytes().all(|byte| byte == b' ') {
@@ -52,41 +55,41 @@ impl<'a> Page<'a> {
         }
     }
 
-    pub fn paragraph(&mut self, text: &str, tone: Tone) {
+    pub fn paragraph(&mut self, text: impl Display, tone: Tone) {
         self.beside(("", ""), tone, text, tone);
     }
 
-    pub fn say(&mut self, text: &str) {
+    pub fn say(&mut self, text: impl Display) {
         self.paragraph(text, Tone::Plain);
     }
 
-    pub fn title(&mut self, text: &str) {
+    pub fn title(&mut self, text: impl Display) {
         self.paragraph(text, Tone::Title);
     }
 
     /// Code, whose later lines are indented further.
-    pub fn hanging(&mut self, indent: &str, code: &str, tone: Tone) {
+    pub fn hanging(&mut self, indent: &str, code: &Text, tone: Tone) {
         if width(indent) + width(code) <= self.style.width {
-            return self.line(&(indent.to_string() + &self.paint(&escape(code), tone)));
+            return self.line(&(indent.to_string() + &self.paint(escape_tagged(code), tone)));
         }
         self.beside((indent, &format!("{indent}    ")), tone, code, tone);
     }
 
     /// `label`, then `text` in a column beside it.
-    pub fn labelled(&mut self, label: &str, tone: Tone, text: &str) {
+    pub fn labelled(&mut self, label: &str, tone: Tone, text: impl Display) {
         let label = escape(label);
         self.beside((&label, &" ".repeat(width(&label))), tone, text, Tone::Plain);
     }
 
     /// Names and values in two columns.
-    pub fn fields(&mut self, indent: &str, fields: &[(&str, String)]) {
+    pub fn fields(&mut self, indent: &str, fields: &[(&str, Text)]) {
         let names = fields.iter().map(|(name, _)| width(name)).max().unwrap_or(0);
         for (name, value) in fields {
             self.labelled(&format!("{indent}{}  ", padded(name, names)), Tone::Faint, value);
         }
     }
 
-    pub fn notes(&mut self, notes: &[String]) {
+    pub fn notes(&mut self, notes: &[impl Display]) {
         for note in notes {
             self.labelled("note: ", Tone::Caution, note);
         }
@@ -95,16 +98,16 @@ impl<'a> Page<'a> {
     /// Owns up to what was cut.
     pub fn more<T>(&mut self, cut: &Cut<T>) {
         if cut.omitted > 0 {
-            self.paragraph(&format!("… and {} more; --all shows them", cut.omitted), Tone::Faint);
+            self.paragraph(format!("… and {} more; --all shows them", cut.omitted), Tone::Faint);
         }
     }
 
     /// Rows in preorder, each with its depth, joined by guides.
-    pub fn tree(&mut self, rows: &[(usize, String, Tone)]) {
+    pub fn tree(&mut self, rows: &[(usize, Text, Tone)]) {
         let deepest = (self.style.width / 8).max(4);
         let depths: Vec<_> = rows.iter().map(|(depth, ..)| (*depth).min(deepest)).collect();
         for ((depth, text, tone), (first, later)) in rows.iter().zip(guides(&depths)) {
-            let text = if *depth > deepest { format!("({depth} deep) {text}") } else { text.clone() };
+            let text = if *depth > deepest { text!("({depth} deep) {text}") } else { text.clone() };
             self.beside((&first, &later), Tone::Faint, &text, *tone);
         }
     }

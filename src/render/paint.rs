@@ -1,5 +1,8 @@
 //! Words: escaping them, measuring them, wrapping them and colouring them.
 
+use std::fmt::Display;
+
+use crate::text::{Meaning, Text};
 use owo_colors::{OwoColorize, Style as Ink};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
@@ -11,7 +14,7 @@ const READABLE: usize = 12;
 /// What a piece of text means. The colours suit both dark and light terminals.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Tone {
-    /// Prose, in which methods, literals and addresses are picked out.
+    /// Prose, in which each tagged piece has the colour of its meaning.
     #[default]
     Plain,
     Title,
@@ -39,24 +42,56 @@ impl Tone {
         }
     }
 
-    pub fn paint(self, text: &str, colour: bool) -> String {
+    fn of(meaning: Meaning) -> Self {
+        match meaning {
+            Meaning::Method => Self::Class,
+            Meaning::Object | Meaning::Literal => Self::Instance,
+            Meaning::Address | Meaning::Code => Self::Caution,
+        }
+    }
+
+    pub fn paint(self, text: impl Display, colour: bool) -> String {
+        let text = Text::of(text);
+        let piece = |(piece, meaning): (&str, Option<Meaning>)| match meaning {
+            Some(meaning) => Self::of(meaning).paint(piece, colour),
+            None => piece.into(),
+        };
         match self {
             _ if !colour || text.trim().is_empty() => text.into(),
-            Self::Plain => units(text).map(highlight).collect(),
+            Self::Plain => text.pieces().map(piece).collect(),
             _ => text.style(self.ink()).to_string(),
         }
     }
 }
 
-fn highlight(unit: &str) -> String {
-    let word = unit.trim_end_matches([' ', ',', '.', ':', ';']);
-    let tone = match word.as_bytes() {
-        [b'-' | b'+', b'[', ..] => Tone::Class,
-        [b'@', b'"', ..] | [b'"' | b'<', ..] => Tone::Instance,
-        [b'0', b'x', ..] | [b'`', ..] => Tone::Caution,
-        _ => return unit.into(),
-    };
-    format!("{}{}", word.style(tone.ink()), &unit[word.len()..])
+/// Layout works on characters alone. This gives each of its lines back the tags that the line had in the whole text.
+pub struct Retagger {
+    whole: Text,
+    /// Where the last line ended.
+    end: usize,
+}
+
+impl Retagger {
+    pub fn new(whole: Text) -> Self {
+        Self { whole, end: 0 }
+    }
+
+    pub fn next_line(&mut self, line: &str) -> Text {
+        let Some(skipped) = self.whole[self.end..].find(line) else { return line.into() };
+        self.end += skipped + line.len();
+        self.whole.slice(self.end - line.len()..self.end)
+    }
+}
+
+/// Like [`wrap`], but the lines keep their tags.
+pub fn wrap_tagged(text: Text, room: usize) -> Vec<Text> {
+    let (lines, mut retagger) = (wrap(&text, room), Retagger::new(text));
+    lines.iter().map(|line| retagger.next_line(line)).collect()
+}
+
+/// What `value` displays, escaped, with its tags.
+pub fn escape_tagged(value: impl Display) -> Text {
+    Text::of(value).map(escape)
 }
 
 pub fn width(text: &str) -> usize {
@@ -134,6 +169,13 @@ mod tests {
     fn an_object_breaks_only_when_it_must() {
         assert_eq!(wrap("is <User: 0x10>", 12), ["is", "<User: 0x10>"]);
         assert_eq!(wrap("is <User: 0x10>", 9), ["is <User:", "0x10>"]);
+    }
+
+    #[test]
+    fn colour_follows_tags_across_lines_and_ignores_look_alikes() {
+        let lines = wrap_tagged(Text::from("0x10 ") + Meaning::Object.tag("<User: 0x10>"), 11);
+        let painted: Vec<_> = lines.iter().map(|line| Tone::Plain.paint(line, true)).collect();
+        assert_eq!(painted, ["0x10 \x1b[32m<User:\x1b[0m", "\x1b[32m0x10>\x1b[0m"]);
     }
 
     #[test]

@@ -3,13 +3,15 @@
 //! Every table stays aligned: a long selector breaks after a colon, and a word is split only if nothing else will do.
 
 use std::collections::VecDeque;
+use std::fmt::Display;
 
 use comfy_table::{
     CellAlignment, ColumnConstraint, ContentArrangement, ContentLineStyle, LineStyle, Table, TableStyle, Width,
 };
 
 use super::page::Page;
-use super::paint::{Tone, escape, narrowest, units, width};
+use super::paint::{Retagger, Tone, escape, escape_tagged, narrowest, units, width};
+use crate::text::Text;
 
 /// Stands for `│` until the cells are painted. No escaped text holds a control character.
 const EDGE: char = '\x1f';
@@ -31,28 +33,28 @@ const BORDERS: TableStyle = TableStyle::new()
 #[derive(Clone, Default)]
 pub struct Cell {
     /// Each starts a line of its own.
-    parts: Vec<(String, Tone)>,
+    parts: Vec<(Text, Tone)>,
     is_number: bool,
     /// Another column says this too, so it may give way to `…]` if the table would not fit otherwise.
     repeat: Option<String>,
 }
 
-pub fn cell(text: impl ToString) -> Cell {
+pub fn cell(text: impl Display) -> Cell {
     toned(text, Tone::Plain)
 }
 
-pub fn toned(text: impl ToString, tone: Tone) -> Cell {
+pub fn toned(text: impl Display, tone: Tone) -> Cell {
     Cell::default().and(text, tone)
 }
 
-pub fn number(number: impl ToString) -> Cell {
+pub fn number(number: impl Display) -> Cell {
     Cell { is_number: true, ..cell(number) }
 }
 
 impl Cell {
     /// Adds a line, unless it is empty.
-    pub fn and(mut self, text: impl ToString, tone: Tone) -> Self {
-        self.parts.extend(Some((escape(&text.to_string()), tone)).filter(|(text, _)| !text.is_empty()));
+    pub fn and(mut self, text: impl Display, tone: Tone) -> Self {
+        self.parts.extend(Some((escape_tagged(text), tone)).filter(|(text, _)| !text.is_empty()));
         self
     }
 
@@ -63,7 +65,7 @@ impl Cell {
 
     fn shorten(&mut self) {
         if let (Some(repeat), Some((text, _))) = (self.repeat.take(), self.parts.first_mut()) {
-            *text = text.replacen(&repeat, " …]", 1);
+            *text = text.map(|piece| piece.replacen(&repeat, " …]", 1));
         }
     }
 
@@ -73,7 +75,7 @@ impl Cell {
 
     /// The least room in which no word is split. With `at_colons`, a selector counts as its keywords.
     fn narrowest(&self, at_colons: bool) -> usize {
-        let of_part = |(text, _): &(String, Tone)| match at_colons && self.is_selector() {
+        let of_part = |(text, _): &(Text, Tone)| match at_colons && self.is_selector() {
             true => text.split_inclusive(':').map(width).max().unwrap_or(0),
             false => narrowest(text),
         };
@@ -134,7 +136,7 @@ impl Page<'_> {
             let cells = cells
                 .split(EDGE)
                 .zip(&mut tones)
-                .map(|(cell, tones)| cell.replacen(cell.trim(), &self.paint(cell.trim(), tones.take(cell)), 1) + "│");
+                .map(|(cell, tones)| cell.replacen(cell.trim(), &tones.paint(cell.trim(), self), 1) + "│");
             self.line(&format!("│{}", cells.collect::<String>()));
         }
     }
@@ -172,21 +174,24 @@ fn least_widths(columns: &mut [Vec<Cell>], room: usize) -> Vec<usize> {
 }
 
 /// A column's parts from top to bottom, each with how many of its characters have yet to be drawn.
-struct Tones(VecDeque<(usize, Tone)>);
+struct Tones(VecDeque<(usize, Tone, Retagger)>);
 
 impl Tones {
     fn of(column: &[Cell]) -> Self {
-        let parts = column.iter().flat_map(|cell| &cell.parts).map(|(text, tone)| (inked(text), *tone));
-        Self(parts.filter(|(count, _)| *count > 0).collect())
+        let parts = column
+            .iter()
+            .flat_map(|cell| &cell.parts)
+            .map(|(text, tone)| (inked(text), *tone, Retagger::new(text.clone())));
+        Self(parts.filter(|(count, ..)| *count > 0).collect())
     }
 
-    /// The tone of the column's next line. Each part starts a line, so a line has only one.
-    fn take(&mut self, line: &str) -> Tone {
-        let Some((left, tone)) = self.0.front_mut() else { return Tone::Plain };
+    /// Paints the column's next line. Each part starts a line, so a line has only one tone.
+    fn paint(&mut self, line: &str, page: &Page<'_>) -> String {
+        let Some((left, tone, retagger)) = self.0.front_mut() else { return line.into() };
         *left = left.saturating_sub(inked(line));
-        let tone = *tone;
-        self.0.pop_front_if(|(left, _)| *left == 0);
-        tone
+        let painted = page.paint(retagger.next_line(line), *tone);
+        self.0.pop_front_if(|(left, ..)| *left == 0);
+        painted
     }
 }
 

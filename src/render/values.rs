@@ -1,9 +1,10 @@
 //! The views that LLDB's users know, and the others that are mostly text.
 
 use super::page::Page;
-use super::paint::{Tone, escape, width};
+use super::paint::{Tone, escape, escape_tagged, width};
 use super::table::{cell, toned};
 use crate::inspect::{Cut, Decoded, Echo, Frame, Graph, MemoryLine, Named, Shown, Token, Trace, Variable, counted};
+use crate::text::{Text, text};
 
 impl Page<'_> {
     pub(super) fn echo(&mut self, echo: &Echo) {
@@ -13,7 +14,7 @@ impl Page<'_> {
 
     /// On one line if it fits, or else a member to a line. A string is never wrapped, so that it can be copied.
     fn value(&mut self, indent: &str, label: &str, value: &Shown) {
-        let (label, flat) = (escape(label), escape(&value.to_string()));
+        let (label, flat) = (escape(label), escape_tagged(value));
         let start = format!("{indent}{}", self.paint(&label, Tone::Faint));
         match value {
             Shown::Members(members) if members.items.iter().all(is_short_element) => {
@@ -69,8 +70,8 @@ impl Page<'_> {
             return self.say("There is no backtrace: nothing has faulted.");
         }
         for (number, Frame { function, place }) in frames.items.iter().enumerate() {
-            let at = place.as_ref().map(|place| format!(" at {place}")).unwrap_or_default();
-            self.labelled(&format!("frame #{number}: "), Tone::Faint, &format!("{function}{at}"));
+            let at = place.as_ref().map(|place| text!(" at {place}")).unwrap_or_default();
+            self.labelled(&format!("frame #{number}: "), Tone::Faint, text!("{function}{at}"));
         }
         self.more(frames);
     }
@@ -82,18 +83,22 @@ impl Page<'_> {
         self.more(&decoded.tokens);
     }
 
-    pub(super) fn listing(&mut self, lines: &Cut<String>) {
+    pub(super) fn listing(&mut self, lines: &Cut<Text>) {
         for line in &lines.items {
             let code = line.trim_start();
             let indent = &line[..line.len() - code.len()];
-            self.hanging(indent, code, if code.starts_with("//") { Tone::Faint } else { Tone::Plain });
+            self.hanging(
+                indent,
+                &line.slice(indent.len()..line.len()),
+                if code.starts_with("//") { Tone::Faint } else { Tone::Plain },
+            );
         }
         self.more(lines);
     }
 
     pub(super) fn graph_written(&mut self, graph: &Graph, path: &str) {
         let (nodes, edges) = (counted(graph.nodes.len(), "node"), counted(graph.edges.len(), "edge"));
-        self.say(&format!("Wrote {path}: {nodes} and {edges}."));
+        self.say(format!("Wrote {path}: {nodes} and {edges}."));
         self.more(&Cut::<()> { items: Vec::new(), omitted: graph.omitted });
     }
 }

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use parking_lot::Mutex;
 
 use super::{Address, CacheChange, Class, FastPath, Host, Id, Imp, ListOrigin, Policy, Runtime, Sel, Span, Word};
+use crate::sentence::Sentence;
 
 /// How many events one trace keeps. Later ones are only counted.
 const MAX_RECORDS: usize = 200_000;
@@ -147,11 +148,10 @@ pub enum Event {
         old: Class,
         new: Class,
     },
-    /// A step that the library takes, in a sentence: a stage of forwarding, a name that KVC tries. An object or
-    /// a class is written as its address, and the trace names it.
+    /// A step that the library takes, in a sentence: a stage of forwarding, a name that KVC tries.
     Step {
         subject: &'static str,
-        text: String,
+        text: Sentence,
     },
 
     // Associations
@@ -343,13 +343,19 @@ impl Runtime {
 
     /// Tells a trace of a step that the library takes. `subject` is `forwarding`, `KVC` or the like.
     #[inline]
+    pub fn tell(&self, host: &mut impl Host, subject: &'static str, sentence: impl FnOnce() -> Sentence) {
+        self.emit(host, Topic::Messages, || Event::Step { subject, text: sentence() });
+    }
+
+    /// Like [`Self::tell`], for a sentence in which any object is written as its address.
+    #[inline]
     pub fn step(&self, host: &mut impl Host, subject: &'static str, text: impl FnOnce() -> String) {
-        self.emit(host, Topic::Messages, || Event::Step { subject, text: text() });
+        self.tell(host, subject, || Sentence::from_prose(&text()));
     }
 
     /// Tells a trace why a call of `function` fails, which its result does not say.
     pub(super) fn refuse(&self, function: &'static str, why: &str) {
-        self.emit_here(Topic::Messages, || Event::Step { subject: function, text: why.into() });
+        self.emit_here(Topic::Messages, || Event::Step { subject: function, text: Sentence::new(why) });
     }
 
     #[inline(always)]

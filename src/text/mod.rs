@@ -1,5 +1,8 @@
 //! Text on its way to a front end. Knows nothing of the runtime, or of how text is styled.
 
 mod escape;
+mod tagged;
 
 pub use escape::{escape, first_line, visible};
+pub(crate) use tagged::text;
+pub use tagged::{Meaning, Text};

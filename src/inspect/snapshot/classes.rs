@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::{Cut, Hex, Named, Place, Step, Thing};
+use crate::text::Text;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Isa {
@@ -11,7 +12,7 @@ pub struct Isa {
     pub levels: Cut<IsaLevel>,
     /// Every link is where the runtime would put it.
     pub regular: bool,
-    pub notes: Vec<String>,
+    pub notes: Vec<Text>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -39,7 +40,7 @@ pub struct Cache {
     pub buckets: Cut<Bucket>,
     pub last_change: Option<CacheChange>,
     pub next_miss: String,
-    pub notes: Vec<String>,
+    pub notes: Vec<Text>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -48,7 +49,7 @@ pub struct Bucket {
     /// `None` for the end marker.
     pub selector: Option<String>,
     pub imp: Hex,
-    pub function: Option<String>,
+    pub function: Option<Text>,
     /// Where its hash points, if that bucket was taken.
     pub hashes_to: Option<u64>,
 }
@@ -71,7 +72,7 @@ pub struct Dump {
     pub ivars: Ivars,
     pub properties: Properties,
     pub methods: Methods,
-    pub notes: Vec<String>,
+    pub notes: Vec<Text>,
 }
 
 /// One of objc4's structs.
@@ -80,7 +81,7 @@ pub struct Structure {
     pub name: String,
     pub address: Hex,
     /// Each with its value, decoded.
-    pub fields: Vec<Named<String>>,
+    pub fields: Vec<Named<Text>>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -89,7 +90,7 @@ pub struct Ivars {
     pub instance_size: u64,
     /// By offset, the inherited ones too.
     pub ivars: Cut<Ivar>,
-    pub notes: Vec<String>,
+    pub notes: Vec<Text>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -110,7 +111,7 @@ pub struct Ivar {
 pub struct Properties {
     pub class: Thing,
     pub properties: Cut<Property>,
-    pub notes: Vec<String>,
+    pub notes: Vec<Text>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -131,7 +132,7 @@ pub struct Methods {
     pub class: Thing,
     /// In the order of search: instance methods, then class methods.
     pub methods: Cut<Method>,
-    pub notes: Vec<String>,
+    pub notes: Vec<Text>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -140,7 +141,7 @@ pub struct Method {
     pub class_method: bool,
     pub encoding: String,
     pub imp: Hex,
-    pub function: String,
+    pub function: Text,
     /// Its list: the class's own, a category's, or one added at run time.
     pub origin: String,
     /// An earlier list has the same selector.
@@ -157,7 +158,7 @@ pub struct Lookup {
     pub selector: String,
     pub steps: Cut<Step>,
     /// Where the send would land, if a method is found.
-    pub function: Option<String>,
+    pub function: Option<Text>,
 }
 
 #[derive(Clone, Debug, Serialize)]

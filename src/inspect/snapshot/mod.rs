@@ -14,6 +14,7 @@ use serde::{Serialize, Serializer};
 pub use values::*;
 
 use crate::syntax::Span;
+use crate::text::{Meaning, Text, text};
 
 /// The answer to one view command.
 #[derive(Clone, Debug, Serialize)]
@@ -46,7 +47,7 @@ pub enum View {
     Pool(Pool),
     Decode(Decoded),
     Lower {
-        lines: Cut<String>,
+        lines: Cut<Text>,
     },
     /// With a `path`, the session writes the picture there.
     Graph {
@@ -77,7 +78,7 @@ impl Hex {
 
 impl fmt::Display for Hex {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:#x}", self.0)
+        Meaning::Address.tag(format_args!("{:#x}", self.0)).fmt(f)
     }
 }
 
@@ -119,12 +120,12 @@ impl<T> Cut<T> {
     }
 }
 
-impl fmt::Display for Cut<String> {
+impl<T: fmt::Display> fmt::Display for Cut<T> {
     /// `a, b and 3 more`.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.items.join(", "), self.omitted) {
+        match (Text::join(&self.items, ", "), self.omitted) {
             (all, 0) if all.is_empty() => f.write_str("nothing"),
-            (all, 0) => f.write_str(&all),
+            (all, 0) => all.fmt(f),
             (some, more) => write!(f, "{some} and {more} more"),
         }
     }
@@ -172,40 +173,40 @@ impl Thing {
     }
 
     /// Its summary, if that is source and not a remark such as `3 elements`.
-    pub fn literal(&self) -> Option<&String> {
-        self.summary.as_ref().filter(|summary| summary.starts_with('@'))
+    pub fn literal(&self) -> Option<Text> {
+        self.summary.as_ref().filter(|summary| summary.starts_with('@')).map(|literal| Meaning::Literal.tag(literal))
     }
 
     /// The shortest way to tell it from others.
-    pub fn brief(&self) -> String {
-        match self.variable.as_ref().or(self.literal()) {
-            Some(name) if self.kind == ThingKind::Freed => format!("{name} (freed)"),
-            Some(name) => name.clone(),
+    pub fn brief(&self) -> Text {
+        match self.variable.as_deref().map(Text::from).or_else(|| self.literal()) {
+            Some(name) if self.kind == ThingKind::Freed => text!("{name} (freed)"),
+            Some(name) => name,
             None => self.identity(),
         }
     }
 
     /// What it is, without its variable or contents.
-    pub fn identity(&self) -> String {
+    pub fn identity(&self) -> Text {
         let (class, address) = (self.class_label(), self.address);
         match self.kind {
             ThingKind::Nil => "nil".into(),
-            ThingKind::Instance | ThingKind::Tagged => format!("<{class}: {address}>"),
-            ThingKind::Class => class,
-            ThingKind::Metaclass => format!("{class} (metaclass)"),
-            ThingKind::Freed if class.is_empty() => format!("<freed: {address}>"),
-            ThingKind::Freed => format!("<freed {class}: {address}>"),
-            ThingKind::Invalid => format!("<not an object: {address}>"),
+            ThingKind::Instance | ThingKind::Tagged => Meaning::Object.tag(format_args!("<{class}: {address}>")),
+            ThingKind::Class => class.into(),
+            ThingKind::Metaclass => text!("{class} (metaclass)"),
+            ThingKind::Freed if class.is_empty() => Meaning::Object.tag(format_args!("<freed: {address}>")),
+            ThingKind::Freed => Meaning::Object.tag(format_args!("<freed {class}: {address}>")),
+            ThingKind::Invalid => Meaning::Object.tag(format_args!("<not an object: {address}>")),
         }
     }
 }
 
 impl fmt::Display for Thing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for name in self.variable.iter().chain(self.literal()) {
+        for name in self.variable.iter().map(Text::of).chain(self.literal()) {
             write!(f, "{name} ")?;
         }
-        f.write_str(&self.identity())?;
+        self.identity().fmt(f)?;
         self.summary.iter().filter(|_| self.literal().is_none()).try_for_each(|summary| write!(f, " ({summary})"))
     }
 }
@@ -223,7 +224,7 @@ pub struct Place {
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let file = self.file.rsplit(['/', '\\']).next().unwrap_or_default();
-        write!(f, "{file}:{} `{}`", self.line, self.code)
+        write!(f, "{file}:{} {}", self.line, Meaning::Code.tag(format_args!("`{}`", self.code)))
     }
 }
 
@@ -233,7 +234,7 @@ pub struct Step {
     /// How many steps it happens inside of.
     pub depth: usize,
     pub kind: StepKind,
-    pub text: String,
+    pub text: Text,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

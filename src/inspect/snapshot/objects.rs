@@ -3,13 +3,14 @@
 use serde::Serialize;
 
 use super::{Cut, Hex, Place, Step, Thing};
+use crate::text::Text;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Associations {
     /// The object that was asked about, if not the whole table.
     pub object: Option<Thing>,
     pub tables: Cut<AssociationTable>,
-    pub notes: Vec<String>,
+    pub notes: Vec<Text>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -22,7 +23,7 @@ pub struct AssociationTable {
 pub struct Association {
     pub key: Hex,
     /// As `assoc set` would spell it: `name` for a selector, `&variable`, a literal.
-    pub key_name: String,
+    pub key_name: Text,
     pub policy: String,
     pub value: Thing,
     /// The value was not retained, and has been freed.
@@ -36,7 +37,7 @@ pub struct Dealloc {
     pub steps: Cut<Step>,
     /// What still owns it or, if it was freed regardless, what is left dangling.
     pub owners: Cut<Owner>,
-    pub notes: Vec<String>,
+    pub notes: Vec<Text>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -54,7 +55,7 @@ pub struct Bytes {
     /// The isa word or the tagged pointer that `bits` takes apart.
     pub word: Hex,
     pub bits: Vec<Bits>,
-    pub notes: Vec<String>,
+    pub notes: Vec<Text>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -65,7 +66,7 @@ pub struct Field {
     pub name: Option<String>,
     /// As an integer, if it fits in a word.
     pub raw: Option<Hex>,
-    pub value: String,
+    pub value: Text,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -84,7 +85,7 @@ pub struct Bits {
     pub last: u32,
     pub name: String,
     pub value: Hex,
-    pub meaning: String,
+    pub meaning: Text,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -94,8 +95,8 @@ pub struct Owners {
     pub retain_count: Option<RetainCount>,
     pub owners: Cut<Owner>,
     /// What points at it without owning it.
-    pub non_owners: Cut<String>,
-    pub notes: Vec<String>,
+    pub non_owners: Cut<Text>,
+    pub notes: Vec<Text>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -111,7 +112,7 @@ pub struct Owner {
     /// How many of the retains are this owner's.
     pub retains: u64,
     /// `the variable u`, `the ivar _friend of a`.
-    pub holder: String,
+    pub holder: Text,
     /// It is managed by hand, and is taken for an owner only because the count has room for it.
     pub presumed: bool,
     /// The references that lead here from a root, the root first. Empty if no root leads here.
@@ -129,7 +130,7 @@ pub struct Leaks {
     /// One for each reference that must go.
     pub cycles: Cut<Cycle>,
     /// What the omitted cycles need, besides the fixes of those that are listed.
-    pub other_fixes: Vec<String>,
+    pub other_fixes: Vec<Text>,
     /// The leaked objects that are in no cycle.
     pub unreachable: Cut<Unreachable>,
 }
@@ -144,7 +145,7 @@ pub struct Cycle {
     pub root: Option<String>,
     /// The edge that `fix` removes.
     pub weakest: Reference,
-    pub fix: String,
+    pub fix: Text,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -157,7 +158,7 @@ pub struct Reference {
 #[derive(Clone, Debug, Serialize)]
 pub struct Unreachable {
     pub object: Thing,
-    pub reason: String,
+    pub reason: Text,
     pub made_at: Option<Place>,
 }
 
@@ -167,13 +168,13 @@ pub struct WeakEntry {
     /// Which of the side tables it is in.
     pub stripe: usize,
     pub out_of_line: bool,
-    pub referrers: Cut<String>,
+    pub referrers: Cut<Text>,
 }
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Pool {
     pub pages: Cut<PoolPage>,
-    pub notes: Vec<String>,
+    pub notes: Vec<Text>,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::{Cut, Hex, Named, Place};
+use crate::text::{Text, text};
 
 /// The value of an expression.
 #[derive(Clone, Debug, Serialize)]
@@ -18,7 +19,7 @@ pub struct Echo {
 #[derive(Clone, Debug, Serialize)]
 #[serde(untagged)]
 pub enum Shown {
-    Text(String),
+    Text(Text),
     /// A struct's fields or an array's elements, by name.
     Members(Cut<Named<Shown>>),
 }
@@ -27,15 +28,15 @@ impl std::fmt::Display for Shown {
     /// On one line.
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let members = match self {
-            Self::Text(text) => return f.write_str(text),
+            Self::Text(text) => return text.fmt(f),
             Self::Members(members) => members,
         };
         let show = |Named { name, value }: &Named<Self>| match name.starts_with('[') || name.is_empty() {
-            true => value.to_string(),
-            false => format!("{name} = {value}"),
+            true => Text::of(value),
+            false => text!("{name} = {value}"),
         };
-        let more = (members.omitted > 0).then(|| format!("… {} more", members.omitted));
-        write!(f, "{{{}}}", members.items.iter().map(show).chain(more).collect::<Vec<_>>().join(", "))
+        let more = (members.omitted > 0).then(|| text!("… {} more", members.omitted));
+        write!(f, "{{{}}}", Text::join(members.items.iter().map(show).chain(more), ", "))
     }
 }
 
@@ -57,7 +58,7 @@ pub struct MemoryLine {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Frame {
-    pub function: String,
+    pub function: Text,
     pub place: Option<Place>,
 }
 

@@ -6,6 +6,7 @@ use crate::library::foundation::exception;
 use crate::library::objc::CoreMessage;
 use crate::library::support::{class_name_of, nil, note_unsent_selector};
 use crate::runtime::{CallArguments, Class, Fault, Flow, Host, Id, Imp, NIL, Sel, Word};
+use crate::sentence::Sentence;
 use crate::vm::Machine;
 
 #[derive(Default)]
@@ -70,7 +71,9 @@ async fn forward(m: &mut Machine<'_>, receiver: Id, selector: Sel, call: Rest) -
     if responds(m, class, "forwardingTargetForSelector:").await? {
         let target = m.send(receiver, "forwardingTargetForSelector:", selector).await?;
         if target != NIL && target != receiver {
-            m.rt.step(m, "forwarding", || format!("the target {target:#x} is sent the message instead"));
+            m.rt.tell(m, "forwarding", || {
+                Sentence::new("the target ").object(target).words(" is sent the message instead")
+            });
             return m.tail_send(None, call.signature.clone(), call[..].after([target.0, selector.0])).await;
         }
         m.rt.step(m, "forwarding", || "no other target".into());
@@ -92,7 +95,7 @@ async fn forward_invocation(m: &mut Machine<'_>, receiver: Id, call: &Rest, clas
         "forwardInvocation:"
     };
     let invocation = invocation::of_call(m, signature, call).await?;
-    m.rt.step(m, "forwarding", || format!("the message is packed into the invocation {invocation:#x}"));
+    m.rt.tell(m, "forwarding", || Sentence::new("the message is packed into the invocation ").object(invocation));
     if responds(m, class, hook).await? {
         m.send(receiver, hook, invocation).await?;
     } else {

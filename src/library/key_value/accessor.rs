@@ -10,6 +10,7 @@ use crate::compile::decode::{Encoded, Form};
 use crate::library::foundation::value;
 use crate::library::system_function;
 use crate::runtime::{Address, Class, Flow, Id, Imp, Ivar, Method, Sel, Word};
+use crate::sentence::Sentence;
 use crate::vm::Machine;
 
 /// In these, `<key>` stands for the key and `<Key>` for the key with a capital.
@@ -115,7 +116,9 @@ impl<'a> Search<'a> {
     }
 
     fn report_remembered(self, m: &mut Machine<'_>, found: impl FnOnce() -> String) {
-        m.rt.step(m, "KVC", || format!("key \"{}\": an earlier search found {}", self.key, found()));
+        m.rt.tell(m, "KVC", || {
+            Sentence::new("key ").quoted(self.key).words(format!(": an earlier search found {}", found()))
+        });
     }
 
     async fn find_method(self, m: &mut Machine<'_>, patterns: &[&str]) -> Flow<Option<FoundMethod>> {
@@ -133,7 +136,9 @@ impl<'a> Search<'a> {
     async fn find_ivar(self, m: &mut Machine<'_>) -> Flow<Option<Ivar>> {
         let class = if m.rt.is_metaclass(self.class)? { self.object } else { self.class.into() };
         if !m.send_for::<bool>(class, "accessInstanceVariablesDirectly", ()).await? {
-            m.rt.step(m, "KVC", || format!("key \"{}\": the class keeps its ivars out of the search", self.key));
+            m.rt.tell(m, "KVC", || {
+                Sentence::new("key ").quoted(self.key).words(": the class keeps its ivars out of the search")
+            });
             return Ok(None);
         }
         for pattern in IVARS {
@@ -148,8 +153,10 @@ impl<'a> Search<'a> {
     }
 
     fn report(self, m: &mut Machine<'_>, kind: &str, name: &str, is_found: bool) {
-        m.rt.step(m, "KVC", || {
-            format!("key \"{}\": {} {kind} {name}", self.key, if is_found { "found the" } else { "no" })
+        m.rt.tell(m, "KVC", || {
+            Sentence::new("key ")
+                .quoted(self.key)
+                .words(format!(": {} {kind} {name}", if is_found { "found the" } else { "no" }))
         });
     }
 }

@@ -16,6 +16,7 @@ use crate::library::foundation::{index_set, set, string};
 use crate::library::objc::CoreMessage;
 use crate::library::support::{is_kind_of, yes};
 use crate::runtime::{Address, CallArguments, Class, Fault, Flow, Host, Id, Imp, Sel, Word};
+use crate::sentence::Sentence;
 use crate::vm::{Machine, Reply};
 
 /// The hidden subclass has this many extra bytes, which start with the original class.
@@ -210,7 +211,9 @@ fn add_override(
 ) -> Flow<()> {
     let (subclass, imp) = (subclass(m, search.class)?, shared_imp(m, name, body!(false, mutate_and_notify))?);
     m.state::<Notifying>().overrides.insert((search.class, method.selector), (key, role));
-    m.rt.step(m, "KVO", || format!("key \"{}\": the hidden subclass overrides it with {name}", search.key));
+    m.rt.tell(m, "KVO", || {
+        Sentence::new("key ").quoted(search.key).words(format!(": the hidden subclass overrides it with {name}"))
+    });
     m.rt.add_method(subclass, method.selector, imp, &method.types).map(drop)
 }
 

@@ -16,6 +16,7 @@ use crate::library::foundation::number;
 use crate::library::foundation::{array, dictionary, exception, index_set, string};
 use crate::library::support::{holds, in_pool, is_kind_of, release_all, retain_all};
 use crate::runtime::{Address, Class, Fault, Flow, Id, NIL, Unwind, Word};
+use crate::sentence::Sentence;
 use crate::vm::Machine;
 
 pub const OPTION_NEW: Word = 1;
@@ -457,7 +458,13 @@ impl Observance {
         .await?;
         let arguments = (m.string_literal(&self.path)?, self.object, change, self.context);
         let moment = if is_prior { "is about to change" } else { "has changed" };
-        m.rt.step(m, "KVO", || format!("\"{}\" {moment}: the observer {:#x} is told", self.path, self.observer));
+        m.rt.tell(m, "KVO", || {
+            Sentence::default()
+                .quoted(&self.path)
+                .words(format!(" {moment}: the observer "))
+                .object(self.observer)
+                .words(" is told")
+        });
         let result =
             m.send_for::<()>(self.observer, "observeValueForKeyPath:ofObject:change:context:", arguments).await;
         result.and(m.release(change).await)

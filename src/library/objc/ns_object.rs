@@ -8,6 +8,7 @@ use crate::library::entry::{Method, Module, Rest, class, declare, method};
 use crate::library::support::{itself, no, note_missing_method, nothing, yes};
 use crate::library::upcalls::new_string;
 use crate::runtime::{Address, CallArguments, Claim, Class, Flow, Id, Imp, NIL, Sel};
+use crate::sentence::Sentence;
 use crate::vm::{Machine, Reply};
 
 pub const MODULE: Module = Module {
@@ -194,7 +195,9 @@ fn claimed_class(m: &mut Machine<'_>, object: Id) -> Reply<Class> {
 
 pub(super) fn is_among(m: &mut Machine<'_>, classes: &[Class], wanted: Class) -> Flow<bool> {
     for &class in classes {
-        m.rt.step(m, "compare", || format!("{class:#x} is{} {wanted:#x}", if class == wanted { "" } else { " not" }));
+        m.rt.tell(m, "compare", || {
+            Sentence::default().object(class).words(if class == wanted { " is " } else { " is not " }).object(wanted)
+        });
         if class == wanted {
             return Ok(true);
         }
@@ -205,7 +208,9 @@ pub(super) fn is_among(m: &mut Machine<'_>, classes: &[Class], wanted: Class) ->
 fn conforms(m: &mut Machine<'_>, class: Class, protocol: Id) -> Flow<bool> {
     for class in m.rt.ancestry(class)? {
         let adopts = m.rt.class_conforms(class, protocol.into())?;
-        m.rt.step(m, "protocol", || format!("{class:#x} {} it", if adopts { "adopts" } else { "does not adopt" }));
+        m.rt.tell(m, "protocol", || {
+            Sentence::default().object(class).words(if adopts { " adopts it" } else { " does not adopt it" })
+        });
         if adopts {
             return Ok(true);
         }

@@ -7,6 +7,7 @@ use crate::inspect::{Cut, Dealloc, DeallocPlan, Step, StepKind, Telling, Trace, 
 use crate::library::objc::blocks;
 use crate::runtime::{AllocationKind, Flow, Id, NIL};
 use crate::session::engine::Failure;
+use crate::text::{Text, text};
 use crate::vm::Machine;
 
 /// If the teardown faults, `unfinished` is given its story so far.
@@ -18,9 +19,9 @@ pub fn dealloc(request: &mut Request<'_>, unfinished: &mut Option<View>) -> Resu
     let mut view =
         Dealloc { object: thing, freed: false, steps: Cut::default(), owners: plan.others.clone(), notes: Vec::new() };
     if immortal.is_some() || (plan.others.total() > 0 && !force) {
-        view.notes.push(
-            immortal.unwrap_or_else(|| "`dealloc --force` frees it regardless, and leaves these dangling".into()),
-        );
+        view.notes.push(immortal.unwrap_or_else(|| {
+            Text::from_markdown("`dealloc --force` frees it regardless, and leaves these dangling")
+        }));
         return Ok(View::Dealloc(view));
     }
 
@@ -45,7 +46,7 @@ pub fn dealloc(request: &mut Request<'_>, unfinished: &mut Option<View>) -> Resu
         view.notes
             .push("it was not freed: its class overrides -release, or a -dealloc did not call [super dealloc]".into());
     } else if let (true, Some(variable)) = (plan.release_by_hand, &view.object.variable) {
-        view.notes.push(format!("{variable} still has its address: without ARC, nothing sets it to nil"));
+        view.notes.push(text!("{variable} still has its address: without ARC, nothing sets it to nil"));
     }
     Ok(View::Dealloc(view))
 }
@@ -74,5 +75,5 @@ fn first_step(plan: &DeallocPlan, force: bool) -> Option<Step> {
     let mut acts: Vec<_> = plan.variables.iter().map(|(name, _)| format!("{name} = nil")).collect();
     acts.extend(plan.release_by_hand.then(|| "release its count".into()));
     acts.extend((force && plan.others.total() > 0).then(|| "force its count to zero".into()));
-    (!acts.is_empty()).then(|| Step { depth: 0, kind: StepKind::Detail, text: acts.join("; ") })
+    (!acts.is_empty()).then(|| Step { depth: 0, kind: StepKind::Detail, text: acts.join("; ").into() })
 }

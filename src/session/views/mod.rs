@@ -121,7 +121,7 @@ pub fn lower(request: &mut Request<'_>) -> Result<View, Failure> {
             listing(&request.engine.lower_expression(&expr)?)
         }
     };
-    Ok(request.look(|it| View::Lower { lines: it.long_cut(lines) }))
+    Ok(request.look(|it| View::Lower { lines: it.listing(lines) }))
 }
 
 /// The title says which body a name led to: it may be inherited, or swizzled.
