@@ -12,11 +12,15 @@ use crate::syntax::ast::{Name, Ownership, Rank};
 pub struct Type {
     pub kind: TypeKind,
     pub constant: bool,
+    /// Only `_Generic` tells it apart, as nothing is optimized.
+    pub is_volatile: bool,
     /// As written. Under ARC an object with none is strong.
     pub ownership: Option<Ownership>,
     /// The typedef or enum that it was named by.
     pub alias: Option<Name>,
     pub variety: Variety,
+    /// Which enum it is: its tag, or else its first constant.
+    pub enum_name: Option<Name>,
     /// `_Atomic`, which only its encoding shows.
     pub is_atomic: bool,
     /// What `aligned` on a typedef or a variable puts in place of its natural alignment.
@@ -92,6 +96,8 @@ pub struct FunctionType {
     /// False for `()`, which takes whatever it is given.
     pub prototyped: bool,
     pub returns_retained: bool,
+    /// A call needs no landing pad.
+    pub never_throws: bool,
     /// Whether a Core Foundation result comes with a retain, where an attribute says.
     pub returns_cf_retained: Option<bool>,
     /// The positions of the `ns_consumed` parameters.
@@ -161,6 +167,7 @@ impl FunctionType {
             variadic: false,
             prototyped: true,
             returns_retained: false,
+            never_throws: false,
             returns_cf_retained: None,
             consumed: Vec::new(),
             noescape: Vec::new(),
@@ -216,6 +223,8 @@ impl Type {
         Self {
             kind,
             constant: false,
+            is_volatile: false,
+            enum_name: None,
             ownership: None,
             alias: None,
             variety: Variety::Ordinary,
@@ -264,7 +273,16 @@ impl Type {
     }
 
     pub fn unqualified(&self) -> Self {
-        Self { constant: false, ownership: None, is_atomic: false, ..self.clone() }
+        Self { constant: false, is_volatile: false, ownership: None, is_atomic: false, ..self.clone() }
+    }
+
+    /// As `__typeof_unqual__` gives it: an array's elements lose their qualifiers too.
+    pub fn unqualified_throughout(&self) -> Self {
+        let mut ty = self.unqualified();
+        if let TypeKind::Array(element, _) = &mut ty.kind {
+            *element = Rc::new(element.unqualified_throughout());
+        }
+        ty
     }
 
     /// What an array or a function becomes when it is used as a value.
@@ -420,13 +438,18 @@ impl Type {
         parts.saturating_add(1)
     }
 
-    /// As `_Generic` judges it: what a pointer points to must agree in `const`, and `id` goes with any object.
+    /// As `_Generic` judges it: what a pointer points to must agree in `const` and `volatile`, an enum goes with its
+    /// integer but with no other enum, and `id` goes with any object.
     pub fn is_compatible_with(&self, other: &Self) -> bool {
         let is_id = |object: &ObjectType| object.base == ObjectBase::Id;
         let is_char = |ty: &Self| ty.matches(&Self::CHAR) && ty.variety == Variety::Ordinary;
         match (&self.kind, &other.kind) {
             (TypeKind::Pointer(left), TypeKind::Pointer(right)) => {
-                left.constant == right.constant && left.is_compatible_with(right)
+                let qualifiers = |ty: &Self| (ty.element().constant, ty.element().is_volatile);
+                qualifiers(left) == qualifiers(right) && left.is_compatible_with(right)
+            }
+            _ if self.enum_name.as_ref().zip(other.enum_name.as_ref()).is_some_and(|(left, right)| left != right) => {
+                false
             }
             (TypeKind::Array(left, length), TypeKind::Array(right, its_length)) => {
                 left.is_compatible_with(right) && length.zip(*its_length).is_none_or(|(left, right)| left == right)

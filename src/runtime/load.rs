@@ -170,6 +170,8 @@ impl Runtime {
             &image.members;
         let mut writer = Writer::new(self, Placement::User, Address::NULL, 0);
         let protocols = writer.protocols(protocols)?;
+        let instance_properties = &self.redeclare_properties(class, &image.name, instance_properties)?;
+        let class_properties = &self.redeclare_properties(self.class_of(class)?, &image.name, class_properties)?;
         let instance_side =
             [writer.methods(instance_methods, |imp| *imp)?, writer.properties(instance_properties)?, protocols];
         let class_methods = writer.methods(class_methods, |imp| *imp)?;
@@ -184,6 +186,22 @@ impl Runtime {
             }
         }
         Ok(())
+    }
+
+    /// A script may give a category again. Its earlier properties get their new attributes, and the rest are given back.
+    fn redeclare_properties(&self, class: Class, category: &str, images: &[PropertyImage]) -> Flow<Vec<PropertyImage>> {
+        let mut earlier = if images.is_empty() { Vec::new() } else { self.properties(class)? };
+        earlier.retain(|(origin, _)| origin.category() == Some(category));
+        let mut new = Vec::new();
+        for image in images {
+            match earlier.iter().find(|(_, property)| property.name == image.name) {
+                Some((_, property)) => {
+                    self.memory.store_word(property.address + 8, self.new_text(&image.attributes)?)?
+                }
+                None => new.push(image.clone()),
+            }
+        }
+        Ok(new)
     }
 
     fn add_category(&self, class: Class, category: CategoryLists) -> Flow<()> {

@@ -192,10 +192,21 @@ pub enum Storage {
     Extern,
 }
 
-/// Those that matter. `volatile`, `restrict` and nullability are read and dropped.
+impl TypeName {
+    pub fn of_base(base: BaseType, span: Span) -> Self {
+        let (qualifiers, attributes) = (Qualifiers::default(), Vec::new());
+        Self {
+            specifiers: Specifiers { storage: None, byref: false, base, qualifiers, attributes, span },
+            derived: Vec::new(),
+        }
+    }
+}
+
+/// Those that matter. `restrict` and nullability are read and dropped.
 #[derive(Clone, Debug, Default)]
 pub struct Qualifiers {
     pub constant: bool,
+    pub volatile: bool,
     pub kindof: bool,
     pub atomic: bool,
     pub ownership: Option<Ownership>,
@@ -246,6 +257,8 @@ pub enum BaseType {
     },
     TypeOfExpr(Box<Expr>),
     TypeOfType(Box<TypeName>),
+    /// `__typeof_unqual__`.
+    Unqualified(Box<TypeName>),
     /// `__auto_type`.
     Auto,
 }

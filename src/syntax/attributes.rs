@@ -10,11 +10,11 @@ pub enum Treatment {
 }
 
 const OBEYED: &str = "\
-    aligned blocks cf_returns_not_retained cf_returns_retained cleanup constructor destructor error noescape \
-    ns_consumed ns_consumes_self ns_returns_autoreleased ns_returns_not_retained ns_returns_retained \
+    aligned blocks cf_returns_not_retained cf_returns_retained cleanup const constructor destructor error noescape \
+    nothrow ns_consumed ns_consumes_self ns_returns_autoreleased ns_returns_not_retained ns_returns_retained \
     objc_arc_weak_reference_unavailable objc_direct objc_direct_members objc_exception objc_method_family \
     objc_non_runtime_protocol objc_ownership objc_precise_lifetime objc_requires_property_definitions \
-    objc_returns_inner_pointer objc_runtime_name objc_subclassing_restricted packed unavailable visibility weak";
+    objc_returns_inner_pointer objc_runtime_name objc_subclassing_restricted packed pure unavailable visibility weak";
 
 const REFUSED: &str = "\
     NSObject address_space alias common cpu_dispatch cpu_specific diagnose_if enable_if ext_vector_type ifunc \
@@ -27,17 +27,17 @@ const ADVISORY: &str = "\
     abi_tag acquire_capability acquire_handle acquired_after acquired_before align_value alloc_align alloc_size \
     allocating always_destroy always_inline analyzer_noreturn annotate argument_with_type_tag artificial assume \
     assume_aligned availability blocking btf_decl_tag btf_type_tag callable_when callback called_once capability \
-    carries_dependency cdecl cf_audited_transfer cf_consumed cf_unknown_transfer code_align cold const consumable \
+    carries_dependency cdecl cf_audited_transfer cf_consumed cf_unknown_transfer code_align cold consumable \
     convergent counted_by deprecated diagnose_as_builtin disable_sanitizer_instrumentation disable_tail_calls \
     enforce_tcb enum_extensibility exclusive_locks_required external_source_symbol fallthrough fastcall flag_enum \
     flatten format format_arg gnu_inline guarded_by hot ibaction iboutlet iboutletcollection init_priority leaf \
     lifetimebound lockable malloc may_alias min_vector_width minsize no_builtin no_destroy no_instrument_function \
     no_sanitize no_sanitize_address no_sanitize_thread no_split_stack no_stack_protector no_thread_safety_analysis \
-    nocommon nodebug noderef noduplicate noinline nomerge nonblocking nonnull noreturn not_tail_called nothrow \
+    nocommon nodebug noderef noduplicate noinline nomerge nonblocking nonnull noreturn not_tail_called \
     ns_error_domain objc_boxable objc_bridge objc_bridge_mutable objc_bridge_related objc_designated_initializer \
     objc_independent_class objc_protocol_requires_explicit_implementation objc_requires_super objc_root_class \
     optnone os_consumed os_returns_retained ownership_holds ownership_returns ownership_takes \
-    pass_dynamic_object_size pass_object_size patchable_function_entry preserve_all preserve_most preserve_none pure \
+    pass_dynamic_object_size pass_object_size patchable_function_entry preserve_all preserve_most preserve_none \
     randomize_layout regparm release_capability requires_capability retain returns_nonnull returns_twice section \
     sentinel sized_by stdcall swift_async swift_async_name swift_attr swift_bridge swift_bridged_typedef swift_error \
     swift_name swift_newtype swift_objc_members swift_private swift_wrapper sysv_abi target tls_model trivial_abi \

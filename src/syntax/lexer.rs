@@ -88,7 +88,7 @@ impl Lexer {
     /// Gives the lexeme that comes after white space and comments.
     fn skip_space(&mut self, across_lines: bool) -> Option<(Lexeme, usize)> {
         loop {
-            let (lexeme, length) = scan(self.rest())?;
+            let (lexeme, length) = digraph(self.rest()).or_else(|| scan(self.rest()))?;
             match lexeme {
                 Lexeme::Newline if !across_lines => return None,
                 Lexeme::Newline => self.starts_line = true,
@@ -110,7 +110,9 @@ impl Lexer {
         match repair {
             Some(repair) if self.lenient => self.repairs.add(repair, span),
             Some(_) => kind = invalid(not_c(written, span).into()),
-            None if !self.lenient && matches!(kind, TokenKind::Punctuator(plain) if plain != written) => {
+            None if !self.lenient
+                && matches!(kind, TokenKind::Punctuator(plain) if plain != written && digraph(written).is_none()) =>
+            {
                 kind = invalid(not_c(written, span).into());
             }
             None => {}
@@ -127,6 +129,20 @@ impl Lexer {
     }
 }
 
+/// C's other spelling of a punctuator, and its length, if the text starts with one.
+fn digraph(text: &str) -> Option<(Lexeme, usize)> {
+    let (plain, length) = match text.as_bytes() {
+        [b'%', b':', b'%', b':', ..] => ("##", 4),
+        [b'%', b':', ..] => ("#", 2),
+        [b'<', b'%', ..] => ("{", 2),
+        [b'%', b'>', ..] => ("}", 2),
+        [b'<', b':', ..] => ("[", 2),
+        [b':', b'>', ..] => ("]", 2),
+        _ => return None,
+    };
+    Some((Lexeme::Punctuator(plain), length))
+}
+
 /// A lexeme's token, and the repair that it needs.
 fn classify(lexeme: Lexeme, written: &str, span: Span) -> (TokenKind, Option<Repair>) {
     match lexeme {
@@ -140,7 +156,7 @@ fn classify(lexeme: Lexeme, written: &str, span: Span) -> (TokenKind, Option<Rep
         Lexeme::Word => (TokenKind::Word(written.into()), None),
         Lexeme::Number => (TokenKind::Number(written.into()), None),
         Lexeme::Punctuator(plain) => {
-            (TokenKind::Punctuator(plain), (plain != written && plain != "...").then_some(Repair::Punctuation))
+            (TokenKind::Punctuator(plain), (!written.is_ascii() && plain != "...").then_some(Repair::Punctuation))
         }
         Lexeme::Quoted(quote) => {
             let literal = if quote == '"' { TokenKind::String } else { TokenKind::Character };

@@ -126,7 +126,7 @@ pub fn is_specifier_keyword(word: &str) -> bool {
         | "unsigned" | "_Bool" | "_Complex" | "__int128" | "struct" | "union" | "enum" | "typeof" | "__typeof"
         | "__typeof__" | "__auto_type" | "typedef" | "static" | "extern" | "auto" | "const" | "__const" | "__const__"
         | "_Atomic" | "_Alignas" | "__attribute" | "__attribute__" | "__block" | "__strong" | "__weak"
-        | "__autoreleasing" | "__unsafe_unretained" | "__private_extern__")
+        | "__autoreleasing" | "__unsafe_unretained" | "__private_extern__" | "__typeof_unqual" | "__typeof_unqual__")
 }
 
 /// Keywords that change nothing in a model with one thread and no optimizer.

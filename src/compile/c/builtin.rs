@@ -34,10 +34,6 @@ impl Lowering<'_> {
             }
             ("assume_aligned", [pointer, _, ..]) => self.converted(pointer, &Type::VOID.pointer())?,
             ("constant_p", [value]) => self.is_constant(value).map(|it| self.number(it.into(), Type::INT))?,
-            ("choose_expr", [choice, first, second]) => {
-                let chosen = if self.integer_constant(choice)? != 0 { first } else { second };
-                self.open_value(chosen)?
-            }
             ("alloca", [size]) => {
                 let size = self.converted(size, &Type::SIZE)?.register;
                 let (to, saved) = (self.code.register(), self.code.register());

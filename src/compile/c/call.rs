@@ -271,6 +271,8 @@ impl Lowering<'_> {
         }
         let slots = hidden.iter().map(|_| Slot::POINTER).chain(passed.slots).collect();
         let fixed = function.variadic.then_some(hidden.len() + function.parameters.len());
+        let pad = self.code.pad;
+        self.code.pad = pad.filter(|_| !function.never_throws);
         let register = self.code.call(Call {
             callee,
             arguments: [hidden, &passed.registers].concat(),
@@ -278,6 +280,7 @@ impl Lowering<'_> {
             result: if ty.is_void() { ResultUse::Ignored } else { ResultUse::Used },
             site: self.code.site,
         });
+        self.code.pad = pad;
         let mut value = self.call_result(register, function);
         if !passed.writebacks.is_empty() {
             value = self.claimed(value);

@@ -9,7 +9,7 @@ use crate::syntax::Diagnostic;
 use crate::syntax::ast::{Bridge, Rank};
 
 pub fn promoted(ty: &Type) -> Type {
-    if ty.is_integer() && ty.size() < 4 { Type::INT } else { ty.unqualified() }
+    if ty.is_integer() && ty.size() < 4 { Type::INT } else { Type { enum_name: None, ..ty.unqualified() } }
 }
 
 pub fn usual_arithmetic(left: &Type, right: &Type) -> Type {

@@ -56,6 +56,7 @@ impl Lowering<'_> {
             None => ty.clone(),
         };
         ty.apply_result_attributes(attributes);
+        ty.never_throws |= ["nothrow", "pure", "const"].iter().any(|name| attributes.has(name));
         let function = Rc::new(Function {
             symbol,
             ty: Rc::new(ty),
@@ -217,6 +218,7 @@ impl Lowering<'_> {
 fn redeclared(earlier: &FunctionType, later: &FunctionType) -> FunctionType {
     let mut ty = later.clone();
     ty.returns_retained |= earlier.returns_retained;
+    ty.never_throws |= earlier.never_throws;
     ty.returns_cf_retained = ty.returns_cf_retained.or(earlier.returns_cf_retained);
     ty.inherit_parameter_attributes(earlier);
     ty

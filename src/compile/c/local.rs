@@ -38,11 +38,14 @@ impl Lowering<'_> {
     }
 
     fn deduced_type(&mut self, specifiers: &Specifiers, declarator: &Declarator) -> Outcome<Type> {
-        let (Some(Initializer::Expr(initializer)), []) = (&declarator.initializer, &declarator.derived[..]) else {
-            return self.base_type(specifiers);
-        };
-        let (constant, ownership) = (specifiers.qualifiers.constant, specifiers.qualifiers.ownership);
-        Ok(Type { constant, ownership, ..self.type_of(initializer)?.decayed() })
+        let Some(Initializer::Expr(initializer)) = &declarator.initializer else { return self.base_type(specifiers) };
+        let given = self.type_of(initializer)?.decayed().unqualified();
+        // Each `*` of the declarator takes one pointer off the initializer's type.
+        let pointee = |ty: &Type, step: &Derived| ty.pointee().filter(|_| matches!(step, Derived::Pointer(_))).cloned();
+        match declarator.derived.iter().try_fold(given.clone(), |ty, step| pointee(&ty, step)) {
+            Some(base) => Ok(super::type_name::qualify(base, &specifiers.qualifiers)),
+            None => self.fail(format!("`__auto_type` cannot make `{given}` fit this declarator")),
+        }
     }
 
     fn declarator(

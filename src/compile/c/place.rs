@@ -90,24 +90,31 @@ impl Lowering<'_> {
             ExprKind::CompoundLiteral(name, initializer) => {
                 this.compound_literal(name, initializer).map(Operand::Place)
             }
-            ExprKind::Generic(control, choices) => {
-                let chosen = this.choose(control, choices)?;
-                this.operand(chosen)
-            }
+            _ if let Some(selected) = this.selected(expr)? => this.operand(selected),
             _ => this.compute(expr).map(Operand::Value),
         })
     }
 
+    /// What `_Generic` or `__builtin_choose_expr` stands for, which may be an lvalue.
+    fn selected<'e>(&mut self, expr: &'e Expr) -> Outcome<Option<&'e Expr>> {
+        match &expr.kind {
+            ExprKind::Generic(control, choices) => self.choose(control, choices).map(Some),
+            ExprKind::Call(callee, arguments)
+                if matches!(&callee.kind, ExprKind::Name(name) if &**name == "__builtin_choose_expr")
+                    && let [choice, first, second] = &arguments[..] =>
+            {
+                Ok(Some(if self.integer_constant(choice)? != 0 { first } else { second }))
+            }
+            _ => Ok(None),
+        }
+    }
+
     pub fn choose<'e>(&mut self, control: &Expr, choices: &'e [(Option<TypeName>, Expr)]) -> Outcome<&'e Expr> {
         let ty = self.type_of(control)?.decayed();
-
+        // The controlling value has no qualifiers, so a choice that has some is never taken.
+        let fits = |its: Type| !its.constant && !its.is_volatile && its.is_compatible_with(&ty);
         for (name, choice) in choices {
-            if name
-                .as_ref()
-                .map(|name| self.type_name(name))
-                .transpose()?
-                .is_some_and(|its| its.is_compatible_with(&ty))
-            {
+            if name.as_ref().map(|name| self.type_name(name)).transpose()?.is_some_and(fits) {
                 return Ok(choice);
             }
         }
@@ -286,6 +293,7 @@ impl Lowering<'_> {
     fn member(&mut self, base: Register, of: &Type, name: &Ident) -> Outcome<Place> {
         let mut place = Place::field(base, &self.field(of, name)?);
         place.ty.constant |= of.constant;
+        place.ty.is_volatile |= of.is_volatile;
         Ok(place)
     }
 
@@ -308,6 +316,7 @@ impl Lowering<'_> {
     pub fn addressable(&mut self, expr: &Expr) -> Outcome<Place> {
         let operand = match &expr.kind {
             ExprKind::Name(name) => self.at(expr.span, |this| this.name(name, true))?,
+            _ if let Some(selected) = self.selected(expr)? => return self.addressable(selected),
             _ => self.operand(expr)?,
         };
         match operand {

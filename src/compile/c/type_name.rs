@@ -52,7 +52,8 @@ impl Lowering<'_> {
             }
             BaseType::TypeOfExpr(expr) => self.type_of(expr)?,
             BaseType::TypeOfType(name) => self.type_name(name)?,
-            BaseType::Auto => return self.fail("`__auto_type` needs one plain variable with an initializer"),
+            BaseType::Unqualified(name) => self.type_name(name)?.unqualified_throughout(),
+            BaseType::Auto => return self.fail("`__auto_type` needs a variable with an initializer"),
         })
     }
 
@@ -318,7 +319,8 @@ impl Lowering<'_> {
         is_packed: bool,
     ) -> Outcome<Type> {
         let fixed = fixed.map(|fixed| self.type_name(fixed)).transpose()?;
-        let fixed = fixed.map(|fixed| Type { variety: Variety::FixedEnum, ..fixed });
+        let enum_name = tag.or_else(|| Some(&constants?.first()?.0)).map(|name| name.name.clone());
+        let fixed = fixed.map(|fixed| Type { variety: Variety::FixedEnum, enum_name: enum_name.clone(), ..fixed });
         let known =
             tag.filter(|_| constants.is_none() && fixed.is_none()).map(|tag| self.tag(&tag.name)).transpose()?;
         let mut ty = known.flatten().or(fixed.clone()).unwrap_or(Type::INT);
@@ -344,7 +346,7 @@ impl Lowering<'_> {
             next = exact + 1;
         }
         if fixed.is_none() && constants.is_some() {
-            ty = enum_holding(least, most, is_packed);
+            ty = Type { enum_name, ..enum_holding(least, most, is_packed) };
             for (name, value) in wide {
                 self.declare(name, Entity::Constant(value, ty.clone()));
             }
@@ -368,7 +370,7 @@ fn enum_holding(least: i128, most: i128, is_packed: bool) -> Type {
     Type { variety: Variety::PlainEnum, ..found.unwrap_or(Type::integer(Rank::Long, least < 0)) }
 }
 
-fn qualify(mut ty: Type, qualifiers: &Qualifiers) -> Type {
+pub fn qualify(mut ty: Type, qualifiers: &Qualifiers) -> Type {
     if let TypeKind::Array(element, _) = &mut ty.kind {
         *element = Rc::new(qualify(Type::clone(element), qualifiers));
     }
@@ -378,6 +380,7 @@ fn qualify(mut ty: Type, qualifiers: &Qualifiers) -> Type {
         Rc::make_mut(object).is_kindof = true;
     }
     ty.constant |= qualifiers.constant;
+    ty.is_volatile |= qualifiers.volatile;
     ty.is_atomic |= qualifiers.atomic;
     ty.ownership = qualifiers.ownership.or(ty.ownership);
     ty

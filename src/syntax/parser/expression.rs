@@ -177,9 +177,8 @@ fn measured(i: Tokens<'_>) -> Parse<'_, Box<TypeName>> {
         return terminated(type_name, expect(")")).map(Box::new).parse(inside);
     }
     let (i, expr) = operand(i)?;
-    let (span, base, qualifiers) = (expr.span, BaseType::TypeOfExpr(expr), Qualifiers::default());
-    let specifiers = Specifiers { storage: None, byref: false, base, qualifiers, attributes: Vec::new(), span };
-    Ok((i, Box::new(TypeName { specifiers, derived: Vec::new() })))
+    let span = expr.span;
+    Ok((i, Box::new(TypeName::of_base(BaseType::TypeOfExpr(expr), span))))
 }
 
 /// postfix = primary { "[" expression "]" | "(" [ arguments ] ")" | ( "." | "->" ) word | "++" | "--" }

@@ -100,16 +100,12 @@ fn variadic_argument(i: Tokens<'_>) -> Parse<'_, ExprKind> {
     operands.map(|(list, ty)| ExprKind::VaArg(list.into(), ty.into())).parse(i)
 }
 
-/// "(" type-name "," type-name ")", given as `_Generic((A *)0, B *: 1, default: 0)`.
+/// "(" type-name "," type-name ")", given as `_Generic((A *)0, B *: 1, default: 0)`, less the qualifiers of A and B.
 fn types_compatible(start: Tokens<'_>) -> Parse<'_, ExprKind> {
     let pointer = || {
-        type_name.map(|mut ty| {
-            match ty.derived.last_mut() {
-                Some(Derived::Pointer(outermost) | Derived::Block(outermost)) => outermost.constant = false,
-                _ => ty.specifiers.qualifiers.constant = false,
-            }
-            ty.derived.push(Derived::Pointer(Qualifiers::default()));
-            ty
+        type_name.map(|ty| {
+            let (span, derived) = (ty.specifiers.span, vec![Derived::Pointer(Qualifiers::default())]);
+            TypeName { derived, ..TypeName::of_base(BaseType::Unqualified(ty.into()), span) }
         })
     };
     let (i, (first, second)) = parenthesized(separated_pair(pointer(), expect(","), pointer())).parse(start)?;

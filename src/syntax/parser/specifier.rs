@@ -121,6 +121,7 @@ fn not_a_type(start: Tokens<'_>, end: Tokens<'_>) -> Failure {
 pub fn take_qualifier(i: Tokens<'_>, qualifiers: &mut Qualifiers) -> bool {
     match i.text() {
         "const" | "__const" | "__const__" => qualifiers.constant = true,
+        "volatile" | "__volatile" | "__volatile__" => qualifiers.volatile = true,
         "__kindof" => qualifiers.kindof = true,
         "__strong" => qualifiers.ownership = Some(Ownership::Strong),
         "__weak" => qualifiers.ownership = Some(Ownership::Weak),
@@ -163,6 +164,9 @@ pub fn base_type(i: Tokens<'_>) -> Parse<'_, BaseType> {
         "enum" => enumeration(i.next()),
         "__auto_type" => Ok((i.next(), BaseType::Auto)),
         "typeof" | "__typeof" | "__typeof__" | "_Atomic" => parenthesized(type_or_expression).parse(i.next()),
+        "__typeof_unqual" | "__typeof_unqual__" => parenthesized(type_or_expression)
+            .map(|base| BaseType::Unqualified(TypeName::of_base(base, i.span()).into()))
+            .parse(i.next()),
         _ if i.name().is_none() => Err(i.expected("a type")),
         _ => {
             let (i, (name, (arguments, protocols))) = (identifier, angle_lists).parse(i)?;

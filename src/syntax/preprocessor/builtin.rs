@@ -117,7 +117,7 @@ fn is_system_header(name: &str) -> bool {
         "objc Foundation CoreFoundation CoreGraphics QuartzCore UIKit dispatch libkern mach mach-o malloc sys os";
     const FILES: &str = "assert ctype errno float inttypes limits math pthread stdarg stdbool stddef stdint stdio \
         stdlib string strings time unistd Availability AvailabilityMacros Block TargetConditionals dlfcn execinfo \
-        locale setjmp signal stdalign stdatomic wchar";
+        iso646 locale setjmp signal stdalign stdatomic wchar";
     match name.split_once('/') {
         Some((folder, _)) => FOLDERS.split(' ').any(|known| known == folder),
         None => FILES.split(' ').any(|file| name.strip_suffix(".h") == Some(file)),

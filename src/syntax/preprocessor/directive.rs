@@ -103,9 +103,20 @@ impl Preprocessor<'_> {
             Some(HeaderName::System(name)) if name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') => {
                 return Err(Diagnostic::unmodelled(line.span, format_args!("C++ (`<{name}>`)")).into());
             }
+            Some(HeaderName::System(name)) if name == "iso646.h" => self.define_operator_words(line.span)?,
             Some(HeaderName::System(name)) => self.settle_assertions(&name),
             None if self.file().lexer.is_lenient() => self.repair(Repair::EmptyImport, line.span),
             None => return Err(line.error("expected a header's name, as \"Name.h\" or <Name.h>").into()),
+        }
+        Ok(())
+    }
+
+    /// Unlike the system's other macros, these need their header, since programs use them as names.
+    fn define_operator_words(&mut self, span: Span) -> Outcome<()> {
+        const WORDS: &str = "and && and_eq &= bitand & bitor | compl ~ not ! not_eq != or || or_eq |= xor ^ xor_eq ^=";
+        for pair in Lexer::strict(WORDS.into(), 0).rest_of_line().chunks(2) {
+            let definition = Macro::parse(&pair[1..], span)?;
+            self.macros.defined.insert(pair[0].text().into(), Some(definition.into()));
         }
         Ok(())
     }
