@@ -20,6 +20,7 @@ mod uikit;
 mod upcalls;
 
 pub use files::{HostFiles, host_file_exists, read_host_file};
+pub use support::class_that_may_have;
 pub use system::{Library, ivar_offset, system_class, system_function};
 
 use entry::Module;

@@ -106,11 +106,33 @@ pub fn unanswered(crash: &str, paste: &str, compiler: &Compiler) -> Option<Strin
         let (class, key) = (object.strip_prefix("[<")?.split(' ').next()?, key.split('.').next()?);
         return compiler.is_never_shown(class).then(|| format!("the key `{key}` of `{class}`"));
     }
-    let (method, _) = reason.split_once(": unrecognized selector")?;
-    let (class, selector) = method.get(2..)?.strip_suffix(']')?.split_once(' ')?;
+    let (method, class, selector) = unrecognized_method(crash)?;
     let is_unseen = class != SCRATCH && compiler.is_never_shown(class);
     let is_unseen_property = paste.contains(&format!("self.{selector}")) && !compiler.declares_member(class, selector);
     (is_unseen || is_unseen_property).then(|| format!("`{method}`"))
+}
+
+/// The method that a crash found missing, if Apple or a third party may well have it.
+///
+/// `class_that_may_have` names the partly modelled class that a class is or inherits from, unless the selector is known.
+pub fn unmodelled<'c>(
+    crash: &'c str,
+    paste: &str,
+    compiler: &Compiler,
+    class_that_may_have: impl FnOnce(&str, &str) -> Option<String>,
+) -> Option<&'c str> {
+    let (method, class, selector) = unrecognized_method(crash)?;
+    // A post that shows this very crash hides the selector from the compiler, and sends it to a class of its own.
+    let is_deliberate = paste.contains(&format!("@selector({selector})"));
+    let may_exist = class_that_may_have(class, selector).is_some_and(|partial| partial == class || !is_deliberate);
+    (may_exist && !compiler.declares_selector(selector)).then_some(method)
+}
+
+/// `-[User fly]`, `User` and `fly`.
+fn unrecognized_method(crash: &str) -> Option<(&str, &str, &str)> {
+    let (method, _) = crash.split_once("reason: '")?.1.split_once(": unrecognized selector")?;
+    let (class, selector) = method.get(2..)?.strip_suffix(']')?.split_once(' ')?;
+    Some((method, class, selector))
 }
 
 /// Whether `name` is more likely a slip for one of `known` than a name of its own, as `block2` is beside `block1`.

@@ -11,12 +11,14 @@ use super::engine::{Ending, Engine, continues_scope};
 use super::journal::{Action, Effect};
 use super::state::Recorder;
 use super::{Session, Status, Step, catch_panic};
-use crate::compile::Rehearsal;
+use crate::compile::{Compiler, Rehearsal};
+use crate::library::class_that_may_have;
 use crate::library::concurrency::queued::Reach;
 use crate::paste::guess::{Inserted, Parse, guess};
 use crate::paste::unseen;
 use crate::report::Kind;
-use crate::syntax::ast::{InputKind, Item};
+use crate::syntax::ast::{Input, InputKind, Item};
+use crate::syntax::scan::lexemes;
 use crate::syntax::{self, Diagnostic, Span};
 use crate::vm::Console;
 
@@ -199,24 +201,47 @@ impl Session {
             && recorder.outcome.errors().any(|error| !matches!(error.kind, Kind::Error | Kind::Expectation))
     }
 
-    /// A message that only the code which a post leaves out could answer is no crash of the post's app.
+    /// A message that only the code which a post leaves out or the library lacks could answer is no crash of the post's app.
     fn blame_unseen_code(&self, paste: Span, recorder: &mut Recorder<'_>) {
-        let (compiler, text) = (self.state.engine.compiler(), self.state.engine.sources.text(paste));
+        let engine = &self.state.engine;
+        let (compiler, text) = (engine.compiler(), engine.sources.text(paste));
+        let class_that_may_have =
+            |class: &str, selector: &str| engine.look(|machine, _| class_that_may_have(machine, class, selector));
         for error in recorder.outcome.diagnostics.iter_mut().filter(|report| report.kind == Kind::Crash) {
-            if let Some(what) = unseen::unanswered(&error.message, text, compiler) {
+            let (message, help) = if let Some(what) = unseen::unanswered(&error.message, text, compiler) {
                 let message = format!("objcrt cannot tell what {what} does, because the paste never shows it");
-                let crash = std::mem::replace(&mut error.message, message);
-                error.notes.push(format!("without it, the app would crash: {crash}"));
-                (error.kind, error.help) = (Kind::Unmodelled, Some("paste the class together with this code".into()));
-            }
+                (message, "paste the class together with this code")
+            } else if let Some(method) = unseen::unmodelled(&error.message, text, compiler, class_that_may_have) {
+                let message = format!("objcrt does not model `{method}`, if Apple or a library has it");
+                (message, "check its spelling, or paste the category that adds it")
+            } else {
+                continue;
+            };
+            let crash = std::mem::replace(&mut error.message, message);
+            error.notes.push(format!("without it, the app would crash: {crash}"));
+            (error.kind, error.help) = (Kind::Unmodelled, Some(help.into()));
         }
     }
 
-    /// Ends the step's text, if that is its last step or a crash has ended the paste.
+    /// Whether an input was rejected that the rest cannot rightly do without: a class's interface, or a statement that
+    /// might have changed a variable.
+    fn has_rejected_a_premise(&self, step: &Step) -> bool {
+        let is_variable = |word: &str| word == "self" || self.state.engine.compiler().is_variable(word);
+        let names_variable = || lexemes(&step.clean_text).any(|(_, range)| is_variable(&step.clean_text[range]));
+        let is_premise = |input: &Input| match &input.kind {
+            InputKind::Item(Item::Interface(container)) => container.superclass.is_some(),
+            kind => continues_scope(input) && Compiler::executes(kind) && names_variable(),
+        };
+        self.journal.entries.last().is_some_and(|entry| entry.effect == Effect::Rejected)
+            && step.inputs.iter().any(is_premise)
+    }
+
+    /// Ends the step's text, if that is its last step or an error has ended the paste.
     pub(super) fn end_text_after(&mut self, step: &Step, recorder: &mut Recorder<'_>) {
         let Context { whole, reading, .. } = step.context;
         let is_fatal = |session: &Self, recorder: &Recorder<'_>| {
-            reading == Reading::Paste && session.has_crashed(recorder) && !step.expected.announces(&recorder.outcome)
+            let is_unsound = session.has_crashed(recorder) || session.has_rejected_a_premise(step);
+            reading == Reading::Paste && is_unsound && !step.expected.announces(&recorder.outcome)
         };
         let ending = match recorder.outcome.status {
             Status::Failed if is_fatal(self, recorder) => Ending::Drop,

@@ -74,6 +74,14 @@ fn a_paste_is_parsed_whole_and_undone_whole() {
 }
 
 #[test]
+fn a_rejected_statement_that_uses_a_variable_ends_its_paste() {
+    let home = Folder::with(&[]);
+    let mut terminal = Terminal::open(&home, &[]);
+    terminal.pastes("int n = 100;\rn += missing;\rn++;").answers("the rest of this paste was not run");
+    terminal.types("po n * 2\r").answers("200").leaves();
+}
+
+#[test]
 fn ctrl_c_undoes_the_running_input_and_keeps_the_session() {
     let home = Folder::with(&[]);
     let mut terminal = Terminal::open(&home, &["-i", "-e", "int n = 100;"]);

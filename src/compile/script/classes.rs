@@ -52,6 +52,11 @@ impl Compiler {
         self.script.sources.get(class).is_some_and(|it| it.is_interface_supplied && it.implementation.is_none())
     }
 
+    /// Whether the session's own code declares a method of this name, on any class.
+    pub fn declares_selector(&self, selector: &str) -> bool {
+        [false, true].into_iter().any(|is_class| self.declarations.selectors.contains_key(&(is_class, selector.into())))
+    }
+
     /// Builds one class that was waiting. If its code is wrong, the code is forgotten, so that the session can go on.
     pub fn build_next(&mut self, which: Unbuilt, live: &dyn LiveMethods) -> Option<Result<Compiled, Errors>> {
         let script = &self.script;

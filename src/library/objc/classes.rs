@@ -13,6 +13,7 @@ use crate::vm::Machine;
 
 const LIBOBJC: &str = "/usr/lib/libobjc.A.dylib";
 const FOUNDATION: &str = "/System/Library/Frameworks/Foundation.framework/Versions/C/Foundation";
+const UIKIT: &str = "/System/Library/PrivateFrameworks/UIKitCore.framework/UIKitCore";
 const PROGRAM: &str = "main";
 /// `OBJC_DYNAMIC_CLASSES`.
 const DYNAMIC_CLASSES: Address = Address(u64::MAX);
@@ -118,9 +119,9 @@ pub const MODULE: Module = Module {
         ),
         function!(
             "const char **objc_copyImageNames(unsigned int *outCount)",
-            "The three images that the model has.",
+            "The four images that the model has.",
             |m, out_count: Address| {
-                let names = [LIBOBJC, FOUNDATION, PROGRAM]
+                let names = [LIBOBJC, FOUNDATION, UIKIT, PROGRAM]
                     .into_iter()
                     .map(|image| static_text(m, image))
                     .collect::<Flow<Vec<_>>>()?;
@@ -226,6 +227,7 @@ fn image_of(rt: &Runtime, class: Class) -> Option<&'static str> {
         ClassOrigin::System if matches!(&*rt.class_name(class), "NSObject" | "Protocol" | "__IncompleteProtocol") => {
             Some(LIBOBJC)
         }
+        ClassOrigin::System if rt.class_name(class).trim_start_matches('_').starts_with("UI") => Some(UIKIT),
         ClassOrigin::System => Some(FOUNDATION),
         ClassOrigin::Compiled => Some(PROGRAM),
         ClassOrigin::Constructed => None,

@@ -30,12 +30,25 @@ pub fn note_missing_method(m: &mut Machine<'_>, class: Class, selector: Sel) {
 }
 
 fn note_if_unknown(m: &mut Machine<'_>, selector: Sel) {
+    if is_unknown(m, selector) {
+        let name = m.rt.selector_name(selector);
+        m.note(format!("objcrt may not model `{name}`: it has only part of Foundation and UIKit"));
+    }
+}
+
+/// Neither the library nor the program has a method of this name.
+fn is_unknown(m: &Machine<'_>, selector: Sel) -> bool {
     let (rt, name) = (m.rt, m.rt.selector_name(selector));
     let has_it = |class: Class| rt.own_method(class, selector).is_ok_and(|method| method.is_some());
     let is_users = |class: Class| has_it(class) || rt.metaclass(class).is_ok_and(has_it);
-    if !index().selectors.contains_key(name.as_str()) && !rt.classes().into_iter().any(is_users) {
-        m.note(format!("objcrt may not model `{name}`: it has only part of Foundation and UIKit"));
-    }
+    !index().selectors.contains_key(name.as_str()) && !rt.classes().into_iter().any(is_users)
+}
+
+/// The partly modelled class, `class` itself or an ancestor, that may have this method on a Mac.
+pub fn class_that_may_have(m: &Machine<'_>, class: &str, selector: &str) -> Option<String> {
+    m.rt.find_selector(selector).filter(|&selector| is_unknown(m, selector))?;
+    let ancestry = m.rt.ancestry(m.rt.find_class(class)?).ok()?;
+    ancestry.into_iter().find(|&class| is_partial(m, class)).map(|class| m.rt.class_name(class))
 }
 
 /// After no class was found by this name.

@@ -33,13 +33,41 @@ impl Paste<'_> {
         let count = self.pieces.len();
         for &span in errors {
             let Some(index) = self.pieces.iter().position(|piece| piece.contains(span)) else { continue };
+            if let Some(name) = self.unseen_block_type(&self.pieces[index].words, span) {
+                let text = format!("typedef void (^{name})(void);");
+                let note = format!("`{name}` is never shown, so it is given `{text}`");
+                self.insert(index, &text, Some(Diagnostic::note(span, note)));
+                return true;
+            }
             let Some(class) = self.unseen_class(&self.pieces[index].words, span) else { continue };
-            let note = format!("`{class}` is never shown, so it is taken to be an empty subclass of NSObject");
+            let note = format!(
+                "`{class}` is never shown, so an empty subclass of NSObject stands in. Whatever its own code would \
+                 log or keep is missing from this output: paste the class too"
+            );
             // A category declares the class, and yet does not make it the one that bare methods join.
             let text = format!("@interface {class} (NeverShown)\n@end");
             self.insert(index, &text, Some(Diagnostic::note(span, note)));
         }
         self.pieces.len() > count
+    }
+
+    /// The word at `span`, if it is the unknown type in `Name block = ^{ … }`, whose literal takes and returns nothing.
+    fn unseen_block_type(&self, words: &[Word], span: Span) -> Option<Name> {
+        let at = words.iter().position(|word| word.span == span)?;
+        let (name, after): (_, Vec<&str>) = (&words[at].text, words[at + 1..].iter().map(|word| &*word.text).collect());
+        let is_declared = |piece: &Piece| piece.names("typedef") && piece.names(name);
+        let is_plain_literal = matches!(
+            after[..],
+            [_, "=", "^", "{", ..] | [_, "=", "^", "(", ")", "{", ..] | [_, "=", "^", "(", "void", ")", "{", ..]
+        );
+        let mut depth = 0;
+        let is_inside = |pair: &&[&str]| {
+            depth += i32::from(pair[0] == "{") - i32::from(pair[0] == "}");
+            depth > 0 || pair[0] != "}"
+        };
+        let returns_value = after.windows(2).take_while(is_inside).any(|pair| pair[0] == "return" && pair[1] != ";");
+        (is_plain_literal && !returns_value && !self.compiler.is_type(name) && !self.pieces.iter().any(is_declared))
+            .then(|| name.clone())
     }
 
     /// The word at `span`, if it is used as a class and can be made one.

@@ -156,8 +156,8 @@ impl Paste<'_> {
                     let name = function.declarator.name.as_ref()?;
                     let is_called =
                         self.pieces.iter().any(|it| it.runs() || (!it.contains(name.span) && it.names(&name.name)));
-                    (!is_called && parameters.list.iter().flatten().next().is_none())
-                        .then(|| (format!("{}()", name.name), name.span))
+                    let arguments = vec!["0"; parameters.list.iter().flatten().count()].join(", ");
+                    (!is_called).then(|| (format!("{}({arguments})", name.name), name.span))
                 }
                 _ => None,
             })

@@ -12,6 +12,7 @@ mod piece;
 use piece::Piece;
 
 use crate::compile::{Compiler, Rehearsal};
+use crate::syntax::scan::{Lexeme, lexemes};
 use crate::syntax::{Diagnostic, Span, Step};
 
 /// Reads text as a script, and runs none of it.
@@ -83,6 +84,31 @@ fn inserted(pieces: Vec<Piece>) -> Vec<Inserted> {
     inserted
 }
 
+/// How the comments say that a text is compiled without ARC. Comments that speak of ARC too compare the two, and code
+/// that is written for ARC only mentions the other way, so there only an opening comment counts.
+fn phrase_for_manual_counting(text: &str, is_written_for_arc: bool) -> Option<&'static str> {
+    const PHRASES: [&str; 9] =
+        ["MRC", "MRR", "非ARC", "非 ARC", "关闭ARC", "non-ARC", "without ARC", "no ARC", "-fno-objc-arc"];
+    let phrase_in = |comments: &str| {
+        let comments = comments.to_ascii_uppercase();
+        let says = |text: &str, phrase: &str| {
+            let is_letter = |c: char| c.is_ascii_alphabetic();
+            let phrase = phrase.to_ascii_uppercase();
+            let mut places = text.match_indices(&phrase).map(|(at, _)| at);
+            places.any(|at| !text[..at].ends_with(is_letter) && !text[at + phrase.len()..].starts_with(is_letter))
+        };
+        let rest =
+            PHRASES.iter().fold(comments.clone(), |rest, phrase| rest.replace(&phrase.to_ascii_uppercase(), " "));
+        PHRASES.into_iter().find(|phrase| says(&comments, phrase)).filter(|_| !says(&rest, "ARC"))
+    };
+    let comments = lexemes(text).filter(|(lexeme, _)| *lexeme == Lexeme::Comment).map(|(_, range)| &text[range]);
+    let comments: Vec<&str> = comments.collect();
+    let opening = comments.first().filter(|first| text.trim_start().starts_with(**first));
+    opening
+        .and_then(|opening| phrase_in(opening))
+        .or_else(|| phrase_in(&comments.join("\n")).filter(|_| !is_written_for_arc))
+}
+
 impl Paste<'_> {
     /// Puts `text` before the piece at `index`, and gives how many pieces that added.
     fn insert(&mut self, index: usize, text: &str, mut note: Option<Diagnostic>) -> usize {
@@ -120,17 +146,17 @@ impl Paste<'_> {
         let names = |words: &[&str]| self.pieces.iter().any(|piece| words.iter().any(|word| piece.names(word)));
         let is_written_for_arc = names(&["__weak", "__strong", "__bridge", "__bridge_transfer", "__bridge_retained"]);
         let is_evidence = |words: &[piece::Word]| match [&*words[0].text, &*words[1].text, &*words[2].text] {
-            [_, "retain" | "release" | "autorelease", "]"] => true,
+            [_, "retain" | "release" | "autorelease", "]"] | ["[", "NSAutoreleasePool", _] => true,
+            [_, "Block_copy" | "Block_release", "("] => !is_written_for_arc,
             [_, "retainCount", "]"] | [".", "retainCount", _] | ["super", "dealloc", "]"] => !is_written_for_arc,
             _ => false,
         };
         if !self.compiler.arc || self.has_command(&["arc"]) || names(&["objc_arc"]) {
             return None;
         }
-        let heading = self.parser.text(self.whole).trim_start().lines().next().unwrap_or_default();
-        if heading.starts_with("//") && heading.contains("MRC") && !heading.contains("ARC") {
+        if let Some(phrase) = phrase_for_manual_counting(self.parser.text(self.whole), is_written_for_arc) {
             let first = self.pieces.first()?.step.span;
-            return Some(Diagnostic::note(first, "the opening comment says MRC, so ARC is off for this paste"));
+            return Some(Diagnostic::note(first, format!("a comment says {phrase}, so ARC is off for this paste")));
         }
         let word = &self.pieces.iter().flat_map(|piece| piece.words.windows(3)).find(|words| is_evidence(words))?[1];
         Some(Diagnostic::note(word.span, format!("ARC forbids `{}`, so it is off for this paste", word.text)))
