@@ -1,12 +1,13 @@
 //! The little that views need to know about the past, kept whether or not anything is being traced.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Address, Id, Region, Runtime, Span, Word};
+use super::{Address, Id, Region, Runtime, STACK_TOP, Span, Word};
 
 /// How many associations are remembered between two looks, and how many retains of one object.
 const RECENT: usize = 8;
@@ -15,8 +16,14 @@ type Sites = SmallVec<[Span; 2]>;
 
 #[derive(Default)]
 pub(super) struct History {
-    /// By global variable: what it held before it was last set to nil.
+    /// By global variable or local of the session: what it held before it was last set to nil.
     cleared: Mutex<FxHashMap<Address, Id>>,
+    /// How far the session's locals reach below the top of the stack. Every function's locals lie below them.
+    session_depth: AtomicU64,
+    /// The heap boxes of the session's `__block` variables, each with the box that it was copied from.
+    moved_boxes: Mutex<Vec<(Range<Address>, Address)>>,
+    /// Spares the lock where an ivar is cleared.
+    has_moved_boxes: AtomicBool,
     associations: Mutex<Vec<(Span, Id, Word)>>,
     /// Spares a busy loop the lock.
     has_enough_associations: AtomicBool,
@@ -27,8 +34,36 @@ pub(super) struct History {
 impl Runtime {
     #[inline]
     pub(super) fn remember_cleared(&self, location: Address, old: Id) {
-        if Region::of(location) == Region::Data {
+        if self.is_session_local(location) || Region::of(location) == Region::Data {
             self.history.cleared.lock().insert(location, old);
+        } else if self.history.has_moved_boxes.load(Relaxed) && Region::of(location) == Region::Heap {
+            self.remember_cleared_in_box(location, old);
+        }
+    }
+
+    /// A `__block` variable goes by its first address, wherever it lives now.
+    #[cold]
+    fn remember_cleared_in_box(&self, location: Address, old: Id) {
+        let boxes = self.history.moved_boxes.lock();
+        if let Some((moved, original)) = boxes.iter().find(|(moved, _)| moved.contains(&location)) {
+            self.history.cleared.lock().insert(*original + (location.0 - moved.start.0), old);
+        }
+    }
+
+    #[inline]
+    fn is_session_local(&self, location: Address) -> bool {
+        STACK_TOP.0.wrapping_sub(location.0) <= self.history.session_depth.load(Relaxed)
+    }
+
+    pub fn remember_session_local(&self, variable: Address) {
+        self.history.session_depth.fetch_max(STACK_TOP.0.saturating_sub(variable.0), Relaxed);
+    }
+
+    /// A `__block` variable's box has been copied to the heap.
+    pub fn remember_moved_box(&self, original: Address, copy: Address, size: u64) {
+        if self.is_session_local(original) {
+            self.history.moved_boxes.lock().push((copy..copy + size, original));
+            self.history.has_moved_boxes.store(true, Relaxed);
         }
     }
 

@@ -1,7 +1,7 @@
 //! Top-level variables, which are locals of the session.
 //!
 //! Each has a symbol, as a global has, so that it outlives its input and any later code can name it. But a block
-//! written at the top level captures it as it would a method's local, and unless it holds an object it lies on the stack.
+//! written at the top level captures it as it would a method's local, and it lies on the stack.
 
 use std::rc::Rc;
 
@@ -195,10 +195,7 @@ impl Lowering<'_> {
         let home = global.byref_offset.map_or(Home::Stack(0), |offset| Home::Byref(0, offset));
         // A block cannot capture an array, so it can only mean the array itself.
         let is_capturable = is_local && !matches!(global.ty.kind, TypeKind::Array(..));
-        // The runtime remembers what a variable last held, for `expect freed`, only outside the stack.
-        if global.ty.is_retainable() {
-            self.define_variable(&global.symbol, size);
-        } else if is_local || global.byref_offset.is_some() {
+        if is_local || global.byref_offset.is_some() {
             self.reserve_on_stack(&global.symbol, size, global.ty.alignment().max(8));
         }
         if sharing == Some(Sharing::AssignedInBlock) {

@@ -7,17 +7,21 @@ use crate::vm::Machine;
 pub const MODULE: Module = Module {
     title: "Ending the process",
     entries: &[
-        function!("void exit(int status)", "", |_, status: i32| -> Flow<()> { Err(Box::new(Unwind::Exit(status))) }),
+        function!("void exit(int status)", "", exit),
         function!("void abort(void)", "", |_| stop(Fault::Fatal("abort() called".into()))),
         function!(
             "void __assert_rtn(const char *function, const char *file, int line, const char *condition)",
             "What a failed `assert` calls.",
             assertion_failed,
         ),
-        function!("int atexit(void (*handler)(void))", "Runs when a program of `.m` files ends.", |m, handler: Imp| {
-            m.state::<Handlers>().0.push(handler);
-            Ok(0)
-        }),
+        function!(
+            "int atexit(void (*handler)(void))",
+            "Runs when a program, a script or a paste ends.",
+            |m, handler: Imp| {
+                m.state::<Handlers>().0.push(handler);
+                Ok(0)
+            }
+        ),
         function!("void __builtin_trap(void)", "", |_| stop(Fault::Fatal("__builtin_trap() called".into()))),
         function!("void __builtin_unreachable(void)", "", |_| {
             stop(Fault::Undefined("__builtin_unreachable() was reached".into()))
@@ -27,6 +31,15 @@ pub const MODULE: Module = Module {
 
 #[derive(Default)]
 struct Handlers(Vec<Imp>);
+
+async fn exit(m: &mut Machine<'_>, status: i32) -> Flow<()> {
+    run_handlers(m).await?;
+    Err(Box::new(Unwind::Exit(status)))
+}
+
+pub fn has_handlers(m: &Machine<'_>) -> bool {
+    m.peek_state::<Handlers>().is_some_and(|handlers| !handlers.0.is_empty())
+}
 
 /// Runs what `atexit` registered, newest first.
 pub async fn run_handlers(m: &mut Machine<'_>) -> Flow<()> {

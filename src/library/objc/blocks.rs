@@ -281,6 +281,7 @@ async fn copy_byref(m: &mut Machine<'_>, byref: Address) -> Flow<Address> {
     memory.store(copy + BYREF_FLAGS, 4, flags | BLOCK_NEEDS_FREE | (2 * BLOCK_ONE_REFERENCE))?;
     memory.store_word(copy + BYREF_FORWARDING, copy)?;
     memory.store_word(byref + BYREF_FORWARDING, copy)?;
+    m.rt.remember_moved_box(byref, copy, size);
     if has_helpers {
         m.call_ignoring_result(memory.load_as(copy + BYREF_KEEP)?, (copy, byref)).await?;
     }

@@ -7,6 +7,7 @@ use super::{Finding, FindingKind};
 use crate::compile::Compiler;
 use crate::library::concurrency::queued::{self, Reach};
 use crate::report::Kind;
+use crate::session::engine::AFTER_MAIN;
 use crate::session::state::State;
 use crate::session::{Outcome, Report, Source, Status, Step};
 use crate::syntax::{self, ast::InputKind};
@@ -145,13 +146,22 @@ impl Review {
         self.find(FindingKind::EarlyEnd, step, message);
     }
 
-    /// An `exit` inside queued work is left alone: that is how a program ends its run loop.
+    /// Work that never runs may hold an assertion.
     fn abandoned_work(&mut self, step: &Step, outcome: &Outcome, state: &mut State) {
-        let is_left =
-            outcome.status == Status::Quit || (outcome.status == Status::Exit(0) && step.text.starts_with("exit"));
+        let is_left = matches!(outcome.status, Status::Quit | Status::Exit(0));
         if is_left && state.engine.look(|machine, _| queued::has_work(machine, Reach::Idle)) {
-            let message = "the script ends here, so its queued work never runs: write `wait` above this line";
-            self.find(FindingKind::EarlyEnd, step, message.into());
+            let is_direct = outcome.status == Status::Quit || step.text.starts_with("exit");
+            let advice = if is_direct { "write `wait` above this line" } else { "call `exit` after that work" };
+            self.find(
+                FindingKind::EarlyEnd,
+                step,
+                format!("the script ends here, so its queued work never runs: {advice}"),
+            );
+        }
+        if let Some(at) = self.notes.iter().position(|note| note.message.ends_with(AFTER_MAIN)) {
+            let dropped = self.notes.remove(at).message;
+            let message = format!("objcrt {dropped}: let `main` wait for that work, or expect this with a //~ line");
+            self.find(FindingKind::EarlyEnd, step, message);
         }
     }
 

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 pub use failure::Failure;
-pub use program::SourceFile;
+pub use program::{AFTER_MAIN, SourceFile};
 pub use scope::{Aftermath, Ending, continues_scope};
 
 use crate::code::Function;
@@ -220,7 +220,14 @@ impl Engine {
     ) -> Result<T, Failure> {
         let Compiled { unit, notes, result } = compiled?;
         notes.into_iter().for_each(|note| console.note(note));
-        self.drive(site, console, async |machine, _| machine.load(vec![unit]).await).map(|()| result)
+        let locals = unit.session_locals.clone();
+        self.drive(site, console, async |machine, _| {
+            let loaded = machine.load(vec![unit]).await;
+            for local in locals.iter().filter_map(|local| machine.variable_address(local)) {
+                machine.rt.remember_session_local(local);
+            }
+            loaded.map(|()| result)
+        })
     }
 
     /// Builds the classes that were waiting for more of their source.
@@ -280,7 +287,8 @@ impl Engine {
         }
         self.end_scope(console)?;
         let code = self.act(Span::default(), console, async |machine, _| program::call_main(machine).await)?;
-        self.drop_queued(program::AFTER_MAIN, console);
+        self.drop_queued(AFTER_MAIN, console);
+        self.run_exit_handlers(console)?;
         if code == 0 { Ok(()) } else { Err(Failure::Exit(code)) }
     }
 

@@ -4,6 +4,7 @@ use super::{Engine, Failure};
 use crate::code::{Symbol, Unit, drop_overridden_weak_definitions};
 use crate::compile::Compiler;
 use crate::library::Library;
+use crate::library::libc::exit;
 use crate::runtime::Flow;
 use crate::session::MacroFlags;
 use crate::syntax::{Macros, Span};
@@ -17,7 +18,8 @@ pub struct SourceFile {
     pub macros: MacroFlags,
 }
 
-pub(super) const AFTER_MAIN: &str = "when `main` returned, as a Mac does";
+/// Ends the note on work that `main` leaves queued.
+pub const AFTER_MAIN: &str = "when `main` returned, as a Mac does";
 
 impl Engine {
     pub fn build_program(&mut self, files: &[SourceFile], console: &mut dyn Console) -> Result<Vec<Unit>, Failure> {
@@ -42,11 +44,18 @@ impl Engine {
                 }
             })?,
         };
+        self.run_exit_handlers(console)?;
         self.drive(Span::default(), console, async |machine, _| {
-            crate::library::libc::exit::run_handlers(machine).await?;
             machine.call_symbols(destructors.iter().rev().map(|(_, symbol)| symbol)).await
         })?;
         Ok(code)
+    }
+
+    pub(super) fn run_exit_handlers(&mut self, console: &mut dyn Console) -> Result<(), Failure> {
+        if self.look(|machine, _| exit::has_handlers(machine)) {
+            self.act(Span::default(), console, async |machine, _| exit::run_handlers(machine).await)?;
+        }
+        Ok(())
     }
 
     fn compile_program(

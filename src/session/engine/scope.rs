@@ -15,7 +15,7 @@ use crate::vm::{Console, Machine};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Ending {
     Run(Reach),
-    /// The app has crashed.
+    /// An error has ended the paste.
     Drop,
     /// The session is being left.
     Leave,
@@ -93,8 +93,11 @@ impl Engine {
         let finished = self.finish(console);
         match ending {
             Ending::Run(reach) if finished.is_ok() => self.run_queued(reach, console)?,
-            Ending::Drop => self.drop_queued("after the crash", console),
+            Ending::Drop => self.drop_queued("after the error", console),
             _ => {}
+        }
+        if finished.is_ok() && matches!(ending, Ending::Run(Reach::Idle) | Ending::Leave) {
+            self.run_exit_handlers(console)?;
         }
         finished
     }

@@ -66,15 +66,19 @@ fn split_message(state: &mut State, operands: Span) -> Result<(Span, Option<Stri
     })
 }
 
-/// As `if` would judge it, except that none of the parts at `objects` may turn out to be a boxed number.
+/// As `if` would judge it, except that none of the parts at `objects` may turn out to be a boxed number or NSNull.
 fn judge(state: &mut State, condition: &Expr, objects: &[&Expr], recorder: &mut Recorder<'_>) -> Result<bool, Failure> {
     if objects.iter().any(|object| std::ptr::eq(*object, condition)) {
-        let (is_true, is_number) =
+        let (is_true, is_number, is_null) =
             state.engine.with_values(std::slice::from_ref(condition), recorder, async |machine, _, values| {
-                let object = values.first().map_or(0, |value| value.word);
-                Ok((object != 0, is_kind_of(machine, crate::runtime::Id(object), "NSNumber")))
+                let object = Id(values.first().map_or(0, |value| value.word));
+                Ok((!object.is_nil(), is_kind_of(machine, object, "NSNumber"), is_kind_of(machine, object, "NSNull")))
             })?;
-        return if is_number { Err(vec![vacuous::boxed_number(&state.engine, condition)].into()) } else { Ok(is_true) };
+        return match (is_number, is_null) {
+            (true, _) => Err(vec![vacuous::boxed_number(&state.engine, condition)].into()),
+            (_, true) => Err(vec![vacuous::null_object(&state.engine, condition)].into()),
+            _ => Ok(is_true),
+        };
     }
     let is_within = |part: &&Expr| condition.span.start <= part.span.start && part.span.end <= condition.span.end;
     if !objects.iter().any(is_within) {

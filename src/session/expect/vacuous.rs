@@ -6,7 +6,7 @@ use super::cannot_be_false;
 use crate::compile::{ObjectBase, Type, TypeKind};
 use crate::session::engine::{Engine, Failure};
 use crate::syntax::Diagnostic;
-use crate::syntax::ast::{BinaryOp, Expr, ExprKind, UnaryOp};
+use crate::syntax::ast::{BinaryOp, Expr, ExprKind, StmtKind, UnaryOp};
 
 /// A part of a condition whose value is taken as true or false.
 #[derive(Clone, Copy)]
@@ -84,9 +84,33 @@ fn misleading_form(engine: &Engine, expr: &Expr) -> Option<Diagnostic> {
         {
             ("a constant after `||` is always true", "write a whole comparison on each side of `||`".into())
         }
+        ExprKind::Conditional(choice, Some(then), otherwise)
+            if literal_truth(then).is_some() && literal_truth(then) == literal_truth(otherwise) =>
+        {
+            ("both branches give the same answer", format!("write `{}` by itself", text(choice)))
+        }
+        ExprKind::Statements(statements) => {
+            let StmtKind::Expr(value) = &statements.last()?.kind else { return None };
+            return misleading_form(engine, value);
+        }
         _ => return None,
     };
     Some(cannot_be_false(expr.span, reason, help))
+}
+
+/// Whether an expression is true, if its form alone says.
+fn literal_truth(expr: &Expr) -> Option<bool> {
+    match &expr.kind {
+        ExprKind::Integer { value, .. } => Some(*value != 0),
+        ExprKind::Boolean(value) => Some(*value),
+        ExprKind::SizeOf(_) | ExprKind::AlignOf(_) => Some(true),
+        ExprKind::Unary(UnaryOp::Not, inner) => literal_truth(inner).map(|it| !it),
+        ExprKind::Cast(_, _, inner) => literal_truth(inner),
+        ExprKind::Conditional(_, Some(then), otherwise) => {
+            literal_truth(then).filter(|it| Some(*it) == literal_truth(otherwise))
+        }
+        _ => None,
+    }
 }
 
 fn always_true(engine: &mut Engine, Test { expr, is_negated, .. }: Test<'_>, ty: &Type) -> Option<Diagnostic> {
@@ -109,6 +133,10 @@ fn always_true(engine: &mut Engine, Test { expr, is_negated, .. }: Test<'_>, ty:
             if is_function { "the function is not called" } else { "the block is not called" },
             format!("write `{text}()` to call it, or `{text} != NULL` to ask whether there is one"),
         ),
+        () if ty.class_name().is_some_and(|class| &**class == "NSNull") => return Some(null_object(engine, expr)),
+        () if matches!(expr.kind, ExprKind::SizeOf(_) | ExprKind::AlignOf(_)) => {
+            ("a size is never 0", "compare it with the number that you expect".into())
+        }
         () if is_address => {
             ("this is an address, and never nil", "compare it with something, or ask it a question".into())
         }
@@ -141,6 +169,11 @@ fn compares_count_with_zero(engine: &mut Engine, expr: &Expr) -> bool {
     matches!(zero.kind, ExprKind::Integer { value: 0, .. })
         && matches!(count.kind, ExprKind::Dot(..) | ExprKind::Message { .. } | ExprKind::Call(..))
         && engine.type_of(count).is_ok_and(|ty| matches!(ty.kind, TypeKind::Integer { signed: false, .. }))
+}
+
+pub fn null_object(engine: &Engine, expr: &Expr) -> Diagnostic {
+    let help = format!("write `{} == [NSNull null]`, or `!=`", engine.sources.text(expr.span));
+    cannot_be_false(expr.span, "NSNull is an object, and so is true", help)
 }
 
 pub fn boxed_number(engine: &Engine, expr: &Expr) -> Diagnostic {

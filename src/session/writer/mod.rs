@@ -9,6 +9,7 @@ mod pattern;
 
 pub use edit::{Edit, EditError};
 
+use super::engine::AFTER_MAIN;
 use super::expected::{ANY_LINES, ERROR_MARK, NO_OUTPUT, NOTE_MARK, OUTPUT_MARK};
 use super::{Outcome, Session, Step};
 use diff::Line;
@@ -56,12 +57,20 @@ impl Session {
         edit::rewrite(script, step, OUTPUT_MARK, &expected.output, new)
     }
 
-    /// What removes the `//~` lines of `step` that expect a note which it no longer gives.
+    /// What removes the `//~` lines of `step` that expect a note which it no longer gives, and adds the one that a
+    /// test needs where `main` drops work.
     pub(super) fn note_edits(script: &str, step: &Step, outcome: &Outcome) -> Vec<Edit> {
         let old = &step.expected.notes;
         let given = old.iter().filter(|pattern| outcome.notes().any(|note| pattern.is_said_by(note)));
-        let new: Vec<String> = given.map(|pattern| pattern.text.clone()).collect();
-        if new.len() == old.len() { Vec::new() } else { edit::rewrite(script, step, NOTE_MARK, old, new) }
+        let mut new: Vec<String> = given.map(|pattern| pattern.text.clone()).collect();
+        let are_all_given = new.len() == old.len();
+        let unexpected = outcome.notes().filter(|note| !old.iter().any(|pattern| pattern.is_said_by(note)));
+        new.extend(unexpected.filter(|note| note.message.ends_with(AFTER_MAIN)).map(|note| note.message.clone()));
+        if are_all_given && new.len() == old.len() {
+            Vec::new()
+        } else {
+            edit::rewrite(script, step, NOTE_MARK, old, new)
+        }
     }
 
     /// What makes the `//!` lines of `step` announce its errors.
