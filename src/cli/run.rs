@@ -83,7 +83,7 @@ fn read(path: &Path) -> Result<Source, Box<Report>> {
     }
     read_source(path).map_err(|error| {
         let is_word = path.extension().is_none() && !path.exists();
-        let help = is_word.then(|| "`objcrt --help` lists the subcommands, and `objcrt -e CODE` runs code");
+        let help = is_word.then_some("`objcrt --help` lists the subcommands, and `objcrt -e CODE` runs code");
         Box::new(help.into_iter().fold(Report::error(error.to_string()), Report::with_help))
     })
 }

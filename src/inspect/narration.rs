@@ -56,9 +56,9 @@ impl Narrator<'_, '_, '_> {
         let loads =
             |list: MethodList| list.origin == ListOrigin::Base && list.methods.iter().any(|it| it.selector == load);
         let mut above = self.inspector.ancestry(class).into_iter().skip(1).filter(|&it| !self.inspector.is_system(it));
-        if lists(class.into()).any(|list| list.origin.category().is_some() && is_own(&list)) {
+        if lists(class).any(|list| list.origin.category().is_some() && is_own(&list)) {
             "; categories come after classes"
-        } else if above.any(|class| lists(class.into()).any(loads)) {
+        } else if above.any(|class| lists(class).any(loads)) {
             "; a subclass comes after its superclass"
         } else {
             ""

@@ -45,7 +45,7 @@ impl Page<'_> {
             self.fields("  ", &fields);
         }
         if !dump.protocols.is_empty() {
-            self.labelled("protocols ", Tone::Class, &dump.protocols.join(", "));
+            self.labelled("protocols ", Tone::Class, dump.protocols.join(", "));
         }
         self.gap();
         self.ivars(&dump.ivars);

@@ -175,13 +175,13 @@ impl Page<'_> {
 
     fn frame(&self, frame: &Frame, outer: usize) -> Vec<String> {
         if frame.density == Density::Bare {
-            return vec![self.paint(&padded(&frame.bare_name(), outer), frame.tone)];
+            return vec![self.paint(padded(&frame.bare_name(), outer), frame.tone)];
         }
         let inner = outer - 4;
         let side = self.paint("│", frame.tone);
-        let line = |(text, tone): (&String, _)| format!("{side} {} {side}", self.paint(&padded(text, inner), tone));
-        let top = self.paint(&format!("╭─{:─<inner$}─╮", format!(" {} ", frame.role)), frame.tone);
-        let bottom = self.paint(&format!("╰─{:─<inner$}─╯", ""), frame.tone);
+        let line = |(text, tone): (&String, _)| format!("{side} {} {side}", self.paint(padded(text, inner), tone));
+        let top = self.paint(format!("╭─{:─<inner$}─╮", format!(" {} ", frame.role)), frame.tone);
+        let bottom = self.paint(format!("╰─{:─<inner$}─╯", ""), frame.tone);
         let middle = frame.lines.iter().zip([Tone::Title, Tone::Faint]).map(line);
         [top].into_iter().chain(middle).chain([bottom]).collect()
     }
@@ -196,7 +196,7 @@ impl Page<'_> {
 
     /// The same links as a table, for when they are too wide to draw or lead where they should not.
     fn links(&mut self, isa: &Isa) {
-        self.title(&isa.object.to_string());
+        self.title(&isa.object);
         let levels = &isa.levels.items;
         let all = levels.iter().map(|level| &level.class).chain(levels.iter().map(|level| &level.metaclass));
         let row = |links: &ClassLinks| [cell(&links.object), cell(&links.isa), cell(&links.superclass)];

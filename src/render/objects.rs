@@ -50,7 +50,7 @@ impl Page<'_> {
     }
 
     pub(super) fn bytes(&mut self, bytes: &Bytes) {
-        self.title(&bytes.object.to_string());
+        self.title(&bytes.object);
         self.table(["offset", "field", "bytes", "value"], bytes.fields.items.iter().map(field_row));
         self.more(&bytes.fields);
         if let Some(sizes) = bytes.sizes {

@@ -43,7 +43,7 @@ pub fn run(arguments: &ExportArguments, global: &Global, printer: &mut Printer) 
             let ending =
                 if let Status::Exit(code) = outcome.status { format!("exited with {code}") } else { "failed".into() };
             let error = Report::error(format!("no page was written, because the script {ending}"));
-            let help = (!outcome.succeeded()).then(|| "announce an error that is meant with a //! line below it");
+            let help = (!outcome.succeeded()).then_some("announce an error that is meant with a //! line below it");
             return Ok(printer.abandon(&help.into_iter().fold(error, Report::with_help), FAILURE));
         }
     };
