@@ -1,9 +1,10 @@
 //! What the compiler knows by name. The tables are persistent, so a copy is cheap and restoring one undoes an input.
 
+mod method_table;
+
 use std::rc::Rc;
 
 use imbl::{OrdMap, OrdSet};
-use rustc_hash::FxHashMap;
 
 use super::layout::Placement;
 use super::types::{Bits, FunctionType, Type};
@@ -11,6 +12,7 @@ use crate::code::{Constant, Register, Symbol};
 use crate::runtime::Word;
 use crate::syntax::Span;
 use crate::syntax::ast::{Name, Visibility};
+pub use method_table::MethodTable;
 
 #[derive(Clone, Default)]
 pub struct Declarations {
@@ -214,7 +216,7 @@ pub struct Class {
     pub ivars: Vec<Ivar>,
     /// How many of them its main interface declares.
     pub interface_ivars: usize,
-    pub methods: FxHashMap<MethodKey, Rc<Method>>,
+    pub methods: MethodTable,
     pub properties: Vec<Rc<Property>>,
     /// The end of its last ivar.
     pub size: u64,

@@ -41,20 +41,20 @@ pub fn property(ty: &Type) -> String {
     encode(ty, Detail { class_names: true, ..Detail::top() })
 }
 
+/// A method's encoding, and the extended one that has class names and block signatures.
+///
 /// Each type comes after its `in`, `out` or `oneway` letters. An array parameter is as written, not yet a pointer.
-pub fn method(result: (&str, &Type), parameters: &[(&str, &Type)]) -> String {
-    method_in(Detail::top(), result, parameters)
-}
-
-/// The same, with class names and block signatures.
-pub fn extended_method(result: (&str, &Type), parameters: &[(&str, &Type)]) -> String {
-    method_in(Detail::extended(), result, parameters)
+pub fn method(result: (&str, &Type), parameters: &[(&str, &Type)]) -> (String, String) {
+    (method_in(Detail::top(), result, parameters), method_in(Detail::extended(), result, parameters))
 }
 
 fn method_in(detail: Detail, result: (&str, &Type), parameters: &[(&str, &Type)]) -> String {
     let qualified = |(letters, ty): (&str, &Type)| {
-        let letters: String = QUALIFIER_ORDER.chars().filter(|letter| letters.contains(*letter)).collect();
         let text = encode(ty, detail);
+        if letters.is_empty() {
+            return text;
+        }
+        let letters: String = QUALIFIER_ORDER.chars().filter(|letter| letters.contains(*letter)).collect();
         // A `const` goes before an `in` that it would follow.
         match text.strip_prefix('r').filter(|_| letters == "n") {
             Some(rest) => format!("rn{rest}"),

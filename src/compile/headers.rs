@@ -1,18 +1,19 @@
 //! The system's declarations, each parsed when something first names it.
+//! A class's methods are apart from its interface: each is parsed when its selector is first looked up in that class.
 //!
 //! They depend on the profile alone, so every session on a thread shares them, and a replay costs no parsing.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::declarations::{Class, Declarations, Entity, Protocol};
+use super::declarations::{Class, Declarations, Entity, Method, Protocol};
 use super::lowering::{Lowering, Outcome};
 use super::types::{Type, TypeKind};
 use super::{Compiler, Dialect};
 use crate::code::{Signature, Slot};
 use crate::runtime::Profile;
 use crate::runtime::image::{ClassImage, ProtocolImage};
-use crate::syntax::ast::Name;
+use crate::syntax::ast::{Item, Member, Name};
 use crate::syntax::{Diagnostic, Environment, Span, parse_library};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,7 +26,10 @@ pub enum Namespace {
 
 /// Where the declarations' text comes from.
 pub trait HeaderText {
+    /// A class's comes without its methods.
     fn declaration(&self, namespace: Namespace, name: &str, profile: &Profile) -> Option<String>;
+    /// The selector and the declaration of each method of the class.
+    fn methods(&self, class: &str) -> Vec<(&'static str, &'static str)>;
     fn is_class(&self, name: &str) -> bool;
     fn is_typedef(&self, name: &str) -> bool;
     fn classes_declaring(&self, selector: &str) -> &'static [&'static str];
@@ -86,17 +90,44 @@ impl Headers {
             return Ok(Some(found));
         }
         let Some(text) = self.text.declaration(space, name, self.profile) else { return Ok(None) };
+        self.read(name, &text, |lowering, items| items.iter().try_for_each(|item| lowering.item(item)))?;
+        Ok(get(&self.known.borrow()))
+    }
+
+    /// Parses and lowers the text of `name`, and keeps what it declares.
+    fn read<T>(
+        self: &Rc<Self>,
+        name: &str,
+        text: &str,
+        lower: impl FnOnce(&mut Lowering<'_>, &[Item]) -> Outcome<T>,
+    ) -> Outcome<T> {
         let in_library = |error: Diagnostic| Diagnostic {
             message: format!("{} (in the library's `{name}`)", error.message),
             ..error
         };
-        let items = parse_library(&text, &**self).map_err(in_library)?;
+        let items = parse_library(text, &**self).map_err(in_library)?;
         let mut compiler = Compiler::with_headers(Rc::clone(self), Dialect::System);
-        let mut lowering = Lowering::new(&mut compiler);
-        items.iter().try_for_each(|item| lowering.item(item)).map_err(in_library)?;
-        compiler.declarations.selectors.clear();
+        let result = lower(&mut Lowering::new(&mut compiler), &items).map_err(in_library)?;
         self.known.borrow_mut().absorb(compiler.declarations);
-        Ok(get(&self.known.borrow()))
+        Ok(result)
+    }
+
+    /// The declarations are read as a category, so that the class's type parameters are in scope.
+    pub(super) fn read_methods(self: &Rc<Self>, name: &Name, declarations: &[&str]) -> Outcome<Vec<Rc<Method>>> {
+        let parameters = &self.class(name)?.ok_or_else(|| missing(name))?.type_parameters;
+        let names: Vec<&str> = parameters.iter().map(|(name, _)| &**name).collect();
+        let names = if names.is_empty() { String::new() } else { format!("<{}>", names.join(", ")) };
+        let text = format!("@interface {name}{names} () {}; @end", declarations.join(";"));
+        self.read(name, &text, |lowering, items| {
+            let [Item::Interface(category)] = items else { return Err(missing(name)) };
+            lowering.within_class(name, parameters.clone(), |lowering| {
+                let lower = |member: &Member| match member {
+                    Member::Method(method) => lowering.method_declaration(method).map(Rc::new),
+                    _ => Err(missing(name)),
+                };
+                category.members.iter().map(lower).collect()
+            })
+        })
     }
 
     pub fn ivar_offset(self: &Rc<Self>, class: &str, ivar: &str) -> Outcome<u64> {
@@ -119,7 +150,8 @@ impl Headers {
 
     #[cfg(test)]
     pub fn method_type(self: &Rc<Self>, class: &str, is_class: bool, selector: &str) -> Option<super::FunctionType> {
-        Some(self.class(class).ok()??.methods.get(&(is_class, selector.into()))?.ty.clone())
+        let method = self.class(class).ok()??.methods.get(&(is_class, selector.into()))?.clone();
+        (method.key() == (is_class, selector.into())).then(|| method.ty.clone())
     }
 
     pub fn variable_slot(self: &Rc<Self>, name: &str) -> Outcome<Slot> {
@@ -142,14 +174,10 @@ impl Headers {
         Ok((class.system_image(), class.superclass.clone()))
     }
 
-    pub fn method_types(
-        self: &Rc<Self>,
-        class: &str,
-        is_class: bool,
-        selector: &str,
-    ) -> Outcome<(String, Rc<Signature>)> {
-        let method = self.class(class)?.and_then(|class| class.methods.get(&(is_class, selector.into())).cloned());
-        method.map(|method| (method.encoding.clone(), Rc::new(method.ty.signature(2)))).ok_or_else(|| missing(selector))
+    /// The encoding and the signature of each method of the class, in the order of [`HeaderText::methods`].
+    pub fn method_types(self: &Rc<Self>, class: &str) -> Outcome<Vec<(String, Rc<Signature>)>> {
+        let methods = self.class(class)?.ok_or_else(|| missing(class))?.methods.all_in_library()?;
+        Ok(methods.iter().map(|method| (method.encoding.clone(), Rc::new(method.ty.signature(2)))).collect())
     }
 }
 

@@ -1,4 +1,8 @@
-//! Finds the library's entries by name. Names come from a glance at each declaration, with no parsing.
+//! Finds the library's entries by name. The names come from a generated table, so no declaration is read here.
+
+#[cfg(test)]
+pub(super) mod generator;
+pub(super) mod tables;
 
 use std::sync::LazyLock;
 
@@ -8,11 +12,11 @@ use smallvec::SmallVec;
 
 use super::entry::{Entry, Kind, Method};
 use crate::runtime::Profile;
+use tables::{Names, STALE};
 
 /// Keeps the library's order, which fixes addresses.
 type Table<T> = IndexMap<&'static str, T, FxBuildHasher>;
 
-#[derive(Default)]
 pub struct Index {
     /// Each with the number that places its code.
     pub functions: Table<(&'static Entry, u32)>,
@@ -23,7 +27,7 @@ pub struct Index {
     pub protocols: Table<&'static Entry>,
     pub classes: Table<ClassEntry>,
     /// The classes that have a method of each name.
-    pub selectors: Table<SmallVec<[&'static str; 2]>>,
+    pub selectors: LazyLock<Table<SmallVec<[&'static str; 2]>>>,
     code_count: u32,
 }
 
@@ -48,15 +52,31 @@ impl MethodEntry {
 
 pub fn index() -> &'static Index {
     static INDEX: LazyLock<Index> = LazyLock::new(|| {
-        let entries = || super::modules().flat_map(|module| module.entries);
-        let mut index = Index::default();
-        index.selectors.reserve(
-            entries().map(|entry| if let Kind::Class(methods) = entry.kind { methods.len() } else { 0 }).sum(),
-        );
-        entries().for_each(|entry| index.add(entry));
+        let (mut index, mut rows) = (Index::with_room_for(tables::names()), tables::names().iter());
+        for entry in super::modules().flat_map(|module| module.entries) {
+            index.add(entry, rows.next().expect(STALE));
+        }
+        assert!(rows.next().is_none(), "{STALE}");
         index
     });
     &INDEX
+}
+
+/// The selector of every method with its class, in the library's order.
+pub fn selectors_with_classes() -> impl Iterator<Item = (&'static str, &'static str)> + Clone {
+    tables::names().iter().flat_map(|names| {
+        let (class, selectors) = match *names {
+            Names::Interface(class, selectors) | Names::Category(class, selectors) => (class, selectors),
+            _ => Default::default(),
+        };
+        selectors.iter().map(move |&selector| (selector, class))
+    })
+}
+
+fn classes_by_selector() -> Table<SmallVec<[&'static str; 2]>> {
+    let mut table = Table::<SmallVec<_>>::default();
+    selectors_with_classes().for_each(|(selector, class)| table.entry(selector).or_default().push(class));
+    table
 }
 
 impl Index {
@@ -74,62 +94,72 @@ impl Index {
         self.functions.keys().chain(self.classes.keys()).chain(others).copied()
     }
 
-    fn add(&mut self, entry: &'static Entry) {
-        let text = entry.text(Profile::DEFAULT);
-        match entry.kind {
-            Kind::Function(_) => {
-                let number = self.next_number();
-                self.functions.insert(last_word(before(text, '(')), (entry, number));
+    fn with_room_for(rows: &[Names]) -> Self {
+        fn table<T>(capacity: usize) -> Table<T> {
+            Table::with_capacity_and_hasher(capacity, FxBuildHasher)
+        }
+        let [mut functions, mut variables, mut types, mut enumerators, mut classes] = [0; 5];
+        for row in rows {
+            match row {
+                Names::Function(_) => functions += 1,
+                Names::Variable(_) => variables += 1,
+                Names::Type { constants, .. } => (types, enumerators) = (types + 1, enumerators + constants.len()),
+                Names::Interface(..) => classes += 1,
+                _ => {}
             }
-            Kind::Variable(_) | Kind::StringConstant(_) | Kind::ClassSymbol(_) => {
-                self.variables.insert(last_word(before(text, '[')), entry);
+        }
+        Self {
+            functions: table(functions),
+            variables: table(variables),
+            typedefs: table(types),
+            tags: table(types),
+            constants: table(enumerators),
+            protocols: Table::default(),
+            classes: table(classes),
+            selectors: LazyLock::new(classes_by_selector),
+            code_count: 0,
+        }
+    }
+
+    fn add(&mut self, entry: &'static Entry, names: &Names) {
+        debug_assert!(names.appear_in(entry), "{STALE}");
+        match (*names, &entry.kind) {
+            (Names::Function(name), Kind::Function(_)) => {
+                self.code_count += 1;
+                self.functions.insert(name, (entry, self.code_count));
             }
-            Kind::Class(methods) => self.add_class(entry, methods),
-            Kind::Declaration | Kind::ByProfile(_) => self.add_declaration(entry, text.trim_start()),
-            Kind::Roots(_) => {}
+            (Names::Variable(name), Kind::Variable(_) | Kind::StringConstant(_) | Kind::ClassSymbol(_)) => {
+                self.variables.insert(name, entry);
+            }
+            (Names::Interface(name, selectors), Kind::Class(methods)) => {
+                self.add_methods(name, methods, selectors).parts.insert(0, entry);
+            }
+            (Names::Category(name, selectors), Kind::Class(methods)) => {
+                self.add_methods(name, methods, selectors).parts.push(entry);
+            }
+            (Names::Protocol(name), Kind::Declaration | Kind::ByProfile(_)) => _ = self.protocols.insert(name, entry),
+            (Names::Type { typedef, tag, constants }, Kind::Declaration | Kind::ByProfile(_)) => {
+                self.typedefs.extend(typedef.map(|name| (name, entry)));
+                self.tags.extend(tag.map(|name| (name, entry)));
+                constants.iter().for_each(|name| _ = self.constants.insert(name, entry));
+            }
+            (Names::Roots, Kind::Roots(_)) => {}
+            _ => panic!("{STALE}"),
         }
     }
 
-    fn next_number(&mut self) -> u32 {
-        self.code_count += 1;
-        self.code_count
-    }
-
-    fn add_class(&mut self, entry: &'static Entry, methods: &'static [Method]) {
-        let after_keyword = entry.declaration.split_once("@interface").map_or("", |(_, rest)| rest.trim_start());
-        let name = words(after_keyword).next().unwrap_or_default();
-        let is_category =
-            after_keyword.find(['(', ':', '{', '@']).is_some_and(|at| after_keyword[at..].starts_with('('));
-        let mut added = Vec::with_capacity(methods.len());
-        for method in methods {
-            let selector = selector_of(method.declaration);
-            self.selectors.entry(selector).or_default().push(name);
-            added.push(MethodEntry { method, selector, number: self.next_number() });
-        }
-        let class = self.classes.entry(name).or_default();
-        class.parts.insert(if is_category { class.parts.len() } else { 0 }, entry);
-        class.methods.extend(added);
-    }
-
-    fn add_declaration(&mut self, entry: &'static Entry, text: &'static str) {
-        if let Some(rest) = text.strip_prefix("@protocol") {
-            self.protocols.extend(words(rest).next().map(|name| (name, entry)));
-            return;
-        }
-        let (head, body, tail) = match (text.split_once('{'), text.rsplit_once('}')) {
-            (Some((head, _)), Some((inside, tail))) => (head, &inside[head.len() + 1..], tail),
-            _ => ("", "", text),
-        };
-        let mut keywords = words(before(head, ':')).filter(|word| *word != "typedef");
-        if keywords.next() == Some("enum") {
-            self.constants
-                .extend(body.split(',').filter_map(|constant| words(constant).next()).map(|name| (name, entry)));
-        }
-        self.tags.extend(keywords.next().map(|tag| (tag, entry)));
-        if text.starts_with("typedef") {
-            let named = tail.split_once('(').map_or(before(tail, '['), |(_, declarator)| before(declarator, ')'));
-            self.typedefs.insert(last_word(named), entry);
-        }
+    fn add_methods(
+        &mut self,
+        class: &'static str,
+        methods: &'static [Method],
+        selectors: &[&'static str],
+    ) -> &mut ClassEntry {
+        assert!(methods.len() == selectors.len(), "{STALE}");
+        let (class, first) = (self.classes.entry(class).or_default(), self.code_count + 1);
+        self.code_count += methods.len() as u32;
+        let numbered = methods.iter().zip(selectors).zip(first..self.code_count + 1);
+        class.methods.extend(numbered.map(|((method, selector), number)| MethodEntry { method, selector, number }));
+        class
     }
 }
 
@@ -139,47 +169,5 @@ impl Entry {
             Kind::ByProfile(text) => text(profile),
             _ => self.declaration,
         }
-    }
-}
-
-fn before(text: &str, end: char) -> &str {
-    text.split_once(end).map_or(text, |(start, _)| start)
-}
-
-fn is_word_byte(byte: &u8) -> bool {
-    byte.is_ascii_alphanumeric() || *byte == b'_'
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !u8::try_from(c).is_ok_and(|byte| is_word_byte(&byte))).filter(|word| !word.is_empty())
-}
-
-fn last_word(text: &str) -> &str {
-    let end = text.as_bytes().iter().rposition(is_word_byte).map_or(0, |last| last + 1);
-    &text[word_start(text, end)..end]
-}
-
-fn word_start(text: &str, end: usize) -> usize {
-    text.as_bytes()[..end].iter().rposition(|byte| !is_word_byte(byte)).map_or(0, |before| before + 1)
-}
-
-/// The words before colons; or, where there is none, the word after the result's type.
-fn selector_of(declaration: &'static str) -> &'static str {
-    let mut keywords = SmallVec::<[&str; 8]>::new();
-    for (colon, _) in declaration.bytes().enumerate().filter(|(_, byte)| *byte == b':') {
-        keywords.push(&declaration[word_start(declaration, colon)..=colon]);
-    }
-    match keywords[..] {
-        [] => {
-            let mut depth = 0;
-            let closes_type = |c: char| {
-                depth += i32::from(c == '(') - i32::from(c == ')');
-                c == ')' && depth == 0
-            };
-            declaration.split_once(closes_type).and_then(|(_, rest)| words(rest).next()).unwrap_or_default()
-        }
-        [only] => only,
-        // The index lasts as long as the process.
-        _ => keywords.concat().leak(),
     }
 }

@@ -1,4 +1,4 @@
-//! Tests of the whole library: every entry compiles and loads, and `docs/api.md` says what the entries say.
+//! Tests of the whole library: every entry compiles and loads, and the generated files say what the entries say.
 
 use std::collections::HashSet;
 use std::fmt::Write;
@@ -6,7 +6,7 @@ use std::fmt::Write;
 use indexmap::{IndexMap, IndexSet};
 
 use super::entry::{Entry, Kind};
-use super::index::{MethodEntry, index};
+use super::index::{MethodEntry, generator, index};
 use super::{Library, modules};
 use crate::runtime::{Flow, Profile, Runtime};
 use crate::syntax::{Diagnostic, Span};
@@ -55,6 +55,12 @@ fn every_entry_compiles_and_loads_in_every_profile() {
             index.protocols.keys().for_each(|name| check(name, found(Library.protocol(m, name))));
             index.classes.keys().for_each(|name| check(name, found(Library.class(m, name))));
         });
+        for (name, class) in &index.classes {
+            let is_named = |it: &MethodEntry| {
+                Library::headers(profile).method_type(name, it.is_class_method(), it.selector).is_some()
+            };
+            check(name, Ok(class.methods.iter().all(is_named)));
+        }
         for name in index.typedefs.keys().chain(index.constants.keys()) {
             check(name, Ok(Library::headers(profile).declares(name)));
         }
@@ -77,14 +83,30 @@ fn nothing_is_declared_twice() {
 
 #[test]
 fn the_reference_page_is_current() {
-    let (path, page) = (concat!(env!("CARGO_MANIFEST_DIR"), "/docs/api.md"), page());
+    assert_file_is("docs/api.md", &page());
+}
+
+#[test]
+fn the_table_of_names_is_current() {
+    assert_file_is("src/library/index/generated/names.in", &generator::names_file());
+}
+
+#[test]
+fn the_table_of_method_types_is_current() {
+    assert_file_is("src/library/index/generated/method_types.in", &generator::method_types_file());
+}
+
+#[test]
+fn the_table_of_function_slots_is_current() {
+    assert_file_is("src/library/index/generated/function_slots.in", &generator::function_slots_file());
+}
+
+fn assert_file_is(file: &str, text: &str) {
+    let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(file);
     if std::env::var_os("OBJCRT_BLESS").is_some() {
-        std::fs::write(path, &page).unwrap();
+        std::fs::write(&path, text).unwrap();
     }
-    assert!(
-        std::fs::read_to_string(path).unwrap() == page,
-        "docs/api.md is stale: its first lines say how to rewrite it"
-    );
+    assert!(std::fs::read_to_string(path).unwrap() == text, "{file} is stale: its first lines say how to rewrite it");
 }
 
 /// The names by which the index finds an entry.

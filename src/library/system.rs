@@ -5,8 +5,9 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::entry::Kind;
-use super::index::{ClassEntry, index};
-use crate::code::{Literal, Slot};
+use super::index::tables::{self, MethodTypes, STALE};
+use super::index::{ClassEntry, MethodEntry, index, selectors_with_classes};
+use crate::code::{Literal, Signature, Slot};
 use crate::compile::{HeaderText, Headers, Namespace};
 use crate::runtime::image::MethodImage;
 use crate::runtime::{Address, Class, Fault, Flow, Id, Imp, Placement, Profile, Raised};
@@ -14,6 +15,9 @@ use crate::syntax::Diagnostic;
 use crate::vm::{Machine, Reply, System};
 
 pub struct Library;
+
+/// The classes that every process has. The types of their methods are in a generated table.
+pub(super) const START_UP_CLASSES: [&str; 2] = ["NSObject", "Protocol"];
 
 /// What has been set up in one process, by place in the index.
 #[derive(Default)]
@@ -27,12 +31,12 @@ impl Library {
     /// What the system does before any of the user's code runs.
     pub fn start(machine: &mut Machine<'_>) -> Flow<()> {
         // As in the shared cache, these have their addresses whichever classes come to be used.
-        machine.rt.preload_selectors(index().selectors.keys().copied())?;
+        machine.rt.preload_selectors(selectors_with_classes().map(|(selector, _)| selector))?;
         if let Some(forward) = Self.function(machine, "_objc_msgForward")? {
             machine.rt.set_forward_imp(forward);
         }
         machine.rt.adopt_root_class(system_class(machine, "NSObject")?)?;
-        system_class(machine, "Protocol").map(drop)
+        START_UP_CLASSES.iter().try_for_each(|class| system_class(machine, class).map(drop))
     }
 
     pub fn headers(profile: &'static Profile) -> Rc<Headers> {
@@ -76,6 +80,11 @@ impl HeaderText for Library {
         entry.map(|entry| entry.text(profile).into())
     }
 
+    fn methods(&self, class: &str) -> Vec<(&'static str, &'static str)> {
+        let methods = index().classes.get(class).map_or(&[][..], |class| &class.methods);
+        methods.iter().map(|entry| (entry.selector, entry.method.declaration)).collect()
+    }
+
     fn is_class(&self, name: &str) -> bool {
         index().classes.contains_key(name)
     }
@@ -93,17 +102,12 @@ impl HeaderText for Library {
     }
 }
 
-/// The main interface with every method in it, then each category for its protocols and properties.
+/// The main interface, then each category for its protocols and properties. None has its methods.
 fn interface_text(class: &ClassEntry) -> String {
-    let mut text = String::new();
-    for (position, part) in class.parts.iter().enumerate() {
-        text.extend([part.declaration, "\n"]);
-        if position == 0 {
-            text.extend(class.methods.iter().flat_map(|entry| [entry.method.declaration, ";\n"]));
-        }
-        text.push_str("@end\n");
-    }
-    text
+    let is_bare_category = |declaration: &str| declaration.ends_with(')') && !declaration.contains("@property");
+    let parts = class.parts.iter().map(|part| part.declaration).enumerate();
+    let needed = parts.filter(|&(position, declaration)| position == 0 || !is_bare_category(declaration));
+    needed.flat_map(|(_, declaration)| [declaration, "\n@end\n"]).collect()
 }
 
 impl System for Library {
@@ -117,7 +121,10 @@ impl System for Library {
         let Kind::Function(body) = entry.kind else { return Ok(None) };
         let profile = machine.rt.profile;
         let make = || {
-            let signature = declared(Self::headers(profile).function_signature(name))?;
+            let signature = match tables::function_slots(name) {
+                Some(slots) => Some(Rc::new(slots.signature())),
+                None => declared(Self::headers(profile).function_signature(name))?,
+            };
             Ok(body.named(name.into(), signature))
         };
         machine.library_function(number, make).map(Some)
@@ -188,9 +195,9 @@ fn load_class(machine: &mut Machine<'_>, name: &str, entry: &ClassEntry, place: 
     let (mut image, superclass) = declared(headers.class_image(name))?;
     let superclass = superclass.map_or(Ok(Class::NIL), |superclass| system_class(machine, &superclass))?;
     image.members.protocols.iter().try_for_each(|protocol| Library.protocol(machine, protocol).map(drop))?;
-    for method in &entry.methods {
+    let types = method_types(name, &entry.methods, machine.rt.profile)?;
+    for (method, (types, signature)) in entry.methods.iter().zip(types) {
         let (is_class_method, selector) = (method.is_class_method(), method.selector);
-        let (types, signature) = declared(headers.method_types(name, is_class_method, selector))?;
         let name = [if is_class_method { "+[" } else { "-[" }, name, " ", selector, "]"].concat().into();
         let native = method.method.body.named(name, Some(signature));
         let code = machine.library_function(method.number, || Ok(native))?;
@@ -199,4 +206,17 @@ fn load_class(machine: &mut Machine<'_>, name: &str, entry: &ClassEntry, place: 
         list.push(MethodImage { selector: selector.into(), types, code });
     }
     machine.rt.load_class(&image, superclass, Placement::System(place as u32))
+}
+
+/// The encoding and the signature of each method of a class.
+fn method_types(class: &str, methods: &[MethodEntry], profile: &'static Profile) -> Flow<Vec<(String, Rc<Signature>)>> {
+    let Some(rows) = tables::method_types(class, profile) else {
+        return declared(Library::headers(profile).method_types(class));
+    };
+    assert!(rows.iter().map(|row| row.0).eq(methods.iter().map(|method| method.selector)), "{STALE}");
+    let mut signatures = FxHashMap::default();
+    let types = |&MethodTypes(_, encoding, slots): &MethodTypes| {
+        (encoding.into(), Rc::clone(signatures.entry(slots).or_insert_with(|| Rc::new(slots.signature()))))
+    };
+    Ok(rows.iter().map(types).collect())
 }

@@ -79,17 +79,21 @@ impl Runtime {
         Ok(selector)
     }
 
-    /// Registers distinct names in one step, as the shared cache brings the system's.
-    pub fn preload_selectors(&self, names: impl Iterator<Item = &'static str>) -> Flow<()> {
+    /// Registers names in one step, as the shared cache brings the system's. A name may come more than once.
+    pub fn preload_selectors(&self, names: impl Iterator<Item = &'static str> + Clone) -> Flow<()> {
+        // The table's lock keeps any other name from taking these addresses meanwhile.
         let mut table = self.selectors.table.write();
-        let names: Vec<_> = names.filter(|name| !table.contains_key(*name)).collect();
-        let mut selector = self.memory.selector_text(&names.join("\0"))?;
-        table.reserve(names.len());
-        for name in names {
-            table.insert(name.into(), selector);
-            selector.0 += name.len() as u64 + 1;
-        }
-        Ok(())
+        let (Sel(first), mut text) = (self.memory.next_selector(), String::new());
+        table.reserve(names.clone().count());
+        names.for_each(|name| {
+            table.entry(name.into()).or_insert_with(|| {
+                let selector = Sel(first + text.len() as u64);
+                text.push_str(name);
+                text.push('\0');
+                selector
+            });
+        });
+        text.strip_suffix('\0').map_or(Ok(()), |text| self.memory.selector_text(text).map(drop))
     }
 
     /// Interns nothing.

@@ -49,6 +49,9 @@ pub fn scan(text: &str) -> Option<(Lexeme, usize)> {
         '"' | '“' | '”' | '＂' | '\'' | '‘' | '’' => quoted(text, 0),
         '0'..='9' => by(Lexeme::Number, number(text)),
         '.' => by(Lexeme::Number, number(text)).or_else(|| punctuator(text)),
+        '(' | ')' | '[' | ']' | '{' | '}' | ';' | ',' | ':' | '@' => {
+            single_punctuator(first as u8).map(|it| (Lexeme::Punctuator(it), 1))
+        }
         _ if starts_word(first) => match word(text) {
             Ok((rest, prefix @ ("L" | "u" | "U" | "u8"))) if rest.starts_with(['"', '\'']) => {
                 quoted(text, prefix.len())
@@ -147,7 +150,6 @@ fn closing_quote(text: &str, quotes: &[char]) -> Result<usize, usize> {
 }
 
 fn punctuator(text: &str) -> Option<(Lexeme, usize)> {
-    const SINGLE: &str = "()[]{};,:@*=.-+<>&|!?~^/%#";
     const LONGER: [&str; 22] = [
         "<<=", ">>=", "->", "++", "--", "==", "!=", "<=", ">=", "&&", "||", "<<", ">>", "+=", "-=", "*=", "/=", "%=",
         "&=", "|=", "^=", "##",
@@ -162,8 +164,13 @@ fn punctuator(text: &str) -> Option<(Lexeme, usize)> {
     }
     let candidates = if b"=<>+-&|#".contains(&plain[1]) { &LONGER[..] } else { &[] };
     let longer = candidates.iter().copied().find(|candidate| plain.starts_with(candidate.as_bytes()));
-    let spelling = longer.or_else(|| SINGLE.bytes().position(|byte| byte == plain[0]).map(|at| &SINGLE[at..=at]))?;
+    let spelling = longer.or_else(|| single_punctuator(plain[0]))?;
     Some((Lexeme::Punctuator(spelling), text.chars().take(spelling.len()).map(char::len_utf8).sum()))
+}
+
+fn single_punctuator(character: u8) -> Option<&'static str> {
+    const SINGLE: &str = "()[]{};,:@*=.-+<>&|!?~^/%#";
+    SINGLE.bytes().position(|byte| byte == character).map(|at| &SINGLE[at..=at])
 }
 
 /// What a stretch of a line is, for colouring it.

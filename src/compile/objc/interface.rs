@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::code::Symbol;
 use crate::compile::Dialect;
 use crate::compile::c::attribute::Attributes;
-use crate::compile::declarations::{Class, Entity, Ivar, Method, Property, Protocol, Stage};
+use crate::compile::declarations::{Class, Entity, Ivar, Method, MethodTable, Property, Protocol, Stage};
 use crate::compile::layout::{Packer, Packing, Placement};
 use crate::compile::lowering::{Enclosing, Lowering, Outcome};
 use crate::compile::types::{ObjectBase, ObjectType, Type, TypeKind};
@@ -158,6 +158,11 @@ impl Lowering<'_> {
             symbol,
             superclass,
             stage: if is_system { Stage::Implemented } else { Stage::Declared },
+            methods: if is_system {
+                MethodTable::of_library_class(&self.compiler.headers, &name.name)
+            } else {
+                MethodTable::default()
+            },
             is_settled: is_system,
             runtime_name: attributes.text("objc_runtime_name"),
             is_final: attributes.has("objc_subclassing_restricted"),
@@ -291,7 +296,7 @@ impl Lowering<'_> {
 
     pub fn add_method(&mut self, class: &Name, method: Rc<Method>) -> Outcome<()> {
         self.add_selector(&method);
-        self.edit_class(class, |class| drop(class.methods.insert(method.key(), method)))
+        self.edit_class(class, |class| class.methods.insert(method))
     }
 
     /// In a file the first declaration of a selector types sends to `id`; in a script, the latest.

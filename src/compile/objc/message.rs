@@ -383,7 +383,7 @@ impl Lowering<'_> {
     pub fn undeclared_selector(&self, receiver: &Receiver, selector: &Ident) -> Diagnostic {
         let (name, target) = (&selector.name, receiver.describe());
         let classes: Vec<_> = receiver.class.iter().flat_map(|class| self.ancestry(class)).collect();
-        let own = classes.iter().flat_map(|class| class.methods.keys()).map(|(_, selector)| selector.clone());
+        let own = classes.iter().flat_map(|class| class.methods.keys()).map(|(_, selector)| selector);
         let near =
             nearest(name, own.chain(self.compiler.declarations.selectors.keys().map(|(_, selector)| selector.clone())));
         let error = match classes.first() {

@@ -34,7 +34,19 @@ fn starts_with_word(selector: &str, word: &str) -> bool {
 
 impl Method {
     /// `family` is the word of an `objc_method_family` attribute.
-    pub fn new(selector: Name, is_class: bool, mut ty: FunctionType, family: Option<&str>) -> Self {
+    pub fn new(selector: Name, is_class: bool, ty: FunctionType, family: Option<&str>) -> Self {
+        let parameters: Vec<_> = ty.parameters.iter().map(|parameter| ("", parameter)).collect();
+        let encodings = encode::method(("", &ty.result), &parameters);
+        Self::with_encodings(selector, is_class, ty, family, encodings)
+    }
+
+    fn with_encodings(
+        selector: Name,
+        is_class: bool,
+        mut ty: FunctionType,
+        family: Option<&str>,
+        (encoding, extended_encoding): (String, String),
+    ) -> Self {
         let is = |word| starts_with_word(family.unwrap_or(&selector), word);
         let family = if is("init") && !is_class && ty.result.as_object().is_some() {
             Family::Init
@@ -43,9 +55,6 @@ impl Method {
         } else {
             Family::None
         };
-        let parameters: Vec<_> = ty.parameters.iter().map(|parameter| ("", parameter)).collect();
-        let encoding = encode::method(("", &ty.result), &parameters);
-        let extended_encoding = encode::extended_method(("", &ty.result), &parameters);
         let is_related = if is_class {
             is("alloc") || is("new")
         } else {
@@ -110,11 +119,10 @@ impl Lowering<'_> {
             ty.apply_parameter_attributes(position, Attributes(&parameter.attributes, in_type));
         }
         let attributes = Attributes(&written.attributes, &[]);
-        let mut method =
-            Method::new(written.selector.name.clone(), written.is_class, ty, attributes.word("objc_method_family"));
         let parameters: Vec<_> = parameters.iter().map(|(letters, ty)| (letters.as_str(), ty)).collect();
-        method.encoding = encode::method((&result.0, &result.1), &parameters);
-        method.extended_encoding = encode::extended_method((&result.0, &result.1), &parameters);
+        let encodings = encode::method((&result.0, &result.1), &parameters);
+        let (selector, family) = (written.selector.name.clone(), attributes.word("objc_method_family"));
+        let mut method = Method::with_encodings(selector, written.is_class, ty, family, encodings);
         method.apply_result_attributes(attributes);
         method.consumes_self |= attributes.has("ns_consumes_self");
         method.optional = written.optional;

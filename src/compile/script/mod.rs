@@ -113,7 +113,7 @@ impl Compiler {
 
     /// Whether the class itself has an ivar of this name, or an instance method whose selector starts with it.
     pub fn declares_member(&self, class: &str, name: &str) -> bool {
-        let is_named = |(is_class, selector): &(bool, Name)| !is_class && selector.split(':').next() == Some(name);
+        let is_named = |(is_class, selector): (bool, Name)| !is_class && selector.split(':').next() == Some(name);
         self.declared(class).is_some_and(|class| class.ivar(name).is_some() || class.methods.keys().any(is_named))
     }
 

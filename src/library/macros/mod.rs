@@ -13,8 +13,8 @@ use crate::runtime::{Arch, Profile};
 
 /// What follows the name in its `#define`: `(a, b) body`, or a space and then the body.
 pub fn definition(name: &str, profile: &Profile) -> Option<&'static str> {
-    static ARM: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| definitions(ARM64).collect());
-    static INTEL: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| definitions(X86_64).collect());
+    static ARM: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| table_of(ARM64));
+    static INTEL: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| table_of(X86_64));
     let table = match profile.arch {
         Arch::Arm64 => &ARM,
         Arch::X86_64 => &INTEL,
@@ -27,15 +27,21 @@ pub fn names() -> impl Iterator<Item = &'static str> {
     definitions(&[]).map(|(name, _)| name).filter(|name| !name.starts_with('_'))
 }
 
+fn table_of(architecture: &'static [&'static str]) -> FxHashMap<&'static str, &'static str> {
+    // A table made from a list knows its size, and so is never rehashed.
+    definitions(architecture).collect::<Vec<_>>().into_iter().collect()
+}
+
 fn definitions(architecture: &'static [&'static str]) -> impl Iterator<Item = (&'static str, &'static str)> {
     let lines = [architecture, COMPILER, LONG_DOUBLE, LANGUAGE, ATTRIBUTES, FUNCTIONS, NUMBERS, CONCURRENCY]
         .into_iter()
         .flatten();
-    let written = lines.map(|line| line.split_at(line.find([' ', '(']).unwrap_or(line.len())));
+    let written = lines
+        .map(|line| line.split_at(line.bytes().position(|byte| matches!(byte, b' ' | b'(')).unwrap_or(line.len())));
     let alike = target::ALIKE
         .iter()
         .chain(ALIKE)
-        .flat_map(|(definition, names)| names.split(' ').map(move |name| (name, *definition)));
+        .flat_map(|(definition, names)| names.split_ascii_whitespace().map(move |name| (name, *definition)));
     written.chain(alike)
 }
 

@@ -1,6 +1,6 @@
 //! Runs of bytes. A run is checked whole before any of it is touched.
 
-use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Relaxed, Ordering::Release};
 
 use super::{Memory, READ_ONLY, USABLE, merge};
 use crate::runtime::{Access, Address, Flow, Word, WordValue};
@@ -83,12 +83,26 @@ impl Memory {
 
     /// Writes whatever the shadow says: how read-only memory gets its contents.
     pub(super) fn overwrite(&self, address: u64, bytes: &[u8]) {
-        let mut bytes = bytes.iter();
-        self.each_word(address, bytes.len() as u64, |word, piece| {
-            let value =
-                bytes.by_ref().take(piece.size as usize).zip(0..).map(|(&byte, at)| Word::from(byte) << (at * 8));
-            merge(word, piece.offset, piece.size, value.sum());
-        });
+        let (head, rest) = bytes.split_at(bytes.len().min((address.wrapping_neg() % 8) as usize));
+        let (words, tail) = rest.as_chunks();
+        self.overwrite_in_word(address, head);
+        let mut address = address + head.len() as u64;
+        for bytes in words {
+            if let Some((_, word)) = self.slot(address) {
+                word.store(Word::from_le_bytes(*bytes), Release);
+            }
+            address += 8;
+        }
+        self.overwrite_in_word(address, tail);
+    }
+
+    fn overwrite_in_word(&self, address: u64, bytes: &[u8]) {
+        if !bytes.is_empty()
+            && let Some((_, word)) = self.slot(address)
+        {
+            let value = bytes.iter().rfold(0, |value, &byte| value << 8 | Word::from(byte));
+            merge(word, address % 8, bytes.len() as u64, value);
+        }
     }
 
     fn each_word(&self, address: u64, size: u64, mut visit: impl FnMut(&AtomicU64, Piece)) {

@@ -76,6 +76,11 @@ impl Memory {
         Ok(Sel(address))
     }
 
+    /// Where [`Self::selector_text`] will put the next name.
+    pub(in crate::runtime) fn next_selector(&self) -> Sel {
+        Sel(self.allocator.lock().selectors.next)
+    }
+
     fn open(&self, allocator: &mut Allocator, address: u64, size: u64, protection: u8) -> Flow<()> {
         for piece in pieces(address, size) {
             let frame = self.frame_or_map(allocator, piece.address)?;

@@ -87,7 +87,7 @@ impl Preprocessor<'_> {
             let nothing = Lexer::strict("(...) ((void)0)".into(), 0).rest_of_line();
             return Macro::parse(&nothing, Span::default()).ok().map(Rc::new);
         }
-        let in_script = || crate::paste::macros::definition(name).filter(|_| self.main.lexer.is_lenient());
+        let in_script = || self.main.lexer.is_lenient().then(|| crate::paste::macros::definition(name))?;
         let text = self.environment.system_macro(name).or_else(in_script)?;
         if !self.system_macros.contains_key(name) {
             let definition = Macro::parse(&Lexer::strict(text.into(), 0).rest_of_line(), Span::default()).ok()?;
