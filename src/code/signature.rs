@@ -68,6 +68,11 @@ impl Signature {
         Self::new(Slot::POINTER, vec![Slot::POINTER; count], None)
     }
 
+    /// Two signatures agree when these are equal.
+    pub fn shape(&self) -> u64 {
+        self.shape
+    }
+
     /// Whether a call made as `self` reaches `other` with every value in its place.
     #[inline]
     pub fn agrees_with(&self, other: &Self) -> bool {

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::entry::Kind;
 use super::index::tables::{self, MethodTypes, STALE};
 use super::index::{ClassEntry, MethodEntry, index, selectors_with_classes};
+use super::upcalls;
 use crate::code::{Literal, Signature, Slot};
 use crate::compile::{HeaderText, Headers, Namespace};
 use crate::runtime::image::MethodImage;
@@ -178,15 +179,15 @@ impl System for Library {
     }
 
     fn constant_string(&self, machine: &mut Machine<'_>, text: &str) -> Flow<Id> {
-        super::foundation::string::constant(machine, text)
+        upcalls::constant_string(machine, text)
     }
 
     fn constant_object(&self, machine: &mut Machine<'_>, literal: &Literal) -> Flow<Id> {
-        super::foundation::constant_object(machine, literal)
+        upcalls::constant_object(machine, literal)
     }
 
     fn throw(&self, machine: &mut Machine<'_>, raised: Raised) -> Reply<()> {
-        machine.task(async move |m| super::foundation::exception::throw_raised(m, raised).await)
+        machine.task(async move |m| upcalls::throw_raised(m, raised).await)
     }
 }
 

@@ -7,6 +7,10 @@
 pub(super) use super::foundation::exception::record_call_stack;
 pub(super) use super::foundation::string::new as new_string;
 pub(super) use super::foundation::was_mutated;
+// The machine asks `system` for literals and exceptions, which are Foundation's objects.
+pub(super) use super::foundation::constant_object;
+pub(super) use super::foundation::exception::throw_raised;
+pub(super) use super::foundation::string::constant as constant_string;
 // An ivar that is made on first use is made as compiled code would make it, by `objc_opt_new` where there is one.
 pub(super) use super::objc::CoreMessage;
 

@@ -3,6 +3,8 @@
 //! A new value is retained or copied before the lock is taken and an old one is released after, so a value's
 //! `-dealloc` may set associations of its own. Inner tables are kept, and released, in the order of their keys.
 
+use std::collections::hash_map::Entry;
+
 use smallvec::SmallVec;
 
 use super::address_map::AddressMap;
@@ -125,7 +127,7 @@ impl Runtime {
     }
 
     /// The part of a set that takes the lock. Gives what was replaced or removed.
-    #[inline]
+    #[inline(always)]
     fn store_association(
         &self,
         host: &mut impl Host,
@@ -180,6 +182,7 @@ impl Runtime {
     }
 
     /// Gives what was replaced, and whether the object's inner table is new.
+    #[inline(always)]
     fn insert(&self, table: &mut AssociationsTable, object: Id, new: Association) -> (Option<Association>, bool) {
         let mut is_first = false;
         let inner = table.by_object.entry(object).or_insert_with(|| {
@@ -190,7 +193,11 @@ impl Runtime {
         let old = match inner.binary_search_by_key(&new.key, |entry| entry.key) {
             Ok(index) => Some(std::mem::replace(&mut inner[index], new)),
             Err(index) => {
-                inner.insert(index, new);
+                if index == inner.len() {
+                    inner.push(new);
+                } else {
+                    inner.insert(index, new);
+                }
                 table.entry_count += 1;
                 None
             }
@@ -260,7 +267,7 @@ impl Runtime {
     /// The part of a get that takes the lock. A missing key reads as nil. Also gives whether the value was pinned.
     ///
     /// The retain that makes a getter atomic happens under the lock, unless it would run the user's code.
-    #[inline]
+    #[inline(always)]
     fn read_association(&self, host: &mut impl Host, object: Id, key: Word, pins: bool) -> Flow<(Association, bool)> {
         self.class_of(object)?;
         let table = self.associations.lock();
@@ -290,6 +297,20 @@ impl Runtime {
         self.take_out_associations(host, object, true).await
     }
 
+    /// Takes away an object's inner table and gives true, if that has one entry and `try_release` releases its value.
+    #[inline]
+    pub(super) fn release_sole_association(&self, object: Id, try_release: impl FnOnce(Id) -> bool) -> bool {
+        let table = &mut *self.associations.lock();
+        let Entry::Occupied(inner) = table.by_object.entry(object) else { return true };
+        let &[Association { value, policy, .. }] = inner.get().as_slice() else { return false };
+        if policy.owns() && (self.profile.release.associations_send_messages || !try_release(value)) {
+            return false;
+        }
+        inner.remove();
+        table.entry_count -= 1;
+        true
+    }
+
     /// It makes one pass: what a value's `-dealloc` adds meanwhile stays.
     async fn take_out_associations(&self, host: &mut impl Host, object: Id, is_deallocating: bool) -> Flow<()> {
         if object == NIL || !self.may_have_associations(object)? {
@@ -298,12 +319,15 @@ impl Runtime {
         let is_system = |it: &Association| self.profile.release.has_system_associations && it.policy.is_system();
         let removed = {
             let table = &mut *self.associations.lock();
-            let Some(inner) = table.by_object.remove(&object) else { return Ok(()) };
-            let (system, mut removed): (InnerTable, InnerTable) = inner.into_iter().partition(is_system);
-            if is_deallocating {
-                removed.extend(system);
-            } else if !system.is_empty() {
-                table.by_object.insert(object, system);
+            let Some(mut removed) = table.by_object.remove(&object) else { return Ok(()) };
+            if removed.iter().any(is_system) {
+                let system: InnerTable;
+                (system, removed) = removed.into_iter().partition(is_system);
+                if is_deallocating {
+                    removed.extend(system);
+                } else {
+                    table.by_object.insert(object, system);
+                }
             }
             table.entry_count -= removed.len() as u64;
             removed

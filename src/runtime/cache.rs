@@ -140,7 +140,7 @@ impl Runtime {
         self.probe(class, selector).map(|hit| (hit.imp, hit.bucket))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn probe(&self, class: Class, selector: Sel) -> Option<Hit<'_>> {
         let layout = &self.profile.cache;
         let [first, second] = self.memory.readable_pair(class + CACHE)?;

@@ -1,10 +1,9 @@
 //! Deallocation, in objc4's order: `-dealloc`, each `.cxx_destruct`, associations, weak references, `free`.
 
-use std::sync::atomic::Ordering::Relaxed;
-
-use super::isa::{HAS_ASSOC, HAS_SIDETABLE_RC, NONPOINTER};
+use super::isa::{HAS_ASSOC, HAS_SIDETABLE_RC, NONPOINTER, RC_MASK, RC_ONE, RC_SHIFT};
+use super::retain::swap;
 use super::{
-    CallArguments, Class, ClassFlag, Event, Flow, FreeCause, Host, Id, Imp, NIL, Runtime, SlowPath, Span, ThreadLocals,
+    CallArguments, Class, ClassFlag, Event, Flow, FreeCause, Host, Id, NIL, Runtime, SlowPath, Span, ThreadLocals,
     Topic, Word,
 };
 
@@ -43,21 +42,53 @@ impl Runtime {
         outcome
     }
 
-    /// Does [`Self::perform_dealloc`] and gives true, if the message would reach NSObject's own `-dealloc`, that would
-    /// call nothing, and no trace wants to know.
-    pub(super) fn dealloc_quickly(&self, host: &mut impl Host, object: Id) -> Flow<bool> {
-        let isa = self.isa_of(object, None)?;
-        let (class, slow_path) = (self.profile.isa.class_in(isa), self.slow_path(isa));
-        let is_stock = |(imp, _): (Imp, u64)| imp.0 == self.root_dealloc_imp.load(Relaxed);
-        if slow_path.may_call() || self.is_tracing() || !self.cached(class, self.known().dealloc).is_some_and(is_stock)
-        {
+    /// Does [`Self::perform_dealloc`] and gives true, if that would run none of the user's code and no trace wants to
+    /// know. `isa` is the object's.
+    #[inline]
+    pub(super) fn dealloc_quickly(&self, host: &mut impl Host, object: Id, isa: Word) -> Flow<bool> {
+        if self.is_tracing() || !self.has_stock_teardown(isa) {
             return Ok(false);
         }
-        if slow_path != SlowPath::default() {
+        let cause = host.thread_locals().cause_of_death(object);
+        if isa & HAS_ASSOC != 0 && !self.release_associations_quickly(host, object, isa)? {
+            return Ok(false);
+        }
+        self.finish_stock_teardown(host, object, isa, cause).map(|()| true)
+    }
+
+    /// Whether an object with this isa has nothing but NSObject's `-dealloc` to run.
+    #[inline(always)]
+    fn has_stock_teardown(&self, isa: Word) -> bool {
+        let SlowPath { raw_isa, has_cxx_dtor, .. } = self.slow_path(isa);
+        !raw_isa && !has_cxx_dtor && self.has_cached_stock_dealloc(self.profile.isa.class_in(isa))
+    }
+
+    #[inline(always)]
+    fn finish_stock_teardown(&self, host: &mut impl Host, object: Id, isa: Word, cause: FreeCause) -> Flow<()> {
+        if isa & (self.profile.isa.weakly_referenced | HAS_SIDETABLE_RC) != 0 {
             self.clear_deallocating(host, object)?;
         }
-        let (site, cause) = (host.site(), host.thread_locals().cause_of_death(object));
-        self.memory.free_object(object.into(), class, site, cause).map(|()| true)
+        self.memory.free_object(object.into(), self.profile.isa.class_in(isa), host.site(), cause)
+    }
+
+    /// Destroys a dying owner's association and gives true, if it has just one and releasing that calls nothing.
+    fn release_associations_quickly(&self, host: &mut impl Host, owner: Id, owner_isa: Word) -> Flow<bool> {
+        let mut last_isa = None;
+        let release = |value: Id| {
+            let Some((cell, isa)) = self.plain_isa(value) else { return !self.is_counted(value) };
+            let dies_alone = || isa & (RC_MASK | HAS_ASSOC) == RC_ONE && self.has_stock_teardown(isa);
+            let is_released = (isa >> RC_SHIFT > 1 || dies_alone()) && swap(cell, isa, isa - RC_ONE);
+            last_isa = Some((value, isa - RC_ONE)).filter(|&(_, isa)| self.profile.isa.is_deallocating(isa));
+            is_released
+        };
+        if !self.release_sole_association(owner, release) {
+            return Ok(false);
+        }
+        if let Some((value, isa)) = last_isa {
+            let cause = FreeCause::OwnerDied { owner, class: self.profile.isa.class_in(owner_isa) };
+            self.finish_stock_teardown(host, value, isa, cause)?;
+        }
+        Ok(true)
     }
 
     /// Remembers where and why an object's last release has just happened. [`Self::end_deallocating`] must follow.
@@ -74,14 +105,6 @@ impl Runtime {
     pub fn end_deallocating(&self, host: &mut impl Host) {
         let Some(Dying { object, class, .. }) = host.thread_locals().dying.pop() else { return };
         self.emit(host, Topic::Lifetimes, || Event::DeallocEnded { object, class });
-    }
-
-    /// Realizes the root class, and notes which `-dealloc` it has before any program can change that.
-    pub fn adopt_root_class(&self, class: Class) -> Flow<()> {
-        self.realize(class)?;
-        let stock = self.own_method(class, self.known().dealloc)?;
-        self.root_dealloc_imp.store(stock.map_or(0, |method| method.imp.0), Relaxed);
-        Ok(())
     }
 
     /// Deallocates an object whatever its count, and leaves its owners dangling.

@@ -2,13 +2,27 @@
 //!
 //! A skipped message fills no cache. Each is told to a trace, and remembered for the cache view.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
 use super::{Class, ClassFlag, Event, Flow, Host, Id, NIL, Runtime, Sel, Topic};
 
 #[derive(Default)]
-pub(super) struct SkippedMessages(Mutex<FxHashSet<(Class, Sel)>>);
+pub(super) struct SkippedMessages {
+    all: Mutex<FxHashSet<(Class, Sel)>>,
+    /// The class and selector that were skipped last, which spares a loop the set.
+    latest: [AtomicU64; 2],
+}
+
+/// The IMPs that the root class had before any program could change them. objcrt knows what these do, and need not
+/// call them.
+#[derive(Default)]
+pub(super) struct StockMethods {
+    init: AtomicU64,
+    dealloc: AtomicU64,
+}
 
 /// One of the runtime's entry points that stands for a message.
 #[derive(Clone, Copy, Debug)]
@@ -21,20 +35,53 @@ pub struct FastPath {
 
 impl Runtime {
     /// The receiver's class, if the fast path skips the message to this receiver. Nil has no class to ask.
-    #[inline]
+    #[inline(always)]
     pub fn take_fast_path(&self, host: &mut impl Host, receiver: Id, path: FastPath) -> Flow<Option<Class>> {
         let class = self.class_of(receiver).map_err(|_| self.not_an_object(receiver, Some(path.selector)))?;
         if receiver == NIL || !self.has_flag(class, path.flag) {
             return Ok(None);
         }
-        self.skipped_messages.0.lock().insert((class, path.selector));
+        let [latest_class, latest_selector] = &self.skipped_messages.latest;
+        if (latest_class.load(Relaxed), latest_selector.load(Relaxed)) != (class.0, path.selector.0) {
+            self.remember_skipped(class, path.selector);
+        }
         self.emit(host, Topic::Messages, || Event::Skipped { receiver, class, path });
         Ok(Some(class))
     }
 
+    #[inline(never)]
+    fn remember_skipped(&self, class: Class, selector: Sel) {
+        let SkippedMessages { all, latest } = &self.skipped_messages;
+        let mut all = all.lock();
+        all.insert((class, selector));
+        latest[0].store(class.0, Relaxed);
+        latest[1].store(selector.0, Relaxed);
+    }
+
+    /// Realizes the root class, and notes its stock methods.
+    pub fn adopt_root_class(&self, class: Class) -> Flow<()> {
+        self.realize(class)?;
+        for (stock, selector) in [(&self.stock.init, self.known().init), (&self.stock.dealloc, self.known().dealloc)] {
+            stock.store(self.own_method(class, selector)?.map_or(0, |method| method.imp.0), Relaxed);
+        }
+        Ok(())
+    }
+
+    /// Whether `-init` would hit this class's cache, and do nothing.
+    #[inline]
+    pub fn has_cached_stock_init(&self, class: Class) -> bool {
+        self.cached(class, self.known().init).is_some_and(|(imp, _)| imp.0 == self.stock.init.load(Relaxed))
+    }
+
+    /// Whether `-dealloc` would hit this class's cache, and reach NSObject's own.
+    #[inline]
+    pub(super) fn has_cached_stock_dealloc(&self, class: Class) -> bool {
+        self.cached(class, self.known().dealloc).is_some_and(|(imp, _)| imp.0 == self.stock.dealloc.load(Relaxed))
+    }
+
     /// The selectors that would have been looked up in this class's cache, but for a fast path.
     pub fn skipped_selectors(&self, class: Class) -> Vec<Sel> {
-        let skipped = self.skipped_messages.0.lock();
+        let skipped = self.skipped_messages.all.lock();
         let mut selectors: Vec<_> = skipped.iter().filter(|it| it.0 == class).map(|it| it.1).collect();
         selectors.sort_unstable();
         selectors

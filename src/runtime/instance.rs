@@ -14,6 +14,7 @@ impl Runtime {
     }
 
     /// `class_createInstance`: zeroed, with a count of 1. Realizes the class, but does not initialize it.
+    #[inline]
     pub fn create_instance(&self, host: &mut impl Host, class: Class, extra_bytes: u64) -> Flow<Id> {
         let size = match self.fast_instance_size(class) {
             Some(size) => size.saturating_add(extra_bytes).saturating_add(15) & !15,

@@ -96,8 +96,7 @@ pub struct Runtime {
     /// `_objc_empty_cache`, shared by every class that has cached nothing yet.
     empty_cache: Address,
     ns_object: AtomicU64,
-    /// The IMP that `-[NSObject dealloc]` had to begin with, which the runtime need not call to know its effect.
-    root_dealloc_imp: AtomicU64,
+    stock: fast_path::StockMethods,
 }
 
 impl Runtime {
@@ -119,7 +118,7 @@ impl Runtime {
             skipped_messages: fast_path::SkippedMessages::default(),
             empty_cache: memory.constant(&[0; cache::BUCKET_SIZE as usize]).expect("a new memory has room"),
             ns_object: AtomicU64::default(),
-            root_dealloc_imp: AtomicU64::default(),
+            stock: fast_path::StockMethods::default(),
             memory,
         }
     }

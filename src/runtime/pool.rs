@@ -76,6 +76,14 @@ impl ThreadLocals {
     }
 }
 
+impl ThreadLocals {
+    /// Whether no returned object is waiting, so that a claim is a plain retain.
+    #[inline]
+    pub fn has_nothing_to_claim(&self) -> bool {
+        self.pools.returned.is_none()
+    }
+}
+
 impl Runtime {
     /// `objc_autorelease` as a tail call, which the caller's `claim` follows.
     pub async fn autorelease_for(&self, host: &mut impl Host, object: Id, claim: Claim) -> Flow<Id> {

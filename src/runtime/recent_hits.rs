@@ -7,6 +7,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Acquire};
 use super::{Class, Id, Imp, Runtime, Sel, Topic, Word};
 
 const SLOTS: usize = 16;
+static ZERO: AtomicU64 = AtomicU64::new(0);
+/// A word that no longer holds what it did. A hit that has it never counts.
+static STALE: (&AtomicU64, Word) = (&ZERO, 1);
 
 /// A selector, found in a class's cache.
 #[derive(Clone, Copy)]
@@ -19,29 +22,55 @@ pub struct Hit<'a> {
     pub(super) words: [(&'a AtomicU64, Word); 4],
 }
 
-#[derive(Default)]
-pub struct RecentHits<'a>(Option<Box<[Option<Hit<'a>>; SLOTS]>>);
+/// Each hit is kept with a `T`: whatever the caller has made of its IMP.
+pub struct RecentHits<'a, T>([(Hit<'a>, T); SLOTS]);
 
-impl<'a> RecentHits<'a> {
-    /// The IMP that the receiver's class has cached. `None` leaves the send to the slow path.
+impl<T: Default> Default for RecentHits<'_, T> {
+    fn default() -> Self {
+        let none = Hit { class: Class::NIL, selector: Sel::NULL, imp: Imp::NULL, bucket: 0, words: [STALE; 4] };
+        Self(std::array::from_fn(|_| (none, T::default())))
+    }
+}
+
+impl<'a, T: Default> RecentHits<'a, T> {
+    pub fn clear(&mut self) {
+        self.0.iter_mut().for_each(|(hit, _)| hit.words[0] = STALE);
+    }
+
+    /// The IMP that the receiver's class has cached, and what `prepare` made of it. `None` leaves the send to the slow
+    /// path.
     #[inline(always)]
-    pub fn imp(&mut self, rt: &'a Runtime, receiver: Id, selector: Sel) -> Option<Imp> {
+    pub fn find(
+        &mut self,
+        rt: &'a Runtime,
+        receiver: Id,
+        selector: Sel,
+        prepare: impl FnOnce(Imp) -> T,
+    ) -> Option<(Imp, &T)> {
         if rt.is_listening(Topic::Messages) {
             return None;
         }
         let class = rt.profile.isa.class_in(rt.memory.readable(receiver)?.load(Acquire));
-        let slot = ((class.0 >> 4) ^ selector.0) as usize % SLOTS;
-        match self.0.as_ref().and_then(|slots| slots[slot].as_ref()) {
-            Some(hit) if hit.is_for(class, selector) => Some(hit.imp),
-            _ => self.probe(rt, slot, class, selector),
+        let slot = &mut self.0[((class.0 >> 4) ^ selector.0) as usize % SLOTS];
+        if !slot.0.is_for(class, selector) {
+            refill(slot, rt, class, selector, prepare)?;
         }
+        Some((slot.0.imp, &slot.1))
     }
+}
 
-    #[inline(never)]
-    fn probe(&mut self, rt: &'a Runtime, slot: usize, class: Class, selector: Sel) -> Option<Imp> {
-        let hit = rt.probe(class, selector).filter(|hit| hit.imp != super::lookup::NO_FORWARD_HANDLER)?;
-        Some(self.0.get_or_insert_default()[slot].insert(hit).imp)
-    }
+#[cold]
+#[inline(never)]
+fn refill<'a, T>(
+    slot: &mut (Hit<'a>, T),
+    rt: &'a Runtime,
+    class: Class,
+    selector: Sel,
+    prepare: impl FnOnce(Imp) -> T,
+) -> Option<()> {
+    let hit = rt.probe(class, selector).filter(|hit| hit.imp != super::lookup::NO_FORWARD_HANDLER)?;
+    *slot = (hit, prepare(hit.imp));
+    Some(())
 }
 
 impl Hit<'_> {

@@ -53,15 +53,20 @@ impl Runtime {
         Ok(self.has_flag(self.profile.isa.class_in(self.isa_of(object, Some(selector))?), ClassFlag::DefaultRR))
     }
 
-    /// The isa and its value, if it is packed, its class has default retain and release, and no trace wants to know.
+    /// Whether the isa is packed, its class has default retain and release, and no trace wants to know.
     #[inline(always)]
-    fn plain_isa(&self, object: Id) -> Option<(&AtomicU64, Word)> {
-        let (layout, cell) = (&self.profile.isa, self.memory.writable(object)?);
-        let isa = cell.load(Acquire);
-        let is_plain = isa & (NONPOINTER | layout.deallocating) == NONPOINTER
+    fn is_plain(&self, isa: Word) -> bool {
+        let layout = &self.profile.isa;
+        isa & (NONPOINTER | layout.deallocating) == NONPOINTER
             && self.has_flag(layout.class_in(isa), ClassFlag::DefaultRR)
-            && !self.is_listening(Topic::Counts);
-        is_plain.then_some((cell, isa))
+            && !self.is_listening(Topic::Counts)
+    }
+
+    /// The isa and its value, if that is plain.
+    #[inline(always)]
+    pub(super) fn plain_isa(&self, object: Id) -> Option<(&AtomicU64, Word)> {
+        let cell = self.memory.writable(object)?;
+        Some((cell, cell.load(Acquire))).filter(|&(_, isa)| self.is_plain(isa))
     }
 
     /// Does `objc_retain` and gives true, if that takes no more than a change to the isa.
@@ -77,7 +82,10 @@ impl Runtime {
     #[inline(always)]
     pub fn release_quickly(&self, object: Id) -> bool {
         !self.is_counted(object)
-            || self.plain_isa(object).is_some_and(|(cell, isa)| isa >> RC_SHIFT > 1 && swap(cell, isa, isa - RC_ONE))
+            || self.memory.writable(object).is_some_and(|cell| {
+                let isa = cell.load(Acquire);
+                isa >> RC_SHIFT > 1 && self.is_plain(isa) && swap(cell, isa, isa - RC_ONE)
+            })
     }
 
     /// `objc_retain`.
@@ -104,15 +112,22 @@ impl Runtime {
     /// As much of `objc_release` as takes no call. For a plain object, that includes its deallocation.
     #[inline]
     pub fn release_without_calling(&self, host: &mut impl Host, object: Id) -> Flow<Released> {
-        let was_last = match self.plain_isa(object) {
-            Some((cell, isa)) if isa & RC_MASK != 0 && swap(cell, isa, isa - RC_ONE) => {
-                self.profile.isa.is_deallocating(isa - RC_ONE)
-            }
-            _ if !self.is_counted(object) => false,
-            _ if self.has_default_rr(object, self.known().release)? => self.root_release_was_zero(host, object)?,
-            _ => return Ok(Released::NeedsMessage),
+        let isa = match self.count_down_quickly(object) {
+            Some(isa) if self.profile.isa.is_deallocating(isa) => isa,
+            Some(_) => return Ok(Released::Done),
+            None if !self.is_counted(object) => return Ok(Released::Done),
+            None if !self.has_default_rr(object, self.known().release)? => return Ok(Released::NeedsMessage),
+            None if self.root_release_was_zero(host, object)? => self.isa_of(object, None)?,
+            None => return Ok(Released::Done),
         };
-        Ok(if !was_last || self.dealloc_quickly(host, object)? { Released::Done } else { Released::NeedsDealloc })
+        Ok(if self.dealloc_quickly(host, object, isa)? { Released::Done } else { Released::NeedsDealloc })
+    }
+
+    /// Takes one from the count in a plain isa, if that has one to give, and gives the new isa.
+    #[inline(always)]
+    fn count_down_quickly(&self, object: Id) -> Option<Word> {
+        let (cell, isa) = self.plain_isa(object)?;
+        (isa & RC_MASK != 0 && swap(cell, isa, isa - RC_ONE)).then(|| isa - RC_ONE)
     }
 
     /// `objc_storeStrong`.
@@ -347,6 +362,6 @@ impl Runtime {
 }
 
 #[inline(always)]
-fn swap(cell: &AtomicU64, old: Word, new: Word) -> bool {
+pub(super) fn swap(cell: &AtomicU64, old: Word, new: Word) -> bool {
     cell.compare_exchange(old, new, AcqRel, Acquire).is_ok()
 }

@@ -42,6 +42,14 @@ impl Referrers {
         }
     }
 
+    #[inline(always)]
+    fn for_each(&self, visit: impl FnMut(Address)) {
+        match self {
+            Self::Inline(places) => places.iter().copied().filter(|place| !place.is_null()).for_each(visit),
+            Self::OutOfLine(set) => set.iter().copied().for_each(visit),
+        }
+    }
+
     fn iter(&self) -> impl Iterator<Item = Address> {
         let (inline, out_of_line) = match self {
             Self::Inline(places) => (&places[..], None),
@@ -88,12 +96,14 @@ enum WeakLoad {
 }
 
 impl SideTable {
+    #[inline]
     fn unregister(&mut self, referent: Id, referrer: Address) {
-        if self.weak.get_mut(&referent).is_some_and(|referrers| !referrers.remove(referrer)) {
+        if referent != NIL && self.weak.get_mut(&referent).is_some_and(|referrers| !referrers.remove(referrer)) {
             self.weak.remove(&referent);
         }
     }
 
+    #[inline]
     fn register(&mut self, referent: Id, referrer: Address) {
         self.weak.entry(referent).or_insert(Referrers::Inline([Address::NULL; INLINE_REFERRERS])).add(referrer);
     }
@@ -127,9 +137,8 @@ impl Runtime {
         new: Id,
         policy: IfDeallocating,
     ) -> Flow<Option<Id>> {
-        self.memory.atomic(location)?;
         if self.is_counted(new) && !self.has_default_rr(new, self.known().allows_weak_reference)? {
-            return Ok(None);
+            return self.memory.atomic(location).map(|_| None);
         }
         self.move_referrer(host, location, new, policy, Answer::NotAsked).map(Some)
     }
@@ -240,7 +249,7 @@ impl Runtime {
     }
 
     /// The part of a load that takes the lock.
-    #[inline]
+    #[inline(always)]
     fn try_to_load_weak(&self, host: &mut impl Host, location: Address) -> Flow<WeakLoad> {
         loop {
             let object = self.memory.load_as(location)?;
@@ -333,9 +342,14 @@ impl Runtime {
         let table = &mut *self.side_tables.of(object).lock();
         if let Some(referrers) = table.weak.remove(&object) {
             self.emit(host, Topic::Lifetimes, || Event::WeakCleared { referrers: referrers.iter().collect() });
-            let outcomes = referrers.iter().map(|referrer| self.clear_referrer(host, referrer, object));
             // One bad variable must not leave the others dangling.
-            outcomes.reduce(Result::and).transpose()?;
+            let mut first_failure = None;
+            referrers.for_each(|referrer| {
+                if let Err(failure) = self.clear_referrer(host, referrer, object) {
+                    first_failure.get_or_insert(failure);
+                }
+            });
+            first_failure.map_or(Ok(()), Err)?;
         }
         if !table.counts.is_empty() && table.counts.remove(&object).is_some() {
             self.emit(host, Topic::Lifetimes, || Event::SideTableErased);

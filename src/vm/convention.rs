@@ -4,7 +4,7 @@
 //! Those work here too. A value that would be garbage is a fault, but only if somebody reads it.
 
 use crate::code::{ResultUse, Scalar, Signature, Slot};
-use crate::runtime::{Arch, Fault, Flow, Word, Words};
+use crate::runtime::{Fault, Flow, Profile, Word, Words};
 
 pub(super) struct Callee<'a> {
     pub name: &'a str,
@@ -54,9 +54,8 @@ fn reinterpret(word: Word, from: Slot, to: Slot) -> Option<Word> {
 
 impl Callee<'_> {
     /// The arguments as the callee finds them.
-    pub fn receive(&self, words: &[Word], caller: &Signature, arch: Arch) -> Flow<Words> {
-        // arm64 puts variadic arguments on the stack; x86_64 passes them like any other.
-        let on_stack = arch == Arch::Arm64;
+    pub fn receive(&self, words: &[Word], caller: &Signature, profile: &Profile) -> Flow<Words> {
+        let on_stack = profile.abi.passes_variadics_on_stack;
         let mut passed: Vec<(Slot, Word)> = caller.parameters.iter().copied().zip(words.iter().copied()).collect();
         let stacked = passed.split_off(caller.fixed.filter(|_| on_stack).unwrap_or(usize::MAX).min(passed.len()));
         let mut received = Words::new();

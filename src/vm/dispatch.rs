@@ -13,9 +13,10 @@ use super::request::{CallRequest, Request, State, Task};
 use super::step::WINDOW;
 use super::text::Code;
 use super::thread::{CodeFrame, Frame, NativeFrame, Next, Thread};
+use super::tight_loop::RecentSends;
 use super::{CallEvent, Machine, NativeFunction, Reply};
 use crate::code::{ResultUse, Signature};
-use crate::runtime::{Fault, Flow, Imp, RecentHits, Unwind, Word};
+use crate::runtime::{Fault, Flow, Imp, Unwind, Word};
 
 /// This bounds the host memory that deep recursion in a large function can take.
 const MAX_REGISTERS: usize = 32 << 20;
@@ -29,16 +30,18 @@ pub(super) enum Stop {
 pub(super) struct Dispatcher<'a> {
     pub machine: Machine<'a>,
     pub thread: &'a mut Thread,
-    pub hits: RecentHits<'a>,
+    pub hits: RecentSends<'a>,
 }
 
 impl<'a> Dispatcher<'a> {
     pub fn new(process: &'a Process, thread: &'a mut Thread) -> Self {
-        Self { machine: Machine::new(process), thread, hits: RecentHits::default() }
+        Self { machine: Machine::new(process), thread, hits: RecentSends::default() }
     }
 
     /// Takes up the request that the driver's future has left in the mailbox.
     pub fn begin_request(&mut self) {
+        // Only the driver's future loads code, which may put a new function at an old IMP.
+        self.hits.clear();
         let mailbox = &self.machine.process.mailbox;
         self.thread.next = match mailbox.request.take() {
             // The frames of the code that was observed, and the driver's under them, are still there.
@@ -147,15 +150,15 @@ impl<'a> Dispatcher<'a> {
         call: &CallRequest,
         enter: impl FnOnce(&mut Self, &[Word]) -> Next,
     ) -> Flow<Next> {
-        let arch = self.machine.rt.profile.arch;
+        let profile = self.machine.rt.profile;
         match call.signature.as_deref() {
             Some(caller) if !caller.agrees_with(callee.signature) => {
-                let words = callee.receive(&call.words, caller, arch)?;
+                let words = callee.receive(&call.words, caller, profile)?;
                 self.thread.frames.push(Frame::Adapter(Box::new(callee.adapter(caller, call.usage))));
                 Ok(enter(self, &words))
             }
             None if call.words.len() < callee.signature.parameters.len() => {
-                Ok(enter(self, &callee.receive(&call.words, &Signature::pointers(call.words.len()), arch)?))
+                Ok(enter(self, &callee.receive(&call.words, &Signature::pointers(call.words.len()), profile)?))
             }
             _ => Ok(enter(self, &call.words)),
         }

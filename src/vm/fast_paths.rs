@@ -4,14 +4,17 @@
 //! task of the full form only when that is not enough.
 
 use super::{Machine, Reply};
-use crate::runtime::{Address, CallResult, Claim, Class, Flow, Id, IfDeallocating, Policy, Released, Word};
+use crate::runtime::{Address, CallResult, Claim, Class, Flow, Id, IfDeallocating, NIL, Policy, Released, Word};
 
 impl Machine<'_> {
     /// `objc_retain`.
+    #[inline]
     pub fn retain(&mut self, object: Id) -> Reply<Id> {
-        if self.rt.retain_quickly(object) {
-            return Reply::ready(object);
-        }
+        if self.rt.retain_quickly(object) { Reply::ready(object) } else { self.retain_slowly(object) }
+    }
+
+    #[inline(never)]
+    fn retain_slowly(&mut self, object: Id) -> Reply<Id> {
         let selector = self.rt.known().retain;
         Reply::attempt(|| match self.rt.has_default_rr(object, selector)? {
             true => self.rt.root_retain(self, object).map(Reply::ready),
@@ -20,14 +23,21 @@ impl Machine<'_> {
     }
 
     /// `objc_release`.
+    #[inline]
     pub fn release(&mut self, object: Id) -> Reply<()> {
-        Reply::attempt(|| {
-            Ok(match self.rt.release_without_calling(self, object)? {
-                Released::Done => Reply::ready(()),
-                Released::NeedsMessage => self.send_selector(object, self.rt.known().release, ()),
-                Released::NeedsDealloc => self.task(async move |m| m.rt.perform_dealloc(m, object).await),
-            })
-        })
+        match self.rt.release_without_calling(self, object) {
+            Ok(Released::Done) => Reply::ready(()),
+            unfinished => self.finish_release(object, unfinished),
+        }
+    }
+
+    #[inline(never)]
+    fn finish_release(&mut self, object: Id, released: Flow<Released>) -> Reply<()> {
+        match released {
+            Ok(Released::NeedsMessage) => self.send_selector(object, self.rt.known().release, ()),
+            Ok(Released::NeedsDealloc) => self.task(async move |m| m.rt.perform_dealloc(m, object).await),
+            done => done.map(drop).into(),
+        }
     }
 
     /// `objc_storeStrong`.
@@ -127,10 +137,12 @@ impl Machine<'_> {
     }
 
     /// `objc_alloc_init`, and `+[NSObject new]`.
+    #[inline]
     pub fn alloc_init(&mut self, class: Class) -> Reply<Id> {
         let init = self.rt.known().init;
         Reply::attempt(|| {
             Ok(match self.rt.alloc_quickly(self, class)? {
+                Some(object) if !self.is_watched() && self.rt.has_cached_stock_init(class) => Reply::ready(object),
                 Some(object) => self.send_selector(object, init, ()),
                 None => self.task(async move |m| {
                     let object = m.alloc(class).await?;
@@ -150,6 +162,7 @@ impl Machine<'_> {
     pub fn set_association(&mut self, object: Id, key: Word, value: Id, policy: Policy) -> Reply<()> {
         Reply::attempt(|| {
             Ok(match self.rt.set_association_quickly(self, object, key, value, policy)? {
+                Some(NIL) => Reply::ready(()),
                 Some(old) => self.release(old),
                 None => self.task(async move |m| m.rt.set_association(m, object, key, value, policy).await),
             })

@@ -1,16 +1,22 @@
 //! A function as it runs: its constants resolved, and its calls made ready.
 
+use std::array;
 use std::rc::Rc;
+use std::slice::Iter;
 
 use super::NativeFunction;
-use super::step::{Step, byte};
+use super::step::{Step, Window, byte};
 use super::text::{Code, Text};
-use crate::code::{Call, Callee, Function, ResultUse, Signature};
+use crate::code::{Call, Callee, Function, ResultUse, Signature, Slot};
 use crate::runtime::{Imp, Word};
 use crate::span::Span;
 
 /// Nearly every call has no more arguments than this.
-pub(super) const MAX_QUICK_ARGUMENTS: usize = 4;
+const MAX_QUICK_ARGUMENTS: usize = 4;
+/// A small function has no more registers than this after its parameters, so one move of a fixed size sets them up.
+const FIRST_LOCALS: usize = 8;
+
+type QuickArguments = [Word; MAX_QUICK_ARGUMENTS];
 
 pub(super) struct Linked {
     pub function: Rc<Function>,
@@ -19,6 +25,12 @@ pub(super) struct Linked {
     /// One for each instruction, so both have the same index.
     pub steps: Vec<Step>,
     pub calls: Vec<QuickCall>,
+    /// [`Self::set_first_registers`] is all that a call needs: it has few registers, and nothing on the stack.
+    pub is_small: bool,
+    /// These repeat the signature and `registers`, where a quick call gets at them sooner.
+    shape: u64,
+    parameter_count: u8,
+    first_locals: [Word; FIRST_LOCALS],
 }
 
 /// A call whose few arguments are all in the window.
@@ -27,16 +39,21 @@ pub(super) struct QuickCall {
     /// The first `count` are the call's.
     pub arguments: [u8; MAX_QUICK_ARGUMENTS],
     pub count: usize,
+    /// That of the signature, unless it is unknown or variadic.
+    shape: Option<u64>,
     pub signature: Option<Rc<Signature>>,
     pub result: ResultUse,
+    /// The result may be narrower than a word.
+    pub needs_settling: bool,
     pub site: Span,
 }
 
 pub(super) enum QuickCallee {
     /// A library function that it is sure to reach with the right signature.
     Native(Rc<NativeFunction>),
-    /// `objc_retain` and `objc_release`, which ARC calls more than anything else, and which seldom need a call.
+    /// ARC calls these three more than anything else, and they seldom need a call.
     Retain(Rc<NativeFunction>),
+    Claim(Rc<NativeFunction>),
     Release(Rc<NativeFunction>),
     Function(u8),
     Message,
@@ -49,8 +66,32 @@ impl Linked {
             calls.push(QuickCall::new(&function.calls[call as usize], &registers, text)?);
             Some(calls.len() as u32 - 1)
         };
-        let steps = function.instructions.iter().map(|it| Step::of(*it, &mut link).unwrap_or(Step::Other)).collect();
-        Self { function: Rc::new(function), registers, steps, calls }
+        let plain: Vec<_> =
+            function.instructions.iter().map(|it| Step::of(*it, &mut link).unwrap_or(Step::Other)).collect();
+        let parameter_count = function.signature.parameters.len().min(MAX_QUICK_ARGUMENTS);
+        Self {
+            steps: (0..plain.len()).map(|index| Step::fused(&plain, index).unwrap_or(plain[index])).collect(),
+            calls,
+            is_small: function.slots.is_empty() && registers.len() <= parameter_count + FIRST_LOCALS,
+            shape: function.signature.shape(),
+            parameter_count: parameter_count as u8,
+            first_locals: array::from_fn(|index| registers.get(parameter_count + index).copied().unwrap_or(0)),
+            registers,
+            function: Rc::new(function),
+        }
+    }
+
+    /// The index of the step that was taken last, when these are `left`.
+    #[inline(always)]
+    pub fn step_before(&self, left: &Iter<'_, Step>) -> usize {
+        self.steps.len() - left.len() - 1
+    }
+
+    /// Fills the parameters and the first locals, for a quick call that fits.
+    #[inline(always)]
+    pub fn set_first_registers(&self, window: &mut Window, arguments: QuickArguments) {
+        window[..MAX_QUICK_ARGUMENTS].copy_from_slice(&arguments);
+        window[usize::from(self.parameter_count)..][..FIRST_LOCALS].copy_from_slice(&self.first_locals);
     }
 }
 
@@ -58,7 +99,12 @@ impl QuickCall {
     /// Whether the arguments can go straight into the callee's registers.
     #[inline(always)]
     pub fn fits(&self, callee: &Linked) -> bool {
-        self.signature.as_ref().is_some_and(|it| it.agrees_with(&callee.function.signature) && it.fixed.is_none())
+        self.shape == Some(callee.shape)
+    }
+
+    #[inline(always)]
+    pub fn read_arguments(&self, window: &Window) -> QuickArguments {
+        self.arguments.map(|argument| window[usize::from(argument)])
     }
 
     fn new(call: &Call, registers: &[Word], text: &Text) -> Option<Self> {
@@ -71,6 +117,7 @@ impl QuickCall {
             Callee::Function(address) => match text.library_at(Imp(registers[address as usize])) {
                 Some(Code::Native(native)) if native.accepts(call.signature.as_deref(), count) => match &*native.name {
                     "objc_retain" => QuickCallee::Retain(Rc::clone(native)),
+                    "objc_retainAutoreleasedReturnValue" => QuickCallee::Claim(Rc::clone(native)),
                     "objc_release" => QuickCallee::Release(Rc::clone(native)),
                     _ => QuickCallee::Native(Rc::clone(native)),
                 },
@@ -79,6 +126,9 @@ impl QuickCall {
             Callee::Message => QuickCallee::Message,
             Callee::Super(_) => return None,
         };
-        Some(Self { callee, arguments, count, signature: call.signature.clone(), result: call.result, site: call.site })
+        let signature = call.signature.clone();
+        let shape = signature.as_ref().filter(|it| it.fixed.is_none()).map(|it| it.shape());
+        let needs_settling = signature.as_ref().is_none_or(|it| it.result != Slot::Void && it.result.size() != 8);
+        Some(Self { callee, arguments, count, shape, signature, needs_settling, result: call.result, site: call.site })
     }
 }

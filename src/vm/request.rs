@@ -66,6 +66,16 @@ impl<T> Reply<T> {
         start().unwrap_or_else(|unwind| Err(unwind).into())
     }
 
+    /// The value of a call that is over, and has succeeded. Any other reply comes back as it is.
+    #[inline(always)]
+    pub(super) fn into_success(self) -> Result<T, Self> {
+        match self.0 {
+            State::Ready(Ok(value)) => Ok(value),
+            State::Ready(Err(unwind)) => Err(Err(unwind).into()),
+            State::Requested(mailbox) => Err(Self(State::Requested(mailbox))),
+        }
+    }
+
     #[inline]
     pub(super) fn requested(mailbox: &Rc<Mailbox>, request: Request) -> Self {
         mailbox.request.set(Some(request));

@@ -2,6 +2,8 @@
 //!
 //! A simple step builds no fault and makes no call. One that cannot finish changes nothing, and is left to the caller.
 
+use std::slice::Iter;
+
 use super::process::Process;
 use crate::code::{Instruction, Operator, Register, Scalar, Target};
 use crate::runtime::{Address, Word};
@@ -10,6 +12,11 @@ pub(super) const WINDOW: usize = 1 << u8::BITS;
 
 /// A function's first registers. One byte names any of them, so they need no bounds check.
 pub(super) type Window = [Word; WINDOW];
+
+#[inline(always)]
+pub(super) fn window_of(registers: &mut [Word]) -> &mut Window {
+    registers.first_chunk_mut().expect("a call is entered only with a window's worth of registers")
+}
 
 #[derive(Clone, Copy)]
 #[rustfmt::skip]
@@ -30,6 +37,10 @@ pub(super) enum Step {
     JumpOnLess { when: bool, left: u8, right: u8, target: Target },
     JumpIf { operator: Operator, left: u8, right: u8, target: Target },
     JumpUnless { operator: Operator, left: u8, right: u8, target: Target },
+    /// A jump back to a `JumpOnLess` that is about to let the loop go round again, and so past it to `body`.
+    Repeat { when: bool, left: u8, right: u8, body: Target },
+    /// This `LoadWord`, and the `Add` and `StoreWord` after it: `+=` or `++` on a word in memory.
+    AddToWord { base: u8, loaded: u8, addend: u8, sum: u8, offset: u16 },
     Call { to: u8, call: u32 },
     Return { value: u8 },
     /// Too rare, or with a register outside the window: see the instruction.
@@ -75,6 +86,29 @@ impl Step {
         })
     }
 
+    /// One step that does the work of the one at `index` and of those that it leads to, which stay where they are.
+    pub fn fused(steps: &[Self], index: usize) -> Option<Self> {
+        match steps[index..] {
+            [Self::Jump { target }, ..] => match *steps.get(target as usize)? {
+                Self::JumpOnLess { when, left, right, .. } => {
+                    Some(Self::Repeat { when, left, right, body: target + 1 })
+                }
+                _ => None,
+            },
+            [
+                Self::LoadWord { to: loaded, base, offset },
+                Self::Add { to: sum, left, right: addend },
+                Self::StoreWord { base: same_base, from, offset: same_offset },
+                ..,
+            ] if (left, from, same_base, same_offset) == (loaded, sum, base, offset)
+                && ![loaded, sum].contains(&base) =>
+            {
+                Some(Self::AddToWord { base, loaded, addend, sum, offset: offset.try_into().ok()? })
+            }
+            _ => None,
+        }
+    }
+
     fn jump_on(operator: Operator, when: bool, left: u8, right: u8, target: Target) -> Self {
         match operator {
             Operator::Equal => Self::JumpOnEqual { when, left, right, target },
@@ -90,53 +124,70 @@ pub(super) fn byte(register: Register) -> Option<u8> {
     register.try_into().ok()
 }
 
-/// Runs from `pc`, and gives the first step that it has not run.
+/// Runs what is `left` of `steps`. Takes the first that it cannot finish too, and gives that.
 #[inline(always)]
-pub(super) fn run_simple_steps(steps: &[Step], mut pc: usize, r: &mut Window, process: &Process) -> usize {
-    while let Some(next) = steps.get(pc).and_then(|step| run_one(step, pc + 1, r, process)) {
-        pc = next;
+pub(super) fn run_simple_steps<'a>(
+    steps: &'a [Step],
+    left: &mut Iter<'a, Step>,
+    r: &mut Window,
+    process: &Process,
+) -> &'a Step {
+    loop {
+        let step = left.next().expect("a function's last instruction never falls through");
+        if run_one(step, steps, left, r, process).is_none() {
+            return step;
+        }
     }
-    pc
 }
 
-/// Gives the step to run next; or `None`, having changed nothing.
+/// Gives `None`, having changed nothing, if the step is not one that it can finish.
 #[inline(always)]
-fn run_one(step: &Step, next: usize, r: &mut Window, process: &Process) -> Option<usize> {
-    let memory = &process.rt.memory;
+fn run_one<'a>(step: &Step, steps: &'a [Step], next: &mut Iter<'a, Step>, r: &mut Window, p: &Process) -> Option<()> {
+    let memory = &p.rt.memory;
     let get = |register: u8| r[usize::from(register)];
     let at = |base: u8, offset: u32| Address(get(base)) + offset.into();
-    let jump_if = |condition: bool, target: Target| Some(if condition { target as usize } else { next });
-    let (to, value) = match *step {
-        Step::Move { to, from } => (to, get(from)),
-        Step::Add { to, left, right } => (to, get(left).wrapping_add(get(right))),
-        Step::AddInt { to, left, right } => (to, get(left).wrapping_add(get(right)) as i32 as Word),
-        Step::And { to, left, right } => (to, get(left) & get(right)),
-        Step::Binary { operator, scalar, to, left, right } => (to, operator.apply(scalar, get(left), get(right))?),
-        Step::Convert { source, target, to, from } => (to, source.convert(target, get(from))),
-        Step::LoadWord { to, base, offset } => (to, memory.load_quickly(at(base, offset), 8)?),
+    let is_less = |left: u8, right: u8| (get(left) as i64) < get(right) as i64;
+    let mut jump_if = |condition: bool, target: Target| {
+        if condition {
+            *next = steps[target as usize..].iter();
+        }
+    };
+    match *step {
+        Step::Move { to, from } => r[usize::from(to)] = get(from),
+        Step::Add { to, left, right } => r[usize::from(to)] = get(left).wrapping_add(get(right)),
+        Step::AddInt { to, left, right } => r[usize::from(to)] = get(left).wrapping_add(get(right)) as i32 as Word,
+        Step::And { to, left, right } => r[usize::from(to)] = get(left) & get(right),
+        Step::Binary { operator, scalar, to, left, right } => {
+            r[usize::from(to)] = operator.apply(scalar, get(left), get(right))?;
+        }
+        Step::Convert { source, target, to, from } => r[usize::from(to)] = source.convert(target, get(from)),
+        Step::LoadWord { to, base, offset } => r[usize::from(to)] = memory.load_quickly(at(base, offset), 8)?,
         Step::Load { scalar, to, base, offset } => {
-            (to, scalar.loaded(memory.load_quickly(at(base, offset), scalar.size())?))
+            r[usize::from(to)] = scalar.loaded(memory.load_quickly(at(base, offset), scalar.size())?);
         }
-        Step::StoreWord { base, from, offset } => {
-            return memory.store_quickly(at(base, offset), 8, get(from)).and(Some(next));
-        }
+        Step::StoreWord { base, from, offset } => memory.store_quickly(at(base, offset), 8, get(from))?,
         Step::Store { scalar, base, from, offset } => {
-            return memory.store_quickly(at(base, offset), scalar.size(), scalar.stored(get(from))).and(Some(next));
+            memory.store_quickly(at(base, offset), scalar.size(), scalar.stored(get(from)))?;
+        }
+        Step::AddToWord { base, loaded, addend, sum, offset } => {
+            memory.update_quickly(at(base, offset.into()), |old| {
+                r[usize::from(loaded)] = old;
+                r[usize::from(sum)] = old.wrapping_add(r[usize::from(addend)]);
+                r[usize::from(sum)]
+            })?;
+            *next = next.as_slice()[2..].iter();
         }
         // Every loop closes with an unconditional jump, so paying for those bounds every slice.
-        Step::Jump { target } => return process.spend_fuel().then_some(target as usize),
-        Step::JumpOnEqual { when, left, right, target } => return jump_if((get(left) == get(right)) == when, target),
-        Step::JumpOnLess { when, left, right, target } => {
-            return jump_if(((get(left) as i64) < get(right) as i64) == when, target);
+        Step::Jump { target } if p.spend_fuel() => jump_if(true, target),
+        Step::Repeat { when, left, right, body } if is_less(left, right) != when && p.spend_fuel() => {
+            jump_if(true, body);
         }
-        Step::JumpIf { operator, left, right, target } => {
-            return jump_if(operator.holds(get(left), get(right)), target);
-        }
-        Step::JumpUnless { operator, left, right, target } => {
-            return jump_if(!operator.holds(get(left), get(right)), target);
-        }
-        Step::Call { .. } | Step::Return { .. } | Step::Other => return None,
-    };
-    r[usize::from(to)] = value;
-    Some(next)
+        Step::Repeat { body, .. } if p.spend_fuel() => jump_if(true, body - 1),
+        Step::JumpOnEqual { when, left, right, target } => jump_if((get(left) == get(right)) == when, target),
+        Step::JumpOnLess { when, left, right, target } => jump_if(is_less(left, right) == when, target),
+        Step::JumpIf { operator, left, right, target } => jump_if(operator.holds(get(left), get(right)), target),
+        Step::JumpUnless { operator, left, right, target } => jump_if(!operator.holds(get(left), get(right)), target),
+        Step::Jump { .. } | Step::Repeat { .. } | Step::Call { .. } | Step::Return { .. } | Step::Other => return None,
+    }
+    Some(())
 }

@@ -32,12 +32,12 @@ pub(super) struct Text {
 impl Text {
     #[inline]
     pub fn at(&self, imp: Imp) -> Option<&Code> {
-        self.user.get(index_of(imp, USER_TEXT)?).or_else(|| self.library_at(imp))
+        self.user.get(index_of(imp, USER_TEXT)).or_else(|| self.library_at(imp))
     }
 
     #[inline]
     pub fn library_at(&self, imp: Imp) -> Option<&Code> {
-        self.library.get(index_of(imp, LIBRARY_TEXT)?)?.as_ref()
+        self.library.get(index_of(imp, LIBRARY_TEXT))?.as_ref()
     }
 
     pub fn push(&mut self, code: Code) -> Flow<Imp> {
@@ -50,15 +50,16 @@ impl Text {
     }
 
     pub fn replace(&mut self, imp: Imp, code: Code) {
-        if let Some(place) = index_of(imp, USER_TEXT).and_then(|index| self.user.get_mut(index)) {
+        if let Some(place) = self.user.get_mut(index_of(imp, USER_TEXT)) {
             *place = code;
         }
     }
 }
 
+/// The low bits of an address between two functions rotate to the top, and so give an index that nothing has.
 #[inline]
-fn index_of(Imp(address): Imp, start: u64) -> Option<usize> {
-    address.is_multiple_of(STRIDE).then(|| usize::try_from(address.wrapping_sub(start) / STRIDE).unwrap_or(usize::MAX))
+fn index_of(Imp(address): Imp, start: u64) -> usize {
+    usize::try_from(address.wrapping_sub(start).rotate_right(STRIDE.ilog2())).unwrap_or(usize::MAX)
 }
 
 fn imp_at(index: usize, start: u64) -> Imp {

@@ -1,6 +1,6 @@
 //! `cargo bench` prints each of objcrt's speed and memory targets beside what this machine measures.
 //!
-//! It needs `python3`, GNU `time`, and `gcc` with Objective-C and GNUstep Base. Words after `--` choose rows by name.
+//! It needs valgrind, GNU `time` and the system's `python3`. Words after `--` choose rows by name.
 
 use std::error::Error;
 use std::fs;
@@ -15,6 +15,8 @@ use tempfile::TempDir;
 const OBJCRT: &str = env!("CARGO_BIN_EXE_objcrt");
 const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/bench");
 const CASE: &str = "../conformance/runtime/assoc-category-property.m";
+/// The system's own build is optimized, and has no version manager's wrapper to add its time.
+const PYTHON: &str = "/usr/bin/python3";
 
 const LATENCY_RUNS: usize = 5;
 const VIEWS: [&str; 9] =
@@ -25,12 +27,14 @@ type Fallible<T> = Result<T, Box<dyn Error>>;
 type Row = [String; 3];
 type Measure = fn() -> Fallible<Row>;
 
-const ROWS: [(&str, Measure); 12] = [
+const ROWS: [(&str, Measure); 14] = [
     ("start-up", start_up),
-    ("send", || against_python("send", 0.5)),
-    ("churn", || against_python("churn", 0.7)),
+    ("send", || iteration(include_str!("send.m"), "10000000", 320)),
+    ("churn", || iteration(include_str!("churn.m"), "2000000", 5_300)),
+    ("send time", || against_python("send")),
+    ("churn time", || against_python("churn")),
     ("churn memory", || memory("churn.m", 64)),
-    ("hold memory", || memory("hold.m", 400)),
+    ("hold memory", || memory("hold.m", 245)),
     ("hold", || scaling("m", 1_000_000, |count| include_str!("hold.m").replace("1000000", &count.to_string()))),
     ("classes", || scaling("objcrt", 5_000, classes)),
     ("inputs", || scaling("objcrt", 10_000, |count| (0..count).map(ordinary_input).collect())),
@@ -80,28 +84,41 @@ fn output(program: &str, arguments: &[&str]) -> Fallible<String> {
     Ok(String::from_utf8(Command::new(program).args(arguments).current_dir(HERE).output()?.stdout)?.trim().into())
 }
 
-fn start_up() -> Fallible<Row> {
+/// What a whole run of the program takes. Unlike a time, it does not change with the machine's load.
+fn instructions(program: &str) -> Fallible<u64> {
     let folder = TempDir::new()?;
-    let (compile, link) = (output("gnustep-config", &["--objc-flags"])?, output("gnustep-config", &["--base-libs"])?);
-    let build = format!("gcc {compile} hello.m {link} -o '{0}' && '{0}'", folder.path().join("hello").display());
-    let [theirs, ours] = side_by_side(21, [&["sh", "-c", &build], &[OBJCRT, CASE]])?;
-    let measured = format!("{:.1} ms; GNUstep {:.0} ms", ours * 1e3, theirs * 1e3);
-    Ok([measured, format!("{:.0} times faster", theirs / ours), "at least 60".into()])
+    let counts = folder.path().join("counts");
+    let destination = format!("--cachegrind-out-file={}", counts.display());
+    output("valgrind", &["--tool=cachegrind", "--cache-sim=no", &destination, OBJCRT, program])?;
+    let counts = fs::read_to_string(counts)?;
+    Ok(counts.lines().find_map(|line| line.strip_prefix("summary:")).ok_or("no summary")?.trim().parse()?)
 }
 
-fn against_python(name: &str, target: f64) -> Fallible<Row> {
+fn start_up() -> Fallible<Row> {
+    let millions = instructions(CASE)? as f64 / 1e6;
+    Ok(["instructions".into(), format!("{millions:.2} million"), "at most 5.3 million".into()])
+}
+
+/// The difference between two runs leaves out all but the loop, whose bound is `full_count` in the source.
+fn iteration(source: &str, full_count: &str, target: u64) -> Fallible<Row> {
+    const COUNT: u64 = 100_000;
+    let folder = TempDir::new()?;
+    let run = |count: u64| {
+        let path = folder.path().join("loop.m");
+        fs::write(&path, source.replace(full_count, &count.to_string()))?;
+        instructions(&path.display().to_string())
+    };
+    let each = (run(2 * COUNT)? - run(COUNT)?) / COUNT;
+    Ok(["instructions an iteration".into(), each.to_string(), format!("at most {target}")])
+}
+
+fn against_python(name: &str) -> Fallible<Row> {
     let (program, twin) = (format!("{name}.m"), format!("{name}.py"));
     if output(OBJCRT, &[&program])? != fs::read_to_string(Path::new(HERE).join(format!("{name}.out")))?.trim() {
         return Err("the output is wrong".into());
     }
-    // A version manager's wrapper would add its own time to CPython's.
-    let python = output("python3", &["-c", "import sys; print(sys.executable)"])?;
-    let [ours, theirs] = side_by_side(7, [&[OBJCRT, &program], &[&python, &twin]])?;
-    Ok([
-        format!("{ours:.2} s; CPython {theirs:.2} s"),
-        format!("{:.2} of CPython", ours / theirs),
-        format!("at most {target}"),
-    ])
+    let [ours, theirs] = side_by_side(7, [&[OBJCRT, &program], &[PYTHON, &twin]])?;
+    Ok([format!("{ours:.2} s; CPython {theirs:.2} s"), format!("{:.2} of CPython", ours / theirs), String::new()])
 }
 
 fn memory(file: &str, target: u64) -> Fallible<Row> {

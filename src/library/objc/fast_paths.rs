@@ -44,7 +44,7 @@ pub const MODULE: Module = Module {
             "id objc_opt_new(Class cls) __attribute__((ns_returns_retained))",
             "What `[Class new]` becomes. Like the other `objc_opt_` calls, it sends its message only if the class \
              overrides one of the five, or is not initialized.",
-            |m, class: Class| CoreMessage::New.send::<Id>(m, class),
+            |m, class: Class| Reply::attempt(|| CoreMessage::New.start(m, class.into())).cast::<Id>(),
         ),
         function!("id objc_opt_self(id obj)", "What `[obj self]` becomes.", |m, object: Id| {
             if m.rt.is_tagged(object) { Reply::ready(object) } else { CoreMessage::Itself.send(m, object) }
@@ -118,9 +118,15 @@ pub enum CoreMessage {
 impl CoreMessage {
     /// Gives NSObject's answer, unless the message must really be sent.
     pub fn send<T: CallResult>(self, m: &mut Machine<'_>, receiver: impl Into<Id>) -> Reply<T> {
-        Reply::attempt(|| self.start(m, receiver.into())).cast()
+        self.send_to(m, receiver.into()).cast()
     }
 
+    #[inline(never)]
+    fn send_to(self, m: &mut Machine<'_>, receiver: Id) -> Reply<Word> {
+        Reply::attempt(|| self.start(m, receiver))
+    }
+
+    #[inline(always)]
     fn start(self, m: &mut Machine<'_>, receiver: Id) -> Flow<Reply<Word>> {
         let known = m.rt.known();
         let (function, selector, argument) = match self {

@@ -73,6 +73,7 @@ impl Memory {
         })
     }
 
+    #[inline]
     pub fn peek_word(&self, address: impl Into<Address>) -> Option<Word> {
         let address = address.into();
         self.readable(address).map(|word| word.load(Relaxed)).or_else(|| self.peek(address, 8))

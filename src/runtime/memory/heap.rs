@@ -138,6 +138,7 @@ impl Memory {
         self.allocate_as(AllocationKind::Bytes, size, Span::default())
     }
 
+    #[inline]
     pub fn allocate_as(&self, kind: AllocationKind, size: u64, site: Span) -> Flow<Address> {
         self.allocate_aligned(kind, size, ALIGNMENT, site)
     }

@@ -44,6 +44,8 @@ pub fn is_in_address_space(word: u64) -> bool {
 
 /// The low bits of a shadow byte count the word's usable bytes, from its start.
 const USABLE: u8 = 0x0f;
+/// The count when all are usable, and the only one with this bit.
+const WHOLE: u8 = 8;
 const READ_ONLY: u8 = 0x10;
 const FREED: u8 = 0x20;
 /// The first of the two words before a live heap allocation, which describe it and keep it from its neighbour.
@@ -71,6 +73,9 @@ impl Memory {
     /// [`Self::load`], if it takes one step and is no fault.
     #[inline(always)]
     pub fn load_quickly(&self, Address(address): Address, size: u64) -> Option<Word> {
+        if size == 8 {
+            return self.pages.near_word(address).and_then(if_readable).map(|word| word.load(Acquire));
+        }
         load_from(self.pages.near_frame(address)?, address, size)
     }
 
@@ -82,7 +87,18 @@ impl Memory {
 
     #[inline(always)]
     pub fn store_quickly(&self, Address(address): Address, size: u64, value: Word) -> Option<()> {
+        if size == 8 {
+            return self.pages.near_word(address).and_then(if_writable).map(|word| word.store(value, Release));
+        }
         store_to(self.pages.near_frame(address)?, address, size, value)
+    }
+
+    /// A quick load of a word and a quick store to it, with one look for its page.
+    #[inline(always)]
+    pub fn update_quickly(&self, Address(address): Address, update: impl FnOnce(Word) -> Word) -> Option<()> {
+        let word = if_writable(self.pages.near_word(address)?)?;
+        word.store(update(word.load(Acquire)), Release);
+        Some(())
     }
 
     #[inline(always)]
@@ -125,8 +141,7 @@ impl Memory {
     #[inline(always)]
     pub(super) fn readable(&self, address: impl Into<Address>) -> Option<&AtomicU64> {
         let Address(address) = address.into();
-        let (shadow, word) = self.slot(address)?;
-        (shadow.load(Relaxed) & USABLE == 8 && address.is_multiple_of(8)).then_some(word)
+        self.pages.near_word(address).map_or_else(|| self.far_word(address, if_readable), if_readable)
     }
 
     /// Two such words at a multiple of 16, found in one step.
@@ -134,7 +149,7 @@ impl Memory {
     pub(super) fn readable_pair(&self, Address(address): Address) -> Option<[&AtomicU64; 2]> {
         let frame = self.pages.frame(address)?;
         let index = (address / 16) as usize % (PAGE_WORDS / 2) * 2;
-        let usable = frame.shadow[index + 1].load(Relaxed) & USABLE == 8 && address.is_multiple_of(16);
+        let usable = frame.shadow[index + 1].load(Relaxed) & WHOLE != 0 && address.is_multiple_of(16);
         usable.then(|| [&frame.words[index], &frame.words[index + 1]])
     }
 
@@ -142,8 +157,13 @@ impl Memory {
     #[inline(always)]
     pub(super) fn writable(&self, address: impl Into<Address>) -> Option<&AtomicU64> {
         let Address(address) = address.into();
-        let (shadow, word) = self.slot(address)?;
-        (shadow.load(Relaxed) == 8 && address.is_multiple_of(8)).then_some(word)
+        self.pages.near_word(address).map_or_else(|| self.far_word(address, if_writable), if_writable)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn far_word(&self, address: u64, check: fn(Slot<'_>) -> Option<&AtomicU64>) -> Option<&AtomicU64> {
+        self.slot(address).filter(|_| address.is_multiple_of(8)).and_then(check)
     }
 
     /// [`Self::writable`], or the fault that says why not.
@@ -158,6 +178,19 @@ impl Memory {
         let misaligned = || super::Fault::Undefined(format!("{address:#x} is not aligned as a pointer must be")).into();
         self.check(address, 8, &Access::Write).err().unwrap_or_else(misaligned)
     }
+}
+
+/// A word's shadow byte, and the word.
+type Slot<'a> = (&'a AtomicU8, &'a AtomicU64);
+
+#[inline(always)]
+fn if_readable((shadow, word): Slot<'_>) -> Option<&AtomicU64> {
+    (shadow.load(Relaxed) & WHOLE != 0).then_some(word)
+}
+
+#[inline(always)]
+fn if_writable((shadow, word): Slot<'_>) -> Option<&AtomicU64> {
+    (shadow.load(Relaxed) == WHOLE).then_some(word)
 }
 
 #[inline(always)]

@@ -12,6 +12,7 @@ use super::{HEAP_END, HEAP_START, IMAGE_END, IMAGE_START};
 
 pub const PAGE_SIZE: u64 = 4096;
 pub const PAGE_WORDS: usize = PAGE_SIZE as usize / 8;
+const LAST_WORD: u64 = PAGE_SIZE - 8;
 const NEAR_SLOTS: usize = 1024;
 const LEAF_LENGTH: usize = 4096;
 const IMAGE_PAGES: u64 = (IMAGE_END - IMAGE_START) / PAGE_SIZE;
@@ -71,7 +72,7 @@ pub struct SpareFrames {
 
 #[derive(Zeroable)]
 struct Near {
-    /// The last address of the page that is here.
+    /// The address of the last word of the page that is here.
     page: AtomicU64,
     frame: Frame,
 }
@@ -97,7 +98,14 @@ impl Pages {
     #[inline(always)]
     pub fn near_frame(&self, address: u64) -> Option<&Frame> {
         let near = self.near(address);
-        (near.page.load(Acquire) == address | (PAGE_SIZE - 1)).then_some(&near.frame)
+        (near.page.load(Acquire) == (address & !7) | LAST_WORD).then_some(&near.frame)
+    }
+
+    /// The slot of a word in a near page. An address that is not aligned matches no page, so one test does for both.
+    #[inline(always)]
+    pub fn near_word(&self, address: u64) -> Option<(&AtomicU8, &AtomicU64)> {
+        let near = self.near(address);
+        (near.page.load(Acquire) == address | LAST_WORD).then(|| near.frame.slot(address))
     }
 
     #[inline(always)]
@@ -117,7 +125,7 @@ impl Pages {
     pub fn map(&self, address: u64, spare: &mut SpareFrames) -> Option<&Frame> {
         let (near, index) = (self.near(address), table_index(address)?);
         if near.page.load(Relaxed) == VACANT {
-            near.page.store(address | (PAGE_SIZE - 1), Release);
+            near.page.store((address & !7) | LAST_WORD, Release);
             return Some(&near.frame);
         }
         let far = self.far.get_or_init(|| Far { table: Sparse::new(), frames: Sparse::new() });
