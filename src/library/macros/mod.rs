@@ -121,7 +121,7 @@ const LANGUAGE: &[&str] = &[
     "YES __objc_yes", "NO __objc_no", "IBAction void", "NS_NONATOMIC_IOSONLY atomic",
     "static_assert _Static_assert", "alignof _Alignof", "alignas _Alignas",
     "__NS_THIRD(first, second, third, ...) third",
-    "__NS_NAMED_ENUM(type, name) type name; enum name : type",
+    "__NS_NAMED_ENUM(type, name) enum name : type name; enum name : type",
     "__NS_ANONYMOUS_ENUM(type) enum : type",
     "NS_ERROR_ENUM(domain, name) NSInteger name; enum name : NSInteger",
     "__STRING(text) #text", "__CONCAT(left, right) left ## right",

@@ -34,7 +34,7 @@ impl Environment for StandIn {
     fn is_command(&self, word: &str) -> bool {
         matches!(
             word,
-            "isa" | "cache" | "assoc" | "dealloc" | "p" | "po" | "x" | "expect" | "in" | "class" | "category"
+            "isa" | "cache" | "assoc" | "dealloc" | "p" | "po" | "x" | "expect" | "in" | "wait" | "class" | "category"
         )
     }
 
@@ -109,10 +109,12 @@ fn conformance_cases() -> Vec<(PathBuf, String)> {
 fn a_whole_program_can_be_pasted() {
     // The scripts in `false-passes` are wrong on purpose.
     let is_sound = |path: &Path| !path.parent().is_some_and(|suite| suite.ends_with("false-passes"));
+    let mut errors = Vec::new();
     for (path, text) in conformance_cases().into_iter().filter(|(path, _)| is_sound(path)) {
         let error = steps(&text).into_iter().flat_map(|step| step.diagnostics).find(|found| found.kind != Kind::Note);
-        assert_eq!(error, None, "{}", path.display());
+        errors.extend(error.map(|error| format!("{}: {}", path.display(), error.message)));
     }
+    assert!(errors.is_empty(), "{errors:#?}");
 }
 
 #[test]

@@ -142,7 +142,7 @@ fn sentences_are_skipped_and_names_in_any_script_are_not() {
             "note note statement",
         ),
         // A line that starts with a command word is never prose.
-        ("isa 指针，指向类", "isa(指针，指向类)"),
+        ("isa 指针，指向类", "note isa(指针，指向类)"),
         (
             "for (id 元素 in global)\n{}\nf(甲，乙，\n丙)\n:po 名字 年龄\n-名字",
             "statement note echo po(名字|年龄) echo",
