@@ -13,6 +13,10 @@ pub use crate::session::{MacroFlags, Profile, profile_named, profile_names, size
 // Running whole texts, or a script one step at a time.
 pub use crate::session::{Language, OnError, Reading, Script, Source, Status, Step, Tally, catch_panic};
 
+// Running one text under many schedules.
+pub use crate::session::explore;
+pub use crate::vm::Plan;
+
 // Editing an input.
 pub use crate::session::{Wanting, is_command};
 pub use crate::syntax::{Highlight, highlight};

@@ -12,6 +12,8 @@ use crate::text::visible;
 /// A place keeps this many lines of a long span, and this much of a line on either side of it.
 const MAX_LINES: usize = 6;
 const MAX_MARGIN: usize = 1000;
+/// A remark that starts with this is a drawing, which wrapping would break.
+pub const CYCLE_START: &str = "┌─▶";
 
 /// An error or a note. It displays as its headline: `error: …`.
 #[derive(Clone, Debug, Serialize)]
@@ -26,6 +28,32 @@ pub struct Report {
     pub(crate) help: Option<String>,
     /// Innermost first.
     pub(crate) backtrace: Vec<Frame>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) race: Option<Box<RaceDetails>>,
+}
+
+/// What a report of the kind `race` says, for programs to read.
+#[derive(Clone, Debug, Serialize)]
+pub struct RaceDetails {
+    pub severity: Severity,
+    pub subject: String,
+    /// The earlier one is first.
+    pub accesses: [RaceAccess; 2],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct RaceAccess {
+    pub action: &'static str,
+    pub thread: u32,
+    pub queue: Option<String>,
+    pub place: Option<Place>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -37,11 +65,15 @@ pub enum Kind {
     Crash,
     /// Wrong, though a real machine might survive it by luck.
     Undefined,
+    /// An error or a warning, by what the two threads share.
+    Race,
     Expectation,
     Unmodelled,
     Limit,
     Interrupted,
     Internal,
+    /// Wrong, but the program goes on.
+    Warning,
     Note,
 }
 
@@ -67,22 +99,6 @@ pub struct Label {
 pub struct Frame {
     pub function: String,
     pub place: Option<Place>,
-}
-
-impl Kind {
-    pub(crate) fn headline(self) -> &'static str {
-        match self {
-            Self::Error => "error",
-            Self::Crash => "error (crash)",
-            Self::Undefined => "error (undefined behaviour)",
-            Self::Expectation => "expectation failed",
-            Self::Unmodelled => "not modelled",
-            Self::Limit => "limit reached",
-            Self::Interrupted => "interrupted",
-            Self::Internal => "internal error",
-            Self::Note => "note",
-        }
-    }
 }
 
 impl Place {
@@ -114,7 +130,24 @@ impl fmt::Display for Place {
 impl Report {
     pub(crate) fn new(kind: Kind, message: impl Into<String>) -> Self {
         let (labels, notes, backtrace) = Default::default();
-        Self { kind, message: message.into(), place: None, labels, notes, help: None, backtrace }
+        Self { kind, message: message.into(), place: None, labels, notes, help: None, backtrace, race: None }
+    }
+
+    pub(crate) fn headline(&self) -> &'static str {
+        match self.kind {
+            Kind::Error => "error",
+            Kind::Crash => "error (crash)",
+            Kind::Undefined => "error (undefined behaviour)",
+            Kind::Race if self.is_error() => "error (race)",
+            Kind::Race => "warning (race)",
+            Kind::Warning => "warning",
+            Kind::Expectation => "expectation failed",
+            Kind::Unmodelled => "not modelled",
+            Kind::Limit => "limit reached",
+            Kind::Interrupted => "interrupted",
+            Kind::Internal => "internal error",
+            Kind::Note => "note",
+        }
     }
 
     #[doc(hidden)]
@@ -127,9 +160,24 @@ impl Report {
         Self { help: Some(help.into()), ..self }
     }
 
-    /// Whether it ended its input. Otherwise it is a note.
+    /// Whether it ended its input. Otherwise it is a note or a warning.
     pub fn is_error(&self) -> bool {
-        self.kind != Kind::Note
+        let is_mild_race = self.race.as_ref().is_some_and(|race| race.severity == Severity::Warning);
+        !matches!(self.kind, Kind::Note | Kind::Warning) && !is_mild_race
+    }
+
+    pub(crate) fn is_race(&self) -> bool {
+        self.kind == Kind::Race
+    }
+
+    /// Whether both are races between the same two lines.
+    pub(crate) fn is_same_race(&self, other: &Self) -> bool {
+        let lines = |race: &RaceDetails| {
+            let mut lines = race.accesses.each_ref().map(|access| access.place.as_ref().map(Place::to_string));
+            lines.sort();
+            lines
+        };
+        self.race.as_ref().zip(other.race.as_ref()).is_some_and(|(own, others)| lines(own) == lines(others))
     }
 
     /// What it says, without its kind or its place.
@@ -147,7 +195,7 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.kind.headline(), visible(&self.message))
+        write!(f, "{}: {}", self.headline(), visible(&self.message))
     }
 }
 

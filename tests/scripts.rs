@@ -22,6 +22,10 @@ const RECORDED_PER_PROFILE: [&str; 2] = ["tests/conformance/runtime", "tests/con
 const RECORDED_ON_951: &str = "tests/conformance/corners";
 /// Scripts that check nothing, or something false, in a way that is easy to miss.
 const MUST_FAIL: &str = "tests/conformance/false-passes";
+/// `objcrt explore` must fail each program here whose name ends in `-race`, and pass the others.
+const EXPLORED: &str = "tests/conformance/races";
+/// It races on purpose, which `objcrt test` would not pass, so it is only run.
+const RACES_ON_PURPOSE: &str = "tests/conformance/threads/loop-until-workers-count-up.m";
 /// Each script here is also saved, with views after it, and the saved test must pass.
 const SAVED: [&str; 2] = ["scripts/", "tests/scripts/"];
 
@@ -57,6 +61,7 @@ fn check_saved(file: &str) -> Result<(), Failed> {
 fn holds_tests(file: &Path) -> bool {
     match file.extension().and_then(|extension| extension.to_str()) {
         Some("objcrt") => true,
+        Some("m") if file.parent().is_some_and(|folder| folder.ends_with(EXPLORED)) => true,
         Some("m") => ["out", "err"].iter().any(|extension| file.with_extension(extension).exists()),
         Some("md") if file.with_extension("out").exists() => true,
         Some("md") => fs::read_to_string(file).unwrap().lines().any(|line| line.trim_start().starts_with("```objcrt")),
@@ -79,7 +84,21 @@ fn check_run(file: &Path, profile: Option<&str>) -> Result<(), Failed> {
     if is_right { Ok(()) } else { Err(format!("{printed}{said}").into()) }
 }
 
+fn check_explored(file: &str) -> Result<(), Failed> {
+    let run =
+        Command::new(env!("CARGO_BIN_EXE_objcrt")).args(["explore", "--runs=40", file]).current_dir(ROOT).output()?;
+    let is_explored = run.stdout.starts_with(b"40 schedules");
+    if is_explored && run.status.code() == Some(file.ends_with("-race.m").into()) {
+        Ok(())
+    } else {
+        Err(String::from_utf8_lossy(&[run.stdout, run.stderr].concat()).into())
+    }
+}
+
 fn check(file: &str) -> Result<(), Failed> {
+    if file.starts_with(EXPLORED) {
+        return check_explored(file);
+    }
     if file.starts_with(RECORDED_ON_951) {
         return ["--profile=951-arm64", "--profile=951-x86_64"].into_iter().try_for_each(|it| check_in(file, Some(it)));
     }
@@ -88,7 +107,7 @@ fn check(file: &str) -> Result<(), Failed> {
 
 fn check_in(file: &str, profile: Option<&str>) -> Result<(), Failed> {
     let path = Path::new(ROOT).join(file);
-    if !file.ends_with(".m") && path.with_extension("out").exists() {
+    if (!file.ends_with(".m") || file == RACES_ON_PURPOSE) && path.with_extension("out").exists() {
         return check_run(&path, profile);
     }
     let run =

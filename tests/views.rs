@@ -294,9 +294,15 @@ fn the_manual_lists_exactly_the_json_fields() {
     let mut session = started();
     run(&mut session, "[b b]; a.rank = 1; CFRetain((__bridge CFTypeRef)[Node new]);\n[a fly]");
     let others = ["dealloc a", "trace [a a]", "trace a.rank", "p CGPointZero", "pool (void)[NSDate date]"];
+    let threaded = [
+        "[b performSelector:@selector(a) withObject:nil afterDelay:9];",
+        "dispatch_async(dispatch_get_global_queue(0, 0), ^{ @synchronized (Node.class) { sleep(5); } });",
+        "threads",
+        r#"explore --runs 20 dispatch_apply(2, dispatch_get_global_queue(0, 0), ^(size_t i) { raw = 0; printf("%zu", i); })"#,
+    ];
     let of_a = OF_OPERAND.iter().map(|view| format!("{view} a"));
     let (mut written, mut kinds) = (BTreeSet::new(), BTreeSet::new());
-    for input in of_a.chain(WHOLE.iter().chain(&others).map(ToString::to_string)) {
+    for input in of_a.chain(WHOLE.iter().chain(&others).chain(&threaded).map(ToString::to_string)) {
         if let Some(view) = serde_json::to_value(&session.run(&input)[0]).unwrap()["view"].as_object_mut() {
             kinds.extend(view.remove("kind").unwrap().as_str().map(String::from));
             gather_shapes(&view.clone().into(), &mut written);

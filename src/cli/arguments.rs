@@ -6,7 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, Parser, ValueEnum, ValueHint};
 
 use super::macro_arguments::MacroArguments;
-use crate::front_end::{Options, Report, Source, profile_named, profile_names, size};
+use crate::front_end::{Options, Plan, Report, Source, profile_named, profile_names, size};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -33,6 +33,8 @@ pub enum Subcommand {
     Run(super::run::RunArguments),
     /// Check the expectations in scripts, programs and Markdown
     Test(super::test::TestArguments),
+    /// Run threaded code under many schedules, to find races
+    Explore(super::explore::ExploreArguments),
     /// Step through a script for an audience, one input to a key
     Demo(super::teach::demo::DemoArguments),
     /// List the built-in lessons, or take one
@@ -53,6 +55,9 @@ pub struct Global {
     /// Compile with manual retain and release
     #[arg(long, global = true)]
     pub no_arc: bool,
+    /// The order in which threads take turns; the same seed gives the same run [default: 0]
+    #[arg(long, global = true, value_name = "SEED")]
+    pub schedule: Option<u64>,
     /// A further folder of headers and files to read
     #[arg(short = 'I', global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub include: Vec<PathBuf>,
@@ -98,6 +103,7 @@ impl Global {
         options.readable = readable;
         options.max_call_depth = self.max_call_depth.map_or(options.max_call_depth, |calls| calls as usize);
         options.max_heap = self.max_heap.unwrap_or(options.max_heap);
+        options.schedule = self.schedule.map(Plan::Seed);
         Ok(options)
     }
 }

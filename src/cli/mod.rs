@@ -1,6 +1,7 @@
 //! The command line and the prompt. Reaches the runtime only through [`front_end`](crate::front_end).
 
 mod arguments;
+mod explore;
 mod files;
 mod macro_arguments;
 mod printer;
@@ -34,6 +35,7 @@ pub fn main() -> ExitCode {
             Err(Report::error("files, -e, -i and --keep-going cannot come before this subcommand").into())
         }
         Some(Subcommand::Test(test)) => test::run(&test, &global, &printer),
+        Some(Subcommand::Explore(files)) => explore::run(&files, &global, &mut printer),
         Some(Subcommand::Demo(demo)) => teach::demo::run(&demo, &global, &mut printer),
         Some(Subcommand::Learn(learn)) => teach::learn::run(&learn, &global, &mut printer),
         Some(Subcommand::Export(export)) => teach::export::run(&export, &global, &mut printer),

@@ -28,6 +28,7 @@ pub struct Printer {
     pub error_style: Style,
     /// Someone is at a prompt, and is told what a script would not be: `undid …`.
     pub is_interactive: bool,
+    progress_bar: Option<indicatif::ProgressBar>,
 }
 
 impl Printer {
@@ -44,6 +45,7 @@ impl Printer {
             style: Style { width: FIXED_WIDTH, colour: colour(AutoStream::choice(&io::stdout())), ..Style::PLAIN },
             error_style: Style { width: UNWRAPPED, colour: colour(AutoStream::choice(&io::stderr())), ..Style::PLAIN },
             is_interactive: false,
+            progress_bar: None,
         };
         printer.measure();
         printer
@@ -145,6 +147,10 @@ impl Listener for Printer {
         if self.format == Format::Text {
             self.report(note);
         }
+    }
+
+    fn progress(&mut self, done: usize, total: usize) {
+        super::explore::show_progress(&mut self.progress_bar, done, total);
     }
 
     fn finished(&mut self, outcome: &Outcome) {

@@ -77,7 +77,7 @@ fn exit_code(tally: Tally) -> u8 {
     }
 }
 
-fn read(path: &Path) -> Result<Source, Box<Report>> {
+pub fn read(path: &Path) -> Result<Source, Box<Report>> {
     if path == Path::new("-") {
         return read_stdin();
     }

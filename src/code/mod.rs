@@ -198,6 +198,10 @@ pub struct Function {
     /// For each instruction, its source, and the landing pad for an exception out of it.
     pub origins: Vec<(Span, Option<Target>)>,
     pub calls: Vec<Call>,
+    /// The stores that replace a strong reference's value, in order. Each follows the load of the old value.
+    pub strong_stores: Vec<usize>,
+    /// It is a synthesized accessor of an atomic property, so its loads and stores are whole ones.
+    pub is_atomic_accessor: bool,
     /// What the source calls each register and each place, for listings.
     pub register_names: Vec<(Register, Name)>,
     pub place_names: Vec<((Register, u32), Name)>,

@@ -88,6 +88,7 @@ pub struct Global {
     pub ty: Type,
     pub value: Option<Word>,
     pub is_arc: bool,
+    pub is_thread_local: bool,
     pub origin: GlobalOrigin,
     /// Grows with each variable that is defined.
     pub order: usize,

@@ -10,7 +10,7 @@ const NAMES: &str = "\
     jmp_buf setjmp longjmp signal raise sig_atomic_t SIG_DFL SIG_IGN SIG_ERR SIGABRT SIGFPE SIGILL SIGINT SIGSEGV SIGTERM \
     setlocale localeconv LC_ALL LC_COLLATE LC_CTYPE LC_MONETARY LC_NUMERIC LC_TIME \
     time time_t clock clock_t CLOCKS_PER_SEC difftime mktime asctime ctime gmtime localtime strftime timespec_get \
-    clock_gettime gettimeofday nanosleep getpid fork open close read write \
+    getpid fork open close read write \
     fpclassify isnormal isgreater isgreaterequal isless islessequal islessgreater isunordered float_t double_t \
     LDBL_MAX LDBL_MIN LDBL_TRUE_MIN \
     FP_NAN FP_INFINITE FP_ZERO FP_NORMAL FP_SUBNORMAL fenv_t fegetround fesetround feclearexcept fetestexcept";
@@ -21,8 +21,8 @@ const MATH: &str = "\
     log2 logb modf scalbn scalbln cbrt fabs hypot pow sqrt erf erfc lgamma tgamma ceil floor nearbyint rint lrint llrint \
     round lround llround trunc fmod remainder remquo copysign nan nextafter nexttoward fdim fmax fmin fma";
 
-const FAMILIES: [&str; 9] =
-    ["atomic_", "memory_order", "ATOMIC_", "__atomic_", "__sync_", "thrd_", "mtx_", "wcs", "wmem"];
+const FAMILIES: [&str; 10] =
+    ["atomic_", "__atomic_", "__sync_", "OSAtomic", "pthread_", "sem_", "thrd_", "mtx_", "wcs", "wmem"];
 
 pub fn is_standard_name(name: &str) -> bool {
     let is_math = |base: &str| name.strip_prefix(base).is_some_and(|rest| matches!(rest, "" | "f" | "l"));

@@ -21,7 +21,7 @@ pub struct Type {
     pub variety: Variety,
     /// Which enum it is: its tag, or else its first constant.
     pub enum_name: Option<Name>,
-    /// `_Atomic`, which only its encoding shows.
+    /// `_Atomic`.
     pub is_atomic: bool,
     /// What `aligned` on a typedef or a variable puts in place of its natural alignment.
     pub aligned: Option<u16>,

@@ -4,6 +4,8 @@
 
 use std::cell::Cell;
 
+use rustc_hash::FxHashMap;
+
 use super::names::{function_label, is_method};
 use super::story::glob_matches;
 use super::{Cut, Inspector, Step, StepKind, Thing, ThingKind};
@@ -11,7 +13,7 @@ use crate::code::{Scalar, Signature, Slot};
 use crate::compile::Type;
 use crate::compile::decode::{Encoded, Form};
 use crate::library::index::index;
-use crate::runtime::{Address, Class, Id, Sel, Word};
+use crate::runtime::{Address, Class, Id, Sel, ThreadId, Word};
 use crate::text::{Meaning, Text, text};
 use crate::vm::{CallEvent, Machine};
 
@@ -31,12 +33,13 @@ const ROUTINE_METHODS: [&str; 4] = [" dealloc]", " initialize]", " resolveInstan
 #[derive(Default)]
 pub struct CallLog {
     calls: Vec<Call>,
-    /// The calls in progress, the innermost last.
-    open: Vec<OpenCall>,
+    /// Each thread's calls in progress, the innermost last.
+    open: FxHashMap<ThreadId, Vec<OpenCall>>,
     dropped: usize,
 }
 
 struct Call {
+    thread: ThreadId,
     depth: usize,
     name: String,
     /// For a method, the receiver and the selector that reached it.
@@ -90,14 +93,16 @@ impl CallLog {
 
 fn observe(machine: &mut Machine<'_>, event: &CallEvent<'_>) {
     let mut log = machine.state::<Cell<CallLog>>().take();
-    let (depth, caller_is_library) = log.open.last().map_or((0, false), |open| (open.inner_depth, open.is_library));
+    let thread = machine.current_thread();
+    let mut open = log.open.remove(&thread).unwrap_or_default();
+    let (depth, caller_is_library) = open.last().map_or((0, false), |open| (open.inner_depth, open.is_library));
     match *event {
         CallEvent::Entered { name, signature, words, is_library } => {
             let is_shown = signature.is_some() && is_worth_showing(name, is_library, caller_is_library);
             let encodings = if is_shown && is_method(name) { method_encodings(machine, words) } else { Vec::new() };
             let shown = signature.filter(|_| is_shown);
             let index = shown.and_then(|it| log.add(|| entered(machine, depth, name, it, words, &encodings)));
-            log.open.push(OpenCall {
+            open.push(OpenCall {
                 index,
                 // `objc_msgSend` only passes a call on, so its callee belongs to its caller.
                 is_library: if signature.is_some() { is_library } else { caller_is_library },
@@ -107,7 +112,7 @@ fn observe(machine: &mut Machine<'_>, event: &CallEvent<'_>) {
             });
         }
         CallEvent::Left(word) => {
-            if let Some(OpenCall { index: Some(index), result, result_encoding, .. }) = log.open.pop() {
+            if let Some(OpenCall { index: Some(index), result, result_encoding, .. }) = open.pop() {
                 log.calls[index].ending = match word {
                     None => Ending::Unwound,
                     Some(_) if result == Slot::Void => Ending::Nothing,
@@ -117,9 +122,10 @@ fn observe(machine: &mut Machine<'_>, event: &CallEvent<'_>) {
         }
         CallEvent::SentToNil(selector) => {
             let name = format!("[nil {}]", machine.rt.selector_name(selector));
-            log.add(|| Call { depth, name, message: None, arguments: Vec::new(), ending: Ending::SentToNil });
+            log.add(|| Call { thread, depth, name, message: None, arguments: Vec::new(), ending: Ending::SentToNil });
         }
     }
+    log.open.insert(thread, open);
     machine.state::<Cell<CallLog>>().set(log);
 }
 
@@ -165,7 +171,8 @@ fn entered(
     // A block's first parameter is the block itself.
     let mut arguments: Vec<_> = values.skip(usize::from(name.contains("_block_invoke"))).collect();
     arguments.extend(signature.fixed.map(|_| Value::Text("…".into())));
-    Call { depth, name: super::names::plain_function_name(name), message, arguments, ending: Ending::Nothing }
+    let (thread, name) = (machine.current_thread(), super::names::plain_function_name(name));
+    Call { thread, depth, name, message, arguments, ending: Ending::Nothing }
 }
 
 /// The slot says how the word was passed. A method's encoding, if it agrees, says more.
@@ -238,23 +245,24 @@ fn stored(machine: &Machine<'_>, address: Word, encoded: &Encoded<'_>) -> Option
 impl Inspector<'_, '_> {
     /// With a glob, only the calls that match it, and those inside them.
     pub fn calls(&self, log: &CallLog, glob: Option<&str>) -> Cut<Step> {
-        let mut matched_depth = None;
+        let mut matched_depths: FxHashMap<ThreadId, Option<usize>> = FxHashMap::default();
         let selected = log.calls.iter().filter_map(|call| {
+            let matched_depth = matched_depths.entry(call.thread).or_default();
             matched_depth.take_if(|depth| call.depth <= *depth);
             if matched_depth.is_none() && glob.is_none_or(|glob| self.call_matches(call, glob)) {
-                matched_depth = Some(call.depth);
+                *matched_depth = Some(call.depth);
             }
-            Some((call.depth - matched_depth?, call))
+            Some((call.depth - (*matched_depth)?, call))
         });
         let mut steps = Cut::of(selected, self.long_limit(), |(depth, call)| {
             let kind = if matches!(call.ending, Ending::SentToNil) { StepKind::Miss } else { StepKind::Call };
-            Step { depth, kind, text: self.call_text(call) }
+            Step { depth, kind, text: self.call_text(call), thread: Some(call.thread.0) }
         });
         if log.dropped > 0 {
             let text = text!("{} later calls were not recorded", log.dropped);
-            steps.items.push(Step { depth: 0, kind: StepKind::Miss, text });
+            steps.items.push(Step::new(0, StepKind::Miss, text));
         }
-        steps
+        steps.without_lone_lane()
     }
 
     fn call_matches(&self, call: &Call, glob: &str) -> bool {

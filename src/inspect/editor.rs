@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::Inspector;
 use super::story::{Kind, Scope, Telling};
-use crate::runtime::{Class, Event, Id, Imp, Sel};
+use crate::runtime::{Class, Event, Id, Imp, Region, Sel};
 
 /// Judges the next event of a story.
 pub(super) struct Editor<'a, 'i, 'm> {
@@ -90,6 +90,14 @@ impl Editor<'_, '_, '_> {
             | Event::Release { object, class, .. }
             | Event::Autorelease { object, class } => {
                 retains && (self.outer_is_told() || self.concerns_user(class)) && !self.unseen.contains(&object)
+            }
+            Event::PropertyLock { slot, .. } | Event::SlotLoaded { slot, .. } | Event::SlotStored { slot, .. } => {
+                let is_shareable =
+                    Region::of(slot) != Region::Stack && !matches!(self.outer(), Some(Kind::Destruct { .. }));
+                is_shareable
+                    && (retains || self.inspector.machine.is_threaded())
+                    && !self.telling.teardown
+                    && self.outer_is_told()
             }
             Event::ReturnClaimed { .. } | Event::SideTableTransfer { .. } => retains && self.outer_is_told(),
             _ => return None,

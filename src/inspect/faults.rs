@@ -49,7 +49,7 @@ impl Inspector<'_, '_> {
             }
         };
         let labels = [(freed.allocation.site, "allocated here".into()), (freed.site, how)];
-        let labels = labels.into_iter().filter(|(site, _)| *site != Span::default()).map(|(site, text)| (site, text));
+        let labels = labels.into_iter().filter(|(site, _)| *site != Span::default());
         let heap = self.heap();
         let dangling: Vec<_> =
             heap.others.iter().filter(|(_, link)| link.target == freed.allocation.address).take(NAMED).collect();

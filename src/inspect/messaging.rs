@@ -113,7 +113,7 @@ impl Inspector<'_, '_> {
     pub fn lookup(&self, receiver: Id, name: &str) -> Lookup {
         let class = self.rt.peek_class(receiver).unwrap_or(Class::NIL);
         let mut steps = Vec::new();
-        let mut say = |depth, kind, text| steps.push(Step { depth, kind, text });
+        let mut say = |depth, kind, text| steps.push(Step::new(depth, kind, text));
         let mut found = None;
         if class.is_nil() {
             let is_nil = receiver == NIL;

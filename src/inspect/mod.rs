@@ -27,7 +27,9 @@ mod paths;
 mod references;
 mod snapshot;
 mod story;
+mod switches;
 mod tables;
+mod threads;
 mod values;
 
 pub use calls::CallLog;

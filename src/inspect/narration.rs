@@ -67,7 +67,11 @@ impl Narrator<'_, '_, '_> {
 
     /// `inside` is the scope that it happens in.
     pub fn tell(&self, event: &Event, inside: Option<Kind>) -> (StepKind, Text) {
-        let told = self.message(event, inside).or_else(|| self.change(event)).or_else(|| self.association(event));
+        let told = self.inspector.threading(event, |object| self.brief(object));
+        let told = told
+            .or_else(|| self.message(event, inside))
+            .or_else(|| self.change(event))
+            .or_else(|| self.association(event));
         told.or_else(|| self.lifetime(event))
             .or_else(|| self.count(event, inside))
             .unwrap_or((StepKind::Detail, Text::default()))

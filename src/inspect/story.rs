@@ -7,8 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::editor::Editor;
 use super::narration::Narrator;
-use super::{Cut, Inspector, Step};
-use crate::runtime::{Class, ClassFlag, Event, FastPath, Id, Record, Sel, Trace};
+use super::{Cut, Inspector, Step, StepKind};
+use crate::runtime::{Class, ClassFlag, Event, FastPath, Id, Record, Sel, ThreadId, Trace};
 use crate::text::text;
 
 /// What a story is about.
@@ -146,7 +146,10 @@ struct Story<'a, 'i, 'm> {
     inspector: &'a Inspector<'i, 'm>,
     telling: &'a Telling,
     narrator: Narrator<'a, 'i, 'm>,
+    thread: ThreadId,
+    /// The open scopes of that thread, and those of the others.
     scopes: Vec<Scope>,
+    parked_scopes: FxHashMap<ThreadId, Vec<Scope>>,
     steps: Cut<Step>,
     /// The objects that the library made for itself, whose ends are as dull as their beginnings.
     unseen: FxHashSet<Id>,
@@ -159,16 +162,18 @@ impl Inspector<'_, '_> {
             inspector: self,
             telling,
             narrator,
+            thread: ThreadId::MAIN,
             scopes: Vec::new(),
+            parked_scopes: FxHashMap::default(),
             steps: Cut::default(),
             unseen: FxHashSet::default(),
         };
         trace.records.iter().for_each(|record| story.add(record));
         if trace.dropped > 0 {
             let text = text!("{} later events were not recorded", trace.dropped);
-            story.steps.items.push(Step { depth: 0, kind: super::StepKind::Miss, text });
+            story.steps.items.push(Step::new(0, StepKind::Miss, text));
         }
-        story.steps
+        story.steps.without_lone_lane()
     }
 }
 
@@ -185,6 +190,9 @@ fn classes_of(trace: &Trace) -> FxHashMap<Id, Class> {
 
 impl<'i, 'm> Story<'_, 'i, 'm> {
     fn add(&mut self, record: &Record) {
+        if let Event::Switch { to, .. } = record.event {
+            return self.switch(&record.event, to);
+        }
         while self.scopes.pop_if(|scope| !scope.contains(record)).is_some() {}
         let event = &record.event;
         if self.is_passed_over(event) {
@@ -195,11 +203,8 @@ impl<'i, 'm> Story<'_, 'i, 'm> {
             self.telling.glob.is_none() || outer.is_some_and(|scope| scope.selected) || self.matches_glob(event);
         let (level, in_library) = outer.map_or((0, false), |scope| (scope.level, scope.in_library));
         let told = selected && self.editor(in_library).tells(event);
-        if told && self.steps.items.len() < self.inspector.long_limit() {
-            let (kind, text) = self.narrator.tell(event, outer.map(|scope| scope.kind));
-            self.steps.items.push(Step { depth: level, kind, text });
-        } else {
-            self.steps.omitted += usize::from(told);
+        if told {
+            self.tell(event, level);
         }
         self.advance(event, told);
         if let (Event::Allocated { object, .. }, false) = (event, told) {
@@ -218,6 +223,23 @@ impl<'i, 'm> Story<'_, 'i, 'm> {
                 resolved: false,
             });
         }
+    }
+
+    fn tell(&mut self, event: &Event, depth: usize) {
+        if self.steps.items.len() < self.inspector.long_limit() {
+            let (kind, text) = self.narrator.tell(event, self.scopes.last().map(|scope| scope.kind));
+            self.steps.items.push(Step { depth, kind, text, thread: Some(self.thread.0) });
+        } else {
+            self.steps.omitted += 1;
+        }
+    }
+
+    fn switch(&mut self, event: &Event, to: ThreadId) {
+        if self.telling.glob.is_none() && !self.telling.teardown {
+            self.tell(event, 0);
+        }
+        self.parked_scopes.insert(self.thread, std::mem::take(&mut self.scopes));
+        (self.thread, self.scopes) = (to, self.parked_scopes.remove(&to).unwrap_or_default());
     }
 
     fn editor(&self, in_library: bool) -> Editor<'_, 'i, 'm> {

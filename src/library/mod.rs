@@ -16,6 +16,7 @@ pub mod objc;
 mod reference;
 mod support;
 mod system;
+mod thread_safety;
 mod uikit;
 mod upcalls;
 

@@ -11,9 +11,9 @@ use super::upcalls;
 use crate::code::{Literal, Signature, Slot};
 use crate::compile::{HeaderText, Headers, Namespace};
 use crate::runtime::image::MethodImage;
-use crate::runtime::{Address, Class, Fault, Flow, Id, Imp, Placement, Profile, Raised};
-use crate::syntax::Diagnostic;
-use crate::vm::{Machine, Reply, System};
+use crate::runtime::{Address, Class, Fault, Flow, Id, Imp, Placement, Profile, Raised, ThreadId};
+use crate::syntax::{Diagnostic, Span};
+use crate::vm::{LibraryCall, Machine, Reply, System};
 
 pub struct Library;
 
@@ -188,6 +188,15 @@ impl System for Library {
 
     fn throw(&self, machine: &mut Machine<'_>, raised: Raised) -> Reply<()> {
         machine.task(async move |m| upcalls::throw_raised(m, raised).await)
+    }
+
+    fn check_call(&self, machine: &mut Machine<'_>, call: &LibraryCall<'_>) -> Flow<()> {
+        super::thread_safety::check_call(machine, call)
+    }
+
+    fn where_taken(&self, machine: &Machine<'_>, holder: ThreadId, wait: &str) -> Option<Span> {
+        let mut locks = super::concurrency::held_locks(machine).into_iter();
+        locks.find(|lock| lock.holder == holder && wait.ends_with(&lock.name)).map(|lock| lock.site)
     }
 }
 

@@ -3,6 +3,8 @@
 //! Apple's system has the same need: objc4 leaves hooks, and CoreFoundation fills them in when it loads. A test holds
 //! every other import to the order of `LAYERS`.
 
+// Each thread has its own `errno`.
+pub(super) use super::concurrency::errno;
 // objc4 records no call stack, raises no exception and makes no string by itself.
 pub(super) use super::foundation::exception::record_call_stack;
 pub(super) use super::foundation::string::new as new_string;

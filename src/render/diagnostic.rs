@@ -7,25 +7,13 @@ use owo_colors::OwoColorize;
 
 use super::Style;
 use super::paint::wrap;
-use crate::report::{Frame, Kind, Place, Report};
+use crate::report::{CYCLE_START, Frame, Kind, Place, Report};
 use crate::text::visible;
 
 const MAX_FRAMES_SHOWN: usize = 10;
 /// What stands before a help line, the gutter included, and before a note's later lines.
 const REMARK_MARGIN: usize = 13;
 const NOTE_INDENT: &str = "      ";
-
-impl Kind {
-    /// Red says that the program is wrong, and yellow that objcrt could not tell.
-    fn level(self) -> Level<'static> {
-        let level = match self {
-            Self::Error | Self::Crash | Self::Undefined | Self::Expectation => Level::ERROR,
-            Self::Unmodelled | Self::Limit | Self::Interrupted | Self::Internal => Level::WARNING,
-            Self::Note => Level::NOTE,
-        };
-        level.with_name(self.headline())
-    }
-}
 
 impl Place {
     fn snippet(&self) -> Snippet<'_, annotate_snippets::Annotation<'_>> {
@@ -38,18 +26,30 @@ impl Place {
 }
 
 impl Report {
+    /// Red says that the program is wrong, and yellow that it went on, or that objcrt could not tell.
+    fn level(&self) -> Level<'static> {
+        let level = match self.kind {
+            Kind::Race if self.is_error() => Level::ERROR,
+            Kind::Race | Kind::Warning => Level::WARNING,
+            Kind::Error | Kind::Crash | Kind::Undefined | Kind::Expectation => Level::ERROR,
+            Kind::Unmodelled | Kind::Limit | Kind::Interrupted | Kind::Internal => Level::WARNING,
+            Kind::Note => Level::NOTE,
+        };
+        level.with_name(self.headline())
+    }
+
     /// Whole lines. A note is kept short: it quotes no source.
     #[doc(hidden)]
     pub fn draw(&self, style: &Style) -> String {
-        if !self.is_error() {
+        if self.kind == Kind::Note {
             return self.draw_note(style);
         }
         let message = match self.kind {
             // These are Apple's words, which people search for whole.
-            Kind::Crash => visible(&self.message),
-            _ => wrapped(&self.message, style, self.kind.headline().len() + ": ".len()).join("\n"),
+            Kind::Crash | Kind::Warning => visible(&self.message),
+            _ => wrapped(&self.message, style, self.headline().len() + ": ".len()).join("\n"),
         };
-        let mut group = Group::with_title(self.kind.level().secondary_title(message));
+        let mut group = Group::with_title(self.level().secondary_title(message));
         group = group.elements(self.snippets());
         let remark = |level: Level<'static>, text: &str| level.message(wrapped(text, style, REMARK_MARGIN).join("\n"));
         group = group.elements(self.notes.iter().map(|note| remark(Level::NOTE, note)));
@@ -70,8 +70,8 @@ impl Report {
 
     /// One for each stretch of source, the fault's own first.
     fn snippets(&self) -> Vec<Snippet<'_, annotate_snippets::Annotation<'_>>> {
-        // An expectation's labels are its own parts, which a caret under the whole would bury.
-        let shows_parts = self.kind == Kind::Expectation && !self.labels.is_empty();
+        // The labels of an expectation or a race are its own parts, which a caret under the whole would bury.
+        let shows_parts = matches!(self.kind, Kind::Expectation | Kind::Race) && !self.labels.is_empty();
         let kind = if shows_parts { AnnotationKind::Primary } else { AnnotationKind::Context };
         let whole = self.place.iter().filter(|_| !shows_parts);
         let primary = whole.map(|place| (place, AnnotationKind::Primary.span(place.range.clone())));
@@ -109,5 +109,8 @@ impl Report {
 }
 
 fn wrapped(text: &str, style: &Style, margin: usize) -> Vec<String> {
+    if text.starts_with(CYCLE_START) {
+        return vec![visible(text)];
+    }
     visible(text).lines().flat_map(|line| wrap(line, style.width.saturating_sub(margin))).collect()
 }

@@ -8,6 +8,7 @@ pub mod changes;
 mod classes;
 mod diagnostic;
 mod dot;
+mod exploration;
 #[cfg(feature = "cli")]
 pub mod handout;
 mod isa;
@@ -18,6 +19,7 @@ mod page;
 mod paint;
 mod svg;
 mod table;
+mod threads;
 mod values;
 
 pub use dot::dot;
@@ -69,6 +71,8 @@ pub fn text(view: &View, style: &Style) -> String {
         View::Memory { lines } => page.memory(lines),
         View::Backtrace { frames } => page.backtrace(frames),
         View::Vars { variables } => page.variables(variables),
+        View::Threads(threads) => page.threads(threads),
+        View::Explore(exploration) => page.exploration(exploration),
     }
     page.finish()
 }

@@ -113,12 +113,16 @@ impl<'a> Page<'a> {
     }
 
     pub fn steps(&mut self, steps: &Cut<Step>) {
+        if steps.items.iter().any(|step| step.thread.is_some()) {
+            return self.lanes(steps);
+        }
         let tone = |kind| match kind {
             StepKind::Send => Tone::Title,
             StepKind::Hit => Tone::Good,
             StepKind::Miss => Tone::Caution,
             StepKind::Change => Tone::Metaclass,
             StepKind::Free => Tone::Bad,
+            StepKind::Switch => Tone::Faint,
             StepKind::Call | StepKind::Detail => Tone::Plain,
         };
         let rows: Vec<_> = steps.items.iter().map(|step| (step.depth, step.text.clone(), tone(step.kind))).collect();

@@ -54,7 +54,7 @@ impl Policy {
         self.0 & 1 << 16 != 0
     }
 
-    fn getter_retains(self) -> bool {
+    pub fn getter_retains(self) -> bool {
         self.0 & 0x100 != 0
     }
 
@@ -105,6 +105,7 @@ impl Runtime {
 
     /// Does [`Self::set_association`] up to its release, if the new value takes no message and no trace wants to know.
     /// Gives the object to release.
+    #[inline(always)]
     pub fn set_association_quickly(
         &self,
         host: &mut impl Host,
@@ -256,6 +257,7 @@ impl Runtime {
     }
 
     /// Does [`Self::get_association`], unless the policy is atomic or a trace wants to know.
+    #[inline(always)]
     pub fn get_association_quickly(&self, host: &mut impl Host, object: Id, key: Word) -> Flow<Option<Id>> {
         if self.is_tracing() {
             return Ok(None);
@@ -342,6 +344,11 @@ impl Runtime {
     /// What `has_assoc` says, or true where there is no such bit.
     fn may_have_associations(&self, object: Id) -> Flow<bool> {
         Ok(self.is_tagged(object) || self.isa_of(object, None)? & (NONPOINTER | HAS_ASSOC) != NONPOINTER)
+    }
+
+    /// Reads one association, and sends nothing.
+    pub fn peek_association(&self, object: Id, key: Word) -> Option<Association> {
+        self.associations.lock().by_object.get(&object)?.iter().find(|it| it.key == key).copied()
     }
 
     /// One object's, by key. `None` if it has no inner table, which is not the same as an empty one.

@@ -2,7 +2,7 @@
 //!
 //! Reading takes no lock. A bucket is written once, IMP first, and a table is replaced whole, never emptied.
 
-use std::sync::atomic::Ordering::Acquire;
+use std::sync::atomic::{AtomicU64, Ordering::Acquire};
 
 use super::fault::corrupt;
 use super::profile::CacheLayout;
@@ -138,6 +138,21 @@ impl Runtime {
     /// What `objc_msgSend` does: the cached IMP and its bucket. Anything unreadable is a miss.
     pub fn cached(&self, class: Class, selector: Sel) -> Option<(Imp, u64)> {
         self.probe(class, selector).map(|hit| (hit.imp, hit.bucket))
+    }
+
+    /// Whether [`Self::cached`] gives this IMP. A selector in its home bucket, as most are, takes no loop and no call.
+    #[inline(always)]
+    pub(super) fn has_cached(&self, class: Class, selector: Sel, imp: Imp) -> bool {
+        let layout = &self.profile.cache;
+        let at_home = || {
+            let load = |pair: [&AtomicU64; 2]| (pair[0].load(Acquire), pair[1].load(Acquire));
+            let (first, second) = load(self.memory.near_pair(class + CACHE)?);
+            let header = layout.decode(first, second);
+            let (low, high) = load(self.memory.near_pair(header.bucket(layout.home(selector, header.mask)))?);
+            Some(if layout.imp_first { (high, low) } else { (low, high) })
+        };
+        at_home() == Some((selector.0, layout.code(imp, class).0))
+            || self.cached(class, selector).is_some_and(|(found, _)| found == imp)
     }
 
     #[inline(always)]
@@ -291,8 +306,7 @@ impl Runtime {
     fn flush(&self, classes: Vec<Class>, stale: Option<&[(Sel, Imp)]>, reason: &FlushReason) -> Flow<()> {
         let stale = stale.filter(|_| self.profile.release.flushes_selectively);
         for class in classes {
-            let holds =
-                |&(selector, imp): &(Sel, Imp)| self.cached(class, selector).is_some_and(|(found, _)| found == imp);
+            let holds = |&(selector, imp): &(Sel, Imp)| self.has_cached(class, selector, imp);
             if self.cache_header(class)?.occupied > 0 && stale.is_none_or(|stale| stale.iter().any(holds)) {
                 let header = self.checked_cache_header(class)?;
                 let capacity = header.capacity().max(self.profile.cache.first_capacity);

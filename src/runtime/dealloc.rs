@@ -75,6 +75,7 @@ impl Runtime {
     fn release_associations_quickly(&self, host: &mut impl Host, owner: Id, owner_isa: Word) -> Flow<bool> {
         let mut last_isa = None;
         let release = |value: Id| {
+            host.note_release(value);
             let Some((cell, isa)) = self.plain_isa(value) else { return !self.is_counted(value) };
             let dies_alone = || isa & (RC_MASK | HAS_ASSOC) == RC_ONE && self.has_stock_teardown(isa);
             let is_released = (isa >> RC_SHIFT > 1 || dies_alone()) && swap(cell, isa, isa - RC_ONE);
@@ -96,6 +97,7 @@ impl Runtime {
     pub fn begin_deallocating(&self, host: &mut impl Host, object: Id) -> Flow<()> {
         let (class, site) = (self.class_of(object)?, host.site());
         let cause = host.thread_locals().cause_of_death(object);
+        host.note_dealloc(object);
         host.thread_locals().dying.push(Dying { object, class, site, cause });
         self.emit(host, Topic::Lifetimes, || Event::DeallocBegan { object, class });
         Ok(())

@@ -5,8 +5,11 @@
 use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 
-use super::{Address, CacheChange, Class, FastPath, Host, Id, Imp, ListOrigin, Policy, Runtime, Sel, Span, Word};
+use super::{
+    Address, CacheChange, Class, FastPath, Host, Id, Imp, ListOrigin, Policy, Runtime, Sel, Span, ThreadId, Word,
+};
 use crate::sentence::Sentence;
 
 /// How many events one trace keeps. Later ones are only counted.
@@ -153,6 +156,12 @@ pub enum Event {
         subject: &'static str,
         text: Sentence,
     },
+    /// A turn ends. The events that follow are those of `to`, which is `from` again if only time has passed.
+    Switch {
+        from: ThreadId,
+        to: ThreadId,
+        leaving: Leaving,
+    },
 
     // Associations
     /// A set begins: the value is acquired next, outside the lock. Its steps follow at the same depth.
@@ -261,6 +270,20 @@ pub enum Event {
         old: Id,
         new: Id,
     },
+    /// An atomic accessor takes or drops the lock of its slot.
+    PropertyLock {
+        slot: Address,
+        is_taken: bool,
+    },
+    /// The steps of a setter, between which another thread may run.
+    SlotLoaded {
+        slot: Address,
+        old: Id,
+    },
+    SlotStored {
+        slot: Address,
+        new: Id,
+    },
     StoreWeak {
         location: Address,
         new: Id,
@@ -270,6 +293,16 @@ pub enum Event {
     },
     PoolPush,
     PoolPop,
+}
+
+/// Why a thread's turn ends.
+#[derive(Clone, Debug)]
+pub enum Leaving {
+    /// It could have gone on.
+    Preempted,
+    /// Completes "the thread waits …".
+    Waits(String),
+    Ended,
 }
 
 /// Why a deallocation cannot go straight to `free`.
@@ -312,6 +345,8 @@ pub(super) struct Events {
     /// Where the host last was, for the events of code that has no host at hand.
     site: AtomicU64,
     depth: AtomicUsize,
+    /// The same, for the threads that are not running.
+    parked_depths: Mutex<FxHashMap<ThreadId, usize>>,
     trace: Mutex<Trace>,
     traps: Mutex<Vec<(Span, Trap)>>,
 }
@@ -364,6 +399,13 @@ impl Runtime {
             self.locate(host);
             self.record(event);
         }
+    }
+
+    pub fn emit_switch(&self, from: ThreadId, to: ThreadId, leaving: Leaving) {
+        self.record(|| Event::Switch { from, to, leaving });
+        let mut depths = self.events.parked_depths.lock();
+        depths.insert(from, self.events.depth.load(Relaxed));
+        self.events.depth.store(depths.remove(&to).unwrap_or(0), Relaxed);
     }
 
     /// Notes where the host is. Call it before a change that takes no host, so that its events and traps have a place.

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
-use super::{Class, ClassFlag, Event, Flow, Host, Id, NIL, Runtime, Sel, Topic};
+use super::{Class, ClassFlag, Event, Flow, Host, Id, Imp, NIL, Runtime, Sel, Topic};
 
 #[derive(Default)]
 pub(super) struct SkippedMessages {
@@ -68,15 +68,15 @@ impl Runtime {
     }
 
     /// Whether `-init` would hit this class's cache, and do nothing.
-    #[inline]
+    #[inline(always)]
     pub fn has_cached_stock_init(&self, class: Class) -> bool {
-        self.cached(class, self.known().init).is_some_and(|(imp, _)| imp.0 == self.stock.init.load(Relaxed))
+        self.has_cached(class, self.known().init, Imp(self.stock.init.load(Relaxed)))
     }
 
     /// Whether `-dealloc` would hit this class's cache, and reach NSObject's own.
-    #[inline]
+    #[inline(always)]
     pub(super) fn has_cached_stock_dealloc(&self, class: Class) -> bool {
-        self.cached(class, self.known().dealloc).is_some_and(|(imp, _)| imp.0 == self.stock.dealloc.load(Relaxed))
+        self.has_cached(class, self.known().dealloc, Imp(self.stock.dealloc.load(Relaxed)))
     }
 
     /// The selectors that would have been looked up in this class's cache, but for a fast path.

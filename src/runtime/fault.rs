@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Address, Class, Freed, Id, Sel};
+use super::{Address, Class, Deadlock, Freed, Id, Race, Sel};
 
 /// Boxed so that the common, successful result stays in registers.
 pub type Flow<T> = Result<T, Box<Unwind>>;
@@ -16,8 +16,8 @@ pub enum Unwind {
     Fault(Fault),
     /// `exit()`.
     Exit(i32),
-    /// A background thread stays in its run loop, and gives the call stack back to the code that it interrupted.
-    Parked,
+    /// `pthread_exit()`, on any thread but the main one.
+    ThreadExit,
     Interrupted,
 }
 
@@ -48,6 +48,10 @@ pub enum Fault {
     UseAfterFree(Box<UseAfterFree>),
     #[error("{} (no message forward handler is installed)", .0.text)]
     Unrecognized(Unrecognized),
+    #[error("data race on {}", .0.subject)]
+    Race(Box<Race>),
+    #[error("{0}")]
+    Deadlock(Box<Deadlock>),
 }
 
 fn in_units(bytes: u64) -> String {

@@ -33,7 +33,7 @@ pub(super) struct History {
 
 impl Runtime {
     #[inline]
-    pub(super) fn remember_cleared(&self, location: Address, old: Id) {
+    pub fn remember_cleared(&self, location: Address, old: Id) {
         if self.is_session_local(location) || Region::of(location) == Region::Data {
             self.history.cleared.lock().insert(location, old);
         } else if self.history.has_moved_boxes.load(Relaxed) && Region::of(location) == Region::Heap {

@@ -1,23 +1,24 @@
 //! `+initialize`: once for each class, superclass first. The thread that runs it may message the class; others wait.
 
-use std::thread::{self, ThreadId};
+use std::collections::BTreeMap;
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::class::{RW_INITIALIZED, RW_INITIALIZING};
-use super::{Class, Event, Flow, Host, Runtime, Topic, Unwind};
+use super::{Class, Event, Flow, Host, Runtime, RuntimeLock, Span, ThreadId, Topic, Unwind};
 
 #[derive(Default)]
 pub(super) struct Initializing {
     state: Mutex<State>,
-    changed: Condvar,
 }
 
 #[derive(Default)]
 struct State {
-    threads: FxHashMap<Class, ThreadId>,
-    /// By superclass: the classes that were initialized from within its `+initialize`, and finish when it does.
+    /// The thread that is running each `+initialize`, and the code that set it off.
+    threads: BTreeMap<Class, (ThreadId, Span)>,
+    /// By superclass: the classes that were initialized from within its `+initialize`, and finish when it does. Until
+    /// then other threads wait for the superclass.
     pending: FxHashMap<Class, Vec<Class>>,
 }
 
@@ -37,11 +38,18 @@ impl Runtime {
     }
 
     async fn initialize_one(&self, host: &mut impl Host, class: Class) -> Flow<()> {
-        if !self.begin_initializing(class)? {
-            return Ok(());
+        let lock = RuntimeLock::Initialization(class);
+        while !self.begin_initializing(host, class)? {
+            if self.initializer_of(class).is_none_or(|thread| thread == host.thread()) {
+                return Ok(());
+            }
+            self.tell_of_lock(host, "waits for", lock);
+            host.wait_for(lock).await?;
         }
         self.emit(host, Topic::Messages, || Event::Initialize { class });
+        host.thread_locals().initializers += 1;
         let outcome = self.send(host, class.into(), self.known().initialize, ()).await;
+        host.thread_locals().initializers -= 1;
         match outcome.as_ref().map_err(Box::as_ref) {
             Err(Unwind::Exception(_)) if !self.profile.release.initialized_after_throw => {}
             Ok(()) | Err(Unwind::Exception(_)) => self.finish_initializing(class)?,
@@ -52,17 +60,35 @@ impl Runtime {
     }
 
     /// Whether it falls to this thread to send `+initialize`.
-    fn begin_initializing(&self, class: Class) -> Flow<bool> {
-        let (me, mut state) = (thread::current().id(), self.initializing.state.lock());
-        while state.threads.get(&class).is_some_and(|&owner| owner != me) {
-            self.initializing.changed.wait(&mut state);
-        }
-        if self.is_initialized(class)? || state.threads.contains_key(&class) {
+    fn begin_initializing(&self, host: &impl Host, class: Class) -> Flow<bool> {
+        let mut state = self.initializing.state.lock();
+        let has_begun = state.threads.contains_key(&class) || state.pending.values().any(|it| it.contains(&class));
+        if has_begun || self.is_initialized(class)? {
             return Ok(false);
         }
-        state.threads.insert(class, me);
+        state.threads.insert(class, (host.thread(), host.site()));
         let _lock = self.runtime_lock.lock();
         self.change_rw_flags(self.class_of(class)?, RW_INITIALIZING, 0).map(|()| true)
+    }
+
+    /// The next message tries again for each class whose `+initialize` this thread will never finish.
+    pub fn abandon_initializations(&self, thread: ThreadId) -> Flow<()> {
+        let state = &mut *self.initializing.state.lock();
+        let classes: Vec<_> = state.threads.iter().filter(|(_, it)| it.0 == thread).map(|(&class, _)| class).collect();
+        classes.into_iter().try_for_each(|class| self.end_initializing(state, class, 0))
+    }
+
+    pub(super) fn initializer_of(&self, class: Class) -> Option<ThreadId> {
+        self.initializing.state.lock().threads.get(&class).map(|&(thread, _)| thread)
+    }
+
+    pub(super) fn initializations(&self) -> Vec<(RuntimeLock, ThreadId, Span)> {
+        let state = self.initializing.state.lock();
+        state
+            .threads
+            .iter()
+            .map(|(&class, &(thread, site))| (RuntimeLock::Initialization(class), thread, site))
+            .collect()
     }
 
     fn finish_initializing(&self, class: Class) -> Flow<()> {
@@ -70,6 +96,7 @@ impl Runtime {
         let _lock = self.runtime_lock.lock();
         let superclass = self.superclass(class)?;
         if !superclass.is_nil() && !self.is_initialized(superclass)? {
+            state.threads.remove(&class);
             state.pending.entry(superclass).or_default().push(class);
             return Ok(());
         }
@@ -86,7 +113,6 @@ impl Runtime {
     fn end_initializing(&self, state: &mut State, class: Class, flags: u64) -> Flow<()> {
         let _lock = self.runtime_lock.lock();
         state.threads.remove(&class);
-        self.initializing.changed.notify_all();
         self.change_rw_flags(self.class_of(class)?, flags, RW_INITIALIZING)
     }
 }

@@ -1,7 +1,7 @@
 //! Making instances.
 
 use super::class::{CACHE_FLAGS, FAST_ALLOC_MASK};
-use super::{Address, AllocationKind, Class, ClassFlag, Event, Flow, Host, Id, NIL, Runtime, Topic};
+use super::{Address, Class, ClassFlag, Event, Flow, Host, Id, NIL, Runtime, Topic};
 
 const MINIMUM_SIZE: u64 = 16;
 
@@ -14,7 +14,6 @@ impl Runtime {
     }
 
     /// `class_createInstance`: zeroed, with a count of 1. Realizes the class, but does not initialize it.
-    #[inline]
     pub fn create_instance(&self, host: &mut impl Host, class: Class, extra_bytes: u64) -> Flow<Id> {
         let size = match self.fast_instance_size(class) {
             Some(size) => size.saturating_add(extra_bytes).saturating_add(15) & !15,
@@ -27,7 +26,7 @@ impl Runtime {
             }
         }
         .max(MINIMUM_SIZE);
-        let object = self.memory.allocate_as(AllocationKind::Object, size, host.site())?.as_object();
+        let object = self.memory.allocate_object(size, host.site())?;
         self.memory.store_word(object, self.fresh_isa(class))?;
         self.emit(host, Topic::Lifetimes, || Event::Allocated { object, class, size });
         Ok(object)

@@ -13,6 +13,7 @@ mod cache;
 mod class;
 mod class_pair;
 mod class_table;
+mod conflict;
 mod dealloc;
 mod event;
 mod fast_path;
@@ -53,17 +54,18 @@ pub use association::{Association, Policy};
 pub use cache::{Bucket, Cache, CacheChange, CacheChangeCause, FlushReason};
 pub use class::{ClassRo, ClassRw, RW_FLAG_NAMES};
 pub use class_table::{ClassOrigin, ListOrigin};
-pub use event::{Event, Record, SlowPath, Topic, Trace, Trap};
+pub use conflict::{Deadlock, Hazard, Race, RaceSubject, RacingAccess, Waiter};
+pub use event::{Event, Leaving, Record, SlowPath, Topic, Trace, Trap};
 pub use fast_path::FastPath;
 pub use fault::{Access, Fault, Flow, Raised, Unrecognized, Unwind, UseAfterFree};
 pub use handshake::{Claim, Obstacle};
-pub use host::{Host, ThreadLocals};
+pub use host::{Host, ThreadId, ThreadLocals};
 pub use isa::IsaField;
 pub use lists::{Ivar, Method, MethodList, Property};
 pub use load::Placement;
 pub use memory::{
-    Allocation, AllocationKind, DEFAULT_MAX_HEAP, FreeCause, Freed, Memory, Region, STACK_SIZE, STACK_TOP, WordState,
-    is_in_address_space,
+    Allocation, AllocationKind, DEFAULT_MAX_HEAP, FreeCause, Freed, MAX_THREADS, Memory, Region, STACK_SIZE, STACK_TOP,
+    WordState, is_in_address_space, stack_bottom_of, stack_top_of,
 };
 pub(crate) use pointer::words;
 pub use pointer::{Address, CallArguments, CallResult, Class, Id, Imp, NIL, Sel, Word, WordValue, Words};
@@ -71,7 +73,8 @@ pub use pool::{PoolEntry, PoolPage};
 pub use profile::{Arch, ClassFlag, EndMarker, Profile};
 pub use protocol::MethodKind;
 pub use recent_hits::RecentHits;
-pub use retain::Released;
+pub use retain::{Released, STORE_MARKER};
+pub use sync::RuntimeLock;
 pub use tagged::Tagged;
 pub use weak::IfDeallocating;
 
@@ -133,6 +136,7 @@ impl Runtime {
         host.thread_locals().dying.clear();
         host.thread_locals().draining = None;
         self.forget_dead_referrers();
-        self.abandon_monitors();
+        let thread = host.thread();
+        self.abandon_monitors(host, thread);
     }
 }

@@ -2,19 +2,20 @@
 
 use super::fault::corrupt;
 use super::{
-    Address, AllocationKind, Claim, Event, Fault, Flow, Host, Id, NIL, Runtime, Span, ThreadLocals, Topic, Word,
+    Address, AllocationKind, Claim, Event, Fault, Flow, Host, Id, NIL, Runtime, Span, ThreadId, ThreadLocals, Topic,
+    Word,
 };
 
 const PAGE_SIZE: u64 = 4096;
 /// `0xA1A1A1A1`, then `AUTORELEASE!`.
 const MAGIC: [Word; 2] = [Word::from_le_bytes(*b"\xA1\xA1\xA1\xA1AUTO"), Word::from_le_bytes(*b"RELEASE!")];
 const NEXT: u64 = 16;
+/// The `pthread_t` that owns the page.
+const THREAD: u64 = 24;
 const PARENT: u64 = 32;
 const CHILD: u64 = 40;
 const DEPTH: u64 = 48;
 const HEADER_SIZE: u64 = 56;
-/// Stands for the `pthread_t` that owns a page.
-const THREAD: Word = 1;
 const BOUNDARY: Id = NIL;
 /// The token of a first pool that has no page yet.
 const PLACEHOLDER: Address = Address(1);
@@ -25,6 +26,8 @@ const COALESCING_WINDOW: u64 = 4;
 
 #[derive(Default)]
 pub(super) struct Pools {
+    /// `None` for the main thread.
+    thread: Option<ThreadId>,
     /// Null until there is a page.
     hot_page: Address,
     has_placeholder: bool,
@@ -64,7 +67,18 @@ impl PoolEntry {
     }
 }
 
+impl Pools {
+    fn owner(&self) -> Word {
+        self.thread.unwrap_or(ThreadId::MAIN).0.into()
+    }
+}
+
 impl ThreadLocals {
+    /// Says whose they are, before a new thread runs any code.
+    pub fn belong_to(&mut self, thread: ThreadId) {
+        self.pools.thread = Some(thread);
+    }
+
     /// An object that has been autoreleased, and will reach a page with the next one or the next pool.
     pub fn parked_autorelease(&self) -> Option<Id> {
         self.pools.returned.map(|returned| returned.object)
@@ -181,7 +195,7 @@ impl Runtime {
     /// Gives the slot.
     fn add_to_pool(&self, thread: &mut ThreadLocals, object: Id) -> Flow<Address> {
         if thread.pools.hot_page.is_null() {
-            thread.pools.hot_page = self.new_page(Address::NULL)?;
+            thread.pools.hot_page = self.new_page(&thread.pools, Address::NULL)?;
             let coalesces = self.profile.release.coalesces_autoreleases;
             if std::mem::take(&mut thread.pools.has_placeholder) || (!coalesces && object != BOUNDARY) {
                 self.add_to_pool(thread, BOUNDARY)?;
@@ -189,7 +203,7 @@ impl Runtime {
         }
         let mut page = thread.pools.hot_page;
         if self.next_slot(page)? == page + PAGE_SIZE {
-            page = self.child_page(page)?.map_or_else(|| self.new_page(page), Ok)?;
+            page = self.child_page(page)?.map_or_else(|| self.new_page(&thread.pools, page), Ok)?;
             thread.pools.hot_page = page;
         }
         let slot = self.next_slot(page)?;
@@ -215,10 +229,11 @@ impl Runtime {
         Ok(false)
     }
 
-    fn new_page(&self, parent: Address) -> Flow<Address> {
+    fn new_page(&self, pools: &Pools, parent: Address) -> Flow<Address> {
         let page = self.memory.allocate_aligned(AllocationKind::Runtime, PAGE_SIZE, PAGE_SIZE, Span::default())?;
         let depth = if parent.is_null() { 0 } else { self.memory.load(parent + DEPTH, 4)? + 1 };
-        self.memory.store_words(page, &[MAGIC[0], MAGIC[1], page.0 + HEADER_SIZE, THREAD, parent.0, 0, depth])?;
+        self.memory
+            .store_words(page, &[MAGIC[0], MAGIC[1], page.0 + HEADER_SIZE, pools.owner(), parent.0, 0, depth])?;
         if !parent.is_null() {
             self.memory.store_word(parent + CHILD, page)?;
         }
@@ -273,11 +288,30 @@ impl Runtime {
         if token != PLACEHOLDER && !(is_live && self.memory.peek_as(stop) == Some(BOUNDARY)) {
             return Err(invalid_pool(token).into());
         }
+        if self.memory.load_word(page + THREAD)? != host.thread_locals().pools.owner() {
+            let text =
+                format!("autorelease pool page {page:#x} corrupted: a pool is popped on another thread than its own");
+            return Err(Fault::Fatal(text).into());
+        }
         while self.release_top(host, page, stop).await? || self.release_parked(host).await? {}
         host.thread_locals().pools.hot_page = page;
         // A page that is at least half full keeps one empty child.
         let keeps_child = stop - page - HEADER_SIZE >= (PAGE_SIZE - HEADER_SIZE) / 16 * 8;
         self.free_children(self.child_page(page)?.filter(|_| keeps_child).unwrap_or(page))
+    }
+
+    /// objc4's `HotPageDealloc`: a thread that ends releases all that its pools still hold, and frees their pages.
+    pub async fn drain_pools_of_thread(&self, host: &mut impl Host) -> Flow<()> {
+        while self.release_parked(host).await? {}
+        let hot_page = host.thread_locals().pools.hot_page;
+        if hot_page.is_null() {
+            return Ok(());
+        }
+        let page = self.cold_page(hot_page)?;
+        while self.release_top(host, page, page + HEADER_SIZE).await? || self.release_parked(host).await? {}
+        host.thread_locals().pools.hot_page = Address::NULL;
+        self.free_children(page)?;
+        self.memory.free(page)
     }
 
     /// Gives false once nothing is left above `stop`.

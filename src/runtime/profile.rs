@@ -105,6 +105,8 @@ pub struct Release {
     pub(super) weak_load_checks_table: bool,
     /// An object with its own retain and release is told `_setWeaklyReferenced`, if it has that method.
     pub(super) announces_weak_references: bool,
+    /// `objc_storeStrong` leaves a bad pointer in the slot while it retains, so that a race crashes recognizably.
+    pub marks_strong_stores: bool,
     /// A class that lacks `allowsWeakReference` has it forwarded, where the weak variable used to become nil.
     pub(super) forwards_weak_questions: bool,
     /// An association whose policy marks it as the system's outlasts all the others.
@@ -238,6 +240,7 @@ const OBJC4_951: Release = Release {
     coalesces_autoreleases: true,
     weak_load_checks_table: false,
     announces_weak_references: true,
+    marks_strong_stores: true,
     forwards_weak_questions: true,
     has_system_associations: true,
     inherits_extended_types: true,
@@ -279,6 +282,7 @@ const OBJC4_680: Release = Release {
     coalesces_autoreleases: false,
     weak_load_checks_table: true,
     announces_weak_references: false,
+    marks_strong_stores: false,
     forwards_weak_questions: false,
     has_system_associations: false,
     inherits_extended_types: false,

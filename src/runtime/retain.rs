@@ -11,6 +11,9 @@ use super::isa::{HAS_SIDETABLE_RC, NONPOINTER, RC_HALF, RC_MASK, RC_ONE, RC_SHIF
 use super::side_table::SideTable;
 use super::{Address, ClassFlag, Event, Flow, Host, Id, NIL, Runtime, Sel, Topic, Word};
 
+/// What a strong reference holds between the two stores of `objc_storeStrong`, in the releases that mark it.
+pub const STORE_MARKER: Id = Id(0x4000_0000_0000_bad0);
+
 /// Where an object's count is kept.
 #[derive(Clone, Copy, Debug)]
 pub struct RetainCount {
@@ -66,7 +69,8 @@ impl Runtime {
     #[inline(always)]
     pub(super) fn plain_isa(&self, object: Id) -> Option<(&AtomicU64, Word)> {
         let cell = self.memory.writable(object)?;
-        Some((cell, cell.load(Acquire))).filter(|&(_, isa)| self.is_plain(isa))
+        let isa = cell.load(Acquire);
+        self.is_plain(isa).then_some((cell, isa))
     }
 
     /// Does `objc_retain` and gives true, if that takes no more than a change to the isa.
@@ -112,6 +116,7 @@ impl Runtime {
     /// As much of `objc_release` as takes no call. For a plain object, that includes its deallocation.
     #[inline]
     pub fn release_without_calling(&self, host: &mut impl Host, object: Id) -> Flow<Released> {
+        host.note_release(object);
         let isa = match self.count_down_quickly(object) {
             Some(isa) if self.profile.isa.is_deallocating(isa) => isa,
             Some(_) => return Ok(Released::Done),
@@ -245,6 +250,7 @@ impl Runtime {
         if !self.is_counted(object) {
             return Ok(false);
         }
+        host.note_release(object);
         let released = self.count_down_locked(host, object)?;
         self.emit(host, Topic::Counts, || {
             let count = if released == CountedDown::Last { 0 } else { self.total(object) };

@@ -130,6 +130,7 @@ impl Runtime {
     }
 
     /// Does [`Self::store_weak`], unless the new object's class has to be asked or initialized first.
+    #[inline(always)]
     pub fn store_weak_quickly(
         &self,
         host: &mut impl Host,
@@ -244,6 +245,7 @@ impl Runtime {
     }
 
     /// Does [`Self::load_weak_retained`], if that sends no message.
+    #[inline(always)]
     pub fn load_weak_quickly(&self, host: &mut impl Host, location: Address) -> Flow<Option<Id>> {
         Ok(if let WeakLoad::Retained(object) = self.try_to_load_weak(host, location)? { Some(object) } else { None })
     }
@@ -357,8 +359,9 @@ impl Runtime {
         Ok(())
     }
 
+    #[inline(always)]
     fn clear_referrer(&self, host: &mut impl Host, referrer: Address, object: Id) -> Flow<()> {
-        match self.memory.peek_as(referrer) {
+        match self.memory.load_quickly(referrer, 8).map(Id).or_else(|| self.memory.peek_as(referrer)) {
             Some(held) if held == object => {
                 self.remember_cleared(referrer, object);
                 return self.memory.store_word(referrer, NIL);

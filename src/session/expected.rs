@@ -35,8 +35,10 @@ impl Expected {
     /// Reads the comments that follow an input ending at `from`. Also says whether only comments are left.
     pub(super) fn after(script: &str, from: usize) -> (Self, bool) {
         let mut expected = Self::default();
-        let mut start = from;
-        for line in script.get(from..).unwrap_or_default().split_inclusive('\n') {
+        // A command's span leaves out the `;` that may end it.
+        let rest = script.get(from..).unwrap_or_default().trim_start_matches([' ', '\t']).strip_prefix(';');
+        let mut start = rest.map_or(from, |rest| script.len() - rest.len());
+        for line in script.get(start..).unwrap_or_default().split_inclusive('\n') {
             let comment = line.trim();
             if !comment.is_empty() && !comment.starts_with("//") {
                 return (expected, false);

@@ -147,6 +147,7 @@ impl Session {
         let result = super::catch_panic(|| act(&mut other));
         self.journal.files.rewind(setting);
         mem::swap(&mut other.state.engine.sources, &mut self.state.engine.sources);
+        self.has_had_threads |= other.has_had_threads;
         Ok((other, result??))
     }
 

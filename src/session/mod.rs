@@ -8,11 +8,13 @@ mod attachments;
 pub mod check;
 mod commands;
 mod complete;
+mod conflicts;
 pub mod destination;
 mod diagrams;
 mod engine;
 mod expect;
 pub(crate) mod expected;
+pub mod explore;
 mod journal;
 mod lookahead;
 mod macro_flags;
@@ -70,6 +72,9 @@ pub struct Session {
     crashed_paste: Option<Span>,
     /// Each step is held to its markers, and its outcome carries the review.
     is_checking: bool,
+    /// Some input has started a thread, even if it has been undone since.
+    #[doc(hidden)]
+    pub has_had_threads: bool,
 }
 
 impl Session {
@@ -92,6 +97,7 @@ impl Session {
             is_rehearsal: false,
             crashed_paste: None,
             is_checking: false,
+            has_had_threads: false,
         })
     }
 

@@ -11,7 +11,7 @@ use super::state::State;
 use super::{Language, MacroFlags, Report, Session, is_command, profile_named};
 use crate::files::{FileSystem, Files, NoFiles};
 use crate::runtime::{DEFAULT_MAX_HEAP, Profile};
-use crate::vm::{DEFAULT_MAX_CALL_DEPTH, DEFAULT_SLICE};
+use crate::vm::{DEFAULT_MAX_CALL_DEPTH, DEFAULT_SLICE, Plan};
 
 /// How a [`Session`](super::Session) is set up. By default: the newest runtime on arm64, ARC, and no access to files.
 #[derive(Clone)]
@@ -33,6 +33,11 @@ pub struct Options {
     pub max_call_depth: usize,
     #[doc(hidden)]
     pub max_heap: u64,
+    /// `None` leaves the choice to a flags line.
+    #[doc(hidden)]
+    pub schedule: Option<Plan>,
+    /// The run is one of `objcrt explore`'s, so the code may not choose its own schedule.
+    pub(crate) is_exploring: bool,
     pub(crate) slice: u64,
     pub(crate) interrupt: Arc<AtomicBool>,
 }
@@ -48,6 +53,8 @@ impl Default for Options {
             out: None,
             max_call_depth: DEFAULT_MAX_CALL_DEPTH,
             max_heap: DEFAULT_MAX_HEAP,
+            schedule: None,
+            is_exploring: false,
             slice: DEFAULT_SLICE,
             interrupt: Arc::default(),
         }
@@ -55,7 +62,7 @@ impl Default for Options {
 }
 
 impl Session {
-    /// A limit or a macro given in the options wins over a file's. Replay needs every input to run under the same ones.
+    /// A limit, a seed or a macro given in the options wins over a file's. Replay needs every input to run under the same ones.
     /// The macros of a `.m` file are for that file alone.
     pub(super) fn obey_settings(&mut self, flags: &Flags, language: Language) -> Result<(), String> {
         let now = &self.options;
@@ -63,15 +70,19 @@ impl Session {
         let heap = flags.max_heap.filter(|_| now.max_heap == DEFAULT_MAX_HEAP);
         let (max_call_depth, max_heap) = (depth.unwrap_or(now.max_call_depth), heap.unwrap_or(now.max_heap));
         let macros = if language == Language::ObjectiveC { now.macros.clone() } else { now.macros.or(&flags.macros) };
-        if (max_call_depth, max_heap, &macros) == (now.max_call_depth, now.max_heap, &now.macros) {
+        let schedule = now.schedule.clone().or(flags.schedule.filter(|seed| *seed != 0).map(Plan::Seed));
+        if (max_call_depth, max_heap, &macros, &schedule)
+            == (now.max_call_depth, now.max_heap, &now.macros, &now.schedule)
+        {
             return Ok(());
         }
         if !self.journal.entries.is_empty() || !self.undo_points.is_empty() {
             return Err(
-                "its flags line sets a limit or a macro, so it must be the first thing that a session runs".into()
+                "its flags line sets a limit, a seed or a macro, so it must be the first thing that a session runs"
+                    .into(),
             );
         }
-        let options = Options { max_call_depth, max_heap, macros, ..now.clone() };
+        let options = Options { max_call_depth, max_heap, macros, schedule, ..now.clone() };
         let mut state = State::new(&self.journal, &options).map_err(|error| error.message().to_owned())?;
         std::mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
         (self.state, self.options) = (state, options);
@@ -108,6 +119,8 @@ impl Options {
             interrupt: self.interrupt.clone(),
             max_call_depth: self.max_call_depth,
             max_heap: self.max_heap,
+            schedule: self.schedule.clone().unwrap_or(Plan::DEFAULT),
+            is_exploring: self.is_exploring,
             slice: self.slice,
             is_command,
         }

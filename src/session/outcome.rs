@@ -23,6 +23,8 @@ pub trait Listener {
     fn note(&mut self, _note: &Report) {}
     /// An input has ended.
     fn finished(&mut self, _outcome: &Outcome) {}
+    /// `explore` has tried `done` of `total` schedules. The two are equal once it has ended.
+    fn progress(&mut self, _done: usize, _total: usize) {}
     /// Asked about once a millisecond while code runs. True stops the input as Ctrl-C would, with no second thread.
     fn wants_to_stop(&mut self) -> bool {
         false
@@ -97,6 +99,12 @@ pub struct Watched {
 }
 
 impl Outcome {
+    /// Nothing has come of the input yet.
+    #[doc(hidden)]
+    pub fn of(input: String) -> Self {
+        Self { input, ..Self::default() }
+    }
+
     /// The input, as written.
     pub fn input(&self) -> &str {
         &self.input
@@ -122,7 +130,8 @@ impl Outcome {
         self.diagnostics.iter().filter(|report| report.is_error())
     }
 
-    pub(crate) fn notes(&self) -> impl Iterator<Item = &Report> {
+    #[doc(hidden)]
+    pub fn notes(&self) -> impl Iterator<Item = &Report> {
         self.diagnostics.iter().filter(|report| !report.is_error())
     }
 

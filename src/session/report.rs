@@ -23,6 +23,14 @@ impl State {
     pub fn report_failure(&mut self, failure: &Failure) -> Vec<Report> {
         match failure {
             Failure::Rejected(diagnostics) => diagnostics.iter().map(|diagnostic| self.report(diagnostic)).collect(),
+            // A race that was postponed may stop some other thread than the two that it is between.
+            Failure::Fault { fault: Fault::Race(race), site, backtrace } => {
+                let backtrace = if *site == race.later.site { self.frames(backtrace) } else { Vec::new() };
+                vec![Report { backtrace, ..self.report_race(race) }]
+            }
+            Failure::Fault { fault: Fault::Deadlock(deadlock), backtrace, .. } => {
+                vec![Report { backtrace: self.frames(backtrace), ..self.report_deadlock(deadlock) }]
+            }
             Failure::Fault { fault, site, backtrace } => {
                 let explanation = views::explain(&mut self.engine, failure);
                 let label = |(span, text)| Some(Label { place: self.place(span)?, text });
@@ -59,13 +67,15 @@ pub fn from_diagnostic(diagnostic: &Diagnostic, place: Option<Place>) -> Report 
         syntax::Kind::Unmodelled => Kind::Unmodelled,
         syntax::Kind::Limit => Kind::Limit,
         syntax::Kind::Note => Kind::Note,
+        syntax::Kind::Warning => Kind::Warning,
     };
     Report { place, help: diagnostic.help.clone(), ..Report::new(kind, &diagnostic.message) }
 }
 
 fn from_fault(fault: &Fault) -> Report {
     let kind = match fault {
-        Fault::Fatal(_) | Fault::Unrecognized(_) => Kind::Crash,
+        Fault::Fatal(_) | Fault::Unrecognized(_) | Fault::Deadlock(_) => Kind::Crash,
+        Fault::Race(_) => Kind::Race,
         Fault::Undefined(_) | Fault::UseAfterFree(_) => Kind::Undefined,
         Fault::Unmodelled(_) => Kind::Unmodelled,
         Fault::Limit(_) | Fault::HeapFull { .. } => Kind::Limit,

@@ -290,6 +290,7 @@ impl Session {
         let may_run_main = matches!(action, Action::Finish(_)) || self.state.engine.has_work_due();
         let has_effects_due = self.state.engine.is_scope_open();
         let result = catch_panic(|| action.perform(&mut self.state, recorder));
+        self.has_had_threads |= result.is_ok() && self.state.engine.look(|machine, _| machine.is_threaded());
         let is_abandoned = match &result {
             Ok(Err(Stop::Engine(failure))) => failure.is_taken_back(),
             other => other.is_err(),

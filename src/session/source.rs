@@ -33,6 +33,7 @@ pub struct Flags {
     pub profile: Option<&'static Profile>,
     pub max_call_depth: Option<usize>,
     pub max_heap: Option<u64>,
+    pub schedule: Option<u64>,
     pub macros: MacroFlags,
 }
 
@@ -93,6 +94,10 @@ impl Source {
                 "-U" => flags.macros.undefine(words.next().unwrap_or_default())?,
                 "--paste" => flags.paste = true,
                 "--profile" => flags.profile = Some(profile_named(words.next().unwrap_or_default())?),
+                "--schedule" => {
+                    let seed = words.next().and_then(|seed| seed.parse().ok());
+                    flags.schedule = Some(seed.ok_or("--schedule takes a seed, which is a whole number")?);
+                }
                 "--max-heap" => flags.max_heap = Some(size(words.next().unwrap_or_default())?),
                 "--max-call-depth" => {
                     let calls = words.next().and_then(|calls| calls.parse::<std::num::NonZeroU32>().ok());
@@ -100,7 +105,8 @@ impl Source {
                         Some(calls.ok_or("--max-call-depth takes a number of calls")?.get() as usize);
                 }
                 _ => {
-                    let known = "--no-arc, --paste, --profile NAME, -D, -U, --max-call-depth CALLS and --max-heap SIZE";
+                    let known = "--no-arc, --paste, --profile NAME, -D, -U, --schedule SEED, \
+                                 --max-call-depth CALLS and --max-heap SIZE";
                     return Err(format!("`// objcrt:` takes {known}, not `{word}`"));
                 }
             }

@@ -7,6 +7,7 @@ use super::journal::Journal;
 use super::views::{self, ViewState};
 use super::{Listener, Options, Outcome, Report, commands, report};
 use crate::inspect::View;
+use crate::library::concurrency::queued::Reach;
 use crate::report::Place;
 use crate::syntax::ast::{Expr, Input, InputKind};
 use crate::syntax::{Diagnostic, SourceMap};
@@ -137,6 +138,14 @@ impl State {
         self.traced(recorder, |state, recorder| Ok(state.engine.end_text(ending, recorder)?))
     }
 
+    /// Runs whatever can run with no time passing, if there are other threads, so that a trace tells their part too.
+    pub fn let_threads_run(&mut self, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
+        if !self.engine.look(|machine, _| machine.is_threaded()) {
+            return Ok(());
+        }
+        self.traced(recorder, |state, recorder| Ok(state.engine.run_queued(Reach::Ready, recorder)?))
+    }
+
     pub fn run_program(&mut self, files: &[SourceFile], recorder: &mut Recorder<'_>) -> Result<(), Stop> {
         let mut unheard = ();
         let mut building = Recorder::new("", &mut unheard);
@@ -179,6 +188,7 @@ impl State {
             }
             (earlier, later) => *earlier = earlier.take().or(later),
         }
+        self.report_race_warnings(recorder);
         views::notes(&mut self.engine).into_iter().for_each(|note| recorder.note(note));
         result
     }

@@ -119,7 +119,7 @@ fn a_chain_of_a_hundred_thousand_objects_deallocates_on_a_small_host_stack() {
         head = nil;
         expect deaths == 100000";
     let run = || Session::new(Options::default()).unwrap().run(script).iter().all(Outcome::succeeded);
-    assert!(std::thread::Builder::new().stack_size(256 << 10).spawn(move || run()).unwrap().join().unwrap());
+    assert!(std::thread::Builder::new().stack_size(256 << 10).spawn(run).unwrap().join().unwrap());
 }
 
 #[test]

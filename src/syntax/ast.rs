@@ -209,6 +209,8 @@ pub struct Qualifiers {
     pub volatile: bool,
     pub kindof: bool,
     pub atomic: bool,
+    /// `_Thread_local` or `__thread`, which may stand wherever a qualifier may.
+    pub thread_local: bool,
     pub ownership: Option<Ownership>,
     /// The encoding letters of `in` (n), `inout` (N), `out` (o), `bycopy` (O), `byref` (R) and `oneway` (V).
     pub remote: String,

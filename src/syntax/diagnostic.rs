@@ -13,6 +13,8 @@ pub enum Kind {
     Limit,
     /// A repair or a remark. The code still runs.
     Note,
+    /// The running code is wrong, but goes on.
+    Warning,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,6 +37,10 @@ impl Diagnostic {
 
     pub fn note(span: Span, message: impl Into<String>) -> Self {
         Self::new(Kind::Note, span, message)
+    }
+
+    pub fn warning(span: Span, message: impl Into<String>) -> Self {
+        Self::new(Kind::Warning, span, message)
     }
 
     /// Refuses `what` by name.

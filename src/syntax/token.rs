@@ -126,14 +126,15 @@ pub fn is_specifier_keyword(word: &str) -> bool {
         | "unsigned" | "_Bool" | "_Complex" | "__int128" | "struct" | "union" | "enum" | "typeof" | "__typeof"
         | "__typeof__" | "__auto_type" | "typedef" | "static" | "extern" | "auto" | "const" | "__const" | "__const__"
         | "_Atomic" | "_Alignas" | "__attribute" | "__attribute__" | "__block" | "__strong" | "__weak"
-        | "__autoreleasing" | "__unsafe_unretained" | "__private_extern__" | "__typeof_unqual" | "__typeof_unqual__")
+        | "__autoreleasing" | "__unsafe_unretained" | "__private_extern__" | "__typeof_unqual" | "__typeof_unqual__"
+        | "_Thread_local" | "__thread")
 }
 
-/// Keywords that change nothing in a model with one thread and no optimizer.
+/// Keywords that change nothing in a model with no optimizer.
 #[rustfmt::skip]
 pub fn is_ignored_qualifier(word: &str) -> bool {
     matches!(word,
         "volatile" | "__volatile" | "__volatile__" | "restrict" | "__restrict" | "__restrict__" | "register" | "inline"
-        | "__inline" | "__inline__" | "_Noreturn" | "_Thread_local" | "__thread" | "__kindof" | "_Nullable"
+        | "__inline" | "__inline__" | "_Noreturn" | "__kindof" | "_Nullable"
         | "_Nonnull" | "_Null_unspecified" | "_Nullable_result" | "__nullable" | "__nonnull" | "__null_unspecified")
 }

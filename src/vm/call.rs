@@ -12,6 +12,10 @@ use crate::code::{ResultUse, Signature};
 use crate::runtime::block_abi::BLOCK_INVOKE;
 use crate::runtime::{CallArguments, CallResult, Claim, Class, Fault, Flow, Id, Imp, Sel, Unwind, Word, Words};
 
+/// What a function gives when it ends without a `return`, and its caller has said that it can do without.
+/// It reads as a tagged pointer in every profile, so a caller that only releases it comes to no harm.
+pub const NO_RESULT: Word = 0xDEAD_FA11_0FF0_DEAD;
+
 impl Machine<'_> {
     /// Sends a message as Objective-C without ARC would, and takes the result for an object.
     #[inline]
@@ -96,8 +100,12 @@ impl Machine<'_> {
 
     /// Unlike `call::<()>`, this is no fault if the function ends without the `return` that it should have.
     pub fn call_ignoring_result(&mut self, imp: Imp, arguments: impl CallArguments) -> Reply<()> {
-        let words = arguments.after([]);
-        self.start_call(CallRequest { imp, words, signature: None, usage: ResultUse::Ignored }).cast()
+        self.call_for_result_if_any(imp, arguments).cast()
+    }
+
+    /// The same, but gives the result, or [`NO_RESULT`].
+    pub fn call_for_result_if_any(&mut self, imp: Imp, arguments: impl CallArguments) -> Reply<Word> {
+        self.start_call(CallRequest { imp, words: arguments.after([]), signature: None, usage: ResultUse::Ignored })
     }
 
     /// Calls a function as if it had this signature, and faults where the real machine would pass garbage.

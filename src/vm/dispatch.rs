@@ -73,6 +73,7 @@ impl<'a> Dispatcher<'a> {
                     return Stop::OutOfFuel;
                 }
                 Next::Serve => self.serve(process.mailbox.request.take()),
+                Next::Start => self.poll_task(),
                 Next::Execute => self.execute(),
                 Next::Deliver(result) => self.deliver(result),
             };
@@ -91,6 +92,7 @@ impl<'a> Dispatcher<'a> {
                 self.push_native(Some(leaf), None, ResultUse::Used);
                 self.fail(unwind)
             }
+            Some(Request::Park(wait)) => self.park(Next::Deliver(Ok(0)), wait),
             Some(Request::Backtrace) => {
                 self.machine.process.backtrace.replace(self.thread.backtrace());
                 Next::Deliver(Ok(0))
@@ -110,7 +112,8 @@ impl<'a> Dispatcher<'a> {
 
     /// Every fault and exception begins here, while all of its frames are still live.
     #[cold]
-    pub(super) fn fail(&mut self, unwind: Box<Unwind>) -> Next {
+    pub(super) fn fail(&mut self, mut unwind: Box<Unwind>) -> Next {
+        self.machine.blame_postponed_race(&mut unwind);
         let process = self.machine.process;
         if let Unwind::Raise(raised) = *unwind {
             let thrown = process.system.throw(&mut self.machine, raised);
@@ -173,6 +176,11 @@ impl<'a> Dispatcher<'a> {
     ) -> Next {
         if !self.machine.has_room_for_call() {
             return self.fail(self.machine.too_deep());
+        }
+        if self.machine.is_threaded()
+            && let Err(race) = self.check_library_call(&native, words)
+        {
+            return self.fail(race);
         }
         let (name, own_signature) = (&native.name, native.signature.as_deref());
         self.machine.observe(|| CallEvent::Entered { name, signature: own_signature, words, is_library: true });
@@ -275,7 +283,8 @@ impl<'a> Dispatcher<'a> {
                 Ok(word) => self.await_reply(adapter.hand_back(word).into()),
                 failure => Next::Deliver(failure),
             },
-            Some(Frame::Driver) | None => Next::Finish(result),
+            Some(Frame::Driver) => Next::Finish(result),
+            None => self.end_thread(result),
         }
     }
 }

@@ -13,7 +13,7 @@ use super::dispatch::{Dispatcher, Stop};
 use super::process::{Output, Process};
 use super::thread::Thread;
 use super::{Machine, Stream, System};
-use crate::runtime::Runtime;
+use crate::runtime::{Runtime, ThreadId};
 use crate::syntax::{Diagnostic, Span};
 
 /// How many jumps and calls a slice has, which is about a millisecond's worth.
@@ -46,8 +46,9 @@ impl Vm {
     }
 
     /// Sets the fuel of each slice. With 1, the machine is suspended after every instruction.
-    pub fn with_slice(self, slice: u64) -> Self {
-        Self { slice, ..self }
+    pub fn with_slice(mut self, slice: u64) -> Self {
+        self.slice = slice;
+        self
     }
 
     pub fn rt(&self) -> &Runtime {
@@ -79,6 +80,15 @@ impl Vm {
                 Poll::Pending => serve_request(&self.process, &mut dispatcher, self.slice, console),
             }
         }
+    }
+}
+
+/// The tasks of parked threads keep the process alive, and it keeps them.
+impl Drop for Vm {
+    fn drop(&mut self) {
+        self.process.running.thread.set(ThreadId::NONE);
+        drop(self.process.scheduler.take());
+        drop(self.process.mailbox.request.take());
     }
 }
 

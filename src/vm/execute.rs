@@ -30,6 +30,11 @@ impl Dispatcher<'_> {
     pub(super) fn execute_instruction(&mut self) -> Next {
         let Some(Frame::Code(frame)) = self.thread.frames.last_mut() else { unreachable!("code is on top") };
         let registers = &mut self.thread.registers[frame.base..];
+        if self.machine.is_threaded()
+            && let Err(race) = self.machine.check_instruction(frame, registers)
+        {
+            return self.fail(race);
+        }
         match run_instruction(&mut self.machine, frame, registers) {
             Ok(Effect::GoTo(pc)) => {
                 frame.pc = pc;
@@ -186,7 +191,7 @@ fn run_instruction(machine: &mut Machine<'_>, frame: &CodeFrame, r: &mut [Word])
             let bytes = memory.read(Address(r[address as usize]), size.into())?;
             return Ok(Effect::Return(machine.return_struct(&bytes)?.0));
         }
-        Instruction::FallOff if frame.usage == ResultUse::Ignored => return Ok(Effect::Return(0)),
+        Instruction::FallOff if frame.usage == ResultUse::Ignored => return Ok(Effect::Return(super::NO_RESULT)),
         Instruction::FallOff => {
             let name = &frame.code.function.name;
             return Err(Fault::Undefined(format!("{name} ends without a `return`, and its result is used")).into());

@@ -3,6 +3,7 @@
 //! A future costs more than most of these take altogether. So each tries the runtime's quick form first, and makes a
 //! task of the full form only when that is not enough.
 
+use super::order::Meeting;
 use super::{Machine, Reply};
 use crate::runtime::{Address, CallResult, Claim, Class, Flow, Id, IfDeallocating, NIL, Policy, Released, Word};
 
@@ -95,7 +96,7 @@ impl Machine<'_> {
     /// `objc_unsafeClaimAutoreleasedReturnValue`.
     pub fn unsafe_claim_autoreleased_return_value(&mut self, object: Id) -> Reply<Id> {
         Reply::attempt(|| {
-            if !self.rt.claim(self, object)? || self.rt.release_quickly(object) {
+            if !self.rt.claim(self, object)? || (!self.is_threaded() && self.rt.release_quickly(object)) {
                 return Ok(Reply::ready(object));
             }
             Ok(self.task(async move |m| m.release(object).await.map(|()| object)))
@@ -109,6 +110,7 @@ impl Machine<'_> {
 
     /// `objc_storeWeak`.
     pub fn store_weak(&mut self, location: Address, new: Id, policy: IfDeallocating) -> Reply<Id> {
+        self.release_to(Meeting::WeakLoad, new);
         let quick = self.rt.store_weak_quickly(self, location, new, policy);
         self.quickly_or(quick, async move |m| m.rt.store_weak(m, location, new, policy).await)
     }
@@ -120,6 +122,7 @@ impl Machine<'_> {
 
     /// `objc_loadWeakRetained`.
     pub fn load_weak_retained(&mut self, location: Address) -> Reply<Id> {
+        self.follow_weak_stores(location);
         let quick = self.rt.load_weak_quickly(self, location);
         self.quickly_or(quick, async move |m| m.rt.load_weak_retained(m, location).await)
     }
@@ -161,6 +164,9 @@ impl Machine<'_> {
     /// `objc_setAssociatedObject`.
     pub fn set_association(&mut self, object: Id, key: Word, value: Id, policy: Policy) -> Reply<()> {
         Reply::attempt(|| {
+            if self.is_threaded() {
+                return Ok(self.task(async move |m| m.set_shared_association(object, key, value, policy).await));
+            }
             Ok(match self.rt.set_association_quickly(self, object, key, value, policy)? {
                 Some(NIL) => Reply::ready(()),
                 Some(old) => self.release(old),
@@ -171,6 +177,11 @@ impl Machine<'_> {
 
     /// `objc_getAssociatedObject`, whose result the caller may `claim`.
     pub fn get_association(&mut self, object: Id, key: Word, claim: Claim) -> Reply<Id> {
+        if self.is_threaded()
+            && let Err(race) = self.check_association_get(object, key)
+        {
+            return Err(race).into();
+        }
         let quick = self.rt.get_association_quickly(self, object, key);
         self.quickly_or(quick, async move |m| m.rt.get_association(m, object, key, claim).await)
     }

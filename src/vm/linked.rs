@@ -128,7 +128,14 @@ impl QuickCall {
         };
         let signature = call.signature.clone();
         let shape = signature.as_ref().filter(|it| it.fixed.is_none()).map(|it| it.shape());
-        let needs_settling = signature.as_ref().is_none_or(|it| it.result != Slot::Void && it.result.size() != 8);
+        let declared = match &callee {
+            QuickCallee::Function(_) | QuickCallee::Message => &signature,
+            QuickCallee::Native(native)
+            | QuickCallee::Retain(native)
+            | QuickCallee::Claim(native)
+            | QuickCallee::Release(native) => &native.signature,
+        };
+        let needs_settling = declared.as_ref().is_none_or(|it| it.result != Slot::Void && it.result.size() != 8);
         Some(Self { callee, arguments, count, shape, signature, needs_settling, result: call.result, site: call.site })
     }
 }

@@ -7,10 +7,13 @@ use std::cell::{Ref, RefCell, RefMut};
 use std::rc::Rc;
 use std::sync::atomic::Ordering;
 
+use super::order::Meeting;
 use super::process::{Output, Process};
-use super::{Reply, Stream};
+use super::{LibraryCall, Reply, Stream, Wait};
 use crate::code::Literal;
-use crate::runtime::{Address, Class, Flow, Host, Id, Imp, Raised, Runtime, ThreadLocals, Unwind, Word, Words};
+use crate::runtime::{
+    Address, Class, Flow, Host, Id, Imp, Raised, Runtime, RuntimeLock, ThreadId, ThreadLocals, Unwind, Word, Words,
+};
 use crate::syntax::{Diagnostic, Span};
 
 /// What programs link against. Everything in it is set up on first use, and setting up runs no code of the user's.
@@ -27,6 +30,10 @@ pub trait System: Sync {
     fn constant_object(&self, machine: &mut Machine<'_>, literal: &Literal) -> Flow<Id>;
     /// Makes the exception object that library code has asked for, and throws it.
     fn throw(&self, machine: &mut Machine<'_>, raised: Raised) -> Reply<()>;
+    /// Looks for races and misuse in a call of the library. It is asked only once a second thread exists.
+    fn check_call(&self, machine: &mut Machine<'_>, call: &LibraryCall<'_>) -> Flow<()>;
+    /// Where `holder` took the lock that the description of a wait names.
+    fn where_taken(&self, machine: &Machine<'_>, holder: ThreadId, wait: &str) -> Option<Span>;
 }
 
 pub struct Machine<'a> {
@@ -61,12 +68,21 @@ impl<'a> Machine<'a> {
     }
 
     pub fn write(&mut self, stream: Stream, bytes: impl Into<Vec<u8>>) {
-        self.say(Output::Bytes(stream, bytes.into()));
+        let bytes = bytes.into();
+        if self.is_threaded() && bytes.ends_with(b"\n") {
+            self.process.scheduler.borrow_mut().schedule.note_logged_line();
+        }
+        self.say(Output::Bytes(stream, bytes));
     }
 
     /// A remark to the user about the code that is running.
     pub fn note(&mut self, message: impl Into<String>) {
         self.say(Output::Note(Diagnostic::note(self.site(), message)));
+    }
+
+    /// The code that is running is wrong, but goes on.
+    pub fn warn(&mut self, message: String, help: String) {
+        self.say(Output::Note(Diagnostic::warning(self.site(), message).with_help(help)));
     }
 
     /// Using up the fuel takes the loop back to the driver, which has the console.
@@ -105,6 +121,30 @@ fn interrupted() -> Box<Unwind> {
 
 impl Host for Machine<'_> {
     #[inline]
+    fn thread(&self) -> ThreadId {
+        self.current_thread()
+    }
+
+    fn wait_for(&mut self, lock: RuntimeLock) -> impl Future<Output = Flow<()>> {
+        let holder = move |m: &Machine<'_>| m.rt.holder_of(lock);
+        if holder(self).is_none() {
+            return self.yield_turn().into_future();
+        }
+        let wait = Wait::until(format!("for {}", self.rt.name_of_lock(lock)), move |m| holder(m).is_none());
+        self.wait(wait.held_by(holder)).cast().into_future()
+    }
+
+    #[inline]
+    fn release_at(&mut self, place: Address) {
+        Machine::release_at(self, place);
+    }
+
+    #[inline]
+    fn acquire_at(&mut self, place: Address) {
+        Machine::acquire_at(self, place);
+    }
+
+    #[inline]
     fn thread_locals(&mut self) -> RefMut<'_, ThreadLocals> {
         self.process.running.locals.borrow_mut()
     }
@@ -121,6 +161,18 @@ impl Host for Machine<'_> {
     #[inline]
     fn call(&mut self, imp: Imp, words: Words) -> impl Future<Output = Flow<Word>> {
         self.call_with_words(imp, words).into_future()
+    }
+
+    #[inline]
+    fn note_release(&mut self, object: Id) {
+        if self.is_threaded() && self.is_mortal(object) {
+            self.release_to(Meeting::Dealloc, object);
+        }
+    }
+
+    #[inline]
+    fn note_dealloc(&mut self, object: Id) {
+        self.acquire_from(Meeting::Dealloc, object);
     }
 
     fn log(&mut self, line: &str) {

@@ -10,7 +10,9 @@
 //! [`Host`](crate::runtime::Host).
 
 mod call;
+mod clock;
 mod convention;
+mod deadlock;
 mod dispatch;
 mod driver;
 mod execute;
@@ -21,20 +23,35 @@ mod load;
 mod machine;
 mod native;
 mod observe;
+mod order;
+mod past;
 mod process;
+mod race;
 mod request;
+mod schedule;
+mod scheduler;
+mod seeded;
 mod stack;
 mod step;
+mod switch;
 mod tables;
 mod text;
 mod thread;
 mod tight_loop;
+mod turns;
 
+pub use call::NO_RESULT;
+pub use clock::{FOREVER, Instant, SECOND, START};
 pub use driver::{Console, DEFAULT_SLICE, Vm};
 pub use link::check_links;
 pub use machine::{Machine, System};
 pub use native::{Arguments, NativeCode, NativeFunction};
 pub use observe::CallEvent;
+pub use past::Past;
 pub use process::{DEFAULT_MAX_CALL_DEPTH, Stream};
+pub use race::{Action, LibraryCall};
 pub use request::Reply;
+pub use schedule::{Departure, Plan};
+pub use scheduler::{MAX_JUMPS, ThreadSummary, Wait, WaitEnd, endless_wait};
 pub use thread::BacktraceFrame;
+pub use turns::Stop;

@@ -28,10 +28,10 @@ impl Machine<'_> {
         self.process.call_observer.set(observer);
     }
 
-    /// Whether an observer or a trace wants to know of each call.
+    /// Whether an observer, a trace or the scheduler wants to know of each step.
     #[inline(always)]
     pub(super) fn is_watched(&self) -> bool {
-        self.process.call_observer.get().is_some() || self.rt.is_listening(Topic::Messages)
+        self.is_threaded() || self.process.call_observer.get().is_some() || self.rt.is_listening(Topic::Messages)
     }
 
     #[inline(always)]

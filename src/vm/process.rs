@@ -8,14 +8,18 @@ use std::rc::{Rc, Weak};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use super::clock::Clock;
 use super::link::Symbols;
 use super::observe::CallObserver;
+use super::order::{Order, Strand};
+use super::race::Detector;
 use super::request::Mailbox;
+use super::scheduler::Scheduler;
 use super::tables::Tables;
 use super::text::Text;
 use super::{BacktraceFrame, System};
 use crate::code::ResultUse;
-use crate::runtime::{Address, Runtime, STACK_TOP, ThreadLocals, Word};
+use crate::runtime::{Address, Runtime, STACK_TOP, ThreadId, ThreadLocals, Word};
 use crate::syntax::{Diagnostic, Span};
 
 pub const DEFAULT_MAX_CALL_DEPTH: usize = 500_000;
@@ -41,6 +45,11 @@ pub(super) struct Process {
     pub symbols: RefCell<Symbols>,
     pub tables: Tables,
     pub running: Running,
+    pub scheduler: RefCell<Scheduler>,
+    pub is_threaded: Cell<bool>,
+    pub clock: Clock,
+    pub order: RefCell<Order>,
+    pub detector: RefCell<Detector>,
     pub mailbox: Rc<Mailbox>,
     pub output: RefCell<Vec<Output>>,
     /// How much more the loop may do before it returns to the driver.
@@ -58,6 +67,10 @@ pub(super) struct Process {
 
 /// What a processor would hold for the thread that it is running.
 pub(super) struct Running {
+    pub thread: Cell<ThreadId>,
+    /// The number of the thread's stack.
+    pub stack: Cell<usize>,
+    pub strand: RefCell<Strand>,
     /// The user's code that made the latest call.
     pub site: Cell<Span>,
     /// How many calls are in progress, the library's included.
@@ -66,6 +79,51 @@ pub(super) struct Running {
     /// What follows the call that the running library function will return to.
     pub result_use: Cell<ResultUse>,
     pub locals: RefCell<ThreadLocals>,
+}
+
+/// The same, put away while the thread is parked.
+pub(super) struct RunningState {
+    pub thread: ThreadId,
+    pub stack: usize,
+    pub strand: Strand,
+    pub site: Span,
+    depth: usize,
+    stack_pointer: Address,
+    result_use: ResultUse,
+    pub locals: ThreadLocals,
+}
+
+impl RunningState {
+    pub fn starting(thread: ThreadId, stack: usize, stack_pointer: Address, site: Span, strand: Strand) -> Self {
+        let (result_use, locals) = (ResultUse::Used, ThreadLocals::default());
+        Self { thread, stack, strand, site, depth: 0, stack_pointer, result_use, locals }
+    }
+}
+
+impl Running {
+    pub fn save(&self) -> RunningState {
+        RunningState {
+            thread: self.thread.get(),
+            stack: self.stack.get(),
+            strand: self.strand.take(),
+            site: self.site.get(),
+            depth: self.depth.get(),
+            stack_pointer: self.stack_pointer.get(),
+            result_use: self.result_use.get(),
+            locals: self.locals.take(),
+        }
+    }
+
+    pub fn restore(&self, state: RunningState) {
+        self.thread.set(state.thread);
+        self.stack.set(state.stack);
+        self.strand.replace(state.strand);
+        self.site.set(state.site);
+        self.depth.set(state.depth);
+        self.stack_pointer.set(state.stack_pointer);
+        self.result_use.set(state.result_use);
+        self.locals.replace(state.locals);
+    }
 }
 
 impl Process {
@@ -78,12 +136,20 @@ impl Process {
             symbols: RefCell::default(),
             tables: Tables::default(),
             running: Running {
+                thread: Cell::new(ThreadId::MAIN),
+                stack: Cell::default(),
+                strand: RefCell::default(),
                 site: Cell::default(),
                 depth: Cell::default(),
                 stack_pointer: Cell::new(STACK_TOP),
                 result_use: Cell::new(ResultUse::Used),
                 locals: RefCell::default(),
             },
+            scheduler: RefCell::default(),
+            is_threaded: Cell::default(),
+            clock: Clock::default(),
+            order: RefCell::default(),
+            detector: RefCell::default(),
             mailbox: Rc::default(),
             output: RefCell::default(),
             fuel: Cell::default(),

@@ -1,14 +1,14 @@
 //! How library code asks the loop for something, and waits for the answer.
 //!
-//! Only the top frame runs, and it makes one request before it waits. So one mailbox serves the whole process.
+//! Only the top frame runs, and the loop takes its one request before any other thread runs. So one mailbox serves the whole process.
 
 use std::cell::Cell;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll};
 
-use super::NativeFunction;
 use super::linked::Linked;
+use super::{NativeFunction, Wait};
 use crate::code::{ResultUse, Signature};
 use crate::runtime::{CallResult, Flow, Imp, Unwind, Word, Words};
 
@@ -25,6 +25,8 @@ pub(super) enum Request {
     Resume(Flow<()>),
     /// A leaf that was called on the spot has failed. The loop gives it a frame, so that the backtrace has it.
     Fail(Rc<NativeFunction>, Box<Unwind>),
+    /// Ends the thread's turn, and keeps it from running until the wait, if there is one, has ended.
+    Park(Option<Rc<Wait>>),
     /// Records the frames that are live.
     Backtrace,
 }

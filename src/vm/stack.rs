@@ -2,7 +2,7 @@
 
 use super::Machine;
 use super::process::Process;
-use crate::runtime::{Address, Fault, Flow, STACK_SIZE, STACK_TOP, Word};
+use crate::runtime::{Address, Fault, Flow, STACK_SIZE, ThreadId, Word, stack_bottom_of};
 
 /// This much is left between locals, so that running off one is caught.
 const GUARD_GAP: u64 = 16;
@@ -12,19 +12,28 @@ const SMALLEST_RESULT_AREA: u64 = 256;
 pub struct Scratch<'a> {
     pub address: Address,
     saved: Address,
+    thread: ThreadId,
     process: &'a Process,
 }
 
 impl Drop for Scratch<'_> {
     fn drop(&mut self) {
-        self.process.release_stack(self.saved);
+        // A parked thread's task is dropped with the process, while some other thread's stack is the current one.
+        if self.process.running.thread.get() == self.thread {
+            self.process.release_stack(self.saved);
+        }
     }
 }
 
 impl<'a> Machine<'a> {
     pub fn scratch(&mut self, size: u64) -> Flow<Scratch<'a>> {
         let saved = self.process.running.stack_pointer.get();
-        Ok(Scratch { address: self.process.reserve_stack(size, 16)?, saved, process: self.process })
+        Ok(Scratch {
+            address: self.process.reserve_stack(size, 16)?,
+            saved,
+            thread: self.current_thread(),
+            process: self.process,
+        })
     }
 
     /// What a library function returns for a struct with these bytes. It lasts until the next call.
@@ -43,10 +52,13 @@ impl Process {
     pub(super) fn reserve_stack(&self, size: u64, alignment: u64) -> Flow<Address> {
         let below = self.running.stack_pointer.get().0.saturating_sub(size.saturating_add(GUARD_GAP));
         let address = Address(below & !(alignment.max(8) - 1));
-        if address < STACK_TOP - STACK_SIZE {
-            return Err(Fault::Limit(format!("stack overflow: the limit is {} MiB of locals", STACK_SIZE >> 20)).into());
+        if address < stack_bottom_of(self.running.stack.get()) {
+            return Err(stack_overflow(self.running.stack.get()).into());
         }
         self.rt.memory.open_stack(address, size)?;
+        if self.is_threaded.get() {
+            self.forget_accesses_to(address, size);
+        }
         self.running.stack_pointer.set(address);
         Ok(address)
     }
@@ -64,5 +76,13 @@ impl Process {
     pub(super) fn spill(&self, words: &[Word]) -> Flow<Address> {
         let address = self.reserve_stack(words.len() as u64 * 8, 8)?;
         self.rt.memory.store_words(address, words).map(|()| address)
+    }
+}
+
+#[cold]
+fn stack_overflow(stack: usize) -> Fault {
+    match stack {
+        0 => Fault::Limit(format!("stack overflow: the limit is {} MiB of locals", STACK_SIZE >> 20)),
+        _ => Fault::Undefined("stack overflow: a background thread has 512 KiB (EXC_BAD_ACCESS on a Mac)".into()),
     }
 }

@@ -39,6 +39,8 @@ pub(super) enum Step {
     JumpUnless { operator: Operator, left: u8, right: u8, target: Target },
     /// A jump back to a `JumpOnLess` that is about to let the loop go round again, and so past it to `body`.
     Repeat { when: bool, left: u8, right: u8, body: Target },
+    /// This `Add` to a loop's counter, and the jump back after it while the counter is under its limit.
+    Count { counter: u8, addend: u8, limit: u8, body: Target },
     /// This `LoadWord`, and the `Add` and `StoreWord` after it: `+=` or `++` on a word in memory.
     AddToWord { base: u8, loaded: u8, addend: u8, sum: u8, offset: u16 },
     Call { to: u8, call: u32 },
@@ -95,6 +97,14 @@ impl Step {
                 }
                 _ => None,
             },
+            [Self::Add { to: counter, left, right: addend }, Self::Jump { .. }, ..] if left == counter => {
+                match Self::fused(steps, index + 1)? {
+                    Self::Repeat { when: false, left, right: limit, body } if left == counter => {
+                        Some(Self::Count { counter, addend, limit, body })
+                    }
+                    _ => None,
+                }
+            }
             [
                 Self::LoadWord { to: loaded, base, offset },
                 Self::Add { to: sum, left, right: addend },
@@ -176,6 +186,11 @@ fn run_one<'a>(step: &Step, steps: &'a [Step], next: &mut Iter<'a, Step>, r: &mu
                 r[usize::from(sum)]
             })?;
             *next = next.as_slice()[2..].iter();
+        }
+        Step::Count { counter, addend, limit, body } => {
+            let count = get(counter).wrapping_add(get(addend));
+            r[usize::from(counter)] = count;
+            jump_if((count as i64) < r[usize::from(limit)] as i64 && p.spend_fuel(), body);
         }
         // Every loop closes with an unconditional jump, so paying for those bounds every slice.
         Step::Jump { target } if p.spend_fuel() => jump_if(true, target),

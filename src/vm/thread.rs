@@ -8,7 +8,7 @@ use super::NativeFunction;
 use super::convention::ResultAdapter;
 use super::linked::Linked;
 use super::request::Task;
-use crate::code::ResultUse;
+use crate::code::{Instruction, ResultUse};
 use crate::runtime::{Address, Flow, Word};
 use crate::span::Span;
 use crate::syntax::ast::Name;
@@ -26,6 +26,8 @@ pub(super) struct Thread {
     pub registers_in_use: usize,
     /// What the thread does when it next runs.
     pub next: Next,
+    /// Its turn ended just before the next instruction, so the schedule must not count that one again.
+    pub has_counted_step: bool,
 }
 
 pub(super) enum Frame {
@@ -67,6 +69,8 @@ pub(super) enum Next {
     /// Serves the request in the mailbox.
     #[default]
     Serve,
+    /// Polls a new thread's task for the first time.
+    Start,
     /// Runs the top frame, which is interpreted.
     Execute,
     /// Gives the top frame the result that it is waiting for.
@@ -83,6 +87,20 @@ pub struct BacktraceFrame {
 }
 
 impl Thread {
+    /// A thread that will run `task`, and end when that does.
+    pub fn starting_with(task: Task) -> Self {
+        let frame = NativeFrame { function: None, task: Some(task), usage: ResultUse::Used, has_seen_failure: false };
+        Self { frames: vec![Frame::Native(frame)], next: Next::Start, ..Self::default() }
+    }
+
+    /// Whether the next instruction touches memory, calls, or closes a loop.
+    pub fn is_at_shared_step(&self) -> bool {
+        use Instruction::{Call, Clear, Copy, Jump, Load, Store};
+        let Some(Frame::Code(frame)) = self.frames.last() else { return false };
+        let instruction = frame.code.function.instructions[frame.pc];
+        matches!(instruction, Load { .. } | Store { .. } | Copy { .. } | Clear { .. } | Call { .. } | Jump { .. })
+    }
+
     /// The innermost calls, innermost first.
     pub fn backtrace(&self) -> Vec<BacktraceFrame> {
         self.frames.iter().rev().filter_map(Frame::describe).take(MAX_BACKTRACE).collect()

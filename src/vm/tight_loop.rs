@@ -37,6 +37,9 @@ impl Dispatcher<'_> {
     /// Runs the top frame, which is interpreted, for at least one instruction.
     #[inline(never)]
     pub(super) fn execute(&mut self) -> Next {
+        if self.machine.is_threaded() {
+            return self.execute_among_threads();
+        }
         if self.machine.process.fuel.get() < LEAST_FUEL || self.machine.is_watched() {
             return self.execute_instruction();
         }
@@ -174,6 +177,8 @@ fn try_native(
     }
     let (words, usage) = (call.read_arguments(window), begin_call(process, call.site, call.result, caller.usage));
     match machine.enter_native(native, &words[..call.count], call.signature.as_ref(), usage).into_success() {
+        // A call that starts the second thread ends the tight loop, whose steps nobody would count or check.
+        Ok(result) if machine.is_threaded() => Err(Exit::Native(Rc::clone(native), Reply::ready(result), usage)),
         Ok(result) => {
             machine.leave();
             Ok(if call.needs_settling { native.settle(result) } else { result })

@@ -8,6 +8,7 @@ mod macros;
 mod mutants;
 mod reading;
 mod runner;
+mod schedules;
 mod teaching;
 #[cfg(unix)]
 mod terminal;

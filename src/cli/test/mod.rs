@@ -5,6 +5,7 @@ mod case;
 mod pool;
 mod program;
 mod report;
+mod schedules;
 mod script;
 mod verdict;
 
@@ -49,6 +50,9 @@ pub struct TestArguments {
     /// Fail a test that gives a note, unless a //~ line expects it
     #[arg(long, value_name = "WHAT")]
     deny: Option<Denied>,
+    /// Also run each test that starts a thread under the seeds 1 to COUNT
+    #[arg(long, value_name = "COUNT", conflicts_with = "bless")]
+    schedules: Option<NonZero<u32>>,
     /// Stop at the first test that fails
     #[arg(long)]
     fail_fast: bool,
@@ -159,6 +163,7 @@ fn run_cases(
         timeout: arguments.timeout,
         fail_fast: arguments.fail_fast,
         bless: arguments.bless,
+        schedules: arguments.schedules.map_or(0, NonZero::get),
         denies_notes: arguments.deny == Some(Denied::Notes),
     };
     let style = ProgressStyle::with_template("{bar:24} {pos}/{len} {wide_msg}");

@@ -18,6 +18,7 @@ const TICK: Duration = Duration::from_millis(20);
 /// As much as the main thread has.
 const WORKER_STACK: usize = 8 << 20;
 
+#[derive(Clone, Copy)]
 pub struct Pool<'a> {
     pub options: &'a Options,
     pub jobs: usize,
@@ -25,6 +26,8 @@ pub struct Pool<'a> {
     pub fail_fast: bool,
     pub bless: bool,
     pub denies_notes: bool,
+    /// How many seeds to try after a test's own schedule.
+    pub schedules: u32,
 }
 
 impl Pool<'_> {
@@ -36,7 +39,7 @@ impl Pool<'_> {
             while let index = next.fetch_add(1, Ordering::Relaxed)
                 && let Some(case) = cases.get(index).filter(|_| !is_unwanted(index))
             {
-                let verdict = self.run_timed(case, || is_unwanted(index));
+                let verdict = self.run_under_schedules(case, || is_unwanted(index));
                 if self.fail_fast && !verdict.failures.is_empty() {
                     last_wanted.fetch_min(index, Ordering::Relaxed);
                 }
@@ -96,10 +99,18 @@ impl Pool<'_> {
             session.start_checking();
             Ok::<_, Box<Report>>(session)
         };
-        Ok(match &case.code {
-            Code::Scripts(sources) => script::check(&mut start(sources[0].folder())?, sources),
-            Code::Program(source) => program::check(&mut start(source.folder())?, case, source),
-            Code::Invalid(why) => Verdict::failed(Failure::new(FailureKind::Invalid, case.line, why)),
-        })
+        let mut session;
+        let verdict = match &case.code {
+            Code::Scripts(sources) => {
+                session = start(sources[0].folder())?;
+                script::check(&mut session, sources)
+            }
+            Code::Program(source) => {
+                session = start(source.folder())?;
+                program::check(&mut session, case, source)
+            }
+            Code::Invalid(why) => return Ok(Verdict::failed(Failure::new(FailureKind::Invalid, case.line, why))),
+        };
+        Ok(Verdict { has_threads: session.has_had_threads, ..verdict })
     }
 }

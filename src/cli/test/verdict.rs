@@ -18,6 +18,8 @@ pub struct Verdict {
     /// What `--bless` would write.
     pub blessing: Option<Blessing>,
     pub time: Duration,
+    /// Whether another schedule could have made a difference.
+    pub has_threads: bool,
 }
 
 pub enum Blessing {
@@ -49,6 +51,8 @@ pub enum FailureKind {
     MissingNote,
     /// Under `--deny notes`.
     Note,
+    /// A race on a scalar that the test does not announce.
+    Race,
     Exit,
     Timeout,
     /// The test itself cannot be read or checked.
@@ -78,6 +82,7 @@ impl Failure {
             }
             FindingKind::MissingError => (FailureKind::MissingError, Vec::new()),
             FindingKind::MissingNote => (FailureKind::MissingNote, Vec::new()),
+            FindingKind::Race => (FailureKind::Race, Vec::new()),
             FindingKind::OtherProfile => (FailureKind::Expectation, Vec::new()),
             FindingKind::EarlyEnd => (FailureKind::Exit, Vec::new()),
             FindingKind::Unchecked => (FailureKind::Invalid, Vec::new()),

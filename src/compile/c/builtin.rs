@@ -11,7 +11,7 @@ impl Lowering<'_> {
     /// `None` for a call that is made like any other.
     pub fn built_in(&mut self, name: &str, arguments: &[Expr]) -> Outcome<Option<Value>> {
         let Some(name) = name.strip_prefix("__builtin_").or(self.is_library_strlen(name).then_some(name)) else {
-            return Ok(None);
+            return self.atomic_built_in(name, arguments);
         };
         Ok(Some(match (name, arguments) {
             ("va_start", [list, ..]) => {

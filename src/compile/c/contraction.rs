@@ -80,7 +80,7 @@ impl Lowering<'_> {
         Ok(Term::Product(factor(left)?, factor(right)?))
     }
 
-    fn multiplied(&mut self, term: Term) -> Outcome<Value> {
+    pub fn multiplied(&mut self, term: Term) -> Outcome<Value> {
         match term {
             Term::Value(value) => Ok(value),
             Term::Product(left, right) => self.binary(BinaryOp::Mul, left, right),

@@ -381,6 +381,11 @@ impl Lowering<'_> {
         };
         let value = self.ready_for(value, &ty);
         let place = self.writable(target)?;
+        if place.is_atomic() {
+            let atom = self.atom_at(&place);
+            self.atomic_store(&atom, &value);
+            return Ok(Value { ty: place.value_type(), ..value });
+        }
         Ok(Value { ty: place.value_type(), ..self.assign(&place, value) })
     }
 
@@ -409,6 +414,10 @@ impl Lowering<'_> {
             return self.set(&accessors, new).map(|new| if postfix { old } else { new });
         }
         let (right, place) = (operand(self)?, self.writable(target)?);
+        if place.is_atomic() {
+            let (atom, right) = (self.atom_at(&place), self.multiplied(right)?);
+            return self.atomic_update(&atom, op, right).map(|[old, new]| if postfix { old } else { new });
+        }
         let mut old = self.read(Operand::Place(place.clone()))?;
         if postfix {
             old.register = self.code.snapshot(old.register);

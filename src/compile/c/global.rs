@@ -62,6 +62,18 @@ impl Lowering<'_> {
         plan.map_or(Ok(()), |plan| self.static_initializer(&global, &plan))
     }
 
+    /// Makes the variable that has just been declared `_Thread_local`. Its storage stays the main thread's copy.
+    pub fn make_thread_local(&mut self, name: &Ident) -> Outcome<()> {
+        let Some(Entity::Global(global)) = self.entity(&name.name)? else {
+            return self.fail("a thread-local variable inside a function must be `static`");
+        };
+        if self.is_managed(&global.ty) {
+            return self.fail("under ARC, a thread-local object pointer must be `__unsafe_unretained`");
+        }
+        self.declare(&name.name, Entity::Global(Rc::new(Global { is_thread_local: true, ..Global::clone(&global) })));
+        Ok(())
+    }
+
     pub fn file_variable(&self, name: &Ident) -> Option<Rc<Global>> {
         if let Some(Entity::Global(global)) = self.compiler.declarations.ordinary.get(&name.name) {
             Some(Rc::clone(global))
@@ -79,6 +91,7 @@ impl Lowering<'_> {
             ty: ty.clone(),
             value: None,
             is_arc: self.arc(),
+            is_thread_local: false,
             origin,
             local: None,
             byref_offset: None,

@@ -86,10 +86,11 @@ impl Lowering<'_> {
             _ => {
                 self.check_variable(specifiers, name, &ty, is_local)?;
                 if is_local {
-                    self.local_variable(specifiers, declarator, name, &ty)
+                    self.local_variable(specifiers, declarator, name, &ty)?;
                 } else {
-                    self.global_variable(specifiers, declarator, name, &ty)
+                    self.global_variable(specifiers, declarator, name, &ty)?;
                 }
+                if specifiers.qualifiers.thread_local { self.make_thread_local(name) } else { Ok(()) }
             }
         }
     }

@@ -1,5 +1,6 @@
 //! The lowering of C.
 
+mod atomic;
 pub mod attribute;
 mod builtin;
 pub mod call;

@@ -143,6 +143,7 @@ impl Lowering<'_> {
             },
             Some(Entity::Global(global)) => match global.value.filter(|_| !needs_address) {
                 Some(value) => (value, global.ty.clone()),
+                None if global.is_thread_local => return self.thread_local_place(&global).map(Operand::Place),
                 None => return self.variable_place(&global).map(Operand::Place),
             },
             Some(Entity::Constant(value, ty)) => (value, ty),
@@ -184,6 +185,13 @@ impl Lowering<'_> {
             self.define_variable(&global.symbol, global.ty.size().max(8));
         }
         Place::memory(self.linked(Constant::Variable(global.symbol.clone()), self.span()), 0, global.ty.clone())
+    }
+
+    /// The running thread's copy of a `_Thread_local` variable.
+    fn thread_local_place(&mut self, global: &Global) -> Outcome<Place> {
+        let storage = self.variable_place(global)?;
+        let arguments = [self.memory_address(&storage), self.code.word(global.ty.size())];
+        Ok(Place::memory(self.code.runtime("objcrt_threadLocal", &arguments), 0, storage.ty))
     }
 
     pub fn local_place(&mut self, local: &Rc<Local>, needs_address: bool) -> Outcome<Place> {
@@ -351,6 +359,10 @@ impl Lowering<'_> {
             Operand::Place(place) => {
                 if matches!(place.ty.kind, TypeKind::Record(_)) {
                     self.require_complete(&place.ty, self.span())?;
+                }
+                if place.is_atomic() {
+                    let atom = self.atom_at(&place);
+                    return Ok(self.atomic_load(&atom));
                 }
                 let hold = if place.ty.constant { Hold::Constant } else { Hold::Borrowed };
                 Ok(Value { register: self.load(&place), ty: place.value_type(), hold })

@@ -223,6 +223,10 @@ impl Lowering<'_> {
     fn replace_strong(&mut self, place: &Place, retained: Register) -> Register {
         let old = self.load(place);
         let old = self.code.snapshot(old);
+        if matches!(place.location, Location::Memory { .. }) {
+            let store = self.code.position();
+            self.code.function.strong_stores.push(store);
+        }
         let stored = self.store(place, retained);
         self.code.runtime("objc_release", &[old]);
         stored

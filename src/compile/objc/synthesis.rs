@@ -198,6 +198,7 @@ impl Lowering<'_> {
         }
         self.lower_method(accessor, category, Span::default(), |this| {
             this.code.function.reads.fill(true);
+            this.code.function.is_atomic_accessor = property.atomic;
             if !is_getter {
                 this.code.name_variable(NEW_VALUE, &property.name);
             }

@@ -221,7 +221,8 @@ impl Lowering<'_> {
             ty.constant && source.is_some_and(|it| matches!(it.kind, ExprKind::ObjcString(_) | ExprKind::CString(_)));
         let declared = self.file_variable(name);
         let is_extern = declared.as_ref().is_some_and(|declared| declared.origin == GlobalOrigin::Extern);
-        let is_global = specifiers.storage.is_some() || is_extern || is_constant_string;
+        let is_global =
+            specifiers.storage.is_some() || specifiers.qualifiers.thread_local || is_extern || is_constant_string;
         let origin = if is_global { GlobalOrigin::Defined } else { GlobalOrigin::Script };
         let earlier = declared.filter(|_| !is_extern);
         if earlier.is_some() {

@@ -3,6 +3,7 @@
 mod classes;
 mod graph;
 mod objects;
+mod threads;
 mod values;
 
 use std::fmt;
@@ -11,6 +12,7 @@ pub use classes::*;
 pub use graph::*;
 pub use objects::*;
 use serde::{Serialize, Serializer};
+pub use threads::*;
 pub use values::*;
 
 use crate::syntax::Span;
@@ -64,6 +66,8 @@ pub enum View {
     Vars {
         variables: Cut<Variable>,
     },
+    Threads(Threads),
+    Explore(Exploration),
 }
 
 /// An address or a word of bits. A string in JSON, whose numbers cannot hold 64 bits.
@@ -235,6 +239,25 @@ pub struct Step {
     pub depth: usize,
     pub kind: StepKind,
     pub text: Text,
+    /// Its thread's number, if more than the main thread takes part.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub thread: Option<u32>,
+}
+
+impl Step {
+    pub fn new(depth: usize, kind: StepKind, text: impl Into<Text>) -> Self {
+        Self { depth, kind, text: text.into(), thread: None }
+    }
+}
+
+impl Cut<Step> {
+    /// A story of the main thread alone needs no lanes.
+    pub(super) fn without_lone_lane(mut self) -> Self {
+        if self.items.iter().all(|step| step.thread.is_none_or(|thread| thread == crate::runtime::ThreadId::MAIN.0)) {
+            self.items.iter_mut().for_each(|step| step.thread = None);
+        }
+        self
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -249,6 +272,8 @@ pub enum StepKind {
     Change,
     Call,
     Free,
+    /// A thread's turn ends.
+    Switch,
     Detail,
 }
 

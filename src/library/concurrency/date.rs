@@ -122,7 +122,7 @@ pub const MODULE: Module = Module {
             Ok(uptime(m))
         }),
         function!("uint64_t mach_absolute_time(void)", "Virtual nanoseconds since the machine started.", |m| {
-            Ok(clock::poll(m))
+            Ok(m.poll_clock())
         }),
         declare(
             "typedef struct mach_timebase_info { uint32_t numer; uint32_t denom; } mach_timebase_info_data_t;",
@@ -134,7 +134,7 @@ pub const MODULE: Module = Module {
             |m, info: Address| m.rt.memory.store_word(info, 1_u64 << 32 | 1).map(|()| 0_i32),
         ),
         function!("clock_t clock(void)", "Virtual microseconds since the machine started.", |m| {
-            Ok(clock::poll(m) / 1000)
+            Ok(m.poll_clock() / 1000)
         }),
         function!(
             "time_t time(time_t *result)",
@@ -157,11 +157,11 @@ pub async fn instant(m: &mut Machine<'_>, date: Id) -> Flow<Instant> {
 }
 
 pub fn uptime(m: &mut Machine<'_>) -> f64 {
-    clock::seconds(clock::poll(m))
+    clock::seconds(m.poll_clock())
 }
 
 fn current(m: &mut Machine<'_>) -> f64 {
-    clock::date_of(clock::poll(m))
+    clock::date_of(m.poll_clock())
 }
 
 fn new(m: &mut Machine<'_>, time: f64) -> Reply<Id> {

@@ -1,95 +1,59 @@
-//! Locks. Each records its owner, so that taking one twice is seen for the deadlock that it is.
+//! What every exclusive lock does, and the two that are nothing more: `os_unfair_lock` and `OSSpinLock`.
+//!
+//! A lock is four bytes of the program's memory that hold its holder's number, so zeroing them frees it, as on a Mac.
+//! A table keeps the rest of what is known of a lock while it is held.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
 
 use super::clock::{FOREVER, Instant};
-use super::date;
-use super::scheduler::{self, current_thread, deadlock};
-use crate::library::entry::{Module, class, declare, function, method};
-use crate::library::support::{Field, dealloc, field};
-use crate::runtime::{Address, Fault, Flow, Id, Word};
-use crate::vm::Machine;
+use super::read_write_lock;
+use crate::library::entry::{Module, declare, function};
+use crate::runtime::{Address, Fault, Flow, ThreadId, Topic};
+use crate::span::Span;
+use crate::vm::{Machine, Reply, Wait, WaitEnd};
 
-const EPERM: i32 = 1;
-const EDEADLK: i32 = 11;
-const EBUSY: i32 = 16;
-const MUTEX_ERRORCHECK: Word = 1;
-const MUTEX_RECURSIVE: Word = 2;
-/// What `PTHREAD_RECURSIVE_MUTEX_INITIALIZER` and its kin put in a mutex: this, plus its type.
-const MUTEX_SIGNATURE: Word = 0x32AA_ABA0;
-const MUTEX_NORMAL_SIGNATURE: Word = 0x32AA_ABA7;
-const SIGNALS: Field<u64> = field!("NSCondition", "_signals");
-const WAITERS: Field<u64> = field!("NSCondition", "_waiters");
+const HOLDER_SIZE: u64 = 4;
 
-/// A lock's four bytes: the owning thread in the low half, and how often it has taken the lock in the high half.
 #[derive(Clone, Copy)]
-struct Lock {
-    address: Address,
-    name: &'static str,
-    is_recursive: bool,
+pub(super) struct Lock {
+    /// Where its holder's number is.
+    pub word: Address,
+    /// The object or struct that the program knows it as, and the type of that.
+    pub address: Address,
+    pub kind: &'static str,
+    pub is_recursive: bool,
 }
 
-const DEPTH_ONE: Word = 1 << 16;
+struct Holding {
+    lock: Lock,
+    holder: ThreadId,
+    depth: u64,
+    site: Span,
+    /// An input that has ended took it, so no fault can unwind the code that did.
+    is_settled: bool,
+}
 
-/// The methods that NSLock, NSRecursiveLock and NSCondition share.
-macro_rules! lock_methods {
-    ($class:literal, $is_recursive:literal $(, $more:expr)*) => {{
-        const LOCK: Field<u32> = field!($class, "_lock");
-        const NAME: Field<Id> = field!($class, "_name");
-        fn lock(m: &Machine<'_>, object: Id) -> Flow<Lock> {
-            Ok(Lock { address: LOCK.address(m, object)?, name: $class, is_recursive: $is_recursive })
-        }
-        &[
-            method!("- (void)lock", async |m, this: Id| lock(m, this)?.take(m).await),
-            method!("- (void)unlock", |m, this: Id| lock(m, this)?.give_back_or_note(m)),
-            method!("- (BOOL)tryLock", async |m, this: Id| lock(m, this)?.take_before(m, 0).await),
-            method!("- (BOOL)lockBeforeDate:(NSDate *)date", async |m, this: Id, date: Id| {
-                let deadline = date::instant(m, date).await?;
-                lock(m, this)?.take_before(m, deadline).await
-            }),
-            method!("- (NSString *)name", |m, this: Id| NAME.get(m, this)),
-            method!("- (void)setName:(NSString *)name", async |m, this: Id, name: Id| {
-                NAME.set_copied(m, this, name).await
-            }),
-            method!("- (void)dealloc", async |m, this: Id| dealloc(m, $class, this, &[NAME]).await),
-            $($more,)*
-        ]
-    }};
+#[derive(Default)]
+struct Locks {
+    held: BTreeMap<Address, Holding>,
+    /// The locks that a thread may be waiting for. Whoever comes to one next ends its turn first, or else a loop that
+    /// is always preempted inside the lock would starve the waiter.
+    contended: FxHashSet<Address>,
+}
+
+/// A lock of any kind, as a view shows it.
+pub struct HeldLock {
+    pub name: String,
+    pub holder: ThreadId,
+    /// Where it was taken.
+    pub site: Span,
 }
 
 pub const MODULE: Module = Module {
-    title: "Locks",
+    title: "Unfair locks and spin locks",
     entries: &[
-        declare("@protocol NSLocking - (void)lock; - (void)unlock; @end", "What every lock object can do."),
-        class(
-            "@interface NSLock : NSObject <NSLocking> { uint32_t _lock; NSString *_name; }",
-            "A lock. Taking it twice on one thread is reported as a deadlock.",
-            lock_methods!("NSLock", false),
-        )
-        .with_example("lock = [NSLock new]\n[lock lock];\n[lock tryLock]\n[lock unlock];"),
-        class(
-            "@interface NSRecursiveLock : NSObject <NSLocking> { uint32_t _lock; NSString *_name; }",
-            "A lock that its owner may take again.",
-            lock_methods!("NSRecursiveLock", true),
-        ),
-        class(
-            "@interface NSCondition : NSObject <NSLocking> { uint32_t _lock; NSString *_name; NSUInteger _signals; \
-             NSUInteger _waiters; }",
-            "A lock that can be given up until another thread signals.",
-            lock_methods!(
-                "NSCondition",
-                false,
-                method!("- (void)wait", async |m, this: Id| {
-                    await_signal(m, this, lock(m, this)?, FOREVER).await.map(drop)
-                }),
-                method!("- (BOOL)waitUntilDate:(NSDate *)date", async |m, this: Id, date: Id| {
-                    let deadline = date::instant(m, date).await?;
-                    await_signal(m, this, lock(m, this)?, deadline).await
-                }),
-                method!("- (void)signal", |m, this: Id| {
-                    SIGNALS.set(m, this, WAITERS.get(m, this)?.min(SIGNALS.get(m, this)?.saturating_add(1)))
-                }),
-                method!("- (void)broadcast", |m, this: Id| SIGNALS.set(m, this, WAITERS.get(m, this)?))
-            ),
-        ),
         declare(
             "typedef struct os_unfair_lock_s { uint32_t _os_unfair_lock_opaque; } os_unfair_lock;",
             "A small lock.",
@@ -98,183 +62,234 @@ pub const MODULE: Module = Module {
         function!(
             "void os_unfair_lock_lock(os_unfair_lock_t lock)",
             "Takes the lock. Its owner must not.",
-            async |m, lock: Address| plain("os_unfair_lock", lock).take(m).await
+            |m, lock: Address| {
+                Reply::attempt(|| {
+                    let text = "BUG IN CLIENT OF LIBPLATFORM: Trying to recursively lock an os_unfair_lock";
+                    require(!unfair(lock).is_ours(m)?, text).map(|()| unfair(lock).take(m))
+                })
+            }
         ),
         function!(
             "bool os_unfair_lock_trylock(os_unfair_lock_t lock)",
             "Takes the lock if it is free.",
-            async |m, lock: Address| plain("os_unfair_lock", lock).take_before(m, 0).await
+            |m, lock: Address| unfair(lock).try_take(m)
         ),
         function!(
             "void os_unfair_lock_unlock(os_unfair_lock_t lock)",
             "Gives the lock back. Only its owner may.",
             |m, lock: Address| {
-                if plain("os_unfair_lock", lock).give_back(m)? {
-                    return Ok(());
-                }
                 let text = "BUG IN CLIENT OF LIBPLATFORM: Unlock of an os_unfair_lock not owned by current thread";
-                Err(Fault::Fatal(text.into()).into())
+                require(unfair(lock).give_back(m)?, text)
+            },
+        ),
+        function!(
+            "void os_unfair_lock_assert_owner(const os_unfair_lock *lock)",
+            "Crashes unless this thread holds the lock.",
+            |m, lock: Address| {
+                let text =
+                    "BUG IN CLIENT OF LIBPLATFORM: Assertion failed: Lock unexpectedly not owned by current thread";
+                require(unfair(lock).is_ours(m)?, text)
+            },
+        ),
+        function!(
+            "void os_unfair_lock_assert_not_owner(const os_unfair_lock *lock)",
+            "Crashes if this thread holds the lock.",
+            |m, lock: Address| {
+                let text = "BUG IN CLIENT OF LIBPLATFORM: Assertion failed: Lock unexpectedly owned by current thread";
+                require(!unfair(lock).is_ours(m)?, text)
             },
         ),
         declare("typedef int32_t OSSpinLock;", "The old spin lock."),
-        function!("void OSSpinLockLock(OSSpinLock *lock)", "Takes the lock.", async |m, lock: Address| {
-            plain("OSSpinLock", lock).take(m).await
-        }),
-        function!("bool OSSpinLockTry(OSSpinLock *lock)", "Takes the lock if it is free.", async |m, lock: Address| {
-            plain("OSSpinLock", lock).take_before(m, 0).await
-        }),
-        function!("void OSSpinLockUnlock(OSSpinLock *lock)", "Frees the lock.", |m, lock: Address| {
-            plain("OSSpinLock", lock).free(m)
-        }),
-        declare(
-            "typedef struct _opaque_pthread_mutex_t { long __sig; char __opaque[56]; } pthread_mutex_t;",
-            "A POSIX mutex.",
-        ),
-        declare(
-            "typedef struct _opaque_pthread_mutexattr_t { long __sig; char __opaque[8]; } pthread_mutexattr_t;",
-            "The type of mutex to make.",
-        ),
-        function!(
-            "int pthread_mutexattr_init(pthread_mutexattr_t *attr)",
-            "Chooses a normal mutex.",
-            |m, attr: Address| m.rt.memory.store_word(attr, MUTEX_NORMAL_SIGNATURE).map(|()| 0_i32)
-        ),
-        function!(
-            "int pthread_mutexattr_settype(pthread_mutexattr_t *attr, int type)",
-            "Normal, error-checking or recursive.",
-            |m, attr: Address, kind: i32| {
-                m.rt.memory.store_word(attr, MUTEX_SIGNATURE.wrapping_add_signed(kind.into())).map(|()| 0_i32)
-            },
-        ),
-        function!("int pthread_mutexattr_destroy(pthread_mutexattr_t *attr)", "Ends its use.", |m, attr: Address| {
-            m.rt.memory.store_word(attr, 0).map(|()| 0_i32)
+        function!("void OSSpinLockLock(OSSpinLock *lock)", "Takes the lock.", |m, lock: Address| spin(lock).take(m)),
+        function!("bool OSSpinLockTry(OSSpinLock *lock)", "Takes the lock if it is free.", |m, lock: Address| {
+            spin(lock).try_take(m)
         }),
         function!(
-            "int pthread_mutex_init(pthread_mutex_t *mutex, const pthread_mutexattr_t *attr)",
-            "Makes a free mutex.",
-            |m, mutex: Address, attr: Address| {
-                let memory = &m.rt.memory;
-                memory
-                    .store_word(mutex, if attr.is_null() { MUTEX_NORMAL_SIGNATURE } else { memory.load_word(attr)? })?;
-                memory.store_word(mutex + 8, 0).map(|()| 0_i32)
-            },
+            "void OSSpinLockUnlock(OSSpinLock *lock)",
+            "Frees the lock, whoever holds it.",
+            |m, lock: Address| spin(lock).free(m)
         ),
-        function!(
-            "int pthread_mutex_destroy(pthread_mutex_t *mutex)",
-            "Ends its use, unless it is locked.",
-            |m, mutex: Address| Ok(if lock_and_type(m, mutex)?.0.owner(m)? == 0 { 0 } else { EBUSY })
-        ),
-        function!("int pthread_mutex_lock(pthread_mutex_t *mutex)", "Takes the mutex.", async |m, mutex: Address| {
-            match lock_and_type(m, mutex)? {
-                (lock, MUTEX_ERRORCHECK) if lock.is_ours(m)? => Ok(EDEADLK),
-                (lock, _) => lock.take(m).await.map(|()| 0),
-            }
-        }),
-        function!(
-            "int pthread_mutex_trylock(pthread_mutex_t *mutex)",
-            "Takes the mutex, or gives EBUSY.",
-            async |m, mutex: Address| Ok(if lock_and_type(m, mutex)?.0.take_before(m, 0).await? { 0 } else { EBUSY })
-        ),
-        function!("int pthread_mutex_unlock(pthread_mutex_t *mutex)", "Gives the mutex back.", |m, mutex: Address| {
-            match lock_and_type(m, mutex)? {
-                (lock, MUTEX_ERRORCHECK | MUTEX_RECURSIVE) => Ok(if lock.give_back(m)? { 0 } else { EPERM }),
-                (lock, _) => lock.give_back_or_note(m).map(|()| 0),
-            }
-        }),
     ],
 };
 
-fn plain(name: &'static str, address: Address) -> Lock {
-    Lock { address, name, is_recursive: false }
+fn unfair(address: Address) -> Lock {
+    Lock { word: address, address, kind: "os_unfair_lock", is_recursive: false }
 }
 
-/// The lock inside a mutex, and the mutex's type.
-fn lock_and_type(m: &Machine<'_>, mutex: Address) -> Flow<(Lock, Word)> {
-    let kind = m.rt.memory.load_word(mutex)?.wrapping_sub(MUTEX_SIGNATURE);
-    Ok((Lock { address: mutex + 8, name: "pthread_mutex_t", is_recursive: kind == MUTEX_RECURSIVE }, kind))
+fn spin(address: Address) -> Lock {
+    Lock { kind: "OSSpinLock", ..unfair(address) }
 }
 
-fn owner_mark(m: &mut Machine<'_>) -> Word {
-    current_thread(m) % (DEPTH_ONE - 1) + 1
+fn require(holds: bool, crash_text: &str) -> Flow<()> {
+    if holds { Ok(()) } else { Err(Fault::Fatal(crash_text.into()).into()) }
+}
+
+/// How reports and traces call a lock.
+pub(super) fn name_of_lock(m: &Machine<'_>, kind: &str, address: Address) -> String {
+    match m.variable_at(address) {
+        Some((variable, 0)) => format!("{kind} `{variable}`"),
+        _ => format!("{kind} {address:#x}"),
+    }
 }
 
 impl Lock {
-    fn state(self, m: &Machine<'_>) -> Flow<Word> {
-        m.rt.memory.load(self.address, 4)
+    pub fn name(self, m: &Machine<'_>) -> String {
+        name_of_lock(m, self.kind, self.address)
     }
 
-    fn owner(self, m: &Machine<'_>) -> Flow<Word> {
-        Ok(self.state(m)? % DEPTH_ONE)
+    pub fn holder(self, m: &Machine<'_>) -> Flow<Option<ThreadId>> {
+        let holder = ThreadId(m.rt.memory.load(self.word, HOLDER_SIZE)? as u32);
+        Ok((holder != ThreadId::NONE).then_some(holder))
     }
 
-    fn is_ours(self, m: &mut Machine<'_>) -> Flow<bool> {
-        Ok(self.owner(m)? == owner_mark(m))
+    pub fn is_ours(self, m: &Machine<'_>) -> Flow<bool> {
+        Ok(self.holder(m)? == Some(m.current_thread()))
     }
 
-    async fn take(self, m: &mut Machine<'_>) -> Flow<()> {
-        self.take_before(m, FOREVER).await.map(drop)
-    }
-
-    /// Says whether the lock was taken in time.
-    async fn take_before(self, m: &mut Machine<'_>, deadline: Instant) -> Flow<bool> {
-        let (is_ours, name) = (self.is_ours(m)?, self.name);
-        if is_ours && !self.is_recursive && deadline == FOREVER {
-            return Err(deadlock(&format!("this {name} is locked again by the thread that holds it")));
+    pub fn try_take(self, m: &mut Machine<'_>) -> Flow<bool> {
+        match self.holder(m)? {
+            None => {
+                let holding =
+                    Holding { lock: self, holder: m.current_thread(), depth: 1, site: m.site(), is_settled: false };
+                m.rt.memory.store(self.word, HOLDER_SIZE, m.current_thread().0.into())?;
+                m.state::<Locks>().held.insert(self.word, holding);
+                m.acquire_at(self.word);
+            }
+            Some(holder) if self.is_recursive && holder == m.current_thread() => {
+                m.state::<Locks>().held.entry(self.word).and_modify(|holding| holding.depth += 1);
+            }
+            Some(_) => return Ok(false),
         }
-        let is_free =
-            move |m: &mut Machine<'_>| (is_ours && self.is_recursive) || self.owner(m).is_ok_and(|owner| owner == 0);
-        if !scheduler::block(m, &format!("locking this {name}"), deadline, is_free).await? {
-            return Ok(false);
-        }
-        let depth = self.state(m)? / DEPTH_ONE + 1;
-        if depth == DEPTH_ONE {
-            return Err(Fault::Limit(format!("a recursive lock can be taken {} times at once", depth - 1)).into());
-        }
-        m.rt.memory.store(self.address, 4, depth * DEPTH_ONE + owner_mark(m))?;
-        scheduler::claim(m, self.address, true)?;
+        self.tell(m, "takes");
         Ok(true)
     }
 
+    pub fn take(self, m: &mut Machine<'_>) -> Reply<()> {
+        self.take_before(m, FOREVER).cast()
+    }
+
+    /// Gives whether the lock was taken in time.
+    pub fn take_before(self, m: &mut Machine<'_>, deadline: Instant) -> Reply<bool> {
+        Reply::attempt(|| {
+            let gives_way =
+                m.is_threaded() && self.holder(m)?.is_none() && m.state::<Locks>().contended.remove(&self.word);
+            if !gives_way && self.try_take(m)? {
+                return Ok(Reply::ready(true));
+            }
+            Ok(m.task(async move |m| {
+                if gives_way {
+                    m.yield_turn().await?;
+                }
+                Ok(self.try_take(m)? || self.wait_and_take(m, deadline, None).await?)
+            }))
+        })
+    }
+
+    /// Waits until the lock is free and, if there is a `condition`, the word at that address has that value.
+    pub async fn wait_and_take(
+        self,
+        m: &mut Machine<'_>,
+        deadline: Instant,
+        condition: Option<(Address, i64)>,
+    ) -> Flow<bool> {
+        // A lock whose memory has been freed ends the wait, so that the waiter meets the fault.
+        let is_over = move |m: &Machine<'_>| {
+            let is_met =
+                |(address, wanted)| m.rt.memory.load_as::<i64>(address).ok().is_none_or(|found| found == wanted);
+            self.holder(m).ok().flatten().is_none() && condition.is_none_or(is_met)
+        };
+        if !is_over(m) {
+            self.tell(m, "waits for");
+            m.state::<Locks>().contended.insert(self.word);
+            let wanted = condition.map(|(_, wanted)| format!("condition {wanted} of ")).unwrap_or_default();
+            let wait = Wait::until(format!("for {wanted}{}", self.name(m)), is_over).with_deadline(deadline);
+            if m.wait(wait.held_by(move |m| self.holder(m).ok().flatten())).await? != WaitEnd::Over {
+                return Ok(false);
+            }
+            m.state::<Locks>().contended.insert(self.word);
+        }
+        self.try_take(m)
+    }
+
+    /// Frees the lock, whoever holds it and however many times.
     fn free(self, m: &mut Machine<'_>) -> Flow<()> {
-        scheduler::end_claim(m, self.address);
-        m.rt.memory.store(self.address, 4, 0)
+        m.rt.memory.store(self.word, HOLDER_SIZE, 0)?;
+        m.state::<Locks>().held.remove(&self.word);
+        m.release_at(self.word);
+        self.tell(m, "gives back");
+        Ok(())
     }
 
     /// False, with nothing changed, if this thread does not hold it.
-    fn give_back(self, m: &mut Machine<'_>) -> Flow<bool> {
+    pub fn give_back(self, m: &mut Machine<'_>) -> Flow<bool> {
         if !self.is_ours(m)? {
             return Ok(false);
         }
-        let state = self.state(m)?.saturating_sub(DEPTH_ONE);
-        self.free(m)?;
-        if state >= DEPTH_ONE {
-            m.rt.memory.store(self.address, 4, state)?;
+        let leave_inner = |holding: &mut Holding| (holding.depth > 1).then(|| holding.depth -= 1);
+        if self.is_recursive && m.state::<Locks>().held.get_mut(&self.word).and_then(leave_inner).is_some() {
+            self.tell(m, "leaves one level of");
+            return Ok(true);
         }
-        Ok(true)
+        self.free(m).map(|()| true)
     }
 
-    fn give_back_or_note(self, m: &mut Machine<'_>) -> Flow<()> {
+    /// A plain lock is freed all the same, as on a Mac. A recursive one stays with its holder.
+    pub fn give_back_or_note(self, m: &mut Machine<'_>) -> Flow<()> {
         if self.give_back(m)? {
             return Ok(());
         }
         m.note(format!(
             "this {} is unlocked by a thread that does not hold it, which Apple leaves undefined",
-            self.name
+            self.kind
         ));
-        self.free(m)
+        if self.is_recursive { Ok(()) } else { self.free(m) }
+    }
+
+    fn tell(self, m: &mut Machine<'_>, verb: &str) {
+        tell(m, verb, self.kind, self.address);
     }
 }
 
-async fn await_signal(m: &mut Machine<'_>, condition: Id, lock: Lock, deadline: Instant) -> Flow<bool> {
-    let add = |m: &Machine<'_>, field: Field<u64>, change| {
-        field.set(m, condition, field.get(m, condition)?.saturating_add_signed(change))
-    };
-    lock.give_back_or_note(m)?;
-    add(m, WAITERS, 1)?;
-    let has_signal = move |m: &mut Machine<'_>| SIGNALS.get(m, condition).is_ok_and(|signals| signals > 0);
-    let is_signalled = scheduler::block(m, "-[NSCondition wait]", deadline, has_signal).await;
-    add(m, WAITERS, -1)?;
-    let is_signalled = is_signalled?;
-    add(m, SIGNALS, -i64::from(is_signalled))?;
-    lock.take(m).await.map(|()| is_signalled)
+/// Tells a trace what the current thread does with a lock.
+pub(super) fn tell(m: &mut Machine<'_>, verb: &str, kind: &str, address: Address) {
+    if m.rt.is_listening(Topic::Messages) {
+        let text = format!("{} {verb} {}", m.current_thread(), name_of_lock(m, kind, address));
+        m.rt.step(m, "lock", || text);
+    }
+}
+
+/// Every lock that some thread holds, the runtime's own included.
+pub fn held_locks(m: &Machine<'_>) -> Vec<HeldLock> {
+    let is_current = |holding: &&Holding| holding.lock.holder(m).is_ok_and(|holder| holder == Some(holding.holder));
+    let held = |&Holding { lock, holder, site, .. }: &Holding| HeldLock { name: lock.name(m), holder, site };
+    let locks = m.peek_state::<Locks>();
+    let mut all: Vec<_> = locks.iter().flat_map(|locks| locks.held.values()).filter(is_current).map(held).collect();
+    all.extend(read_write_lock::held_locks(m));
+    let of_runtime = m.rt.held_locks().into_iter();
+    all.extend(of_runtime.map(|(lock, holder, site)| HeldLock { name: m.rt.name_of_lock(lock), holder, site }));
+    all
+}
+
+/// An input has ended, so the locks that the main thread holds now are meant to be held.
+pub fn settle_locks(m: &mut Machine<'_>) {
+    let thread = m.current_thread();
+    m.state::<Locks>().held.values_mut().for_each(|holding| holding.is_settled |= holding.holder == thread);
+    read_write_lock::settle_locks(m);
+}
+
+/// Frees the locks that the current thread took in code that a fault has unwound, and that would never be given back.
+pub fn abandon_locks(m: &mut Machine<'_>) {
+    abandon_locks_of(m, m.current_thread());
+}
+
+pub(super) fn abandon_locks_of(m: &mut Machine<'_>, thread: ThreadId) {
+    let is_abandoned = |_: &Address, holding: &mut Holding| holding.holder == thread && !holding.is_settled;
+    let abandoned: Vec<_> = m.state::<Locks>().held.extract_if(.., is_abandoned).map(|(_, it)| it.lock).collect();
+    for lock in abandoned {
+        // The lock's memory may have gone with a frame, or have been put to another use.
+        if lock.holder(m).is_ok_and(|holder| holder == Some(thread)) {
+            lock.free(m).ok();
+        }
+    }
+    read_write_lock::abandon_locks_of(m, thread);
 }

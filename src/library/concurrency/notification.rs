@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 
 use super::operation_queue;
+use super::work::Work;
 use crate::library::entry::{Module, class, declare, method, roots};
 use crate::library::foundation::{describe, string};
 use crate::library::objc::blocks;
@@ -241,7 +242,7 @@ async fn post(m: &mut Machine<'_>, center: Id, notification: Id) -> Flow<()> {
                 let (block, queue) = (BLOCK.get(m, observer)?, QUEUE.get(m, observer)?);
                 (
                     m.retain(observer).await?,
-                    operation_queue::call_on(m, queue, async |m| m.call_block(block, notification).await).await,
+                    operation_queue::call_on(m, queue, Work::BlockWith { block, argument: notification }).await,
                 )
             }
         };

@@ -1,209 +1,374 @@
 //! NSOperationQueue. It keeps its operations until they finish, and hands each to a dispatch queue once it is ready.
+//!
+//! An operation's readiness is asked for only when something that bears on it has changed.
 
-use super::clock::FOREVER;
-use super::scheduler::{self, Job, MAIN_THREAD, Scheduler};
+use std::cell::RefMut;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::dispatch::{self, Job};
+use super::gathered::Gathered;
+use super::operation::{self, PRIORITY};
 use super::work::Work;
-use super::{dispatch, operation};
-use crate::library::entry::{Module, class, method, roots};
+use crate::library::entry::{Module, class, declare, method, roots};
 use crate::library::foundation::array;
 use crate::library::foundation::exception::{INVALID_ARGUMENT, raise};
 use crate::library::objc::CoreMessage;
-use crate::library::support::{Field, class_named, dealloc, field, holds, instantiate, release_all};
-use crate::runtime::{Flow, Id, NIL};
-use crate::vm::Machine;
+use crate::library::support::{Field, class_named, dealloc, field, holds, instantiate, release_all, retain_all};
+use crate::runtime::{Flow, Id, NIL, ThreadId};
+use crate::vm::{Machine, Wait};
 
 const CLASS: &str = "NSOperationQueue";
 const QUEUE: Field<Id> = field!(CLASS, "_queue");
+const UNDERLYING_QUEUE: Field<Id> = field!(CLASS, "_underlyingQueue");
 const NAME: Field<Id> = field!(CLASS, "_name");
 const WIDTH: Field<i64> = field!(CLASS, "_maxConcurrentOperationCount");
+const QUALITY_OF_SERVICE: Field<i64> = field!(CLASS, "_qualityOfService");
 const SUSPENDED: Field<bool> = field!(CLASS, "_suspended");
+
+/// Ready operations start by priority, and then oldest first.
+type Rank = (Reverse<i64>, u64);
 
 /// An unfinished operation. It and its queue are retained.
 #[derive(Clone, Copy)]
 struct Enqueued {
-    operation: Id,
     queue: Id,
+    rank: Rank,
     is_started: bool,
+}
+
+#[derive(Default)]
+struct Backlog {
+    /// The unfinished operations, oldest first.
+    operations: BTreeMap<u64, Id>,
+    ready: BTreeMap<Rank, Id>,
+    running: u64,
+    /// The newest barrier, while it is unfinished.
+    barrier: Id,
+    /// All that the finished operations have done.
+    finished: Gathered,
 }
 
 #[derive(Default)]
 struct Queues {
     main: Id,
-    /// Oldest first.
-    enqueued: Vec<Enqueued>,
+    backlogs: BTreeMap<Id, Backlog>,
+    enqueued: FxHashMap<Id, Enqueued>,
+    /// The queue of the operation that each thread is starting.
+    current: FxHashMap<ThreadId, Id>,
+    /// The unfinished barriers.
+    barriers: FxHashSet<Id>,
+    operations_added: u64,
 }
 
 pub const MODULE: Module = Module {
     title: "Operation queues",
     entries: &[
+        declare("enum { NSOperationQueueDefaultMaxConcurrentOperationCount = -1 };", ""),
         class(
-            "@interface NSOperationQueue : NSObject { id _queue; NSString *_name; NSInteger \
-             _maxConcurrentOperationCount; NSUInteger _suspended; } @property (getter=isSuspended) BOOL suspended;",
-            "Starts its operations, oldest first, as their dependencies finish. They run when other code waits.",
+            "@interface NSOperationQueue : NSObject { id _queue; id _underlyingQueue; NSString *_name; NSInteger \
+             _maxConcurrentOperationCount; NSInteger _qualityOfService; NSUInteger _suspended; } @property \
+             (getter=isSuspended) BOOL suspended;",
+            "Starts its operations on worker threads, by priority and then oldest first, as their dependencies finish.",
             &[
                 method!("+ (NSOperationQueue *)mainQueue", main_queue),
                 method!("+ (NSOperationQueue *)currentQueue", current_queue),
-                method!("- (instancetype)init", async |m, this: Id| {
-                    let queue = dispatch::private_queue(m, CLASS.as_bytes(), false)?;
-                    init(m, this, queue, -1).await
+                method!("- (instancetype)init", |m, this: Id| {
+                    let queue = dispatch::private_queue(m, &format!("{CLASS} {this:#x}"))?;
+                    init(m, this, queue.object(), -1)
                 }),
                 method!("- (void)addOperation:(NSOperation *)operation", add),
                 method!("- (void)addOperationWithBlock:(void (^)(void))block", async |m, this: Id, block: Id| {
-                    let class = class_named(m, "NSBlockOperation")?;
-                    let operation = CoreMessage::New.send(m, class).await?;
-                    m.send(operation, "addExecutionBlock:", block).await?;
+                    let operation = block_operation(m, block).await?;
                     add(m, this, operation).await?;
                     m.release(operation).await
                 }),
+                method!("- (void)addBarrierBlock:(void (^)(void))block", add_barrier),
                 method!(
                     "- (void)addOperations:(NSArray<NSOperation *> *)operations waitUntilFinished:(BOOL)wait",
-                    async |m, this: Id, operations: Id, wait: bool| {
-                        let operations = array::elements(m, operations).await?;
-                        for &operation in &operations {
-                            add(m, this, operation).await?;
-                        }
-                        let awaited = move |own: &Enqueued| operations.contains(&own.operation);
-                        if wait { wait_for(m, awaited).await } else { Ok(()) }
-                    },
+                    add_all
                 ),
                 method!("- (void)waitUntilAllOperationsAreFinished", async |m, this: Id| {
-                    wait_for(m, move |own| own.queue == this).await
-                }),
-                method!("- (void)cancelAllOperations", async |m, this: Id| {
-                    for operation in operations(m, this) {
-                        m.send_for::<()>(operation, "cancel", ()).await?;
-                    }
+                    let is_empty = move |m: &Machine<'_>| operation_count(m, this) == 0;
+                    dispatch::wait_in_time(m, Wait::until("for a queue's operations to finish", is_empty)).await?;
+                    let finished = backlog(m, this).finished.all();
+                    m.learn(&finished);
                     Ok(())
                 }),
-                method!("- (NSArray<NSOperation *> *)operations", async |m, this: Id| {
-                    let operations = operations(m, this);
-                    array::new(m, &operations).await
+                method!("- (void)cancelAllOperations", async |m, this: Id| {
+                    let operations = retain_all(m, &operations(m, this)).await?;
+                    for &operation in &operations {
+                        m.send_for::<()>(operation, "cancel", ()).await?;
+                    }
+                    release_all(m, operations).await
                 }),
-                method!("- (NSUInteger)operationCount", |m, this: Id| Ok(operations(m, this).len() as u64)),
+                method!("- (NSArray<NSOperation *> *)operations", async |m, this: Id| {
+                    array::new(m, &operations(m, this)).await
+                }),
+                method!("- (NSUInteger)operationCount", |m, this: Id| {
+                    let finished = backlog(m, this).finished.all();
+                    m.learn(&finished);
+                    Ok(operation_count(m, this) as u64)
+                }),
                 method!("- (NSInteger)maxConcurrentOperationCount", |m, this: Id| WIDTH.get(m, this)),
                 method!("- (void)setMaxConcurrentOperationCount:(NSInteger)count", async |m, this: Id, count: i64| {
                     WIDTH.set(m, this, count)?;
-                    start_ready(m).await
+                    start_ready(m, this).await
                 }),
                 method!("- (BOOL)isSuspended", |m, this: Id| SUSPENDED.get(m, this)),
                 method!("- (void)setSuspended:(BOOL)suspended", async |m, this: Id, suspended: bool| {
+                    m.release_at(this);
                     SUSPENDED.set(m, this, suspended)?;
-                    start_ready(m).await
+                    start_ready(m, this).await
+                }),
+                method!("- (NSQualityOfService)qualityOfService", |m, this: Id| QUALITY_OF_SERVICE.get(m, this)),
+                method!("- (void)setQualityOfService:(NSQualityOfService)quality", |m, this: Id, quality: i64| {
+                    dispatch::queue_of(m, QUEUE.get(m, this)?)?.set_quality_of_service(quality.try_into().unwrap_or(0));
+                    QUALITY_OF_SERVICE.set(m, this, quality)
+                }),
+                method!("- (dispatch_queue_t)underlyingQueue", |m, this: Id| UNDERLYING_QUEUE.get(m, this)),
+                method!("- (void)setUnderlyingQueue:(dispatch_queue_t)queue", async |m, this: Id, queue: Id| {
+                    UNDERLYING_QUEUE.set_retained(m, this, queue).await
                 }),
                 method!("- (NSString *)name", |m, this: Id| NAME.get(m, this)),
                 method!("- (void)setName:(NSString *)name", async |m, this: Id, name: Id| {
                     NAME.set_copied(m, this, name).await
                 }),
-                method!("- (void)dealloc", async |m, this: Id| dealloc(m, CLASS, this, &[QUEUE, NAME]).await),
+                method!("- (void)dealloc", async |m, this: Id| {
+                    m.state::<Queues>().backlogs.remove(&this);
+                    dealloc(m, CLASS, this, &[QUEUE, UNDERLYING_QUEUE, NAME]).await
+                }),
             ],
         )
-        .with_holds(|m, queue| {
-            let own = all(m).filter(|own| own.queue == queue);
-            holds(own.map(|own| ("an unfinished operation", own.operation)))
-        })
+        .with_holds(|m, queue| holds(operations(m, queue).into_iter().map(|own| ("an unfinished operation", own))))
         .with_example("[NSOperationQueue.mainQueue addOperationWithBlock:^{ NSLog(@\"done\"); }];\nwait 0"),
         roots(|m| {
-            let main = m.peek_state::<Queues>().map(|queues| ("+[NSOperationQueue mainQueue]", queues.main));
-            holds(all(m).map(|own| ("an unfinished operation", own.queue)).chain(main))
+            let Some(queues) = m.peek_state::<Queues>() else { return Vec::new() };
+            let busy =
+                queues.backlogs.iter().flat_map(|(queue, backlog)| backlog.operations.keys().map(move |_| *queue));
+            holds(
+                busy.map(|queue| ("an unfinished operation", queue))
+                    .chain([("+[NSOperationQueue mainQueue]", queues.main)]),
+            )
         }),
     ],
 };
 
-fn all(m: &Machine<'_>) -> impl Iterator<Item = Enqueued> {
-    let queues = m.peek_state::<Queues>();
-    (0..).map_while(move |index| queues.as_ref()?.enqueued.get(index).copied())
+fn backlog<'a>(m: &'a mut Machine<'_>, queue: Id) -> RefMut<'a, Backlog> {
+    RefMut::map(m.state::<Queues>(), |queues| queues.backlogs.entry(queue).or_default())
 }
 
 fn operations(m: &Machine<'_>, queue: Id) -> Vec<Id> {
-    all(m).filter(|own| own.queue == queue).map(|own| own.operation).collect()
+    let queues = m.peek_state::<Queues>();
+    queues
+        .iter()
+        .flat_map(|queues| queues.backlogs.get(&queue))
+        .flat_map(|own| own.operations.values().copied())
+        .collect()
 }
 
-async fn init(m: &mut Machine<'_>, id: Id, queue: Id, width: i64) -> Flow<Id> {
-    QUEUE.adopt(m, id, queue).await?;
+fn operation_count(m: &Machine<'_>, queue: Id) -> usize {
+    m.peek_state::<Queues>().and_then(|queues| Some(queues.backlogs.get(&queue)?.operations.len())).unwrap_or(0)
+}
+
+fn enqueued(m: &mut Machine<'_>, operation: Id) -> Option<Enqueued> {
+    m.state::<Queues>().enqueued.get(&operation).copied()
+}
+
+/// Adds to the summary of each operation queue's dispatch queue the operations that have not been handed to it yet.
+pub fn add_to_summaries(m: &Machine<'_>, summaries: &mut [dispatch::QueueSummary]) {
+    for (&queue, backlog) in m.peek_state::<Queues>().iter().flat_map(|queues| &queues.backlogs) {
+        let Ok(own) = QUEUE.get(m, queue).and_then(|own| dispatch::queue_of(m, own)) else { continue };
+        let Some(summary) = summaries.iter_mut().find(|summary| *summary.label == *own.label) else { continue };
+        summary.waiting += backlog.operations.len().saturating_sub(backlog.running as usize);
+        summary.kind = if summary.kind == "main" { summary.kind } else { "operation" };
+        summary.held_back = SUSPENDED.get(m, queue).unwrap_or(false).then(|| "suspended".into());
+    }
+}
+
+/// Forgets every unfinished operation. Gives what was retained for them.
+pub fn drop_operations(m: &mut Machine<'_>) -> Vec<Id> {
+    let queues = &mut *m.state::<Queues>();
+    let emptied = Queues { main: queues.main, ..Queues::default() };
+    let Queues { enqueued, .. } = std::mem::replace(queues, emptied);
+    enqueued.into_iter().flat_map(|(operation, own)| [operation, own.queue]).collect()
+}
+
+fn init(m: &mut Machine<'_>, id: Id, queue: Id, width: i64) -> Flow<Id> {
+    QUEUE.set(m, id, queue)?;
+    QUALITY_OF_SERVICE.set(m, id, -1)?;
     WIDTH.set(m, id, width).map(|()| id)
 }
 
 async fn main_queue(m: &mut Machine<'_>) -> Flow<Id> {
     if m.state::<Queues>().main.is_nil() {
-        let (id, queue) = (instantiate(m, CLASS)?, dispatch::main_queue(m)?);
-        let queue = m.retain(queue).await?;
-        m.state::<Queues>().main = init(m, id, queue, 1).await?;
+        let (id, queue) = (instantiate(m, CLASS)?, dispatch::main_queue(m)?.object());
+        m.state::<Queues>().main = init(m, id, queue, 1)?;
+        m.retain(queue).await?;
+        UNDERLYING_QUEUE.set_retained(m, id, queue).await?;
     }
     Ok(m.state::<Queues>().main)
 }
 
 async fn current_queue(m: &mut Machine<'_>) -> Flow<Id> {
-    if scheduler::current_thread(m) == MAIN_THREAD {
+    let thread = m.current_thread();
+    if thread == ThreadId::MAIN {
         return main_queue(m).await;
     }
-    let current = dispatch::current_queue(m)?;
-    Ok(all(m).map(|own| own.queue).find(|&queue| QUEUE.get(m, queue).is_ok_and(|own| own == current)).unwrap_or(NIL))
+    Ok(m.state::<Queues>().current.get(&thread).copied().unwrap_or(NIL))
+}
+
+/// The caller owns it.
+async fn block_operation(m: &mut Machine<'_>, block: Id) -> Flow<Id> {
+    let class = class_named(m, "NSBlockOperation")?;
+    let operation = CoreMessage::New.send(m, class).await?;
+    m.send_for::<()>(operation, "addExecutionBlock:", block).await.map(|()| operation)
 }
 
 async fn add(m: &mut Machine<'_>, queue: Id, operation: Id) -> Flow<()> {
     let refusal = match operation {
         NIL => return Ok(()),
-        _ if all(m).any(|own| own.operation == operation) => "is already enqueued on a queue",
-        _ if operation::is_finished(m, operation).await? => "is finished and cannot be enqueued",
+        _ if m.send_for(operation, "isFinished", ()).await? => "is finished and cannot be enqueued",
+        _ if enqueued(m, operation).is_some() => "is already enqueued on a queue",
         _ => {
-            let (operation, queue) = (m.retain(operation).await?, m.retain(queue).await?);
-            m.state::<Queues>().enqueued.push(Enqueued { operation, queue, is_started: false });
-            return start_if_ready(m, operation).await.map(drop);
+            let barrier = backlog(m, queue).barrier;
+            operation::add_dependency(m, operation, barrier).await?;
+            retain_all(m, &[operation, queue]).await?;
+            m.release_at(operation);
+            let number = {
+                let queues = &mut *m.state::<Queues>();
+                queues.operations_added += 1;
+                let rank = (Reverse(0), queues.operations_added);
+                queues.enqueued.insert(operation, Enqueued { queue, rank, is_started: false });
+                queues.operations_added
+            };
+            backlog(m, queue).operations.insert(number, operation);
+            return review(m, operation).await;
         }
     };
     raise(m, INVALID_ARGUMENT, &format!("*** -[NSOperationQueue addOperation:]: operation {refusal}"))
 }
 
-async fn wait_for(m: &mut Machine<'_>, is_awaited: impl Fn(&Enqueued) -> bool + 'static) -> Flow<()> {
-    scheduler::block(m, "waiting for operations", FOREVER, move |m| !all(m).any(|own| is_awaited(&own))).await.map(drop)
-}
-
-pub async fn start_ready(m: &mut Machine<'_>) -> Flow<()> {
-    let mut full = Vec::new();
-    for own in all(m).filter(|own| !own.is_started).collect::<Vec<_>>() {
-        m.check_interrupt()?;
-        if !full.contains(&own.queue) && !start_if_ready(m, own.operation).await? {
-            full.push(own.queue);
+/// They are all added before any starts, so priorities decide among them.
+async fn add_all(m: &mut Machine<'_>, queue: Id, operations: Id, waits: bool) -> Flow<()> {
+    let operations = array::elements(m, operations).await?;
+    let was_suspended = SUSPENDED.replace(m, queue, true)?;
+    let mut result = Ok(());
+    for &operation in &operations {
+        if result.is_ok() {
+            result = add(m, queue, operation).await;
         }
+    }
+    SUSPENDED.set(m, queue, was_suspended)?;
+    result?;
+    start_ready(m, queue).await?;
+    for operation in operations.into_iter().filter(|_| waits) {
+        operation::wait_until_finished(m, operation).await?;
     }
     Ok(())
 }
 
-/// Says whether the operation's queue had room.
-async fn start_if_ready(m: &mut Machine<'_>, operation: Id) -> Flow<bool> {
-    let Some(Enqueued { queue, is_started: false, .. }) = all(m).find(|own| own.operation == operation) else {
-        return Ok(true);
-    };
+/// A barrier depends on every earlier operation, and every later one depends on it.
+async fn add_barrier(m: &mut Machine<'_>, queue: Id, block: Id) -> Flow<()> {
+    let barrier = block_operation(m, block).await?;
+    m.state::<Queues>().barriers.insert(barrier);
+    let earlier = operations(m, queue);
+    for earlier in retain_all(m, &earlier).await? {
+        operation::add_dependency(m, barrier, earlier).await?;
+        m.release(earlier).await?;
+    }
+    add(m, queue, barrier).await?;
+    if enqueued(m, barrier).is_some() {
+        backlog(m, queue).barrier = barrier;
+    }
+    m.release(barrier).await
+}
+
+/// Asks an operation that has not started whether it is ready now, and starts what its queue has room for.
+pub async fn review(m: &mut Machine<'_>, operation: Id) -> Flow<()> {
+    let Some(Enqueued { queue, is_started: false, .. }) = enqueued(m, operation) else { return Ok(()) };
+    retain_all(m, &[operation, queue]).await?;
+    let is_ready = m.send_for::<bool>(operation, "isReady", ()).await?;
+    if let Some(own @ Enqueued { is_started: false, .. }) = enqueued(m, operation) {
+        let rank = (Reverse(PRIORITY.get(m, operation)?), own.rank.1);
+        m.state::<Queues>().enqueued.insert(operation, Enqueued { rank, ..own });
+        backlog(m, queue).ready.remove(&own.rank);
+        backlog(m, queue).ready.extend(is_ready.then_some((rank, operation)));
+    }
+    start_ready(m, queue).await?;
+    release_all(m, [operation, queue]).await
+}
+
+async fn start_ready(m: &mut Machine<'_>, queue: Id) -> Flow<()> {
     // The default width, -1, reads as no limit.
-    let running = all(m).filter(|own| own.queue == queue && own.is_started).count() as u64;
-    if SUSPENDED.get(m, queue)? || running >= WIDTH.get(m, queue)?.cast_unsigned() {
-        return Ok(false);
+    while !SUSPENDED.get(m, queue)? && WIDTH.get(m, queue)?.cast_unsigned() > backlog(m, queue).running {
+        let Some((_, operation)) = backlog(m, queue).ready.pop_first() else { break };
+        backlog(m, queue).running += 1;
+        m.state::<Queues>().enqueued.entry(operation).and_modify(|own| own.is_started = true);
+        let work = Work::native(m, |m, operation| m.task(async move |m| start(m, operation).await), operation).await?;
+        let target = dispatch::queue_of(m, dispatch_queue(m, queue)?)?;
+        Job::unordered(target, work).submit(m)?;
     }
-    if m.send_for::<bool>(operation, "isReady", ()).await? {
-        for own in &mut m.state::<Queues>().enqueued {
-            own.is_started |= own.operation == operation;
-        }
-        let work = Work::message(m, operation, m.rt.selector("start")?, NIL).await?;
-        Job::new(m, QUEUE.get(m, queue)?, work).await?.submit(m);
+    Ok(())
+}
+
+fn dispatch_queue(m: &Machine<'_>, queue: Id) -> Flow<Id> {
+    match UNDERLYING_QUEUE.get(m, queue)? {
+        NIL => QUEUE.get(m, queue),
+        underlying => Ok(underlying),
     }
-    Ok(true)
+}
+
+/// An operation comes after those that finished before it only if its queue runs one at a time, or if it is a barrier.
+async fn start(m: &mut Machine<'_>, operation: Id) -> Flow<()> {
+    let Some(Enqueued { queue, .. }) = enqueued(m, operation) else { return Ok(()) };
+    operation::follow_dependencies(m, operation);
+    m.acquire_at(queue);
+    if WIDTH.get(m, queue)? == 1 || m.state::<Queues>().barriers.contains(&operation) {
+        let finished = backlog(m, queue).finished.all();
+        m.learn(&finished);
+    }
+    let thread = m.current_thread();
+    m.retain(queue).await?;
+    m.state::<Queues>().current.insert(thread, queue);
+    let result = m.send_for::<()>(operation, "start", ()).await;
+    m.state::<Queues>().current.remove(&thread);
+    result?;
+    m.release(queue).await
 }
 
 /// Lets go of an operation that has finished, and starts those that were waiting for it.
-pub async fn retire(m: &mut Machine<'_>, operation: Id) -> Flow<()> {
-    let retired = m.state::<Queues>().enqueued.extract_if(.., |own| own.operation == operation).next();
-    start_ready(m).await?;
-    release_all(m, retired.into_iter().flat_map(|own| [own.operation, own.queue])).await
+pub async fn retire(m: &mut Machine<'_>, operation: Id, dependents: Vec<Id>) -> Flow<()> {
+    let (retired, past) = (enqueued(m, operation), m.publish());
+    if let Some(Enqueued { queue, rank, .. }) = retired {
+        m.state::<Queues>().enqueued.remove(&operation);
+        if m.state::<Queues>().barriers.remove(&operation) {
+            m.release_at(queue);
+        }
+        let backlog = &mut *backlog(m, queue);
+        backlog.operations.remove(&rank.1);
+        backlog.ready.remove(&rank);
+        backlog.finished.add(past);
+        backlog.barrier = if backlog.barrier == operation { NIL } else { backlog.barrier };
+    }
+    for dependent in dependents {
+        review(m, dependent).await?;
+    }
+    let Some(Enqueued { queue, is_started, .. }) = retired else { return Ok(()) };
+    backlog(m, queue).running -= u64::from(is_started);
+    start_ready(m, queue).await?;
+    release_all(m, [operation, queue]).await
 }
 
-/// Calls `body` on an operation queue and waits for it, as the notification center does.
-pub async fn call_on(m: &mut Machine<'_>, id: Id, body: impl AsyncFnOnce(&mut Machine<'_>) -> Flow<()>) -> Flow<()> {
-    if id.is_nil() || QUEUE.get(m, id)? == dispatch::current_queue(m)? {
-        return body(m).await;
+/// Runs `work` on an operation queue and waits for it, as the notification center does.
+pub async fn call_on(m: &mut Machine<'_>, queue: Id, work: Work) -> Flow<()> {
+    if queue.is_nil() || current_queue(m).await? == queue {
+        return work.call(m).await;
     }
-    let queue = QUEUE.get(m, id)?;
-    if queue == m.state::<Scheduler>().main_queue && scheduler::current_thread(m) == MAIN_THREAD {
-        return body(m).await;
-    }
-    dispatch::sync(m, queue, false, body).await
+    let operation = operation::for_borrowed_work(m, work).await?;
+    add(m, queue, operation).await?;
+    operation::wait_until_finished(m, operation).await?;
+    m.release(operation).await
 }

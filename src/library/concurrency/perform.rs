@@ -1,18 +1,31 @@
 //! The `performSelector:` methods that put a call off to a run loop.
 
-use super::clock::{self, FOREVER};
-use super::run_loop::{DEFAULT_MODE, Event, RunLoops, add_event, take_event};
-use super::scheduler::{self, Kind, MAIN_THREAD, Ticket, current_thread};
-use super::thread;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::clock;
+use super::run_loop::{self, COMMON_MODES, Callout, DEFAULT_MODE, PerformEnd, mode_names};
 use super::work::Work;
-use crate::library::entry::{Module, class, method};
-use crate::library::foundation::{array, string};
-use crate::runtime::{Class, Flow, Id, Sel};
-use crate::vm::Machine;
+use super::{dispatch, thread};
+use crate::library::entry::{Module, class, method, string_constant};
+use crate::library::foundation::cluster::complain_as;
+use crate::runtime::{Class, Flow, Id, Sel, ThreadId};
+use crate::vm::{Machine, Wait};
+
+const DESTINATION_INVALID: &str = "NSDestinationInvalidException";
+
+#[derive(Clone, Copy)]
+enum Destination {
+    Thread(ThreadId),
+    /// An NSThread that has not been started.
+    Unstarted(Id),
+}
+
+const MAIN: Destination = Destination::Thread(ThreadId::MAIN);
 
 pub const MODULE: Module = Module {
     title: "Delayed performs",
-    entries: &[class(
+    entries: &[string_constant("NSString *const NSDestinationInvalidException", DESTINATION_INVALID), class(
         "@interface NSObject (NSDelayedPerforming)",
         "Calls put off to a run loop. Each retains its receiver and argument until it has been made.",
         &[
@@ -39,15 +52,15 @@ pub const MODULE: Module = Module {
             method!(
                 "+ (void)cancelPreviousPerformRequestsWithTarget:(id)target selector:(SEL)selector object:(id)object",
                 async |m, _class: Class, target: Id, selector: Sel, object: Id| {
-                    cancel_performs(m, target, Some((selector, object))).await
-                },
+cancel_performs(m, target, Some((selector, object))).await
+},
             ),
             method!(
                 "- (void)performSelectorOnMainThread:(SEL)selector withObject:(id)object \
                  waitUntilDone:(BOOL)wait",
                 async |m, this: Id, selector: Sel, object: Id, wait: bool| {
                     let work = Work::message(m, this, selector, object).await?;
-                    perform_on(m, Event::common(MAIN_THREAD, work), wait).await
+                    perform_on(m, MAIN, work, vec![COMMON_MODES.into()], wait).await
                 },
             ),
             method!(
@@ -55,7 +68,7 @@ pub const MODULE: Module = Module {
                  waitUntilDone:(BOOL)wait modes:(NSArray *)modes",
                 async |m, this: Id, selector: Sel, object: Id, wait: bool, modes: Id| {
                     let (modes, work) = (mode_names(m, modes).await?, Work::message(m, this, selector, object).await?);
-                    perform_on(m, Event { thread: MAIN_THREAD, modes, work, repeats: false }, wait).await
+                    perform_on(m, MAIN, work, modes, wait).await
                 },
             ),
             method!(
@@ -63,19 +76,19 @@ pub const MODULE: Module = Module {
                  waitUntilDone:(BOOL)wait modes:(NSArray *)modes",
                 async |m, this: Id, selector: Sel, thread: Id, object: Id, wait: bool, modes: Id| {
                     let (thread, modes, work) = (
-                        thread::number(m, thread)?,
+                        destination(m, thread)?,
                         mode_names(m, modes).await?,
                         Work::message(m, this, selector, object).await?,
                     );
-                    perform_on(m, Event { thread, modes, work, repeats: false }, wait).await
+                    perform_on(m, thread, work, modes, wait).await
                 },
             ),
             method!(
                 "- (void)performSelector:(SEL)selector onThread:(NSThread *)thread withObject:(id)object \
                  waitUntilDone:(BOOL)wait",
                 async |m, this: Id, selector: Sel, thread: Id, object: Id, wait: bool| {
-                    let (thread, work) = (thread::number(m, thread)?, Work::message(m, this, selector, object).await?);
-                    perform_on(m, Event::common(thread, work), wait).await
+                    let (thread, work) = (destination(m, thread)?, Work::message(m, this, selector, object).await?);
+                    perform_on(m, thread, work, vec![COMMON_MODES.into()], wait).await
                 },
             ),
         ],
@@ -88,29 +101,14 @@ pub const MODULE: Module = Module {
     )],
 };
 
-async fn mode_names(m: &mut Machine<'_>, modes: Id) -> Flow<Vec<String>> {
-    let mut names = Vec::new();
-    for mode in array::elements(m, modes).await? {
-        names.push(string::text(m, mode).await?);
-    }
-    Ok(names)
-}
-
+/// A delayed perform is a timer on the calling thread.
 fn perform_later(m: &mut Machine<'_>, work: Work, delay: f64, modes: Vec<String>) -> Flow<()> {
-    let event = Event { thread: current_thread(m), modes, work, repeats: false };
-    add_event(m, clock::after(m, delay), Kind::Timer, event).map(drop)
-}
-
-/// The current thread's timers and delayed performs.
-fn delayed_work(m: &mut Machine<'_>) -> Vec<(Ticket, Work)> {
-    let thread = current_thread(m);
-    let loops = m.state::<RunLoops>();
-    let delayed = loops.events.iter().filter(|(ticket, event)| ticket.kind == Kind::Timer && event.thread == thread);
-    delayed.map(|(ticket, event)| (*ticket, event.work)).collect()
+    let timer = Callout::new(m, work, modes);
+    run_loop::add_timer(m, m.current_thread(), clock::after(m, delay), timer).map(drop)
 }
 
 async fn cancel_performs(m: &mut Machine<'_>, receiver: Id, call: Option<(Sel, Id)>) -> Flow<()> {
-    for (ticket, work) in delayed_work(m) {
+    for (ticket, work) in run_loop::own_timers(m) {
         let Work::Message { target, selector, argument } = work else { continue };
         let is_named = match call {
             _ if target != receiver => false,
@@ -118,22 +116,57 @@ async fn cancel_performs(m: &mut Machine<'_>, receiver: Id, call: Option<(Sel, I
             Some((wanted, _)) if wanted != selector => false,
             Some((_, object)) => object == argument || m.send_for::<bool>(object, "isEqual:", argument).await?,
         };
-        if is_named && take_event(m, ticket).is_some() {
+        if is_named && run_loop::take_timer(m, m.current_thread(), ticket).is_some() {
             work.discard(m).await?;
         }
     }
     Ok(())
 }
 
-async fn perform_on(m: &mut Machine<'_>, event: Event, waits: bool) -> Flow<()> {
-    if waits && event.thread == current_thread(m) {
-        event.work.call(m).await?;
-        return event.work.discard(m).await;
+fn destination(m: &mut Machine<'_>, ns_thread: Id) -> Flow<Destination> {
+    Ok(thread::id_of(m, ns_thread)?.map_or(Destination::Unstarted(ns_thread), Destination::Thread))
+}
+
+async fn perform_on(
+    m: &mut Machine<'_>,
+    destination: Destination,
+    work: Work,
+    modes: Vec<String>,
+    waits: bool,
+) -> Flow<()> {
+    let outcome = Rc::new(RefCell::new(None));
+    let mut perform = Callout::new(m, work, modes);
+    perform.outcome = waits.then(|| Rc::clone(&outcome));
+    match destination {
+        Destination::Thread(thread) if waits && thread == m.current_thread() => {
+            work.call(m).await?;
+            return work.discard(m).await;
+        }
+        Destination::Thread(thread) if run_loop::has_ended(m, thread) => {
+            work.discard(m).await?;
+            outcome.replace(Some(PerformEnd::ThreadExited));
+        }
+        Destination::Thread(thread) => run_loop::add_perform(m, thread, perform)?,
+        Destination::Unstarted(ns_thread) => run_loop::add_early_perform(m, ns_thread, perform),
     }
-    let ticket = add_event(m, 0, Kind::Source, event)?;
-    if waits {
-        let is_performed = move |m: &mut Machine<'_>| !m.state::<RunLoops>().events.contains_key(&ticket);
-        scheduler::block(m, "waitUntilDone:YES", FOREVER, is_performed).await?;
+    if waits { wait_for_perform(m, destination, work, outcome).await } else { Ok(()) }
+}
+
+async fn wait_for_perform(
+    m: &mut Machine<'_>,
+    destination: Destination,
+    work: Work,
+    outcome: Rc<RefCell<Option<PerformEnd>>>,
+) -> Flow<()> {
+    let watched = Rc::clone(&outcome);
+    let wait = Wait::until(format!("for the perform of {}", work.describe(m)), move |_| watched.borrow().is_some());
+    let performer = if let Destination::Thread(thread) = destination { Some(thread) } else { None };
+    let class = m.rt.peek_class(work.objects()[0]).map_or("NSObject".into(), |class| m.rt.class_name(class));
+    dispatch::wait_in_time(m, wait.held_by(move |_| performer)).await?;
+    if let Some(PerformEnd::Performed(past)) = outcome.take() {
+        m.learn(&past);
+        return Ok(());
     }
-    Ok(())
+    let method = format!("{class} performSelector:onThread:withObject:waitUntilDone:modes:");
+    complain_as(m, DESTINATION_INVALID, &method, "target thread exited while waiting for the perform")
 }

@@ -1,22 +1,24 @@
-//! What becomes of queued work when a text ends: it runs, it is named, or it is dropped.
+//! What becomes of queued work and of other threads when a text ends: they run, they are named, or they are dropped.
 //!
-//! Running it always ends. Work that repeats never keeps it going, and work that queues more work is given a horizon.
-
-use std::cell::Ref;
+//! Running them always ends. Work that repeats never keeps it going, work that queues more work is given a horizon, and
+//! a thread that only computes is given a budget.
 
 use super::clock::{self, FOREVER, Instant, SECOND};
-use super::dispatch_source;
-use super::run_loop::{self, RunLoops};
-use super::scheduler::{self, Job, MAIN_THREAD, Scheduler};
+use super::{dispatch, operation_queue, run_loop};
 use crate::library::entry::Hold;
 use crate::library::support::holds;
-use crate::runtime::{Flow, Id, Unwind};
+use crate::runtime::{Fault, Flow, Id, ThreadId, Unwind};
 use crate::vm::Machine;
 
 /// How long work may go on queuing more work, past the last that was queued to begin with.
 const HORIZON: u64 = 300 * SECOND;
-/// How many pieces of work may run, beyond those that were queued to begin with.
-const MAX_FURTHER_TURNS: u64 = 100_000;
+/// How often the main run loop may go round, or the clock be let on, beyond once for each call that was queued.
+const MAX_FURTHER_ROUNDS: usize = 100_000;
+/// How much virtual time threads may spend computing, once the time that was asked for is up.
+const READY_BUDGET: u64 = 2 * SECOND;
+const IDLE_BUDGET: u64 = 15 * SECOND;
+/// A note names at most this many waiting threads.
+const MAX_NAMED_THREADS: usize = 3;
 
 /// How far the main run loop goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,113 +31,267 @@ pub enum Reach {
 
 #[derive(Default)]
 struct Queued {
-    /// Set while the main run loop runs until it is idle.
-    horizon: Option<Instant>,
     /// What the dropped work retains. A process that ends releases nothing.
     dropped: Vec<Id>,
     last_description: Option<String>,
+    has_reported_deadlock: bool,
 }
 
-/// One piece of work that the main run loop could get to.
-#[derive(Clone, Copy)]
-struct Pending {
-    due: Instant,
-    repeats: bool,
+/// A timer or a delayed call, as its keeper shows it.
+pub(super) struct Timed<'a> {
+    pub due: Instant,
+    pub repeats: bool,
+    /// False if its queue is suspended, or if its run loop is not being run in its mode.
+    pub can_run: bool,
+    pub what: &'a dyn Fn() -> String,
+    pub waits_for: &'a dyn Fn() -> String,
 }
 
-/// The tables that pending work is read from.
-struct PendingWork<'a, 'm> {
-    machine: &'a Machine<'m>,
-    scheduler: Option<Ref<'a, Scheduler>>,
-    loops: Option<Ref<'a, RunLoops>>,
+pub struct TimerSummary {
+    pub what: String,
+    pub due: Instant,
+    pub waits_for: String,
 }
 
-fn pending<'a, 'm>(m: &'a Machine<'m>) -> PendingWork<'a, 'm> {
-    PendingWork { machine: m, scheduler: m.peek_state(), loops: m.peek_state() }
+/// What another thread is doing, unless it has nothing to do.
+enum Activity {
+    Running,
+    SleepingUntil(Instant),
+    /// With the wait's description.
+    Blocked(String),
 }
 
-impl PendingWork<'_, '_> {
-    fn iter(&self) -> impl Iterator<Item = Pending> {
-        self.scheduler.iter().flat_map(|scheduler| {
-            let jobs = scheduler.waiting_jobs().filter(|(_, job)| !scheduler.is_suspended(job.queue));
-            let jobs =
-                jobs.map(|(due, job)| Pending { due, repeats: dispatch_source::repeats(self.machine, job.work) });
-            let events = self.loops.iter().flat_map(|loops| &loops.events);
-            let events = events.filter(|(_, event)| match event.thread {
-                MAIN_THREAD => event.runs_in(run_loop::DEFAULT_MODE),
-                thread => scheduler.idle_mode(thread).is_some_and(|mode| event.runs_in(mode)),
-            });
-            let events = events.map(|(ticket, event)| Pending { due: ticket.due, repeats: event.repeats });
-            jobs.chain(events).filter(|work| work.due != FOREVER)
-        })
+/// How far a session lets the app run: all that is due up to a stop, which may then be moved on.
+pub(super) struct Settling {
+    stop: Instant,
+    /// `None` if the stop is never moved on.
+    horizon: Option<Instant>,
+    rounds_left: usize,
+    /// The machine's busy time at which to give up.
+    budget: u64,
+}
+
+impl Settling {
+    fn new(m: &Machine<'_>, stop: Instant, reach: Reach) -> Self {
+        let left = Left::now(m);
+        let (horizon, budget) = match reach {
+            Reach::Ready => (None, READY_BUDGET),
+            Reach::Idle => (Some(left.last_due_once.saturating_add(HORIZON)), IDLE_BUDGET),
+        };
+        let budget = (m.busy_time() + budget).saturating_add(stop - m.now());
+        Self { stop, horizon, rounds_left: left.calls + MAX_FURTHER_ROUNDS, budget }
+    }
+
+    pub fn stop(&self) -> Instant {
+        self.stop
+    }
+
+    pub fn budget(&self) -> u64 {
+        self.budget
+    }
+
+    pub fn is_spent(&self, m: &Machine<'_>) -> bool {
+        self.rounds_left == 0 || m.busy_time() > self.budget
+    }
+
+    /// Gives whether that pass was the last. Before the stop, passes that never sleep make the clock tick.
+    pub fn count_pass(&mut self, m: &mut Machine<'_>) -> bool {
+        if m.now() < self.stop {
+            m.poll_clock();
+        } else {
+            self.rounds_left = self.rounds_left.saturating_sub(1);
+        }
+        self.is_spent(m)
+    }
+
+    /// Moves the stop on to the next thing that does not repeat, and gives whether there is one. A sleep that began
+    /// before the horizon is seen to its end, however long it is.
+    pub fn extend(&mut self, m: &Machine<'_>) -> bool {
+        let Some(horizon) = self.horizon else { return false };
+        let mut next = FOREVER;
+        for_each_timed(m, |timed| {
+            let counts = timed.can_run && !timed.repeats;
+            next = if counts && timed.due <= horizon { next.min(timed.due) } else { next };
+            !counts
+        });
+        for (_, activity) in activities(m).into_iter().filter(|_| m.now() <= horizon) {
+            if let Activity::SleepingUntil(end) = activity {
+                next = next.min(end);
+            }
+        }
+        (self.stop, self.rounds_left) = (next, self.rounds_left.saturating_sub(1));
+        next != FOREVER
+    }
+}
+
+/// Goes through each list of timed work, soonest first, for as long as `visit` gives true.
+fn for_each_timed(m: &Machine<'_>, mut visit: impl FnMut(Timed<'_>) -> bool) {
+    dispatch::delayed_calls(m, &mut visit);
+    run_loop::timers(m, visit);
+}
+
+/// Every timer and delayed call, soonest first.
+pub fn timer_summaries(m: &Machine<'_>) -> Vec<TimerSummary> {
+    let mut summaries = Vec::new();
+    for_each_timed(m, |timed| {
+        summaries.push(TimerSummary { what: (timed.what)(), due: timed.due, waits_for: (timed.waits_for)() });
+        true
+    });
+    summaries.sort_by_key(|summary| summary.due);
+    summaries
+}
+
+/// By thread.
+fn activities(m: &Machine<'_>) -> Vec<(ThreadId, Activity)> {
+    let mut waits = m.waits();
+    waits.retain(|(thread, _)| !dispatch::is_idle_worker(m, *thread));
+    waits.sort_by_key(|(thread, _)| *thread);
+    let activities = waits.into_iter().filter_map(|(thread, wait)| {
+        let Some(wait) = wait else { return Some((thread, Activity::Running)) };
+        match if wait.is_idle { run_loop::time_limit(m, thread) } else { wait.deadline } {
+            FOREVER => (!wait.is_idle).then(|| (thread, Activity::Blocked(wait.description.clone()))),
+            end => Some((thread, Activity::SleepingUntil(end))),
+        }
+    });
+    activities.collect()
+}
+
+/// The work that running the main loop could get to, and the threads that it could not help.
+#[derive(Default)]
+struct Left {
+    calls: usize,
+    repeating_timers: usize,
+    running_threads: usize,
+    sleeping_threads: usize,
+    /// Each is like `thread 3 in dispatch_group_wait`.
+    blocked_threads: Vec<String>,
+    is_any_ready: bool,
+    last_due: Instant,
+    /// The same, for what does not repeat.
+    last_due_once: Instant,
+}
+
+impl Left {
+    fn now(m: &Machine<'_>) -> Self {
+        let (now, calls) = (m.now(), dispatch::ready_job_count(m) + run_loop::ready_call_count(m));
+        let mut left = Self { calls, is_any_ready: calls > 0, last_due: now, last_due_once: now, ..Self::default() };
+        for_each_timed(m, |timed| {
+            if timed.can_run && timed.due != FOREVER {
+                *(if timed.repeats { &mut left.repeating_timers } else { &mut left.calls }) += 1;
+                left.note_due(now, timed.due, timed.repeats);
+            }
+            true
+        });
+        for (thread, activity) in activities(m) {
+            match activity {
+                Activity::Running => (left.running_threads, left.is_any_ready) = (left.running_threads + 1, true),
+                Activity::SleepingUntil(end) => {
+                    left.sleeping_threads += 1;
+                    left.note_due(now, end, false);
+                }
+                Activity::Blocked(description) => left.blocked_threads.push(format!("{thread} {description}")),
+            }
+        }
+        left
+    }
+
+    fn note_due(&mut self, now: Instant, due: Instant, repeats: bool) {
+        self.is_any_ready |= due <= now;
+        self.last_due = self.last_due.max(due);
+        self.last_due_once = if repeats { self.last_due_once } else { self.last_due_once.max(due) };
+    }
+
+    /// `2 queued calls and 1 repeating timer`.
+    fn counted(&self, blocked_threads: usize) -> Option<String> {
+        let counts = [
+            (self.calls, "queued call"),
+            (self.repeating_timers, "repeating timer"),
+            (self.running_threads, "running thread"),
+            (self.sleeping_threads, "sleeping thread"),
+            (blocked_threads, "waiting thread"),
+        ];
+        let phrase = |(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+        let mut phrases: Vec<_> = counts.into_iter().filter(|(count, _)| *count > 0).map(phrase).collect();
+        let last = phrases.pop()?;
+        Some(if phrases.is_empty() { last } else { format!("{} and {last}", phrases.join(", ")) })
+    }
+
+    fn blocked(&self) -> Option<String> {
+        let (named, others) = self.blocked_threads.split_at(self.blocked_threads.len().min(MAX_NAMED_THREADS));
+        let more = if others.is_empty() { String::new() } else { format!(", and {} more", others.len()) };
+        (!named.is_empty()).then(|| format!("still waiting: {}{more}", named.join(", ")))
     }
 }
 
 /// Whether [`run`] would run anything.
 pub fn has_work(m: &Machine<'_>, reach: Reach) -> bool {
-    pending(m).iter().any(|work| work.due <= clock::now(m) || (reach == Reach::Idle && !work.repeats))
+    let left = Left::now(m);
+    left.is_any_ready || (reach == Reach::Idle && left.calls + left.sleeping_threads > 0)
 }
 
-/// Runs the main run loop as far as `reach`.
+/// Runs the main run loop, and every thread, as far as `reach`.
 pub async fn run(m: &mut Machine<'_>, reach: Reach) -> Flow<()> {
-    let now = clock::now(m);
-    let last_due = pending(m).iter().filter(|work| !work.repeats).map(|work| work.due).fold(now, Instant::max);
-    let horizon = if reach == Reach::Ready { now } else { last_due.saturating_add(HORIZON) };
-    let has_more = move |m: &Machine<'_>| {
-        pending(m).iter().any(|work| work.due <= if work.repeats { now } else { horizon.max(clock::now(m)) })
-    };
-    let turns = m.state::<Scheduler>().turns;
-    let last_turn = turns + pending(m).iter().count() as u64 + MAX_FURTHER_TURNS;
-    m.state::<Queued>().horizon = Some(last_due.saturating_add(HORIZON));
-    let is_done = move |m: &mut Machine<'_>| m.state::<Scheduler>().turns > last_turn || !has_more(m);
-    let result = run_loop::idle_while(m, async |m| scheduler::run_until(m, FOREVER, is_done).await).await;
-    m.state::<Queued>().horizon = None;
-    result.map(drop)
+    settle(m, Settling::new(m, m.now(), reach)).await
 }
 
-/// Parks a background thread that keeps going back to sleep, since it would otherwise hold the text open for ever.
-pub(super) fn park_endless_sleeper(m: &mut Machine<'_>) -> Flow<()> {
-    let now = clock::now(m);
-    let is_past_horizon = m.state::<Queued>().horizon.is_some_and(|horizon| now > horizon);
-    if !is_past_horizon || scheduler::current_thread(m) == MAIN_THREAD {
+/// Runs the main run loop, and every thread, for this long on the virtual clock.
+pub async fn wait(m: &mut Machine<'_>, seconds: f64) -> Flow<()> {
+    settle(m, Settling::new(m, clock::after(m, seconds).min(FOREVER - 1), Reach::Ready)).await
+}
+
+/// What is typed after the app has run races with nothing that ran before.
+async fn settle(m: &mut Machine<'_>, settling: Settling) -> Flow<()> {
+    run_loop::run_for_session(m, settling).await?;
+    m.forget_accesses();
+    check_for_deadlock(m)
+}
+
+/// Fails, once, if other threads hold each other up for good.
+pub fn check_for_deadlock(m: &mut Machine<'_>) -> Flow<()> {
+    if !m.is_threaded() {
         return Ok(());
     }
-    let seconds = clock::seconds(HORIZON);
-    m.note(format!("this thread still loops after {seconds} s, so it is stopped here; on a Mac it would go on"));
-    Err(Box::new(Unwind::Parked))
+    let deadlock = m.deadlock();
+    let activities = activities(m);
+    let is_blocked = |thread| activities.iter().any(|it| matches!(it, (own, Activity::Blocked(_)) if *own == thread));
+    let is_certain = deadlock.is_cycle && deadlock.chain.iter().all(|waiter| is_blocked(waiter.thread));
+    let was_reported = std::mem::replace(&mut m.state::<Queued>().has_reported_deadlock, is_certain);
+    if is_certain && !was_reported { Err(Fault::Deadlock(Box::new(deadlock)).into()) } else { Ok(()) }
+}
+
+/// Ends a program whose main thread would wait for ever with nothing to do.
+pub(super) fn idle_for_ever(m: &mut Machine<'_>) -> Box<Unwind> {
+    if let Err(deadlock) = check_for_deadlock(m) {
+        return deadlock;
+    }
+    m.note("the main run loop has nothing left to do: on a Mac it would wait for ever, and here the program ends");
+    Left::now(m).blocked().into_iter().for_each(|blocked| m.note(blocked));
+    Box::new(Unwind::Exit(0))
 }
 
 /// Names the work that is left and the `wait` that would run it, unless that was the last thing said.
-pub fn describe_once(m: &mut Machine<'_>) -> Option<String> {
-    let what = counted(m);
-    if what.is_none() && m.peek_state::<Queued>().is_none() {
-        return None;
+pub fn describe_once(m: &mut Machine<'_>) -> Vec<String> {
+    let left = Left::now(m);
+    let (what, blocked) = (left.counted(0), left.blocked());
+    let description = (what.is_some() || blocked.is_some()).then(|| format!("{what:?}{blocked:?}"));
+    if description.is_none() && m.peek_state::<Queued>().is_none() {
+        return Vec::new();
     }
-    let is_new = std::mem::replace(&mut m.state::<Queued>().last_description, what.clone()) != what;
-    let last_due = pending(m).iter().map(|work| work.due).max()?;
-    let seconds = (clock::seconds(last_due.saturating_sub(clock::now(m))) * 1000.0).ceil() / 1000.0;
-    what.filter(|_| is_new).map(|what| format!("still to run, at `wait {seconds}`: {what}"))
+    let is_new = std::mem::replace(&mut m.state::<Queued>().last_description, description.clone()) != description;
+    let seconds = (clock::seconds(left.last_due - m.now()) * 1000.0).ceil() / 1000.0;
+    let what = what.map(|what| format!("still to run, at `wait {seconds}`: {what}"));
+    what.into_iter().chain(blocked).filter(|_| is_new).collect()
 }
 
-/// `2 queued calls and 1 repeating timer`.
-fn counted(m: &Machine<'_>) -> Option<String> {
-    let phrase = |(repeats, noun): (bool, &str)| match pending(m).iter().filter(|work| work.repeats == repeats).count()
-    {
-        0 => None,
-        1 => Some(format!("1 {noun}")),
-        count => Some(format!("{count} {noun}s")),
-    };
-    let phrases: Vec<_> = [(false, "queued call"), (true, "repeating timer")].into_iter().filter_map(phrase).collect();
-    (!phrases.is_empty()).then(|| phrases.join(" and "))
-}
-
-/// Forgets all queued work, as the end of a process does, and names what would have run.
+/// Forgets all queued work and every other thread, as the end of a process does, and names what would have run.
 pub fn drop_all(m: &mut Machine<'_>) -> Option<String> {
-    let what = counted(m)?;
-    let jobs = m.state::<Scheduler>().cancel(|_| true);
-    let events = std::mem::take(&mut m.state::<RunLoops>().events);
-    let objects = jobs.iter().flat_map(Job::objects).chain(events.values().flat_map(|event| event.work.objects()));
+    let left = Left::now(m);
+    let what = left.counted(left.blocked_threads.len())?;
+    m.abandon_other_threads();
+    super::thread::forget_other_threads(m);
+    let objects = [dispatch::drop_jobs(m), run_loop::drop_callouts(m), operation_queue::drop_operations(m)].concat();
     m.state::<Queued>().dropped.extend(objects);
+    m.forget_accesses();
     Some(what)
 }
 

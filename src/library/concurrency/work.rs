@@ -12,6 +12,10 @@ pub type NativeWork = fn(&mut Machine<'_>, Id) -> Reply<()>;
 #[derive(Clone, Copy)]
 pub enum Work {
     Block(Id),
+    BlockWith {
+        block: Id,
+        argument: Id,
+    },
     Function {
         function: Imp,
         context: Address,
@@ -25,10 +29,10 @@ pub enum Work {
         code: NativeWork,
         object: Id,
     },
-    /// Native work for an object that takes the work back before it dies.
-    Unowned {
-        code: NativeWork,
-        object: Id,
+    /// The library's own code, about an entry of one of its tables.
+    Numbered {
+        code: fn(&mut Machine<'_>, u64) -> Reply<()>,
+        number: u64,
     },
 }
 
@@ -51,8 +55,23 @@ impl Work {
     pub fn objects(self) -> [Id; 2] {
         match self {
             Self::Block(object) | Self::Native { object, .. } => [object, NIL],
-            Self::Function { .. } | Self::Unowned { .. } => [NIL, NIL],
+            Self::Function { .. } | Self::Numbered { .. } => [NIL, NIL],
+            Self::BlockWith { block, argument } => [block, argument],
             Self::Message { target, argument, .. } => [target, argument],
+        }
+    }
+
+    /// `-[Bell ring:]`, or `a block`.
+    pub fn describe(self, m: &Machine<'_>) -> String {
+        let class_name = |object| m.rt.peek_class(object).map(|class| m.rt.class_name(class)).unwrap_or_default();
+        match self {
+            Self::Block(_) | Self::BlockWith { .. } => "a block".into(),
+            Self::Function { .. } => "a function".into(),
+            Self::Message { target, selector, .. } => {
+                format!("-[{} {}]", class_name(target), m.rt.selector_name(selector))
+            }
+            Self::Native { object, .. } => format!("the {} {object:#x}", class_name(object)),
+            Self::Numbered { .. } => "a handler".into(),
         }
     }
 
@@ -61,14 +80,16 @@ impl Work {
             Self::Block(block) => m.call_block(block, ()),
             Self::Function { function, context } => m.call_ignoring_result(function, context),
             Self::Message { target, selector, argument } => m.send_selector(target, selector, argument),
-            Self::Native { code, object } | Self::Unowned { code, object } => code(m, object),
+            Self::BlockWith { block, argument } => m.call_block(block, argument),
+            Self::Native { code, object } => code(m, object),
+            Self::Numbered { code, number } => code(m, number),
         }
     }
 
     /// Calls it in a pool of its own, and lets go of it.
     pub async fn perform(self, m: &mut Machine<'_>) -> Flow<()> {
         let result = in_pool(m, async |m| self.call(m).await).await;
-        if super::parking::is_parking(&result) { result } else { result.and(self.discard(m).await) }
+        result.and(self.discard(m).await)
     }
 
     pub async fn discard(self, m: &mut Machine<'_>) -> Flow<()> {

@@ -36,7 +36,6 @@ pub const MODULE: Module = Module {
         string_constant("NSString *const NSMallocException", "NSMallocException"),
         string_constant("NSString *const NSObjectInaccessibleException", "NSObjectInaccessibleException"),
         string_constant("NSString *const NSObjectNotAvailableException", "NSObjectNotAvailableException"),
-        string_constant("NSString *const NSDestinationInvalidException", "NSDestinationInvalidException"),
         class(
             "@interface NSException : NSObject <NSCopying, NSSecureCoding> \
              { NSString *name; NSString *reason; NSDictionary *userInfo; id reserved; }",

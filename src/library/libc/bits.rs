@@ -8,7 +8,7 @@ pub const MODULE: Module = Module {
     title: "Bits",
     entries: &[
         function!("int __builtin_popcount(unsigned int bits)", "", |_, bits: u32| Ok(bits.count_ones())),
-        function!("int __builtin_clz(unsigned int bits)", "", |_, bits: u32| Ok((bits as u32).leading_zeros())),
+        function!("int __builtin_clz(unsigned int bits)", "", |_, bits: u32| Ok(bits.leading_zeros())),
         function!("int __builtin_ctz(unsigned int bits)", "", |_, bits: u64| Ok(bits.trailing_zeros())),
         function!("int __builtin_popcountl(unsigned long bits)", "", |_, bits: u64| Ok(bits.count_ones())),
         function!("int __builtin_clzl(unsigned long bits)", "", |_, bits: u64| Ok(bits.leading_zeros())),

@@ -5,10 +5,10 @@ use std::collections::VecDeque;
 use super::checked_length;
 use super::numerals::{leading_float, leading_integer, saturated};
 use super::sort::sorted;
-use crate::library::Library;
-use crate::library::entry::{Module, declare, function, variable};
+use crate::library::entry::{Module, declare, function};
+use crate::library::upcalls::errno;
 use crate::runtime::{Address, AllocationKind, Fault, Flow, Id, Imp, Word};
-use crate::vm::{Machine, Reply, System};
+use crate::vm::{Machine, Reply};
 
 const RANDOM_HELP: &str = "The same numbers on every run, and not a Mac's.";
 
@@ -77,7 +77,6 @@ pub const MODULE: Module = Module {
         function!("char *getenv(const char *name)", "NULL: a program cannot see the host's environment.", |_| {
             Ok(Address::NULL)
         }),
-        variable("int errno", |_| Ok(0)),
     ],
 };
 
@@ -191,7 +190,7 @@ fn unsigned(m: &mut Machine<'_>, text: Address, end: Address, base: i64) -> Flow
 
 fn out_of_range(m: &mut Machine<'_>) -> Flow<()> {
     const ERANGE: Word = 34;
-    Library.variable(m, "errno")?.map_or(Ok(()), |errno| m.rt.memory.store(errno, 4, ERANGE))
+    errno(m).and_then(|errno| m.rt.memory.store(errno, 4, ERANGE))
 }
 
 fn float(m: &mut Machine<'_>, text: Address, end: Address) -> Flow<f64> {

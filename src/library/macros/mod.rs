@@ -1,5 +1,6 @@
 //! The macros of the compiler and of the system's headers. A user's `#define` or `#undef` hides any of them.
 
+mod atomics;
 mod target;
 mod versions;
 
@@ -7,6 +8,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
+use self::atomics::ATOMICS;
 use self::target::{ARM64, COMPILER, LONG_DOUBLE, X86_64};
 use super::entry::{Module, declare_by_profile};
 use crate::runtime::{Arch, Profile};
@@ -33,7 +35,7 @@ fn table_of(architecture: &'static [&'static str]) -> FxHashMap<&'static str, &'
 }
 
 fn definitions(architecture: &'static [&'static str]) -> impl Iterator<Item = (&'static str, &'static str)> {
-    let lines = [architecture, COMPILER, LONG_DOUBLE, LANGUAGE, ATTRIBUTES, FUNCTIONS, NUMBERS, CONCURRENCY]
+    let lines = [architecture, COMPILER, LONG_DOUBLE, LANGUAGE, ATTRIBUTES, FUNCTIONS, NUMBERS, CONCURRENCY, ATOMICS]
         .into_iter()
         .flatten();
     let written = lines
@@ -41,6 +43,7 @@ fn definitions(architecture: &'static [&'static str]) -> impl Iterator<Item = (&
     let alike = target::ALIKE
         .iter()
         .chain(ALIKE)
+        .chain(atomics::ALIKE)
         .flat_map(|(definition, names)| names.split_ascii_whitespace().map(move |name| (name, *definition)));
     written.chain(alike)
 }
@@ -201,12 +204,22 @@ const CONCURRENCY: &[&str] = &[
     "DISPATCH_QUEUE_PRIORITY_BACKGROUND (-32768)", "DISPATCH_QUEUE_SERIAL NULL", "DISPATCH_CURRENT_QUEUE_LABEL NULL",
     "DISPATCH_QUEUE_CONCURRENT _dispatch_queue_attr_concurrent()", "DISPATCH_APPLY_AUTO NULL",
     "DISPATCH_SOURCE_TYPE_TIMER ((dispatch_source_type_t)1)",
-    "__sync_add_and_fetch(at, n) (*(at) += (n))", "__sync_sub_and_fetch(at, n) (*(at) -= (n))",
-    "__sync_fetch_and_add(at, n) __NS_FETCH(at, += (n))", "__sync_fetch_and_sub(at, n) __NS_FETCH(at, -= (n))",
-    "__NS_FETCH(at, change) ({ __auto_type __at = (at); __auto_type __old = *__at; *__at change; __old; })",
-    "atomic_fetch_add __sync_fetch_and_add", "atomic_fetch_sub __sync_fetch_and_sub",
-    "atomic_load(at) (*(at))", "atomic_store(at, value) ((void)(*(at) = (value)))",
-    "atomic_exchange(at, value) __NS_FETCH(at, = (value))",
+    "DISPATCH_SOURCE_TYPE_DATA_ADD ((dispatch_source_type_t)2)",
+    "DISPATCH_SOURCE_TYPE_DATA_OR ((dispatch_source_type_t)3)",
+    "DISPATCH_SOURCE_TYPE_DATA_REPLACE ((dispatch_source_type_t)4)",
+    "DISPATCH_QUEUE_SERIAL_INACTIVE dispatch_queue_attr_make_initially_inactive(DISPATCH_QUEUE_SERIAL)",
+    "DISPATCH_QUEUE_CONCURRENT_INACTIVE dispatch_queue_attr_make_initially_inactive(DISPATCH_QUEUE_CONCURRENT)",
+    "DISPATCH_QUEUE_SERIAL_WITH_AUTORELEASE_POOL \
+        dispatch_queue_attr_make_with_autorelease_frequency(DISPATCH_QUEUE_SERIAL, 1)",
+    "DISPATCH_QUEUE_CONCURRENT_WITH_AUTORELEASE_POOL \
+        dispatch_queue_attr_make_with_autorelease_frequency(DISPATCH_QUEUE_CONCURRENT, 1)",
+    "DISPATCH_TARGET_QUEUE_DEFAULT NULL", "DISPATCH_WALLTIME_NOW (~1ULL)", "DISPATCH_TIMER_STRICT 1",
+    "PTHREAD_COND_INITIALIZER {0x3CB0B1BB, {0}}", "PTHREAD_RWLOCK_INITIALIZER {0x2DA8B3B4, {0}}",
+    "PTHREAD_ONCE_INIT {0x30B1BCBA, {0}}", "PTHREAD_CREATE_JOINABLE 1", "PTHREAD_CREATE_DETACHED 2",
+    "SCHED_OTHER 1", "SCHED_RR 2", "SCHED_FIFO 4", "PTHREAD_KEYS_MAX 512", "PTHREAD_DESTRUCTOR_ITERATIONS 4", "PTHREAD_STACK_MIN 16384",
+    "pthread_cleanup_push(function, argument) { objcrt_pushCleanup(function, argument);",
+    "pthread_cleanup_pop(runs) objcrt_popCleanup(runs); }",
+    "errno (*__error())", "ESRCH 3", "EINTR 4", "EAGAIN 35", "ETIMEDOUT 60",
     "OS_UNFAIR_LOCK_INIT ((os_unfair_lock){0})", "OS_SPINLOCK_INIT 0",
     "PTHREAD_MUTEX_INITIALIZER {0x32AAABA7, {0}}", "PTHREAD_ERRORCHECK_MUTEX_INITIALIZER {0x32AAABA1, {0}}",
     "PTHREAD_RECURSIVE_MUTEX_INITIALIZER {0x32AAABA2, {0}}", "PTHREAD_MUTEX_NORMAL 0", "PTHREAD_MUTEX_DEFAULT 0",

@@ -1,9 +1,10 @@
 //! The entry points that compiled code calls to manage objects: ARC's and the accessors'.
 
+use super::slots;
 use crate::library::entry::{Module, function};
 use crate::runtime::IfDeallocating::{Crash, StoreNil};
 use crate::runtime::{Address, Flow, Id, Sel};
-use crate::vm::{Machine, Reply};
+use crate::vm::{Action, Machine, Reply};
 
 /// An accessor for this offset gets or sets the class.
 const ISA_OFFSET: i64 = 0;
@@ -58,7 +59,7 @@ pub const MODULE: Module = Module {
         function!(
             "void objc_storeStrong(id *location, id obj)",
             "Retains the new object, stores it, then releases the old one.",
-            |m, location: Address, object: Id| m.store_strong(location, object),
+            slots::store_strong,
         ),
         function!(
             "id objc_initWeak(id *location, id obj)",
@@ -94,7 +95,10 @@ pub const MODULE: Module = Module {
         function!(
             "void objc_copyWeak(id *to, id *from)",
             "Makes a new weak variable from another.",
-            async |m, to: Address, from: Address| m.rt.copy_weak(m, to, from).await
+            async |m, to: Address, from: Address| {
+                m.follow_weak_stores(from);
+                m.rt.copy_weak(m, to, from).await
+            }
         ),
         function!(
             "void objc_moveWeak(id *to, id *from)",
@@ -120,34 +124,34 @@ pub const MODULE: Module = Module {
             "void objc_setProperty(id self, SEL _cmd, ptrdiff_t offset, id newValue, BOOL atomic, signed char \
              shouldCopy)",
             "A synthesized setter, in its general form.",
-            async |m, this: Id, _selector: Sel, offset: i64, new_value: Id, _atomic: bool, should_copy: i64| {
+            async |m, this: Id, _selector: Sel, offset: i64, new_value: Id, is_atomic: bool, should_copy: i64| {
                 let copier = match should_copy {
                     0 => None,
                     2 => Some("mutableCopyWithZone:"),
                     _ => Some("copyWithZone:"),
                 };
-                set_property(m, this, offset, new_value, copier).await
+                set_property(m, this, offset, new_value, copier, is_atomic).await
             },
         ),
         function!(
             "void objc_setProperty_atomic(id self, SEL _cmd, id newValue, ptrdiff_t offset)",
             "The setter of an atomic retaining property.",
-            set_retained,
+            set_retained::<true>,
         ),
         function!(
             "void objc_setProperty_nonatomic(id self, SEL _cmd, id newValue, ptrdiff_t offset)",
             "The setter of a nonatomic retaining property, without ARC.",
-            set_retained,
+            set_retained::<false>,
         ),
         function!(
             "void objc_setProperty_atomic_copy(id self, SEL _cmd, id newValue, ptrdiff_t offset)",
             "The setter of an atomic copying property. It sends `copyWithZone:`, not `copy`.",
-            set_copied,
+            set_copied::<true>,
         ),
         function!(
             "void objc_setProperty_nonatomic_copy(id self, SEL _cmd, id newValue, ptrdiff_t offset)",
             "The setter of a nonatomic copying property. It sends `copyWithZone:`, not `copy`.",
-            set_copied,
+            set_copied::<false>,
         ),
         function!(
             "void objc_copyStruct(void *dest, const void *src, ptrdiff_t size, BOOL atomic, BOOL hasStrong)",
@@ -171,9 +175,11 @@ fn get_property(m: &mut Machine<'_>, this: Id, _selector: Sel, offset: i64, is_a
         if offset == ISA_OFFSET {
             return Ok(Reply::ready(m.rt.class_of(this)?.into()));
         }
-        let value = m.rt.memory.load_as(this + offset.cast_unsigned())?;
+        let slot = this + offset.cast_unsigned();
+        let value = m.rt.memory.load_as(slot)?;
         Ok(match is_atomic {
-            false => Reply::ready(value),
+            false => m.check_bytes(slot, 8, Action::Read).map(|()| value).into(),
+            true if slots::are_steps_visible(m) => m.task(async move |m| slots::get_atomically(m, slot).await),
             true if m.rt.retain_quickly(value) => m.autorelease_return_value(value),
             true => m.task(async move |m| {
                 let value = m.retain(value).await?;
@@ -183,16 +189,35 @@ fn get_property(m: &mut Machine<'_>, this: Id, _selector: Sel, offset: i64, is_a
     })
 }
 
-async fn set_retained(m: &mut Machine<'_>, this: Id, _selector: Sel, value: Id, offset: i64) -> Flow<()> {
-    set_property(m, this, offset, value, None).await
+async fn set_retained<const IS_ATOMIC: bool>(
+    m: &mut Machine<'_>,
+    this: Id,
+    _selector: Sel,
+    value: Id,
+    offset: i64,
+) -> Flow<()> {
+    set_property(m, this, offset, value, None, IS_ATOMIC).await
 }
 
-async fn set_copied(m: &mut Machine<'_>, this: Id, _selector: Sel, value: Id, offset: i64) -> Flow<()> {
-    set_property(m, this, offset, value, Some("copyWithZone:")).await
+async fn set_copied<const IS_ATOMIC: bool>(
+    m: &mut Machine<'_>,
+    this: Id,
+    _selector: Sel,
+    value: Id,
+    offset: i64,
+) -> Flow<()> {
+    set_property(m, this, offset, value, Some("copyWithZone:"), IS_ATOMIC).await
 }
 
 /// objc4's `reallySetProperty`.
-async fn set_property(m: &mut Machine<'_>, object: Id, offset: i64, value: Id, copier: Option<&str>) -> Flow<()> {
+async fn set_property(
+    m: &mut Machine<'_>,
+    object: Id,
+    offset: i64,
+    value: Id,
+    copier: Option<&str>,
+    is_atomic: bool,
+) -> Flow<()> {
     if offset == ISA_OFFSET {
         return if object.is_nil() { Ok(()) } else { m.rt.set_class(m, object, value.as_class()).await.map(drop) };
     }
@@ -202,6 +227,9 @@ async fn set_property(m: &mut Machine<'_>, object: Id, offset: i64, value: Id, c
         None if m.rt.memory.load_as::<Id>(slot)? == value => return Ok(()),
         None => m.retain(value).await?,
     };
+    if slots::are_steps_visible(m) {
+        return m.task(async move |m| slots::set_property(m, slot, value, is_atomic).await).await;
+    }
     let old = m.rt.memory.load_as(slot)?;
     m.rt.memory.store_word(slot, value)?;
     m.release(old).await

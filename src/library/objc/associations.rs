@@ -40,7 +40,10 @@ pub const MODULE: Module = Module {
         function!(
             "void objc_removeAssociatedObjects(id object)",
             "Removes all of an object's associations, other people's too.",
-            async |m, object: Id| m.rt.remove_associations(m, object).await,
+            async |m, object: Id| {
+                m.check_associations_removal(object)?;
+                m.rt.remove_associations(m, object).await
+            },
         ),
     ],
 };

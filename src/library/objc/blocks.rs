@@ -9,7 +9,7 @@ use crate::library::entry::{Hold, Method, Module, Rest, body, class, class_symbo
 use crate::library::support::{itself, no, nothing, yes};
 use crate::library::system_class;
 use crate::runtime::block_abi::*;
-use crate::runtime::{Address, AllocationKind, Event, Flow, Id, Imp, NIL, Topic, Word, WordValue, words};
+use crate::runtime::{Address, AllocationKind, Event, Flow, Host, Id, Imp, NIL, Topic, Word, WordValue, words};
 use crate::vm::{Machine, NativeFunction, Reply};
 
 pub const MODULE: Module = Module {
@@ -87,6 +87,7 @@ pub const MODULE: Module = Module {
                 let trampoline = body!(false, trampoline).named("block trampoline".into(), None);
                 let imp = m.add_native(NativeFunction { data: block.0, ..trampoline })?;
                 m.state::<Trampolines>().0.insert(imp, block);
+                m.release_at(block);
                 Ok(imp)
             },
         )
@@ -145,6 +146,7 @@ struct Trampolines(IndexMap<Imp, Id, rustc_hash::FxBuildHasher>);
 /// The block takes the place of `self`, and `self` that of `_cmd`.
 fn trampoline(m: &mut Machine<'_>, call: Rest) -> Reply<Word> {
     let (block, receiver) = (Id(call.data), call.first().copied().unwrap_or(0));
+    m.acquire_at(block);
     Reply::attempt(|| {
         Ok(super::messaging::jump(m, m.rt.memory.load_as(block + BLOCK_INVOKE)?, [block.0, receiver], &call))
     })
@@ -217,6 +219,7 @@ pub async fn copy(m: &mut Machine<'_>, block: Id) -> Flow<Id> {
     rt.emit(m, Topic::Lifetimes, || Event::Allocated { object: copy, class, size });
     if flags & BLOCK_HAS_COPY_DISPOSE != 0 {
         m.call_ignoring_result(descriptor_field(m, block, DESCRIPTOR_COPY)?, (copy, block)).await?;
+        m.forget_accesses_to(copy.into(), size);
     }
     Ok(copy)
 }
@@ -227,6 +230,7 @@ pub async fn release(m: &mut Machine<'_>, block: Id) -> Flow<()> {
         return Ok(());
     }
     let (rt, flags) = (m.rt, flags(m, block)?);
+    m.note_release(block);
     let Some(count) = count_down(m, block + BLOCK_FLAGS, flags)? else { return Ok(()) };
     rt.emit(m, Topic::Counts, || Event::Release {
         object: block,
@@ -284,15 +288,18 @@ async fn copy_byref(m: &mut Machine<'_>, byref: Address) -> Flow<Address> {
     m.rt.remember_moved_box(byref, copy, size);
     if has_helpers {
         m.call_ignoring_result(memory.load_as(copy + BYREF_KEEP)?, (copy, byref)).await?;
+        m.forget_accesses_to(copy, size);
     }
     Ok(copy)
 }
 
 async fn release_byref(m: &mut Machine<'_>, byref: Address) -> Flow<()> {
     let (current, flags) = forwarded(m, byref)?;
+    m.note_release(current.as_object());
     if count_down(m, current + BYREF_FLAGS, flags)? != Some(0) {
         return Ok(());
     }
+    m.note_dealloc(current.as_object());
     if flags & BLOCK_HAS_COPY_DISPOSE != 0 {
         m.call_ignoring_result(m.rt.memory.load_as(current + BYREF_DESTROY)?, current).await?;
     }

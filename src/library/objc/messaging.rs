@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::code::{Signature, Slot};
 use crate::library::entry::{Module, Rest, declare, function};
 use crate::library::upcalls::{record_call_stack, was_mutated};
-use crate::runtime::{Address, CallArguments, Class, Fault, Flow, Id, Imp, Sel, Unwind, Word};
+use crate::runtime::{Address, CallArguments, Class, Fault, Flow, Id, Imp, Sel, ThreadId, Unwind, Word};
 use crate::vm::{Machine, Reply};
 
 const SYNC_NOT_OWNING_THREAD: i64 = -1;
@@ -69,7 +69,8 @@ pub const MODULE: Module = Module {
         function!("void objcrt_rethrow(id exception)", "What a bare `@throw` becomes.", |m,
                                                                                          exception: Id|
          -> Flow<()> {
-            m.state::<Rethrown>().0.push(exception);
+            let thread = m.current_thread();
+            m.state::<Rethrown>().0.push((thread, exception));
             Err(Box::new(Unwind::Exception(exception)))
         }),
         function!(
@@ -102,12 +103,16 @@ pub const MODULE: Module = Module {
             "int objc_sync_enter(id obj)",
             "Begins `@synchronized`: takes the object's recursive lock. Nil locks nothing.",
             |m, object: Id| {
-                m.rt.sync_enter(object)?;
-                Ok(0)
+                Reply::attempt(|| {
+                    Ok(match m.rt.sync_enter_quickly(m, object)? {
+                        true => Reply::ready(0_i32),
+                        false => m.task(async move |m| m.rt.sync_enter_slowly(m, object).await.map(|()| 0)),
+                    })
+                })
             },
         ),
         function!("int objc_sync_exit(id obj)", "Ends `@synchronized`.", |m, object: Id| {
-            Ok(if m.rt.sync_exit(object) { 0 } else { SYNC_NOT_OWNING_THREAD })
+            Ok(if m.rt.sync_exit(m, object) { 0 } else { SYNC_NOT_OWNING_THREAD })
         }),
         function!(
             "void objc_enumerationMutation(id obj)",
@@ -136,7 +141,7 @@ struct Matcher(Imp);
 
 /// A rethrow retains nothing, so each of these has one more `@catch` to end than it has retains.
 #[derive(Default)]
-struct Rethrown(Vec<Id>);
+struct Rethrown(Vec<(ThreadId, Id)>);
 
 async fn throw(m: &mut Machine<'_>, object: Id) -> Flow<()> {
     let preprocessor = m.state::<Preprocessor>().0;
@@ -148,7 +153,8 @@ async fn throw(m: &mut Machine<'_>, object: Id) -> Flow<()> {
 }
 
 fn end_catch(m: &mut Machine<'_>, exception: Id) -> Reply<()> {
-    let index = m.state::<Rethrown>().0.iter().rposition(|&rethrown| rethrown == exception);
+    let own = (m.current_thread(), exception);
+    let index = m.state::<Rethrown>().0.iter().rposition(|&rethrown| rethrown == own);
     let Some(index) = index else { return m.send_selector(exception, m.rt.known().release, ()) };
     m.state::<Rethrown>().0.remove(index);
     Reply::ready(())

@@ -14,6 +14,7 @@ mod methods;
 mod ns_object;
 mod objects;
 mod protocols;
+mod slots;
 mod structures;
 #[cfg(test)]
 mod tests;

@@ -197,7 +197,7 @@ async fn set_ivar(m: &mut Machine<'_>, object: Id, ivar: Address, value: Id, def
     }
     let (location, management) = look_up_ivar(m.rt, object, ivar)?;
     match management.unwrap_or(default) {
-        Management::Strong => m.store_strong(location, value).await,
+        Management::Strong => super::slots::store_strong(m, location, value).await,
         Management::Weak => m.store_weak(location, value, IfDeallocating::Crash).await.map(drop),
         Management::Unretained => m.rt.memory.store_word(location, value),
     }

@@ -22,8 +22,8 @@ pub enum Region {
 
 impl Region {
     pub fn of(address: impl Into<Address>) -> Self {
-        const STACK_END: u64 = STACK_TOP.0;
-        const STACK_BOTTOM: u64 = STACK_END - STACK_SIZE;
+        const STACK_END: u64 = super::stack_top_of(super::MAX_THREADS - 1).0;
+        const STACK_BOTTOM: u64 = STACK_TOP.0 - STACK_SIZE;
         match address.into().0 {
             0..IMAGE_START => Self::PageZero,
             IMAGE_START..DATA_START | STACK_END..SELECTORS_START => Self::Code,

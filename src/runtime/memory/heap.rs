@@ -138,9 +138,13 @@ impl Memory {
         self.allocate_as(AllocationKind::Bytes, size, Span::default())
     }
 
-    #[inline]
     pub fn allocate_as(&self, kind: AllocationKind, size: u64, site: Span) -> Flow<Address> {
         self.allocate_aligned(kind, size, ALIGNMENT, site)
+    }
+
+    #[inline(always)]
+    pub(in crate::runtime) fn allocate_object(&self, size: u64, site: Span) -> Flow<Id> {
+        self.allocate_aligned(AllocationKind::Object, size, ALIGNMENT, site).map(Address::as_object)
     }
 
     pub(in crate::runtime) fn allocate_internal(&self, size: u64) -> Flow<Address> {

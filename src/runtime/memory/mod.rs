@@ -29,6 +29,9 @@ const DATA_START: u64 = 0x1_0400_0000;
 const DATA_END: u64 = STACK_TOP.0 - STACK_SIZE - (1 << 20);
 pub const STACK_TOP: Address = Address(0x1_6fe0_0000);
 pub const STACK_SIZE: u64 = 32 << 20;
+/// The stacks of other threads lie above the main one, and have a Mac's size.
+const THREAD_STACK_SIZE: u64 = 512 << 10;
+pub const MAX_THREADS: usize = 512;
 const SELECTORS_START: u64 = 0x1_9028_0000;
 const SELECTORS_END: u64 = 0x1_d000_0000;
 pub(super) const SYSTEM_PROTOCOLS: Address = Address(0x1_d030_0000);
@@ -50,6 +53,16 @@ const READ_ONLY: u8 = 0x10;
 const FREED: u8 = 0x20;
 /// The first of the two words before a live heap allocation, which describe it and keep it from its neighbour.
 const HEADER: u8 = 0x40;
+
+/// Where the stack of this number starts. The main thread's is number 0.
+pub const fn stack_top_of(stack: usize) -> Address {
+    Address(STACK_TOP.0 + stack as u64 * THREAD_STACK_SIZE)
+}
+
+#[inline]
+pub fn stack_bottom_of(stack: usize) -> Address {
+    stack_top_of(stack) - if stack == 0 { STACK_SIZE } else { THREAD_STACK_SIZE }
+}
 
 #[derive(Default)]
 pub struct Memory {
@@ -147,10 +160,13 @@ impl Memory {
     /// Two such words at a multiple of 16, found in one step.
     #[inline(always)]
     pub(super) fn readable_pair(&self, Address(address): Address) -> Option<[&AtomicU64; 2]> {
-        let frame = self.pages.frame(address)?;
-        let index = (address / 16) as usize % (PAGE_WORDS / 2) * 2;
-        let usable = frame.shadow[index + 1].load(Relaxed) & WHOLE != 0 && address.is_multiple_of(16);
-        usable.then(|| [&frame.words[index], &frame.words[index + 1]])
+        pair_in(self.pages.frame(address)?, address)
+    }
+
+    /// [`Self::readable_pair`], if that takes no look at the page table.
+    #[inline(always)]
+    pub(super) fn near_pair(&self, Address(address): Address) -> Option<[&AtomicU64; 2]> {
+        pair_in(self.pages.near_frame(address)?, address)
     }
 
     /// A whole, aligned, writable word, for compare-and-swap.
@@ -191,6 +207,13 @@ fn if_readable((shadow, word): Slot<'_>) -> Option<&AtomicU64> {
 #[inline(always)]
 fn if_writable((shadow, word): Slot<'_>) -> Option<&AtomicU64> {
     (shadow.load(Relaxed) == WHOLE).then_some(word)
+}
+
+#[inline(always)]
+fn pair_in(frame: &Frame, address: u64) -> Option<[&AtomicU64; 2]> {
+    let index = (address / 16) as usize % (PAGE_WORDS / 2) * 2;
+    let is_usable = frame.shadow[index + 1].load(Relaxed) & WHOLE != 0 && address.is_multiple_of(16);
+    is_usable.then_some([&frame.words[index], &frame.words[index + 1]])
 }
 
 #[inline(always)]

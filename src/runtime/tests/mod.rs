@@ -7,13 +7,15 @@ mod threads;
 
 use std::cell::{RefCell, RefMut};
 use std::pin::pin;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::task::{Context, Poll, Waker};
 
 use parking_lot::Mutex;
 
 use super::image::{ClassImage, Members, MethodImage, RO_ROOT};
 use super::{
-    Address, Class, Flow, Host, Id, Imp, Placement, Profile, Runtime, Span, ThreadLocals, Unwind, Word, Words,
+    Address, Class, Flow, Host, Id, Imp, Placement, Profile, Runtime, RuntimeLock, Span, ThreadId, ThreadLocals,
+    Unwind, Word, Words,
 };
 
 const NOTHING: Imp = Imp(0x10);
@@ -27,6 +29,7 @@ struct World {
     rt: Runtime,
     root: Class,
     deallocated: Mutex<Vec<Id>>,
+    next_thread: AtomicU32,
 }
 
 impl World {
@@ -46,11 +49,11 @@ impl World {
             ClassImage { name: "NSObject".into(), flags: RO_ROOT, instance_size: 8, members, ..ClassImage::default() };
         let root = rt.load_class(&image, Class::NIL, Placement::System(0)).unwrap();
         rt.set_forward_imp(FORWARD);
-        Self { rt, root, deallocated: Mutex::default() }
+        Self { rt, root, deallocated: Mutex::default(), next_thread: ThreadId::MAIN.0.into() }
     }
 
     fn host(&self) -> TestHost<'_> {
-        TestHost { world: self, locals: RefCell::default() }
+        TestHost { world: self, thread: ThreadId(self.next_thread.fetch_add(1, Relaxed)), locals: RefCell::default() }
     }
 
     fn subclass(&self, name: &str, superclass: Class) -> Class {
@@ -78,6 +81,7 @@ fn now<T>(future: impl Future<Output = T>) -> T {
 
 struct TestHost<'a> {
     world: &'a World,
+    thread: ThreadId,
     locals: RefCell<ThreadLocals>,
 }
 
@@ -102,6 +106,21 @@ impl TestHost<'_> {
 }
 
 impl Host for TestHost<'_> {
+    fn thread(&self) -> ThreadId {
+        self.thread
+    }
+
+    fn wait_for(&mut self, lock: RuntimeLock) -> impl Future<Output = Flow<()>> {
+        while self.world.rt.holder_of(lock).is_some() {
+            std::thread::yield_now();
+        }
+        std::future::ready(Ok(()))
+    }
+
+    fn release_at(&mut self, _: Address) {}
+
+    fn acquire_at(&mut self, _: Address) {}
+
     fn thread_locals(&mut self) -> RefMut<'_, ThreadLocals> {
         self.locals.borrow_mut()
     }

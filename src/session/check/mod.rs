@@ -6,6 +6,7 @@
 
 mod ledger;
 mod near_miss;
+mod races;
 mod review;
 
 pub use ledger::{Audit, Ledger, first_expectation, first_profile_chosen};
@@ -35,6 +36,8 @@ pub enum FindingKind {
     },
     MissingError,
     MissingNote,
+    /// A race that did not stop the program, and that no `//~` line expects.
+    Race,
     /// An input failed under another profile, through `profile` or `compare`.
     OtherProfile,
     /// The script ended before all of it had run.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::ledger::program_findings;
-use super::{Finding, FindingKind};
+use super::{Finding, FindingKind, races};
 use crate::compile::Compiler;
 use crate::library::concurrency::queued::{self, Reach};
 use crate::report::Kind;
@@ -54,6 +54,10 @@ impl Review {
         outcome.profiles.iter().for_each(|(profile, compared)| review.compared(step, profile, compared));
         if outcome.succeeded() || step.expected.announces(outcome) {
             review.markers(step, outcome);
+            // A loaded file has answered for its own races.
+            if outcome.loaded.is_empty() {
+                review.findings.extend(races::unannounced(&review.notes, |_| step.line));
+            }
         }
         review.early_end(step, outcome);
         review.quit_among_files(step, outcome);
@@ -66,8 +70,9 @@ impl Review {
 
     /// For `.m` files, which have no steps.
     pub fn of_program(sources: &[Source], outcome: &Outcome) -> Self {
-        let findings = sources.iter().flat_map(program_findings).collect();
-        Self { findings, notes: outcome.notes().cloned().collect(), file: None }
+        let mut notes = outcome.notes().cloned().collect();
+        let findings = sources.iter().flat_map(program_findings).chain(races::review_program(sources, &mut notes));
+        Self { findings: findings.collect(), notes, file: None }
     }
 
     fn find(&mut self, kind: FindingKind, step: &Step, message: String) {

@@ -58,7 +58,29 @@ pub const CONCEPTS: &[Concept] = &[
         help: "An atomic accessor, the default, reads or writes an object under a lock, so a getter never returns one \
                that a setter is freeing. It protects neither the object's contents nor a read followed by a write.",
         example: "class Dog { @property id toy; @property (nonatomic) id bone; }\nlower -[Dog toy]\nlower -[Dog bone]",
-        lesson: Some("members"),
+        lesson: Some("atomic"),
+    },
+    Concept {
+        names: &["race", "data race", "race condition", "thread safety", "lock", "synchronized", "mutex"],
+        help: "Two threads race when they use one place, one of them writes, and nothing orders them. A lock or a \
+               serial queue around every access does. `explore` tries the orders that one run does not.",
+        example: "explore --runs 20 dispatch_apply(2, dispatch_get_global_queue(0, 0), ^(size_t i) {\n    \
+                  @synchronized (u) { u.name = @\"Ann\"; }\n});",
+        lesson: Some("atomic"),
+    },
+    Concept {
+        names: &["gcd", "dispatch", "queue", "thread", "concurrency", "multithreading", "barrier", "deadlock"],
+        help: "A queue runs blocks on whichever thread is free: a serial queue one at a time, a concurrent queue \
+               several. dispatch_sync waits for its block, so it deadlocks on a serial queue that the caller is in.",
+        example: "trace dispatch_async(dispatch_get_global_queue(0, 0), ^{ [u name]; })\nthreads",
+        lesson: Some("queues"),
+    },
+    Concept {
+        names: &["run loop", "runloop", "run loop mode", "timer", "delayed perform"],
+        help: "A run loop sleeps until a timer or a source of its mode needs it. Only the main thread's runs without \
+               being asked, so a timer or a delayed perform on a worker never fires.",
+        example: "[u performSelector:@selector(name) withObject:nil afterDelay:1];\nthreads\ntrace wait 2",
+        lesson: Some("runloops"),
     },
     Concept {
         names: &["property", "ivar", "properties", "accessor", "getter", "setter", "copy", "strong", "assign"],

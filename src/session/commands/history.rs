@@ -6,7 +6,7 @@ use crate::runtime::Profile;
 use crate::session::journal::{Journal, UndoPoint};
 use crate::session::source::profile_names;
 use crate::session::state::{Recorder, Stop};
-use crate::session::{Outcome, Report, Script, Session, Status, profile_named};
+use crate::session::{Listener, Outcome, Report, Script, Session, Status, profile_named};
 use crate::syntax::ast::{Command, InputKind};
 use crate::syntax::{Diagnostic, Span};
 use crate::text::first_line;
@@ -72,7 +72,7 @@ impl Session {
             let (_, outcome) = self.rehearse(profile, |other| {
                 other.read_again(&journal)?;
                 other.is_checking = is_checking;
-                other.run_one_input(span)
+                other.run_one_input("compare", span, &mut ())
             })?;
             if outcome.status == Status::Interrupted {
                 return Err(crate::session::engine::Failure::Interrupted.into());
@@ -95,18 +95,24 @@ impl Session {
         Ok(())
     }
 
-    fn run_one_input(&mut self, span: Span) -> Result<Outcome, Box<Report>> {
+    /// `word` is the command that asks.
+    pub(in crate::session) fn run_one_input(
+        &mut self,
+        word: &str,
+        span: Span,
+        listener: &mut dyn Listener,
+    ) -> Result<Outcome, Box<Report>> {
         let mut script = Script::new(span);
-        let refuse = |why: &str| Box::new(Report::error(why));
-        let step = self.next_step(&mut script).ok_or_else(|| refuse("`compare` needs an input"))?;
+        let refuse = |why: &str| Box::new(Report::error(format!("`{word}` {why}")));
+        let step = self.next_step(&mut script).ok_or_else(|| refuse("needs an input"))?;
         let on_session =
             |kind: &InputKind| matches!(kind, InputKind::Command(it) if super::on_session(&it.word.name).is_some());
         if step.inputs.iter().any(|input| on_session(&input.kind)) {
-            return Err(refuse("`compare` takes code or a view, not a command that acts on the session"));
+            return Err(refuse("takes code or a view, not a command that acts on the session"));
         }
         if !step.is_last && !step.inputs.is_empty() {
-            return Err(refuse("`compare` takes one input: put several statements in braces"));
+            return Err(refuse("takes one input: put several statements in braces"));
         }
-        Ok(self.run_step(&step, &mut ()))
+        Ok(self.run_step(&step, listener))
     }
 }

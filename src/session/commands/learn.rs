@@ -34,6 +34,9 @@ pub const LESSONS: &[Lesson] = lessons![
     "forwarding",
     "kvo",
     "myths",
+    "atomic",
+    "queues",
+    "runloops",
 ];
 
 /// By its name, by its number from 1, or by an idea that it teaches.

@@ -66,7 +66,11 @@ pub fn view_of(state: &mut State, command: &Command, recorder: &mut Recorder<'_>
     else {
         return Err(misuse(command));
     };
-    Ok(view(&mut Request::new(&mut state.engine, recorder, command)?, &mut state.views)?)
+    let is_inert = state.engine.look(|machine, _| machine.is_threaded()) && only_looks(state, command);
+    state.engine.look(|machine, _| machine.hold_turns(is_inert));
+    let drawn = Request::new(&mut state.engine, recorder, command).and_then(|mut it| view(&mut it, &mut state.views));
+    state.engine.look(|machine, _| machine.hold_turns(false));
+    Ok(drawn?)
 }
 
 /// Whether it is a view that changes nothing: each operand is a name, a number or no expression at all.
@@ -146,7 +150,7 @@ fn whole(command: &Command) -> Span {
     }
 }
 
-fn misuse(command: &Command) -> Stop {
+pub fn misuse(command: &Command) -> Stop {
     misuse_of(command, table::row_of(command).map_or(&command.word.name, |row| row.usage))
 }
 

@@ -1,6 +1,7 @@
 //! The ways in which an input does not succeed.
 
 use crate::library::Library;
+use crate::library::concurrency::abandon_locks;
 use crate::library::foundation::exception::uncaught;
 use crate::runtime::{Fault, Unwind};
 use crate::syntax::{Diagnostic, Span};
@@ -38,6 +39,7 @@ impl Failure {
             unwind = Library.throw(machine, raised).await.map_or_else(|thrown| *thrown, |()| Unwind::Interrupted);
         }
         machine.rt.recover(machine);
+        abandon_locks(machine);
         let (backtrace, site) = (machine.take_backtrace(), machine.site());
         let fault = match unwind {
             Unwind::Exit(code) => return Self::Exit(code),
@@ -53,7 +55,7 @@ impl Failure {
             }
             Unwind::Raise(raised) => Fault::Fatal(format!("{}: {}", raised.name, raised.reason)),
             Unwind::Fault(fault) => fault,
-            Unwind::Parked => Fault::Unmodelled("a run loop that never returns, on this thread".into()),
+            Unwind::ThreadExit => Fault::Unmodelled("`pthread_exit` while a thread is ending".into()),
         };
         let innermost = backtrace.iter().map(|frame| frame.site).find(|site| *site != Span::default());
         Self::Fault { fault, site: innermost.unwrap_or(site), backtrace }

@@ -19,13 +19,14 @@ use crate::code::Function;
 use crate::compile::{Compiled, Compiler, Errors, Type, Unbuilt};
 use crate::files::Files;
 use crate::inspect::Global;
+use crate::library::concurrency::settle_locks;
 use crate::library::{HostFiles, Library};
 use crate::runtime::block_abi::BYREF_FORWARDING;
 use crate::runtime::{Address, Fault, Flow, Profile, Runtime, Unwind, Word};
 use crate::syntax::ast::{Expr, Ident, Input};
 use crate::syntax::scan::lexemes;
 use crate::syntax::{Diagnostic, Macros, Reader, Script, SourceMap, Span, Step};
-use crate::vm::{Console, Machine, Stream, Vm};
+use crate::vm::{Console, Machine, Plan, Stream, Vm};
 use environment::{Live, Surroundings};
 
 #[derive(Clone)]
@@ -35,6 +36,8 @@ pub struct Settings {
     pub interrupt: Arc<AtomicBool>,
     pub max_call_depth: usize,
     pub max_heap: u64,
+    pub schedule: Plan,
+    pub is_exploring: bool,
     /// The fuel that the machine runs on between two looks at the console.
     pub slice: u64,
     pub is_command: fn(&str) -> bool,
@@ -93,6 +96,7 @@ impl Engine {
     pub fn new(profile: &'static Profile, settings: Settings) -> Result<Self, Failure> {
         let vm = Vm::new(Runtime::new(profile), &Library, Arc::clone(&settings.interrupt), settings.max_call_depth)
             .with_slice(settings.slice);
+        vm.look(|machine| machine.follow_plan(&settings.schedule));
         let compiler = Compiler::new(Library::headers(profile));
         let mut engine = Self {
             sources: SourceMap::default(),
@@ -187,7 +191,10 @@ impl Engine {
     ) -> Result<T, Failure> {
         let scene = Scene { sources: &self.sources, compiler: &self.compiler };
         self.vm.run(site, console, async |machine| match body(machine, &scene).await {
-            Ok(result) => Ok(result),
+            Ok(result) => {
+                settle_locks(machine);
+                Ok(result)
+            }
             Err(unwind) => Err(Box::pin(Failure::of(machine, *unwind)).await),
         })
     }
@@ -305,7 +312,15 @@ impl Engine {
         let compiled = self.compile(|compiler, live| compiler.observation(exprs, live));
         let (types, function) = self.load(compiled, site, console)?;
         self.act(site, console, async |machine, scene| {
-            observe(machine, function, &types, async |machine, values| look(machine, scene, values).await).await
+            // The expression's own reads are a debugger's, and so are all that it takes to show the values.
+            machine.exempt_reads_in(site);
+            let show = async |machine: &mut Machine<'_>, values: &[Value]| {
+                machine.exempt_reads_in(Span { start: 0, end: u32::MAX });
+                look(machine, scene, values).await
+            };
+            let seen = observe(machine, function, &types, show).await;
+            machine.exempt_reads_in(Span::default());
+            seen
         })
     }
 

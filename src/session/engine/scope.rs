@@ -108,7 +108,9 @@ impl Engine {
             self.aftermath.has_settled_work = true;
             self.act(Span::default(), console, async |machine, _| queued::run(machine, reach).await)?;
         }
-        let left = self.drive(Span::default(), console, async |machine, _| Ok(queued::describe_once(machine)))?;
+        let left = self.drive(Span::default(), console, async |machine, _| {
+            queued::check_for_deadlock(machine).map(|()| queued::describe_once(machine))
+        })?;
         left.into_iter().for_each(|left| console.note(Diagnostic::note(Span::default(), left)));
         Ok(())
     }

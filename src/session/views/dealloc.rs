@@ -75,5 +75,5 @@ fn first_step(plan: &DeallocPlan, force: bool) -> Option<Step> {
     let mut acts: Vec<_> = plan.variables.iter().map(|(name, _)| format!("{name} = nil")).collect();
     acts.extend(plan.release_by_hand.then(|| "release its count".into()));
     acts.extend((force && plan.others.total() > 0).then(|| "force its count to zero".into()));
-    (!acts.is_empty()).then(|| Step { depth: 0, kind: StepKind::Detail, text: acts.join("; ").into() })
+    (!acts.is_empty()).then(|| Step::new(0, StepKind::Detail, acts.join("; ")))
 }

@@ -56,7 +56,7 @@ fn could_be_cached(rt: &Runtime, class: Class, name: &str) -> bool {
     let has_own = |class, name: &str| {
         rt.find_selector(name).is_some_and(|selector| matches!(rt.own_method(class, selector), Ok(Some(_))))
     };
-    let either_has = |class, name: &str| has_own(class, name) || has_own(metaclass(class.into()), name);
+    let either_has = |class, name: &str| has_own(class, name) || has_own(metaclass(class), name);
     let ancestry = rt.nonmeta_class(class).and_then(|class| rt.ancestry(class)).unwrap_or_default();
     let mut users_classes = ancestry.into_iter().filter(|&class| rt.class_origin(class) != Some(ClassOrigin::System));
     index().selectors.get(name).is_some()

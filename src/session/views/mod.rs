@@ -21,11 +21,11 @@ use super::engine::{Engine, Failure, Scene};
 use crate::code::Function;
 use crate::compile::listing;
 use crate::files::paths::has_extension;
-use crate::inspect::{Cut, Examine, Explanation, Inspector, View, decode};
+use crate::inspect::{Cut, Examine, Explanation, Inspector, Switch, View, decode};
 use crate::runtime::{Class, Id};
 use crate::syntax::ast::ExprKind;
 use crate::syntax::{Diagnostic, Span};
-use crate::vm::{BacktraceFrame, Machine};
+use crate::vm::{BacktraceFrame, Departure, Machine};
 
 /// What the views keep between inputs. Replay rebuilds it.
 #[derive(Default)]
@@ -64,6 +64,14 @@ pub fn variables(request: &mut Request<'_>) -> Result<View, Failure> {
 /// The keys of what a variable holds, or of a class. Nothing is evaluated, so any other operand has none.
 pub fn association_keys(engine: &mut Engine, owner: &str) -> Cut<String> {
     engine.look(|machine, scene| inspector(machine, scene).association_keys(owner))
+}
+
+/// Where the run has left the default schedule, and each place in words.
+pub fn switches(engine: &Engine) -> Vec<(Departure, Switch)> {
+    engine.look(|machine, scene| {
+        let inspector = inspector(machine, scene);
+        machine.departures().iter().map(|(departure, stop)| (*departure, inspector.switch(*departure, stop))).collect()
+    })
 }
 
 pub fn explain(engine: &mut Engine, failure: &Failure) -> Explanation {

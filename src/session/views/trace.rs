@@ -61,7 +61,7 @@ pub fn trace(state: &mut State, command: &Command, recorder: &mut Recorder<'_>) 
         return Err(Failure::Rejected(step.diagnostics).into());
     }
     state.views.tracing.once = Some(wanted);
-    let result = state.perform(&step.inputs, recorder);
+    let result = state.perform(&step.inputs, recorder).and_then(|()| state.let_threads_run(recorder));
     state.views.tracing.once = None;
     let outcome = &mut recorder.outcome;
     let has_more_to_say = outcome.view.is_some() || result.is_err();
@@ -95,10 +95,9 @@ pub fn after_input(engine: &mut Engine, state: &mut ViewState, failure: Option<&
         return state.unfinished.take();
     }
     let Wanted { telling, all, only_calls } = state.tracing.wanted()?;
-    let is_idle = recorded
-        .records
-        .iter()
-        .all(|record| matches!(record.event, Event::PoolPush | Event::PoolPop | Event::Returned));
+    let is_idle = recorded.records.iter().all(|record| {
+        matches!(record.event, Event::PoolPush | Event::PoolPop | Event::Returned | Event::Switch { .. })
+    });
     let steps = engine.look(|machine, scene| {
         let inspector = inspector(machine, scene).showing_all(*all).remembering(names);
         match calls.filter(|_| *only_calls) {

@@ -122,6 +122,7 @@ pub fn take_qualifier(i: Tokens<'_>, qualifiers: &mut Qualifiers) -> bool {
     match i.text() {
         "const" | "__const" | "__const__" => qualifiers.constant = true,
         "volatile" | "__volatile" | "__volatile__" => qualifiers.volatile = true,
+        "_Thread_local" | "__thread" => qualifiers.thread_local = true,
         "__kindof" => qualifiers.kindof = true,
         "__strong" => qualifiers.ownership = Some(Ownership::Strong),
         "__weak" => qualifiers.ownership = Some(Ownership::Weak),

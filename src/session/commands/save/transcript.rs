@@ -10,6 +10,7 @@ use crate::session::journal::{Action, Entry};
 use crate::session::{Options, Session};
 use crate::syntax::Span;
 use crate::syntax::ast::{Input, InputKind};
+use crate::vm::Plan;
 
 impl Session {
     /// For a script in `folder`, which is a real path.
@@ -48,6 +49,10 @@ impl Session {
             (options.max_call_depth != usual.max_call_depth)
                 .then(|| format!(" --max-call-depth {}", options.max_call_depth)),
             (options.max_heap != usual.max_heap).then(|| format!(" --max-heap {}", options.max_heap)),
+            match options.schedule {
+                Some(Plan::Seed(seed @ 1..)) => Some(format!(" --schedule {seed}")),
+                _ => None,
+            },
             Some(options.macros.to_string()),
         ];
         format!("// objcrt: --profile {}{}", self.profile().name, flags.into_iter().flatten().collect::<String>())

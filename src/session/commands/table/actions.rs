@@ -7,6 +7,7 @@ use super::Function::{OnRuntime, OnSession};
 use super::{DEFAULTS, Row};
 use crate::session::Session;
 use crate::session::commands::{arc, associate, choose_class, evaluate, learn, quit, send};
+use crate::session::explore::choose_schedule;
 
 pub const ACTIONS: &[Row] = &[
     Row {
@@ -102,6 +103,26 @@ pub const ACTIONS: &[Row] = &[
         example: "compare @encode(BOOL)",
         completion: |_| Input,
         function: OnSession(Session::compare),
+        ..DEFAULTS
+    },
+    Row {
+        word: "explore",
+        usage: "explore [--runs N] [--all] INPUT",
+        help: "Runs INPUT under 200 schedules of its threads, and lists each distinct outcome and race with a seed \
+               that replays it. It fails unless there is one outcome, with no race or fault. Changes nothing.",
+        example: "explore --runs 20 dispatch_apply(2, dispatch_get_global_queue(0, 0), ^(size_t i) { puts(\"hi\"); });",
+        completion: |_| Input,
+        function: OnSession(Session::explore),
+        ..DEFAULTS
+    },
+    Row {
+        word: "schedule",
+        usage: "schedule SEED",
+        help: "Has threads take turns by that seed from now on, so the next input runs as it did in `explore`. Seed 0 \
+               is the default schedule.",
+        example: "schedule 7",
+        completion: |_| Words(&[]),
+        function: OnRuntime(choose_schedule),
         ..DEFAULTS
     },
     Row {

@@ -198,6 +198,15 @@ pub const VIEWS: &[Row] = &[
         ..DEFAULTS
     },
     Row {
+        word: "threads",
+        usage: "threads [--all]",
+        help: "List the threads, queues, held locks and pending timers. Shows what each waits for.",
+        example: "dispatch_async(dispatch_get_global_queue(0, 0), ^{ sleep(5); })\nthreads",
+        completion: |_| Words(&[]),
+        function: Looks(|request, _| request.look_without_operand(|it| View::Threads(it.threads()))),
+        ..DEFAULTS
+    },
+    Row {
         word: "decode",
         usage: "decode ENCODING",
         help: "Explain a type encoding or property attribute string. ENCODING is a C string: a literal, or an \

@@ -1,0 +1,95 @@
+//! `objcrt explore`: runs files under many schedules, on every core.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::FAILURE;
+use super::arguments::Global;
+use super::printer::Printer;
+use crate::front_end::explore::{Attempt, DEFAULT_RUNS, Runner, Search, Trial};
+use crate::front_end::{Listener, Options, Outcome, Report, Source, catch_panic};
+
+/// As much as the main thread has.
+const WORKER_STACK: usize = 8 << 20;
+/// Enough that few cores stand idle at the end of a batch.
+const ATTEMPTS_PER_CORE: usize = 8;
+
+#[derive(clap::Args)]
+#[command(after_help = "Exits with 0 only if every run had the same outcome, with no race or fault.")]
+pub struct ExploreArguments {
+    /// What `objcrt run` would take: scripts, the .m files of one program, or posts
+    #[arg(value_name = "FILE", required = true, value_hint = clap::ValueHint::FilePath)]
+    files: Vec<PathBuf>,
+    /// How many schedules to try; their seeds start at 0, or at --schedule
+    #[arg(long, value_name = "COUNT", default_value_t = DEFAULT_RUNS, value_parser = clap::value_parser!(u32).range(1..))]
+    runs: u32,
+    /// List every outcome, however many there are
+    #[arg(long)]
+    all: bool,
+}
+
+struct Cores<'a> {
+    options: Options,
+    sources: &'a [Source],
+    count: usize,
+    printer: &'a mut Printer,
+}
+
+impl Runner for Cores<'_> {
+    fn run(&mut self, attempts: &[Attempt]) -> Result<Vec<Trial>, Box<Report>> {
+        let (options, sources, next) = (&self.options, self.sources, AtomicUsize::new(0));
+        let run_next = || {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            let attempt = attempts.get(index)?;
+            Some((index, catch_panic(|| Trial::of_files(options, sources, attempt)).flatten()))
+        };
+        let work = || std::iter::from_fn(run_next).collect::<Vec<_>>();
+        let mut trials = thread::scope(|scope| {
+            // The share of a thread that cannot start falls to the others.
+            let start = |_| thread::Builder::new().stack_size(WORKER_STACK).spawn_scoped(scope, work).ok();
+            let helpers: Vec<_> = (1..self.count.min(attempts.len())).filter_map(start).collect();
+            let mut trials = work();
+            trials.extend(helpers.into_iter().flat_map(|helper| helper.join().unwrap_or_default()));
+            trials
+        });
+        trials.sort_by_key(|(index, _)| *index);
+        trials.into_iter().map(|(_, trial)| trial).collect()
+    }
+
+    fn batch_size(&self) -> usize {
+        self.count * ATTEMPTS_PER_CORE
+    }
+
+    fn show_progress(&mut self, done: usize, total: usize) {
+        self.printer.progress(done, total);
+    }
+}
+
+pub fn run(arguments: &ExploreArguments, global: &Global, printer: &mut Printer) -> Result<u8, Box<Report>> {
+    let sources = arguments.files.iter().map(|path| super::run::read(path)).collect::<Result<Vec<_>, _>>()?;
+    let names: Vec<&str> = sources.iter().map(|source| source.name.as_str()).collect();
+    let mut outcome = Outcome::of(names.join(" "));
+    let (first_seed, count) = (global.schedule.unwrap_or(0), thread::available_parallelism().map_or(1, NonZero::get));
+    let search = Search { first_seed, runs: arguments.runs, lists_all: arguments.all, replayed_by: "--schedule" };
+    let mut cores = Cores { options: global.options(&sources)?, sources: &sources, count, printer };
+    let result = search.run(&mut cores, &mut outcome);
+    printer.progress(0, 0);
+    result?;
+    outcome.notes().for_each(|race| printer.note(race));
+    printer.finished(&outcome);
+    Ok(if outcome.succeeded() { 0 } else { FAILURE })
+}
+
+/// Draws on standard error, if that is a terminal, and goes away when the work is done.
+pub fn show_progress(bar: &mut Option<ProgressBar>, done: usize, total: usize) {
+    if done >= total {
+        return bar.take().iter().for_each(ProgressBar::finish_and_clear);
+    }
+    let style = || ProgressStyle::with_template("{bar:24} {pos}/{len} schedules");
+    let new = || ProgressBar::new(total as u64).with_style(style().unwrap_or_else(|_| ProgressStyle::default_bar()));
+    bar.get_or_insert_with(new).set_position(done as u64);
+}

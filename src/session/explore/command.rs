@@ -1,0 +1,103 @@
+//! `explore INPUT` and `schedule SEED`, at the prompt.
+//!
+//! Each run of `explore` replays the session as it was, and follows its own seed from INPUT on. That is just what
+//! `schedule SEED` and then INPUT do, which is how a seed is replayed.
+
+use std::num::NonZeroU32;
+use std::sync::atomic::Ordering;
+
+use super::{Attempt, DEFAULT_RUNS, Runner, Search, Trial};
+use crate::report::Kind;
+use crate::session::commands::misuse;
+use crate::session::engine::Failure;
+use crate::session::state::{Recorder, State, Stop};
+use crate::session::{Listener, Report, Session};
+use crate::syntax::ast::Command;
+use crate::syntax::{Diagnostic, Span};
+use crate::vm::Plan;
+
+struct Rehearser<'a> {
+    session: &'a mut Session,
+    input: Span,
+    listener: &'a mut dyn Listener,
+}
+
+impl Rehearser<'_> {
+    fn trial(&mut self, attempt: &Attempt) -> Result<Trial, Box<Report>> {
+        let (journal, input) = (self.session.journal.clone(), self.input);
+        let (_, trial) = self.session.rehearse(journal.profile, |other| {
+            other.restore(journal)?;
+            other.state.engine.look(|machine, _| machine.follow_plan(&attempt.plan));
+            let mut trial = Trial::starting(attempt);
+            other.run_one_input("explore", input, &mut trial)?;
+            Ok(trial.ended_in(other))
+        })?;
+        Ok(trial)
+    }
+}
+
+impl Runner for Rehearser<'_> {
+    fn run(&mut self, attempts: &[Attempt]) -> Result<Vec<Trial>, Box<Report>> {
+        if self.listener.wants_to_stop() {
+            return Err(Report::new(Kind::Interrupted, "nothing was changed").into());
+        }
+        attempts.iter().map(|attempt| self.trial(attempt)).collect()
+    }
+
+    fn batch_size(&self) -> usize {
+        1
+    }
+
+    fn show_progress(&mut self, done: usize, total: usize) {
+        self.listener.progress(done, total);
+    }
+}
+
+impl Session {
+    /// Changes nothing.
+    pub(in crate::session) fn explore(&mut self, command: &Command, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
+        let mut search = Search { first_seed: 0, runs: DEFAULT_RUNS, lists_all: false, replayed_by: "schedule" };
+        let mut operands = &command.operands[..];
+        let input = loop {
+            operands = match operands {
+                [flag, count, rest @ ..] if flag.text == "--runs" => {
+                    search.runs = count.text.parse::<NonZeroU32>().map_err(|_| misuse(command))?.get();
+                    rest
+                }
+                [flag, rest @ ..] if flag.text == "--all" => {
+                    search.lists_all = true;
+                    rest
+                }
+                [first, .., last] => break first.span.to(last.span),
+                [only] if only.text != "--runs" => break only.span,
+                _ => return Err(misuse(command)),
+            };
+        };
+        let mut rehearser = Rehearser { session: self, input, listener: recorder.listener };
+        let result = search.run(&mut rehearser, &mut recorder.outcome);
+        recorder.listener.progress(0, 0);
+        recorder.outcome.notes().filter(|note| note.is_race()).for_each(|race| recorder.listener.note(race));
+        match result {
+            // Ctrl-C may also come while the session is being replayed.
+            Err(error) if error.kind == Kind::Interrupted || self.options.interrupt.load(Ordering::Relaxed) => {
+                Err(Failure::Interrupted.into())
+            }
+            result => Ok(result?),
+        }
+    }
+}
+
+pub fn choose_schedule(state: &mut State, command: &Command, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
+    let [operand] = &command.operands[..] else { return Err(misuse(command)) };
+    let seed = operand.text.parse().map_err(|_| misuse(command))?;
+    if state.engine.settings.is_exploring {
+        let error = Diagnostic::error(command.word.span, "this fixes the schedule, so no other can be explored");
+        return Err(error.with_help("remove the line, or put `--schedule SEED` on the flags line").into());
+    }
+    state.engine.look(|machine, _| machine.follow_plan(&Plan::Seed(seed)));
+    recorder.outcome.remark = Some(match seed {
+        0 => "threads now follow the default schedule".into(),
+        _ => format!("threads now follow seed {seed}; `schedule 0` is the default"),
+    });
+    Ok(())
+}

@@ -1,0 +1,51 @@
+//! The virtual clock. It starts at the same moment in every run, and never goes back.
+
+use std::cell::Cell;
+
+use super::Machine;
+
+/// Nanoseconds since the machine started, as in a `dispatch_time_t`.
+pub type Instant = u64;
+
+pub const FOREVER: Instant = Instant::MAX;
+pub const SECOND: u64 = 1_000_000_000;
+/// The machine has been up for a while, so that no instant is `DISPATCH_TIME_NOW`.
+pub const START: Instant = 1000 * SECOND;
+/// Code that spins until some time comes would otherwise spin for ever.
+const POLLS_PER_TICK: u32 = 1000;
+const TICK: u64 = SECOND / 1000;
+
+#[derive(Default)]
+pub(super) struct Clock {
+    elapsed: Cell<u64>,
+    polls: Cell<u32>,
+}
+
+impl Clock {
+    pub fn now(&self) -> Instant {
+        START + self.elapsed.get()
+    }
+
+    pub fn advance_to(&self, instant: Instant) {
+        if instant > self.now() {
+            self.elapsed.set(instant.min(FOREVER - 1) - START);
+            self.polls.set(0);
+        }
+    }
+}
+
+impl Machine<'_> {
+    pub fn now(&self) -> Instant {
+        self.process.clock.now()
+    }
+
+    /// Reads the clock for the program. Enough readings with no wait between them make it tick.
+    pub fn poll_clock(&mut self) -> Instant {
+        let clock = &self.process.clock;
+        clock.polls.update(|polls| polls + 1);
+        if clock.polls.get() >= POLLS_PER_TICK {
+            clock.advance_to(clock.now().saturating_add(TICK));
+        }
+        clock.now()
+    }
+}
