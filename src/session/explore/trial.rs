@@ -18,7 +18,7 @@ pub struct Attempt {
 #[derive(Default)]
 pub struct Trial {
     output: Vec<u8>,
-    /// Its errors, and its races of either severity.
+    /// Its races of either severity, up to its first error, and that error.
     pub(super) reports: Vec<Report>,
     exit_code: i32,
     pub(super) slices: u64,
@@ -93,7 +93,13 @@ impl Listener for Trial {
     fn finished(&mut self, outcome: &Outcome) {
         self.keep(outcome.drawn(&Style::PLAIN).as_bytes());
         let is_own = |report: &&Report| outcome.loaded.is_empty() && (report.is_error() || report.is_race());
-        self.reports.extend(outcome.diagnostics.iter().filter(is_own).cloned());
+        for report in outcome.diagnostics.iter().filter(is_own) {
+            // A process ends at its first error. A session goes on, but its other threads may have lost their caller's
+            // locals by then, so what they do next is no finding.
+            if !self.reports.iter().any(Report::is_error) {
+                self.reports.push(report.clone());
+            }
+        }
         match outcome.status {
             Status::Exit(code) => self.exit_code = code,
             Status::Interrupted => self.is_interrupted |= !self.is_endless(),
