@@ -7,7 +7,6 @@
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 use std::sync::Arc;
 
 use super::paths::normalized;
@@ -37,8 +36,9 @@ pub enum Use {
 }
 
 /// Files that a script carries inside it, by each path that leads to them: their real path, and their bytes.
-pub type Copies = BTreeMap<PathBuf, (PathBuf, Rc<[u8]>)>;
+pub type Copies = BTreeMap<PathBuf, (PathBuf, Arc<[u8]>)>;
 
+#[derive(Clone)]
 pub struct Files {
     system: Arc<dyn FileSystem>,
     now: Cell<Moment>,
@@ -46,11 +46,12 @@ pub struct Files {
     folders: RefCell<Vec<Folder>>,
     copies: RefCell<Copies>,
     locations: Answers<Option<Location>>,
-    contents: Answers<Result<Rc<[u8]>, ReadError>>,
+    contents: Answers<Result<Arc<[u8]>, ReadError>>,
     uses: RefCell<BTreeSet<(Moment, Use)>>,
 }
 
 /// One that is searched for headers.
+#[derive(Clone)]
 struct Folder {
     path: PathBuf,
     since: Moment,
@@ -64,8 +65,10 @@ struct Location {
     is_copy: bool,
 }
 
+#[derive(Clone)]
 struct Answers<T>(RefCell<BTreeMap<PathBuf, History<T>>>);
 
+#[derive(Clone)]
 struct History<T> {
     last_asked: Moment,
     /// Oldest first, each with the moment from which it holds. Never empty once the path has been asked about.
@@ -171,10 +174,10 @@ impl Files {
     }
 
     /// The caller has decided that `path` may be read.
-    pub fn read(&self, path: &Path) -> Result<Rc<[u8]>, ReadError> {
+    pub fn read(&self, path: &Path) -> Result<Arc<[u8]>, ReadError> {
         self.contents.get(path, self, || match self.copies.borrow().get(&normalized(path)) {
             Some((_, bytes)) => Ok(bytes.clone()),
-            None => whole(path, self.system.read(path, READ_LIMIT)).map(Rc::from),
+            None => whole(path, self.system.read(path, READ_LIMIT)).map(Arc::from),
         })
     }
 

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
@@ -26,7 +27,7 @@ pub fn host_file_exists(machine: &mut Machine<'_>, path: &str) -> Flow<bool> {
 }
 
 /// Gives `None`, with a note, for what cannot be read.
-pub fn read_host_file(machine: &mut Machine<'_>, path: &str) -> Flow<Option<Rc<[u8]>>> {
+pub fn read_host_file(machine: &mut Machine<'_>, path: &str) -> Flow<Option<Arc<[u8]>>> {
     let why = match find(machine, path)? {
         Some((files, Found::File(real))) => match files.read(&real) {
             Ok(bytes) => return Ok(Some(bytes)),

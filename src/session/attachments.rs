@@ -12,7 +12,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -97,7 +97,7 @@ impl Session {
         let mut copies = Copies::new();
         for (name, bytes) in attachments.copies {
             let path_from = |folder: &Path| normalized(&folder.join(&name));
-            let copy = (path_from(&real_folder), Rc::from(bytes));
+            let copy = (path_from(&real_folder), Arc::from(bytes));
             copies.extend([(path_from(&folder), copy.clone()), (path_from(&real_folder), copy)]);
         }
         files.add_copies(copies);

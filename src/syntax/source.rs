@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::Diagnostic;
 use super::limits::{MAX_SOURCE_BYTES, exceeded};
@@ -20,7 +20,7 @@ pub struct SourceMap {
 #[derive(Clone, Debug)]
 struct Source {
     name: String,
-    text: Rc<str>,
+    text: Arc<str>,
     span: Span,
     line_starts: OnceCell<Vec<usize>>,
 }

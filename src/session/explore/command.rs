@@ -6,7 +6,8 @@
 use std::num::NonZeroU32;
 use std::sync::atomic::Ordering;
 
-use super::{Attempt, DEFAULT_RUNS, Runner, Search, Trial};
+use super::twin::Twin;
+use super::{Attempt, DEFAULT_RUNS, Runner, Search, Trial, cores};
 use crate::report::Kind;
 use crate::session::commands::misuse;
 use crate::session::engine::Failure;
@@ -22,10 +23,10 @@ struct Rehearser<'a> {
     listener: &'a mut dyn Listener,
 }
 
-impl Rehearser<'_> {
-    fn trial(&mut self, attempt: &Attempt) -> Result<Trial, Box<Report>> {
-        let (journal, input) = (self.session.journal.clone(), self.input);
-        let (_, trial) = self.session.rehearse(journal.profile, |other| {
+impl Session {
+    fn trial(&mut self, input: Span, attempt: &Attempt) -> Result<Trial, Box<Report>> {
+        let journal = self.journal.clone();
+        let (_, trial) = self.rehearse(journal.profile, |other| {
             other.restore(journal)?;
             other.state.engine.look(|machine, _| machine.follow_plan(&attempt.plan));
             let mut trial = Trial::starting(attempt);
@@ -41,11 +42,13 @@ impl Runner for Rehearser<'_> {
         if self.listener.wants_to_stop() {
             return Err(Report::new(Kind::Interrupted, "nothing was changed").into());
         }
-        attempts.iter().map(|attempt| self.trial(attempt)).collect()
-    }
-
-    fn batch_size(&self) -> usize {
-        1
+        let input = self.input;
+        let helper = |_| {
+            let twin = Twin::of(self.session);
+            move || twin.session().map(|mut session| move |attempt: &Attempt| session.trial(input, attempt))
+        };
+        let helpers = (0..cores::helper_count(attempts)).map(helper).collect();
+        cores::share_out(attempts, helpers, |attempt| self.session.trial(input, attempt))
     }
 
     fn show_progress(&mut self, done: usize, total: usize) {

@@ -3,8 +3,10 @@
 //! Runs are taken in the order of their seeds, so the findings never depend on how many a [`Runner`] makes at once.
 
 mod command;
+pub mod cores;
 mod shrink;
 mod trial;
+mod twin;
 
 use std::cmp::Reverse;
 
@@ -32,7 +34,9 @@ pub trait Runner {
     /// Gives a trial for each attempt, in order.
     fn run(&mut self, attempts: &[Attempt]) -> Result<Vec<Trial>, Box<Report>>;
     /// How many attempts it likes to be given at once.
-    fn batch_size(&self) -> usize;
+    fn batch_size(&self) -> usize {
+        cores::batch_size()
+    }
     fn show_progress(&mut self, done: usize, total: usize);
 }
 
