@@ -44,7 +44,11 @@ impl Report {
         if self.kind == Kind::Note {
             return self.draw_note(style);
         }
+        let unquoted = self.place.as_ref().filter(|place| place.excerpt.is_empty());
         let message = match self.kind {
+            _ if let Some(place) = unquoted.filter(|place| !place.is_typed()) => {
+                visible(&format!("{} ({place})", self.message))
+            }
             // These are Apple's words, which people search for whole.
             Kind::Crash | Kind::Warning => visible(&self.message),
             _ => wrapped(&self.message, style, self.headline().len() + ": ".len()).join("\n"),
@@ -73,7 +77,7 @@ impl Report {
         // The labels of an expectation or a race are its own parts, which a caret under the whole would bury.
         let shows_parts = matches!(self.kind, Kind::Expectation | Kind::Race) && !self.labels.is_empty();
         let kind = if shows_parts { AnnotationKind::Primary } else { AnnotationKind::Context };
-        let whole = self.place.iter().filter(|_| !shows_parts);
+        let whole = self.place.iter().filter(|place| !shows_parts && !place.excerpt.is_empty());
         let primary = whole.map(|place| (place, AnnotationKind::Primary.span(place.range.clone())));
         let context =
             self.labels.iter().map(|it| (&it.place, kind.span(it.place.range.clone()).label(visible(&it.text))));

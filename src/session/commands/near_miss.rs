@@ -58,7 +58,11 @@ pub fn correct(state: &mut State, span: Span, error: &mut Report) {
         return;
     }
     match correction(state, span) {
-        Some(correction) => *error = state.report(&correction),
+        Some(correction) => {
+            *error = state.report(&correction);
+            // The correction is the whole answer, and a quotation of the guess would only bury it.
+            error.place.iter_mut().for_each(|place| (place.excerpt, place.range) = Default::default());
+        }
         None if is_lone_word => error.help = Some("`help` lists the commands".into()),
         None => {}
     }

@@ -88,8 +88,8 @@ pub const ACTIONS: &[Row] = &[
     },
     Row {
         word: "watch",
-        usage: "watch [VIEW|VARIABLE|off]",
-        help: "Draws a view or a variable again after each input, with * beside the lines that changed. Alone, it lists what is \
+        usage: "watch [VIEW|EXPR|off]",
+        help: "Draws a view or a value again after each input, with * beside the lines that changed. Alone, it lists what is \
                watched.",
         example: "watch cache u\n[u name]\nwatch off",
         completion: |typed| if typed.is_empty() { ViewsOrOff } else { Input },
