@@ -11,7 +11,7 @@ use crate::library::foundation::value;
 use crate::library::system_function;
 use crate::runtime::{Address, Class, Flow, Id, Imp, Ivar, Method, Sel, Word};
 use crate::sentence::Sentence;
-use crate::vm::Machine;
+use crate::vm::{Action, Machine};
 
 /// In these, `<key>` stands for the key and `<Key>` for the key with a capital.
 pub const GETTERS: &[&str] = &["get<Key>", "<key>", "is<Key>", "_get<Key>", "_<key>"];
@@ -229,7 +229,10 @@ impl<'a> Carried<'a> {
                 let get = system_function(m, "object_getIvar")?;
                 m.call(get, (object, ivar.address)).await
             }
-            Self::Boxed(encoded) => value::box_bytes(m, &without_field_names(encoded), object + ivar.offset).await,
+            Self::Boxed(encoded) => {
+                m.check_bytes(object + ivar.offset, ivar.size, Action::Read)?;
+                value::box_bytes(m, &without_field_names(encoded), object + ivar.offset).await
+            }
         }
     }
 
@@ -240,6 +243,7 @@ impl<'a> Carried<'a> {
                 m.call_ignoring_result(set, (object, ivar.address, value)).await
             }
             Self::Boxed(encoded) => {
+                m.check_bytes(object + ivar.offset, ivar.size, Action::Write)?;
                 value::unbox_into(m, value, &without_field_names(encoded), object + ivar.offset).await
             }
         }

@@ -15,9 +15,9 @@ use crate::library::entry::Hold;
 use crate::library::foundation::number;
 use crate::library::foundation::{array, dictionary, exception, index_set, string};
 use crate::library::support::{holds, in_pool, is_kind_of, release_all, retain_all};
-use crate::runtime::{Address, Class, Fault, Flow, Id, NIL, Unwind, Word};
+use crate::runtime::{Address, Class, Fault, Flow, Id, NIL, ThreadId, Unwind, Word};
 use crate::sentence::Sentence;
-use crate::vm::Machine;
+use crate::vm::{Machine, Past};
 
 pub const OPTION_NEW: Word = 1;
 pub const OPTION_OLD: Word = 2;
@@ -72,6 +72,7 @@ struct Notice {
 }
 
 struct Pending {
+    thread: ThreadId,
     object: Id,
     key: String,
     notices: Vec<Notice>,
@@ -82,6 +83,8 @@ struct Pending {
 #[derive(Default)]
 struct Observances {
     by_number: FxHashMap<u64, (Observance, Vec<Watch>)>,
+    /// What had been done when each was registered. Foundation's lock puts that before every notice.
+    registered_after: FxHashMap<u64, Past>,
     /// For each watched object, the observances that watch it, oldest first.
     watchers: FxHashMap<Id, BTreeMap<u64, Vec<Watch>>>,
     /// Each class's answer to `keyPathsForValuesAffectingValueForKey:`, which is asked once.
@@ -92,8 +95,9 @@ struct Observances {
 
 impl Observances {
     /// Gives the observance's number. It watches nothing yet.
-    fn register(&mut self, observance: Observance) -> u64 {
+    fn register(&mut self, observance: Observance, past: Past) -> u64 {
         self.added += 1;
+        self.registered_after.insert(self.added, past);
         self.by_number.insert(self.added, (observance, Vec::new()));
         self.added
     }
@@ -127,9 +131,10 @@ impl Observances {
         watchers.filter_map(|(number, watches)| Some((*number, is_value(watches)?))).collect()
     }
 
-    /// Takes the latest change of this key that has begun and not ended.
-    fn take_pending(&mut self, object: Id, key: &str) -> Option<Pending> {
-        let position = self.pending.iter().rposition(|change| change.object == object && change.key == key)?;
+    /// Takes the latest change of this key that `thread` has begun and not ended.
+    fn take_pending(&mut self, thread: ThreadId, object: Id, key: &str) -> Option<Pending> {
+        let is_it = |change: &Pending| change.thread == thread && change.object == object && change.key == key;
+        let position = self.pending.iter().rposition(is_it)?;
         Some(self.pending.remove(position))
     }
 }
@@ -149,7 +154,12 @@ pub fn observances(m: &Machine<'_>) -> Vec<Observance> {
     in_order.into_values().map(|(observance, _)| observance.clone()).collect()
 }
 
+/// The caller comes after the registration from now on.
 fn find(m: &mut Machine<'_>, number: u64) -> Option<Observance> {
+    if m.is_threaded() {
+        let past = m.state::<Observances>().registered_after.get(&number).cloned()?;
+        m.learn(&past);
+    }
     m.state::<Observances>().by_number.get(&number).map(|(observance, _)| observance.clone())
 }
 
@@ -167,7 +177,8 @@ pub async fn add(m: &mut Machine<'_>, observance: Observance) -> Flow<()> {
         Ok(watches) => watches,
         Err(unwind) => return observance.fail_to_add(m, unwind).await,
     };
-    let number = m.state::<Observances>().register(observance);
+    let past = m.publish();
+    let number = m.state::<Observances>().register(observance, past);
     m.rt.memory.afford_entries(m.state::<Observances>().by_number.len())?;
     rewatch(m, number, watches).await
 }
@@ -198,6 +209,7 @@ async fn broken_link(m: &mut Machine<'_>, number: u64, only: Option<(Id, &str)>)
 async fn remove(m: &mut Machine<'_>, number: u64) -> Flow<()> {
     rewatch(m, number, Vec::new()).await?;
     m.state::<Observances>().by_number.remove(&number);
+    m.state::<Observances>().registered_after.remove(&number);
     Ok(())
 }
 
@@ -293,7 +305,8 @@ pub async fn will_change(m: &mut Machine<'_>, object: Id, key: Id, change: Chang
         }
         notices.push(notice);
     }
-    m.state::<Observances>().pending.push(Pending { object, key, notices, broken });
+    let thread = m.current_thread();
+    m.state::<Observances>().pending.push(Pending { thread, object, key, notices, broken });
     Ok(())
 }
 
@@ -302,8 +315,8 @@ pub async fn did_change(m: &mut Machine<'_>, object: Id, key: Id) -> Flow<()> {
     if key.is_nil() || m.state::<Observances>().pending.is_empty() {
         return Ok(());
     }
-    let key = string::text(m, key).await?;
-    let Some(Pending { notices, broken, .. }) = m.state::<Observances>().take_pending(object, &key) else {
+    let (key, thread) = (string::text(m, key).await?, m.current_thread());
+    let Some(Pending { notices, broken, .. }) = m.state::<Observances>().take_pending(thread, object, &key) else {
         return Ok(());
     };
     for notice in notices.into_iter().rev() {

@@ -4,7 +4,7 @@ use super::{located, static_text, unless_null};
 use crate::library::entry::{Module, function};
 use crate::runtime::image::{RO_HAS_WEAK_WITHOUT_ARC, RO_IS_ARC};
 use crate::runtime::{Address, Class, Flow, Id, IfDeallocating, NIL, Runtime, Unwind, words};
-use crate::vm::Machine;
+use crate::vm::{Action, Machine};
 
 pub const MODULE: Module = Module {
     title: "Objects",
@@ -187,7 +187,8 @@ async fn get_ivar(m: &mut Machine<'_>, object: Id, ivar: Address) -> Flow<Id> {
             let object = m.load_weak_retained(location).await?;
             m.autorelease(object).await
         }
-        (location, _) => m.rt.memory.load_as(location),
+        (location, Some(Management::Weak)) => rt.memory.load_as(location),
+        (location, _) => m.check_bytes(location, 8, Action::Read).and_then(|()| rt.memory.load_as(location)),
     }
 }
 
@@ -199,7 +200,10 @@ async fn set_ivar(m: &mut Machine<'_>, object: Id, ivar: Address, value: Id, def
     match management.unwrap_or(default) {
         Management::Strong => super::slots::store_strong(m, location, value).await,
         Management::Weak => m.store_weak(location, value, IfDeallocating::Crash).await.map(drop),
-        Management::Unretained => m.rt.memory.store_word(location, value),
+        Management::Unretained => {
+            m.check_bytes(location, 8, Action::Write)?;
+            m.rt.memory.store_word(location, value)
+        }
     }
 }
 
