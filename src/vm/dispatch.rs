@@ -114,6 +114,7 @@ impl<'a> Dispatcher<'a> {
     #[cold]
     pub(super) fn fail(&mut self, mut unwind: Box<Unwind>) -> Next {
         self.machine.blame_postponed_race(&mut unwind);
+        self.machine.mark_failing_stack();
         let process = self.machine.process;
         if let Unwind::Raise(raised) = *unwind {
             let thrown = process.system.throw(&mut self.machine, raised);

@@ -16,6 +16,7 @@ mod deadlock;
 mod dispatch;
 mod driver;
 mod execute;
+mod failed_locals;
 mod fast_paths;
 mod link;
 mod linked;

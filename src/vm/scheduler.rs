@@ -15,7 +15,7 @@ use super::request::Request;
 use super::schedule::Schedule;
 use super::thread::Thread;
 use super::{BacktraceFrame, Machine, Reply};
-use crate::runtime::{CallResult, Fault, Flow, MAX_THREADS, ThreadId, Unwind, Word, WordValue, stack_top_of};
+use crate::runtime::{CallResult, Fault, Flow, MAX_THREADS, ThreadId, Unwind, Word, WordValue};
 
 /// How often the clock may jump during one wait with no deadline. Virtual time would let it go on for ever.
 pub const MAX_JUMPS: u32 = 100_000;
@@ -150,12 +150,12 @@ impl Machine<'_> {
     pub fn spawn(&mut self, body: impl AsyncFnOnce(&mut Machine<'_>) -> Flow<()> + 'static) -> Flow<ThreadId> {
         let (stack, handle) = (self.free_stack()?, self.handle());
         self.process.is_threaded.set(true);
-        let strand = self.fork_strand();
+        let (strand, stack_pointer) = (self.fork_strand(), self.start_of_stack(stack));
         let mut scheduler = self.process.scheduler.borrow_mut();
         scheduler.threads_made += 1;
         let id = ThreadId(ThreadId::MAIN.0 + scheduler.threads_made);
         let task = Box::pin(async move { body(&mut handle.machine()).await.map(<()>::to_result) });
-        let state = RunningState::starting(id, stack, stack_top_of(stack), self.site(), strand);
+        let state = RunningState::starting(id, stack, stack_pointer, self.site(), strand);
         scheduler.queue.push_back(Parked { thread: Thread::starting_with(task), state, wait: None });
         Ok(id)
     }

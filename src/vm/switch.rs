@@ -41,6 +41,9 @@ impl Dispatcher<'_> {
     pub(super) fn end_thread(&mut self, result: Flow<Word>) -> Next {
         let site = self.machine.site();
         self.machine.end_strand_of_thread();
+        if result.is_err() {
+            self.machine.keep_failed_locals();
+        }
         self.machine.process.running.thread.set(ThreadId::NONE);
         let Err(unwind) = result else { return self.give_out_turn() };
         let next = self.fail_main_thread(unwind);
@@ -72,6 +75,7 @@ impl Dispatcher<'_> {
     /// Has the main thread fail where it stands. The backtrace stays that of the thread where the failure began.
     pub(super) fn fail_main_thread(&mut self, unwind: Box<Unwind>) -> Next {
         self.take_up_main_thread();
+        self.machine.mark_failing_stack();
         Next::Deliver(Err(unwind))
     }
 

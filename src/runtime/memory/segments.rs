@@ -110,4 +110,11 @@ impl Memory {
             shadow.store(0, Relaxed);
         }
     }
+
+    /// Makes closed stack usable again, with the bytes that it had.
+    pub fn reopen_stack(&self, Address(address): Address, size: u64) {
+        for piece in pieces(address, size) {
+            self.slot(piece.address).inspect(|(shadow, _)| shadow.store(piece.size as u8, Relaxed));
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! The ways in which an input does not succeed.
 
 use crate::library::Library;
-use crate::library::concurrency::abandon_locks;
+use crate::library::concurrency::{abandon_locks, queued};
 use crate::library::foundation::exception::uncaught;
 use crate::runtime::{Fault, Unwind};
 use crate::syntax::{Diagnostic, Span};
@@ -37,6 +37,9 @@ impl Failure {
         if let Unwind::Raise(raised) = unwind {
             // The session called library code directly, so the loop has not made this exception yet.
             unwind = Library.throw(machine, raised).await.map_or_else(|thrown| *thrown, |()| Unwind::Interrupted);
+        }
+        if !matches!(unwind, Unwind::Exit(_)) && machine.is_threaded() && queued::describe(machine).is_some() {
+            machine.keep_failed_locals();
         }
         machine.rt.recover(machine);
         abandon_locks(machine);
