@@ -7,6 +7,7 @@ mod arithmetic;
 mod literal;
 mod signature;
 mod unit;
+mod unseen;
 mod weak;
 
 use std::rc::Rc;
@@ -15,6 +16,7 @@ pub use arithmetic::{Operator, Scalar};
 pub use literal::Literal;
 pub use signature::{Signature, Slot};
 pub use unit::{ClassDefinition, Constant, Extension, Symbol, Unit, Variable};
+pub use unseen::{Lacking, Unseen};
 pub use weak::drop_overridden_weak_definitions;
 
 use crate::runtime::Obstacle;

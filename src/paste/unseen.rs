@@ -5,7 +5,7 @@
 use crate::compile::c::place::{Operand, Place};
 use crate::compile::lookup::nearest;
 use crate::compile::lowering::Lowering;
-use crate::compile::{Compiler, Finding, SCRATCH, Type};
+use crate::compile::{Compiler, Finding, Type};
 use crate::syntax::ast::{Expr, ExprKind, Ident, Name};
 
 #[derive(Clone)]
@@ -25,13 +25,14 @@ impl Lowering<'_> {
     }
 
     /// A class that a post does show has all its properties, except that `self` may have private ones.
-    pub fn find_unseen_property(&self, class: &Name, name: &Ident, assigned: Option<Type>) {
-        if !self.is_rehearsal() || !self.has_source(class) {
-            return;
-        }
+    pub fn may_have_unseen_property(&self, class: &Name, name: &Ident) -> bool {
         let may_have_more = self.is_interface_supplied(class) || self.class_of_self().as_ref() == Some(class);
         let properties = self.ancestry(class).flat_map(|it| it.properties.clone()).map(|it| it.name.clone());
-        if may_have_more && !is_slip(&name.name, properties) {
+        self.has_source(class) && may_have_more && !is_slip(&name.name, properties)
+    }
+
+    pub fn find_unseen_property(&self, class: &Name, name: &Ident, assigned: Option<Type>) {
+        if self.is_rehearsal() && self.may_have_unseen_property(class, name) {
             let (class, name) = (class.clone(), name.clone());
             self.found(|| Finding::Unseen(UnseenMember { class, name, is_ivar: false, assigned }));
         }
@@ -97,19 +98,6 @@ impl Lowering<'_> {
             || has_method(name.clone())
             || has_method(crate::compile::objc::property::setter_name(name))
     }
-}
-
-/// The method or key that a crash found missing, if it belongs to a class or a property that `paste` never shows.
-pub fn unanswered(crash: &str, paste: &str, compiler: &Compiler) -> Option<String> {
-    let (_, reason) = crash.split_once("reason: '")?;
-    if let Some((object, key)) = reason.split_once("not key value coding-compliant for the key ") {
-        let (class, key) = (object.strip_prefix("[<")?.split(' ').next()?, key.split('.').next()?);
-        return compiler.is_never_shown(class).then(|| format!("the key `{key}` of `{class}`"));
-    }
-    let (method, class, selector) = unrecognized_method(crash)?;
-    let is_unseen = class != SCRATCH && compiler.is_never_shown(class);
-    let is_unseen_property = paste.contains(&format!("self.{selector}")) && !compiler.declares_member(class, selector);
-    (is_unseen || is_unseen_property).then(|| format!("`{method}`"))
 }
 
 /// The method that a crash found missing, if Apple or a third party may well have it.

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashSet;
 
-use super::engine::{Ending, Engine, continues_scope};
+use super::engine::{Ending, Engine, GUESSED_TEXT, continues_scope};
 use super::journal::{Action, Effect};
 use super::state::Recorder;
 use super::{Session, Status, Step, catch_panic};
@@ -79,7 +79,7 @@ impl Lookahead {
 
 impl Parse for Engine {
     fn new_text(&mut self, text: &str) -> Vec<syntax::Step> {
-        self.sources.add("<input guessed>", text).map(|span| self.read_ahead(span)).unwrap_or_default()
+        self.sources.add(GUESSED_TEXT, text).map(|span| self.read_ahead(span)).unwrap_or_default()
     }
 
     fn part(&mut self, span: Span) -> Vec<syntax::Step> {
@@ -201,22 +201,18 @@ impl Session {
             && recorder.outcome.errors().any(|error| !matches!(error.kind, Kind::Error | Kind::Expectation))
     }
 
-    /// A message that only the code which a post leaves out or the library lacks could answer is no crash of the post's app.
+    /// A message that only the code which the library lacks could answer is no crash of the post's app.
     fn blame_unseen_code(&self, paste: Span, recorder: &mut Recorder<'_>) {
         let engine = &self.state.engine;
         let (compiler, text) = (engine.compiler(), engine.sources.text(paste));
         let class_that_may_have =
             |class: &str, selector: &str| engine.look(|machine, _| class_that_may_have(machine, class, selector));
         for error in recorder.outcome.diagnostics.iter_mut().filter(|report| report.kind == Kind::Crash) {
-            let (message, help) = if let Some(what) = unseen::unanswered(&error.message, text, compiler) {
-                let message = format!("objcrt cannot tell what {what} does, because the paste never shows it");
-                (message, "paste the class together with this code")
-            } else if let Some(method) = unseen::unmodelled(&error.message, text, compiler, class_that_may_have) {
-                let message = format!("objcrt does not model `{method}`, if Apple or a library has it");
-                (message, "check its spelling, or paste the category that adds it")
-            } else {
+            let Some(method) = unseen::unmodelled(&error.message, text, compiler, class_that_may_have) else {
                 continue;
             };
+            let message = format!("objcrt does not model `{method}`, if Apple or a library has it");
+            let help = "check its spelling, or paste the category that adds it";
             let crash = std::mem::replace(&mut error.message, message);
             error.notes.push(format!("without it, the app would crash: {crash}"));
             (error.kind, error.help) = (Kind::Unmodelled, Some(help.into()));

@@ -352,6 +352,9 @@ impl Lowering<'_> {
         if declared.is_none() && self.arc() && !self.is_script() {
             return Err(self.undeclared_selector(receiver, selector));
         }
+        if declared.is_none() {
+            self.note_undeclared_message(name);
+        }
         // What the receiver really has beats a guess, but a declaration that agrees with it says more.
         let is_guess = declared.is_none() || receiver.class.is_none();
         let live = self.live_method(receiver, name, written).filter(|_| is_guess);

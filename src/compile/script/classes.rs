@@ -5,10 +5,11 @@
 
 use std::rc::Rc;
 
+use crate::code::{Lacking, Unseen};
 use crate::compile::lookup::is_system_name;
 use crate::compile::lowering::{Lowering, Outcome};
 use crate::compile::{Compiled, Compiler, Errors, LiveMethods};
-use crate::syntax::ast::{Container, Ident, Member, Name};
+use crate::syntax::ast::{Container, Ident, Member, Name, Property};
 use crate::syntax::{Kind, Span};
 
 /// The class that bare methods join until another is defined.
@@ -47,9 +48,21 @@ pub enum Unbuilt {
 }
 
 impl Compiler {
-    /// Whether the class was made up, with neither half of it ever given.
-    pub fn is_never_shown(&self, class: &str) -> bool {
-        self.script.sources.get(class).is_some_and(|it| it.is_interface_supplied && it.implementation.is_none())
+    /// What has been made up so far. `is_guess` tells the text that a guess wrote from the user's.
+    pub fn unseen(&self, is_guess: impl Fn(Span) -> bool) -> Unseen {
+        let is_written = |member: &Member| match member {
+            Member::Ivars(_, declaration) | Member::Property(Property { declaration, .. }) => {
+                !is_guess(declaration.span)
+            }
+            _ => false,
+        };
+        let lacking = |name: &Name| {
+            let source = self.script.sources.get(name).filter(|source| source.is_interface_supplied)?;
+            let extensions = source.additions.iter().filter(|it| category_of(it).is_some_and(|name| name.is_empty()));
+            let mut members = extensions.chain(&source.implementation).flat_map(|piece| &piece.container.members);
+            Some((name.clone(), Lacking { methods: source.implementation.is_none(), layout: !members.any(is_written) }))
+        };
+        Unseen { classes: self.script.made_up.iter().filter_map(lacking).collect(), ..self.script.unseen.clone() }
     }
 
     /// Whether the session's own code declares a method of this name, on any class.
@@ -187,6 +200,7 @@ impl Lowering<'_> {
         );
         let piece = self.piece(Container { superclass: Some(superclass), ..empty(name) }, false);
         *self.source(&name.name) = Source { interface: Some(piece), is_interface_supplied: true, ..Source::default() };
+        self.compiler.script.made_up.insert(name.name.clone());
         self.redeclare(&name.name)
     }
 

@@ -19,7 +19,7 @@ use super::declarations::{Class, Entity, Global, GlobalOrigin, Stage};
 use super::lookup::is_system_name;
 use super::lowering::{Lowering, Outcome};
 use super::{Compiler, Type};
-use crate::code::{Constant, Function, Symbol};
+use crate::code::{Constant, Function, Symbol, Unseen};
 use crate::syntax::ast::{
     Container, Declaration, Expr, ExprKind, Ident, Initializer, InputKind, Item, Name, Stmt, StmtKind,
 };
@@ -51,6 +51,10 @@ pub struct Script {
     /// `$N`, with where a struct was copied from.
     results: Vector<(Type, Rc<[u8]>, Option<u64>)>,
     is_main_due: bool,
+    /// The classes that have ever been given a made-up `@interface`.
+    made_up: OrdSet<Name>,
+    /// Its classes are worked out when they are asked for.
+    unseen: Unseen,
     variables: variables::Variables,
 }
 

@@ -5,6 +5,7 @@
 use crate::compile::declarations::Entity;
 use crate::compile::lookup::{is_system_name, nearest};
 use crate::compile::lowering::{Lowering, Outcome};
+use crate::compile::objc::property::setter_name;
 use crate::syntax::ast::{
     BaseType, Container, Declaration, Declarator, Derived, Ident, Item, Member, Name, Property, Specifiers,
 };
@@ -35,7 +36,15 @@ impl Lowering<'_> {
         }
         let stem = name.trim_end_matches(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase());
         let others = self.compiler.script.sources.keys().filter(|other| !other.starts_with(stem)).cloned();
-        if name.len() > 4 && nearest(name, others).is_some() { Ok(()) } else { self.supply_unseen(superclass, class) }
+        if name.len() > 4 && nearest(name, others).is_some() {
+            return Ok(());
+        }
+        self.supply_unseen(superclass, class)?;
+        let missing =
+            format!(". Whatever its own code would log or keep for `{}` is missing: paste it too", class.name);
+        let note = self.diagnostics.last_mut().filter(|note| note.span == superclass.span);
+        note.into_iter().for_each(|note| note.message += &missing);
+        Ok(())
     }
 
     fn supply_unseen(&mut self, class: &Ident, user: &Ident) -> Outcome<()> {
@@ -46,8 +55,20 @@ impl Lowering<'_> {
         Ok(())
     }
 
+    /// In a script the message is sent anyway, and a class that is never shown may be the one that declares it.
+    pub fn note_undeclared_message(&mut self, selector: &Name) {
+        if self.is_script() {
+            self.compiler.script.unseen.messages.insert(selector.clone());
+        }
+    }
+
     /// A fragment's `self.timer` is sent anyway, but is most likely another class's property, or one that is not shown.
     pub fn note_unseen_property(&mut self, class: &Name, property: &Ident) {
+        let accessors = [property.name.clone(), setter_name(&property.name)];
+        if self.may_have_unseen_property(class, property) {
+            self.compiler.script.unseen.accessors.extend(accessors.clone());
+        }
+        self.compiler.script.unseen.messages.extend(accessors);
         if self.scratch_class() != Some(class) {
             return;
         }

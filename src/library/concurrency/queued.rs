@@ -4,11 +4,11 @@
 //! a thread that only computes is given a budget.
 
 use super::clock::{self, FOREVER, Instant, SECOND};
-use super::{dispatch, operation_queue, run_loop};
+use super::{dispatch, operation_queue, run_loop, thread};
 use crate::library::entry::Hold;
 use crate::library::support::holds;
 use crate::runtime::{Fault, Flow, Id, ThreadId, Unwind};
-use crate::vm::Machine;
+use crate::vm::{Machine, Wait};
 
 /// How long work may go on queuing more work, past the last that was queued to begin with.
 const HORIZON: u64 = 300 * SECOND;
@@ -17,6 +17,8 @@ const MAX_FURTHER_ROUNDS: usize = 100_000;
 /// How much virtual time threads may spend computing, once the time that was asked for is up.
 const READY_BUDGET: u64 = 2 * SECOND;
 const IDLE_BUDGET: u64 = 15 * SECOND;
+/// The same, for the threads that are finishing their work as the process ends.
+const FINISHING_BUDGET: u64 = SECOND / 20;
 /// A note names at most this many waiting threads.
 const MAX_NAMED_THREADS: usize = 3;
 
@@ -283,16 +285,34 @@ pub fn describe_once(m: &mut Machine<'_>) -> Vec<String> {
     what.into_iter().chain(blocked).filter(|_| is_new).collect()
 }
 
-/// Forgets all queued work and every other thread, as the end of a process does, and names what would have run.
-pub fn drop_all(m: &mut Machine<'_>) -> Option<String> {
+/// Names the work that is left, if there is any.
+pub fn describe(m: &Machine<'_>) -> Option<String> {
     let left = Left::now(m);
-    let what = left.counted(left.blocked_threads.len())?;
+    left.counted(left.blocked_threads.len())
+}
+
+/// Whether all that is left is threads in the middle of their work, as one is that has just woken the main thread.
+pub fn is_only_finishing(m: &Machine<'_>) -> bool {
+    let left = Left::now(m);
+    left.running_threads > 0
+        && left.calls + left.repeating_timers + left.sleeping_threads == 0
+        && activities(m).iter().all(|(thread, _)| thread::has_begun(m, *thread))
+}
+
+/// Lets the other threads run until none of them can, or for a moment if they go on computing.
+pub async fn let_finish(m: &mut Machine<'_>) -> Flow<()> {
+    let start = m.now();
+    let wait = Wait::until("for the other threads to finish", move |m| m.now() - start > FINISHING_BUDGET);
+    m.wait(wait.with_deadline(start).patiently()).await.map(drop)
+}
+
+/// Forgets all queued work and every other thread, as the end of a process does.
+pub fn drop_all(m: &mut Machine<'_>) {
     m.abandon_other_threads();
-    super::thread::forget_other_threads(m);
+    thread::forget_other_threads(m);
     let objects = [dispatch::drop_jobs(m), run_loop::drop_callouts(m), operation_queue::drop_operations(m)].concat();
     m.state::<Queued>().dropped.extend(objects);
     m.forget_accesses();
-    Some(what)
 }
 
 pub(super) fn roots(m: &Machine<'_>) -> Vec<Hold> {

@@ -23,6 +23,7 @@ pub(super) struct Record {
     /// The program started it, and no queue did.
     pub is_programs_own: bool,
     pub is_joinable: bool,
+    has_begun: bool,
     pub has_ended: bool,
     /// What `pthread_join` gives.
     pub result: Address,
@@ -47,6 +48,7 @@ pub fn spawn(m: &mut Machine<'_>, body: impl AsyncFnOnce(&mut Machine<'_>) -> Fl
     let thread = m.spawn(async move |m| {
         let thread = m.current_thread();
         m.thread_locals().belong_to(thread);
+        with_own_record(m, |record| record.has_begun = true);
         let outcome = m.task(body).await;
         end(m, outcome).await
     })?;
@@ -80,6 +82,11 @@ pub(super) fn with_record<T>(m: &mut Machine<'_>, thread: ThreadId, act: impl Fn
 pub(super) fn with_own_record<T>(m: &mut Machine<'_>, act: impl FnOnce(&mut Record) -> T) -> T {
     let thread = m.current_thread();
     act(m.state::<Threads>().records.entry(thread).or_default())
+}
+
+/// Whether the thread has had a turn.
+pub(super) fn has_begun(m: &Machine<'_>, thread: ThreadId) -> bool {
+    m.peek_state::<Threads>().is_some_and(|threads| threads.records.get(&thread).is_none_or(|record| record.has_begun))
 }
 
 pub(super) fn has_ended(m: &Machine<'_>, thread: ThreadId) -> bool {

@@ -4,7 +4,7 @@ use super::{invocation, signature};
 use crate::library::entry::{Module, Rest, class, function, method};
 use crate::library::foundation::exception;
 use crate::library::objc::CoreMessage;
-use crate::library::support::{class_name_of, nil, note_unsent_selector};
+use crate::library::support::{check_method_is_shown, class_name_of, nil, note_unsent_selector};
 use crate::runtime::{CallArguments, Class, Fault, Flow, Host, Id, Imp, NIL, Sel, Word};
 use crate::sentence::Sentence;
 use crate::vm::Machine;
@@ -134,6 +134,7 @@ async fn does_not_recognize(m: &mut Machine<'_>, this: Id, selector: Sel) -> Flo
     // It goes by `-class`, so an observed object's hidden subclass is not named.
     let class = m.rt.class_of(this)?;
     let claimed = if m.rt.is_metaclass(class)? { class } else { CoreMessage::Class.send(m, this).await? };
+    check_method_is_shown(m, claimed, selector)?;
     let reason = m.rt.unrecognized_as(this, claimed, selector).text;
     m.log(&reason);
     note_unsent_selector(m, class, selector)?;

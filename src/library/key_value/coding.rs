@@ -5,7 +5,7 @@ use super::observance::Change;
 use super::{notifying, to_many};
 use crate::library::entry::{Module, class, method, string_constant};
 use crate::library::foundation::{array, dictionary, exception, null, string};
-use crate::library::support::{class_name_of, yes};
+use crate::library::support::{Part, check_ancestry_is_shown, class_name_of, yes};
 use crate::library::system_class;
 use crate::runtime::{Address, Flow, Id, NIL, Unwind};
 use crate::vm::Machine;
@@ -115,6 +115,7 @@ pub fn or_null(m: &mut Machine<'_>, value: Id) -> Flow<Id> {
 
 async fn raise_undefined_key(m: &mut Machine<'_>, object: Id, method: &str, key: Id) -> Flow<()> {
     let (name, text) = (identify(m, object)?, string::text(m, key).await?);
+    check_ancestry_is_shown(m, m.rt.class_of(object)?, Part::Layout, || format!("the key `{text}`"))?;
     let reason = format!("[{name} {method}]: this class is not key value coding-compliant for the key {text}.");
     let details = [
         (m.string_literal("NSTargetObjectUserInfoKey")?, object),

@@ -6,6 +6,7 @@ use super::checked_length;
 use super::numerals::{leading_float, leading_integer, saturated};
 use super::sort::sorted;
 use crate::library::entry::{Module, declare, function};
+use crate::library::support::{Part, check_ancestry_is_shown};
 use crate::library::upcalls::errno;
 use crate::runtime::{Address, AllocationKind, Fault, Flow, Id, Imp, Word};
 use crate::vm::{Machine, Reply};
@@ -25,7 +26,12 @@ pub const MODULE: Module = Module {
         function!(
             "size_t malloc_size(const void *block)",
             "What the allocator set aside; 0 if it is not a heap block.",
-            |m, block: Address| Ok(m.rt.memory.allocation(block).map_or(0, |block| block.malloc_size())),
+            |m, block: Address| {
+                if let Some(class) = m.rt.peek_class(block.as_object()) {
+                    check_ancestry_is_shown(m, class, Part::Layout, || "the instance size".into())?;
+                }
+                Ok(m.rt.memory.allocation(block).map_or(0, |block| block.malloc_size()))
+            },
         )
         .with_example("malloc_size((__bridge void *)[NSObject new])"),
         function!("int abs(int n)", "", absolute),

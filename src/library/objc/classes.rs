@@ -6,7 +6,7 @@ use super::objects::class_name;
 use super::{copy_list, located, static_text, unless_null};
 use crate::library::entry::{Module, function};
 use crate::library::index::index;
-use crate::library::support::note_missing_class;
+use crate::library::support::{Part, check_ancestry_is_shown, note_missing_class};
 use crate::library::system_class;
 use crate::runtime::{Address, Class, ClassOrigin, Fault, Flow, Host, Id, Runtime, words};
 use crate::vm::Machine;
@@ -109,7 +109,10 @@ pub const MODULE: Module = Module {
         function!(
             "size_t class_getInstanceSize(Class cls)",
             "The size of the ivars, rounded up to 8. The allocation is at least 16 bytes.",
-            |m, class: Class| unless_null(&words![class], || realized(m, class)?.instance_size(class)),
+            |m, class: Class| {
+                check_ancestry_is_shown(m, class, Part::Layout, || "the instance size".into())?;
+                unless_null(&words![class], || realized(m, class)?.instance_size(class))
+            },
         )
         .with_example("class_getInstanceSize([NSObject class])"),
         function!(

@@ -3,6 +3,7 @@
 use super::classes::realized;
 use super::{copy_bytes, copy_list, copy_text, list_of, located, store_count, unless_null};
 use crate::library::entry::{Module, declare, function};
+use crate::library::support::{Part, check_ancestry_is_shown, check_list_is_shown};
 use crate::runtime::{Address, Class, Flow, words};
 use crate::vm::Machine;
 
@@ -25,6 +26,7 @@ pub const MODULE: Module = Module {
             "Ivar *class_copyIvarList(Class cls, unsigned int *outCount)",
             "The class's own ivars in layout order, in an array to `free`.",
             |m, class: Class, out_count: Address| {
+                check_list_is_shown(m, class, Part::Layout, "ivars")?;
                 let ivars = list_of(class, || realized(m, class)?.ivars(class))?;
                 copy_list(m, ivars.iter().map(|ivar| ivar.address), out_count)
             },
@@ -71,6 +73,7 @@ pub const MODULE: Module = Module {
             "objc_property_t *class_copyPropertyList(Class cls, unsigned int *outCount)",
             "The class's own properties, categories first, in an array to `free`.",
             |m, class: Class, out_count: Address| {
+                check_list_is_shown(m, class, Part::Layout, "properties")?;
                 let properties = list_of(class, || realized(m, class)?.properties(class))?;
                 copy_list(m, properties.iter().map(|(_, property)| property.address), out_count)
             },
@@ -80,9 +83,12 @@ pub const MODULE: Module = Module {
             "The property of this name, in the class or a superclass.",
             |m, class: Class, name: Address| {
                 unless_null(&words![class, name], || {
-                    Ok(realized(m, class)?
-                        .find_property(class, &m.rt.memory.text(name)?)?
-                        .map(|property| property.address))
+                    let name = m.rt.memory.text(name)?;
+                    let property = realized(m, class)?.find_property(class, &name)?;
+                    if property.is_none() {
+                        check_ancestry_is_shown(m, class, Part::Layout, || format!("the property `{name}`"))?;
+                    }
+                    Ok(property.map(|property| property.address))
                 })
             },
         ),
@@ -137,7 +143,12 @@ pub const MODULE: Module = Module {
 
 fn find_ivar(m: &mut Machine<'_>, class: Class, name: Address) -> Flow<Option<Address>> {
     unless_null(&words![class, name], || {
-        Ok(realized(m, class)?.find_ivar(class, &m.rt.memory.text(name)?)?.map(|(_, ivar)| ivar.address))
+        let name = m.rt.memory.text(name)?;
+        let ivar = realized(m, class)?.find_ivar(class, &name)?;
+        if ivar.is_none() {
+            check_ancestry_is_shown(m, class, Part::Layout, || format!("the ivar `{name}`"))?;
+        }
+        Ok(ivar.map(|(_, ivar)| ivar.address))
     })
 }
 

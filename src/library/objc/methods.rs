@@ -4,7 +4,7 @@ use super::{copy_list, copy_text, list_of, located, static_text, text_or_empty, 
 
 use crate::library::Library;
 use crate::library::entry::{Module, declare, function};
-use crate::library::support::note_missing_method;
+use crate::library::support::{Part, check_ancestry_is_shown, check_list_is_shown, note_missing_method};
 use crate::runtime::{Address, Class, Flow, Imp, Sel, words};
 use crate::vm::{Machine, System};
 
@@ -88,6 +88,7 @@ pub const MODULE: Module = Module {
             "Method *class_copyMethodList(Class cls, unsigned int *outCount)",
             "The class's own methods, categories first, in an array to `free`. Pass the metaclass for class methods.",
             |m, class: Class, out_count: Address| {
+                check_list_is_shown(m, class, Part::Methods, "methods")?;
                 let methods = list_of(class, || located(m).hand_out_methods(class))?;
                 copy_list(m, methods, out_count)
             },
@@ -194,6 +195,7 @@ async fn find(m: &mut Machine<'_>, class: Class, selector: Sel) -> Flow<Option<A
     }
     let method = m.rt.instance_method(m, class, selector).await?;
     if method.is_none() {
+        check_ancestry_is_shown(m, class, Part::Methods, || format!("the method `{}`", m.rt.selector_name(selector)))?;
         note_missing_method(m, class, selector);
     }
     Ok(method.map(|method| method.address))

@@ -5,6 +5,7 @@ use super::members::attribute_string;
 use super::{copy_entries, copy_list, list_of, located, static_text, text_or_empty, unless_null};
 use crate::library::entry::{Method, Module, class, function, method};
 use crate::library::index::index;
+use crate::library::support::{Part, check_list_is_shown};
 use crate::library::system_class;
 use crate::runtime::{self, Address, Class, Flow, Id, MethodKind, Sel, Word, words};
 use crate::vm::Machine;
@@ -40,6 +41,7 @@ pub const MODULE: Module = Module {
             "Protocol * __unsafe_unretained *class_copyProtocolList(Class cls, unsigned int *outCount)",
             "Those that the class and its categories adopt, in an array to `free`.",
             |m, class: Class, out_count: Address| {
+                check_list_is_shown(m, class, Part::Layout, "protocols")?;
                 let protocols = list_of(class, || realized(m, class)?.class_protocols(class))?;
                 copy_list(m, protocols, out_count)
             },

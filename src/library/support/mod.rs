@@ -5,9 +5,11 @@ mod instance;
 mod ivar;
 mod message;
 mod ownership;
+mod unseen;
 
 pub use gap::*;
 pub use instance::*;
 pub use ivar::*;
 pub use message::*;
 pub use ownership::*;
+pub use unseen::*;

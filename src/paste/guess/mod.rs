@@ -69,6 +69,7 @@ pub fn guess(whole: Span, steps: &[Step], compiler: &Compiler, parser: &mut dyn 
     paste.supply_superclasses();
     let rehearsal = paste.supply_declarations();
     paste.call_entry_point(steps);
+    paste.note_link_order();
     (Guesses { inserted: inserted(paste.pieces), moved: paste.moved, manual_counting }, rehearsal)
 }
 

@@ -1,7 +1,7 @@
 //! Guesses at the order of a paste. A post shows its parts in the order that reads best, and an app loads them all
 //! before any statement runs.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Paste;
 use super::piece::Piece;
@@ -93,6 +93,37 @@ impl Paste<'_> {
             } else {
                 at += 1;
             }
+        }
+    }
+
+    /// Owns up if the answer depends on the order of two categories, which a post seldom shows in its app's order.
+    pub(super) fn note_link_order(&mut self) {
+        let (mut seen, mut clash) = (FxHashMap::default(), None);
+        for piece in self.pieces.iter().filter(|piece| matches!(piece.item(), Some(Item::Implementation(_)))) {
+            let Some((class, category)) = piece.container().and_then(|it| Some((&it.name, it.category.as_ref()?)))
+            else {
+                continue;
+            };
+            for method in piece.methods() {
+                let is_load = method.is_class && &*method.selector.name == "load";
+                // Every category's `+load` runs, in one order for the whole app.
+                let key = ((!is_load).then_some(&class.name), method.is_class, &method.selector.name);
+                let own = format!("{} ({})", class.name, category.name);
+                if let Some(other) = seen.insert(key, own.clone()).filter(|other| *other != own) {
+                    let effect = match is_load {
+                        true => "whose `+load` runs first".to_owned(),
+                        false => format!("whose `{}` is used", method.selector.name),
+                    };
+                    let note = format!(
+                        "`{other}` and `{own}` are linked in the order of this paste. In an app, the order in Compile \
+                         Sources decides {effect}, so the post's output may differ"
+                    );
+                    clash.get_or_insert(Diagnostic::note(category.span, note));
+                }
+            }
+        }
+        if clash.is_some() {
+            self.insert(0, "", clash);
         }
     }
 }

@@ -154,7 +154,10 @@ impl Review {
     /// Work that never runs may hold an assertion.
     fn abandoned_work(&mut self, step: &Step, outcome: &Outcome, state: &mut State) {
         let is_left = matches!(outcome.status, Status::Quit | Status::Exit(0));
-        if is_left && state.engine.look(|machine, _| queued::has_work(machine, Reach::Idle)) {
+        if is_left
+            && state.engine.look(|machine, _| queued::has_work(machine, Reach::Idle))
+            && !state.engine.finish_threads_silently()
+        {
             let is_direct = outcome.status == Status::Quit || step.text.starts_with("exit");
             let advice = if is_direct { "write `wait` above this line" } else { "call `exit` after that work" };
             self.find(

@@ -29,6 +29,9 @@ use crate::syntax::{Diagnostic, Macros, Reader, Script, SourceMap, Span, Step};
 use crate::vm::{Console, Machine, Plan, Stream, Vm};
 use environment::{Live, Surroundings};
 
+/// The name of each text that a guess writes.
+pub const GUESSED_TEXT: &str = "<input guessed>";
+
 #[derive(Clone)]
 pub struct Settings {
     pub files: Rc<Files>,
@@ -228,7 +231,9 @@ impl Engine {
         let Compiled { unit, notes, result } = compiled?;
         notes.into_iter().for_each(|note| console.note(note));
         let locals = unit.session_locals.clone();
+        let unseen = self.compiler.unseen(|span| self.sources.locate(span).is_some_and(|it| it.name == GUESSED_TEXT));
         self.drive(site, console, async |machine, _| {
+            *machine.state() = unseen;
             let loaded = machine.load(vec![unit]).await;
             for local in locals.iter().filter_map(|local| machine.variable_address(local)) {
                 machine.rt.remember_session_local(local);
@@ -294,7 +299,7 @@ impl Engine {
         }
         self.end_scope(console)?;
         let code = self.act(Span::default(), console, async |machine, _| program::call_main(machine).await)?;
-        self.drop_queued(AFTER_MAIN, console);
+        self.drop_after_main(console);
         self.run_exit_handlers(console)?;
         if code == 0 { Ok(()) } else { Err(Failure::Exit(code)) }
     }

@@ -3,13 +3,13 @@
 //! A scope is open from the first such statement until the next command, short-form input or fault, or the end of the
 //! text. It holds one autorelease pool, and whatever the statements' block literals captured.
 
-use super::{Engine, Failure};
+use super::{AFTER_MAIN, Engine, Failure};
 use crate::code::Function;
 use crate::library::concurrency::queued::{self, Reach};
 use crate::runtime::{Flow, PoolEntry};
 use crate::syntax::ast::{Input, InputKind, Item, StmtKind};
 use crate::syntax::{Diagnostic, Span};
-use crate::vm::{Console, Machine};
+use crate::vm::{Console, Machine, Stream};
 
 /// What becomes of the queued work at the end of a text.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -116,9 +116,54 @@ impl Engine {
     }
 
     pub fn drop_queued(&mut self, when: &str, console: &mut dyn Console) {
-        if let Ok(Some(what)) = self.drive(Span::default(), console, async |machine, _| Ok(queued::drop_all(machine))) {
+        let what = self.look(|machine, _| queued::describe(machine));
+        self.drop_as(what, when, console);
+    }
+
+    /// Drops the work that `main` has left, unless that was only the last silent steps of some threads.
+    pub(super) fn drop_after_main(&mut self, console: &mut dyn Console) {
+        let what = self.look(|machine, _| queued::describe(machine));
+        if !self.finish_threads_silently() {
+            self.drop_as(what, AFTER_MAIN, console);
+        }
+    }
+
+    /// A thread that wakes the main thread as its last act has yet to return when the process ends. This lets such threads
+    /// run on, unheard. It gives true if they all finished with no output and no fault, so that nothing was missed.
+    pub fn finish_threads_silently(&mut self) -> bool {
+        if !self.look(|machine, _| queued::is_only_finishing(machine)) {
+            return false;
+        }
+        let mut console = Unheard::default();
+        let ran = self.drive(Span::default(), &mut console, async |machine, _| queued::let_finish(machine).await);
+        ran.is_ok() && !console.has_spoken && self.look(|machine, _| queued::describe(machine).is_none())
+    }
+
+    fn drop_as(&mut self, what: Option<String>, when: &str, console: &mut dyn Console) {
+        let Some(what) = what else { return };
+        let dropped = self.drive(Span::default(), console, async |machine, _| {
+            queued::drop_all(machine);
+            Ok(())
+        });
+        if dropped.is_ok() {
             self.aftermath.has_settled_work = true;
             console.note(Diagnostic::note(Span::default(), format!("dropped {what} {when}")));
         }
+    }
+}
+
+/// Keeps only whether anything was said.
+#[derive(Default)]
+struct Unheard {
+    has_spoken: bool,
+}
+
+impl Console for Unheard {
+    fn write(&mut self, _: Stream, _: &[u8]) {
+        self.has_spoken = true;
+    }
+
+    fn note(&mut self, _: Diagnostic) {
+        self.has_spoken = true;
     }
 }
