@@ -33,6 +33,7 @@ mod files;
 pub mod front_end;
 mod inspect;
 mod library;
+mod name_map;
 mod paste;
 mod render;
 mod report;

@@ -166,10 +166,21 @@ impl Lowering<'_> {
         in_protocol: impl Fn(&Protocol) -> Option<T>,
     ) -> Option<T> {
         let among = |all: Vec<Rc<Protocol>>| all.iter().find_map(|protocol| in_protocol(protocol));
-        let adopted = |class: &Class| among(self.protocol_closure(class.protocols.iter().map(|(_, name)| name)));
+        let adopted = |class: &Class| {
+            let names = class.protocols.iter().map(|(_, name)| name);
+            among(self.protocol_closure(names.filter(|name| !self.is_repeated_by(class, name))))
+        };
         let inherited =
             class.and_then(|class| self.ancestry(class).find_map(|class| in_class(&class).or_else(|| adopted(&class))));
         inherited.or_else(|| among(self.protocol_closure(protocols)))
+    }
+
+    /// The library's NSObject declares all that its protocol does, so a search need not parse that protocol.
+    fn is_repeated_by(&self, class: &Class, protocol: &Name) -> bool {
+        &**protocol == "NSObject"
+            && class.name() == protocol
+            && class.methods.is_of_library_class()
+            && !self.compiler.declarations.protocols.contains_key(protocol)
     }
 
     pub fn method(&self, class: Option<&Name>, protocols: &[Name], key: &MethodKey) -> Option<Rc<Method>> {

@@ -26,8 +26,8 @@ pub use system::{Library, ivar_offset, system_class, system_function};
 
 use entry::Module;
 
-/// In the order of the API reference.
-const FOLDERS: &[&[&Module]] = &[
+/// In the order of the API reference. It is a `static` so that each entry has one address.
+static FOLDERS: &[&[&Module]] = &[
     objc::MODULES,
     macros::MODULES,
     libc::MODULES,

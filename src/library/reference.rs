@@ -97,6 +97,25 @@ fn the_table_of_method_types_is_current() {
 }
 
 #[test]
+fn the_table_of_protocol_members_is_current() {
+    assert_file_is("src/library/index/generated/protocol_members.in", &generator::protocol_members_file());
+}
+
+/// The compiler relies on this to leave the protocol unread.
+#[test]
+fn the_root_class_declares_all_that_its_protocol_does() {
+    let headers = Library::headers(Profile::DEFAULT);
+    let (protocol, (class, _)) =
+        (headers.protocol_image("NSObject").unwrap(), headers.class_image("NSObject").unwrap());
+    for (is_class, selector) in protocol.extended_types.keys() {
+        assert!(headers.method_type("NSObject", *is_class, selector).is_some(), "{selector}");
+    }
+    for property in &protocol.required.instance_properties {
+        assert!(class.members.instance_properties.iter().any(|own| own.name == property.name), "{property:?}");
+    }
+}
+
+#[test]
 fn the_table_of_function_slots_is_current() {
     assert_file_is("src/library/index/generated/function_slots.in", &generator::function_slots_file());
 }
@@ -114,7 +133,8 @@ fn names_of(entry: &Entry) -> Vec<&'static str> {
     let index = index();
     let functions = index.functions.iter().map(|(name, (entry, _))| (name, entry));
     let classes = index.classes.iter().flat_map(|(name, class)| class.parts.iter().map(move |part| (name, part)));
-    let others = [&index.typedefs, &index.constants, &index.variables, &index.protocols].into_iter().flatten();
+    let others =
+        [index.typedefs, index.constants, index.variables, index.protocols].into_iter().flat_map(|it| it.iter());
     let is_it = |(name, found): (&&'static str, &&Entry)| std::ptr::eq(*found, entry).then_some(*name);
     let names: Vec<_> = functions.chain(classes).chain(others).filter_map(is_it).collect();
     if names.is_empty() { index.tags.iter().filter_map(is_it).collect() } else { names }

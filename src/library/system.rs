@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::entry::Kind;
 use super::index::tables::{self, MethodTypes, STALE};
-use super::index::{ClassEntry, MethodEntry, index, selectors_with_classes};
+use super::index::{ClassEntry, MethodEntry, index, shared_selectors};
 use super::upcalls;
 use crate::code::{Literal, Signature, Slot};
 use crate::compile::{HeaderText, Headers, Namespace};
@@ -32,7 +32,7 @@ impl Library {
     /// What the system does before any of the user's code runs.
     pub fn start(machine: &mut Machine<'_>) -> Flow<()> {
         // As in the shared cache, these have their addresses whichever classes come to be used.
-        machine.rt.preload_selectors(selectors_with_classes().map(|(selector, _)| selector))?;
+        machine.rt.preload_selectors(shared_selectors())?;
         if let Some(forward) = Self.function(machine, "_objc_msgForward")? {
             machine.rt.set_forward_imp(forward);
         }
@@ -132,7 +132,7 @@ impl System for Library {
     }
 
     fn variable(&self, machine: &mut Machine<'_>, name: &str) -> Flow<Option<Address>> {
-        let Some((place, _, entry)) = index().variables.get_full(name) else { return Ok(None) };
+        let Some((place, entry)) = index().variables.get_with_place(name) else { return Ok(None) };
         if let Some(&address) = machine.state::<Loaded>().variables.get(&place) {
             return Ok(Some(address));
         }
@@ -167,11 +167,14 @@ impl System for Library {
     }
 
     fn protocol(&self, machine: &mut Machine<'_>, name: &str) -> Flow<Option<Address>> {
-        let Some(place) = index().protocols.get_index_of(name) else { return Ok(None) };
+        let Some((place, _)) = index().protocols.get_with_place(name) else { return Ok(None) };
         if let Some(&protocol) = machine.state::<Loaded>().protocols.get(&place) {
             return Ok(Some(protocol));
         }
-        let image = declared(Self::headers(machine.rt.profile).protocol_image(name))?;
+        let image = match tables::protocol_members(name, machine.rt.profile) {
+            Some(members) => tables::protocol_image(name, members),
+            None => declared(Self::headers(machine.rt.profile).protocol_image(name))?,
+        };
         image.required.protocols.iter().try_for_each(|inherited| self.protocol(machine, inherited).map(drop))?;
         let protocol = machine.rt.load_protocol(machine, &image, Placement::System(place as u32))?;
         machine.state::<Loaded>().protocols.insert(place, protocol);

@@ -74,6 +74,7 @@ pub use profile::{Arch, ClassFlag, EndMarker, Profile};
 pub use protocol::MethodKind;
 pub use recent_hits::RecentHits;
 pub use retain::{Released, STORE_MARKER};
+pub use selector::SharedSelectors;
 pub use sync::RuntimeLock;
 pub use tagged::Tagged;
 pub use weak::IfDeallocating;

@@ -1,11 +1,13 @@
 //! Selectors: interned C strings, compared and hashed by address.
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
 use super::{Flow, Memory, Runtime, Sel};
+use crate::name_map::NameMap;
 
 macro_rules! known_selectors {
     ($($field:ident = $name:literal,)*) => {
@@ -13,6 +15,8 @@ macro_rules! known_selectors {
         pub struct Known { $(pub $field: Sel,)* }
 
         impl Known {
+            const NAMES: &[&str] = &[$($name,)*];
+
             fn new(mut intern: impl FnMut(&'static str) -> Sel) -> Self {
                 Self { $($field: intern($name),)* }
             }
@@ -46,7 +50,37 @@ known_selectors! {
     responds_to_selector = "respondsToSelector:",
 }
 
+/// The system's selectors, laid out ahead of time as in the shared cache. The known ones come first.
+pub struct SharedSelectors {
+    /// Where each name starts in `text`.
+    offsets: NameMap<u32, 4096>,
+    /// Each name, and a zero after it.
+    text: [u8; 64 << 10],
+    size: usize,
+}
+
+impl SharedSelectors {
+    pub const fn new() -> Self {
+        let mut shared = Self { offsets: NameMap::new(), text: [0; _], size: 0 };
+        shared.add(Known::NAMES);
+        shared
+    }
+
+    /// A name may come more than once.
+    pub const fn add(&mut self, mut names: &[&'static str]) {
+        while let [name, later_names @ ..] = names {
+            if self.offsets.insert_if_new(name, self.size as u32) {
+                let (_, unused) = self.text.split_at_mut(self.size);
+                unused.split_at_mut(name.len()).0.copy_from_slice(name.as_bytes());
+                self.size += name.len() + 1;
+            }
+            names = later_names;
+        }
+    }
+}
+
 pub(super) struct Selectors {
+    shared: OnceLock<&'static SharedSelectors>,
     table: RwLock<FxHashMap<Cow<'static, str>, Sel>>,
     known: Known,
 }
@@ -59,7 +93,12 @@ impl Selectors {
             table.insert(name.into(), selector);
             selector
         });
-        Self { table: RwLock::new(table), known }
+        Self { shared: OnceLock::new(), table: RwLock::new(table), known }
+    }
+
+    /// The address of the first name.
+    fn start(&self) -> u64 {
+        self.known.load.0
     }
 }
 
@@ -73,32 +112,30 @@ impl Runtime {
         if let Some(&selector) = table.get(name) {
             return Ok(selector);
         }
-        self.memory.afford_entries(table.len())?;
+        let shared = self.selectors.shared.get().map_or(0, |shared| shared.offsets.count() - Known::NAMES.len());
+        self.memory.afford_entries(shared + table.len())?;
         let selector = self.memory.selector_text(name)?;
         table.insert(name.to_owned().into(), selector);
         Ok(selector)
     }
 
-    /// Registers names in one step, as the shared cache brings the system's. A name may come more than once.
-    pub fn preload_selectors(&self, names: impl Iterator<Item = &'static str> + Clone) -> Flow<()> {
-        // The table's lock keeps any other name from taking these addresses meanwhile.
-        let mut table = self.selectors.table.write();
-        let (Sel(first), mut text) = (self.memory.next_selector(), String::new());
-        table.reserve(names.clone().count());
-        names.for_each(|name| {
-            table.entry(name.into()).or_insert_with(|| {
-                let selector = Sel(first + text.len() as u64);
-                text.push_str(name);
-                text.push('\0');
-                selector
-            });
-        });
-        text.strip_suffix('\0').map_or(Ok(()), |text| self.memory.selector_text(text).map(drop))
+    /// Maps the system's selectors into memory. No name may have been registered yet.
+    pub fn preload_selectors(&self, shared: &'static SharedSelectors) -> Flow<()> {
+        debug_assert_eq!(self.selectors.table.read().len(), Known::NAMES.len());
+        let known_size = (self.memory.next_selector().0 - self.selectors.start()) as usize;
+        if let Some(text) = shared.text.get(known_size..shared.size - 1) {
+            self.memory.selector_text(str::from_utf8(text).expect("names are text"))?;
+        }
+        self.selectors.shared.get_or_init(|| shared);
+        Ok(())
     }
 
     /// Interns nothing.
     pub fn find_selector(&self, name: &str) -> Option<Sel> {
-        self.selectors.table.read().get(name).copied()
+        match self.selectors.shared.get().and_then(|shared| shared.offsets.get(name)) {
+            Some(&offset) => Some(Sel(self.selectors.start() + u64::from(offset))),
+            None => self.selectors.table.read().get(name).copied(),
+        }
     }
 
     /// Whether this very address is an interned selector.

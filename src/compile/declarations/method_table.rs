@@ -39,6 +39,10 @@ impl MethodTable {
         Self { inserted: FxHashMap::default(), library: Some(Rc::new(library)) }
     }
 
+    pub fn is_of_library_class(&self) -> bool {
+        self.library.is_some()
+    }
+
     pub fn get(&self, key: &MethodKey) -> Option<&Rc<Method>> {
         self.inserted.get(key).or_else(|| {
             let method = self.find_in_library(key)?;

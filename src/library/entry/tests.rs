@@ -11,7 +11,7 @@ use crate::runtime::Profile;
 fn every_body_has_the_types_that_its_entry_declares() {
     let (index, headers) = (index(), Library::headers(Profile::DEFAULT));
     let mut problems = Vec::new();
-    for (name, (entry, _)) in &index.functions {
+    for (name, (entry, _)) in index.functions.iter() {
         let Kind::Function(body) = entry.kind else { continue };
         // A function without a signature passes on whatever it is given.
         if headers.function_signature(name).unwrap().is_some() {

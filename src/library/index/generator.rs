@@ -7,13 +7,18 @@ use std::fmt::Write;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
-use super::tables::{MethodTypes, Names, Slots};
+use super::lookup::Lookup;
+use super::tables::{MethodTypes, Names, ProtocolMember, Slots, protocol_image};
 use super::{MethodEntry, index};
 use crate::code::Signature;
 use crate::library::entry::{Entry, Kind, Method};
 use crate::library::modules;
 use crate::library::system::{Library, START_UP_CLASSES};
 use crate::runtime::Profile;
+use crate::runtime::image::{MethodImage, PropertyImage};
+
+/// The one protocol that the start-up classes adopt.
+const START_UP_PROTOCOL: &str = "NSObject";
 
 const HEADING: &str = "// Generated from the library's entries by `OBJCRT_BLESS=1 cargo test --lib reference`.\n";
 
@@ -21,6 +26,32 @@ pub fn names() -> &'static [Names] {
     static NAMES: LazyLock<Vec<Names>> =
         LazyLock::new(|| modules().flat_map(|module| module.entries).map(names_of).collect());
     &NAMES
+}
+
+pub fn lookup() -> &'static Lookup {
+    // The tables are too large for the stack of a test's thread.
+    static LOOKUP: LazyLock<Box<Lookup>> = LazyLock::new(|| stacker::grow(16 << 20, || Box::new(Lookup::new(names()))));
+    &LOOKUP
+}
+
+pub fn protocol_members(protocol: &str, profile: &'static Profile) -> Option<&'static [ProtocolMember]> {
+    let image = (protocol == START_UP_PROTOCOL).then(|| Library::headers(profile).protocol_image(protocol).unwrap())?;
+    let method = |method: &MethodImage<()>, is_optional| ProtocolMember::Method {
+        selector: method.selector.clone().leak(),
+        types: method.types.clone().leak(),
+        extended_types: image.extended_types[&(false, method.selector.clone())].clone().leak(),
+        is_optional,
+    };
+    let property = |PropertyImage { name, attributes }| ProtocolMember::Property {
+        name: name.leak(),
+        attributes: attributes.leak(),
+    };
+    let required = image.required.instance_methods.iter().map(|it| method(it, false));
+    let optional = image.optional.instance_methods.iter().map(|it| method(it, true));
+    let properties = image.required.instance_properties.iter().cloned().map(property);
+    let members = required.chain(optional).chain(properties).collect::<Vec<_>>().leak();
+    assert_eq!(format!("{:?}", protocol_image(protocol, members)), format!("{image:?}"), "a member is left out");
+    Some(members)
 }
 
 pub fn method_types(class: &str, profile: &'static Profile) -> Option<&'static [MethodTypes]> {
@@ -74,23 +105,34 @@ pub fn names_file() -> String {
     format!("{HEADING}&[\n{}]\n", names().iter().map(row).collect::<String>())
 }
 
-/// Profiles of one architecture share a table, so they must agree.
 pub fn method_types_file() -> String {
+    file_by_architecture(&START_UP_CLASSES, |class, profile| {
+        let rows = method_types(class, profile).unwrap().iter().map(|MethodTypes(selector, encoding, slots)| {
+            format!("    MethodTypes({selector:?}, {encoding:?}, {}),\n", slots_text(*slots))
+        });
+        rows.collect()
+    })
+}
+
+pub fn protocol_members_file() -> String {
+    file_by_architecture(&[START_UP_PROTOCOL], |protocol, profile| {
+        protocol_members(protocol, profile).unwrap().iter().map(|member| format!("    {member:?},\n")).collect()
+    })
+}
+
+/// Profiles of one architecture share a table, so they must agree.
+fn file_by_architecture(names: &[&str], rows_of: fn(&str, &'static Profile) -> String) -> String {
     let mut file = format!("{HEADING}&[\n");
-    for class in START_UP_CLASSES {
+    for name in names {
         let mut tables = Vec::new();
         for profile in Profile::ALL {
-            let rows = method_types(class, profile).unwrap().iter().map(|row| {
-                let MethodTypes(selector, encoding, slots) = row;
-                format!("    MethodTypes({selector:?}, {encoding:?}, {}),\n", slots_text(*slots))
-            });
-            let rows: String = rows.collect();
+            let rows = rows_of(name, profile);
             match tables.iter().find(|(arch, _)| *arch == profile.arch) {
-                Some((_, shared)) => assert!(*shared == rows, "{class} has types of its own in {}", profile.name),
+                Some((_, shared)) => assert!(*shared == rows, "{name} has types of its own in {}", profile.name),
                 None => tables.push((profile.arch, rows)),
             }
         }
-        tables.iter().for_each(|(arch, rows)| write!(file, "({class:?}, {arch:?}, &[\n{rows}]),\n").unwrap());
+        tables.iter().for_each(|(arch, rows)| write!(file, "({name:?}, {arch:?}, &[\n{rows}]),\n").unwrap());
     }
     file + "]\n"
 }

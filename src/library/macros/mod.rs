@@ -1,6 +1,7 @@
 //! The macros of the compiler and of the system's headers. A user's `#define` or `#undef` hides any of them.
 
 mod atomics;
+mod table;
 mod target;
 mod versions;
 
@@ -9,43 +10,31 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use self::atomics::ATOMICS;
+use self::table::{MacroTable, table_of};
 use self::target::{ARM64, COMPILER, LONG_DOUBLE, X86_64};
 use super::entry::{Module, declare_by_profile};
 use crate::runtime::{Arch, Profile};
 
+/// Those that every profile has.
+static COMMON: MacroTable<2048> = table_of(
+    &[COMPILER, LONG_DOUBLE, LANGUAGE, ATTRIBUTES, FUNCTIONS, NUMBERS, CONCURRENCY, ATOMICS],
+    &[target::ALIKE, ALIKE, atomics::ALIKE],
+);
+
 /// What follows the name in its `#define`: `(a, b) body`, or a space and then the body.
 pub fn definition(name: &str, profile: &Profile) -> Option<&'static str> {
-    static ARM: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| table_of(ARM64));
-    static INTEL: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| table_of(X86_64));
-    let table = match profile.arch {
+    static ARM: MacroTable<64> = table_of(&[ARM64], &[]);
+    static INTEL: MacroTable<64> = table_of(&[X86_64], &[]);
+    let of_architecture = match profile.arch {
         Arch::Arm64 => &ARM,
         Arch::X86_64 => &INTEL,
     };
-    table.get(name).copied().or_else(|| versions::definition(name, profile))
+    COMMON.get(name).or_else(|| of_architecture.get(name)).copied().or_else(|| versions::definition(name, profile))
 }
 
 /// Those worth completing: the ones that all profiles have, without the compiler's own.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    definitions(&[]).map(|(name, _)| name).filter(|name| !name.starts_with('_'))
-}
-
-fn table_of(architecture: &'static [&'static str]) -> FxHashMap<&'static str, &'static str> {
-    // A table made from a list knows its size, and so is never rehashed.
-    definitions(architecture).collect::<Vec<_>>().into_iter().collect()
-}
-
-fn definitions(architecture: &'static [&'static str]) -> impl Iterator<Item = (&'static str, &'static str)> {
-    let lines = [architecture, COMPILER, LONG_DOUBLE, LANGUAGE, ATTRIBUTES, FUNCTIONS, NUMBERS, CONCURRENCY, ATOMICS]
-        .into_iter()
-        .flatten();
-    let written = lines
-        .map(|line| line.split_at(line.bytes().position(|byte| matches!(byte, b' ' | b'(')).unwrap_or(line.len())));
-    let alike = target::ALIKE
-        .iter()
-        .chain(ALIKE)
-        .chain(atomics::ALIKE)
-        .flat_map(|(definition, names)| names.split_ascii_whitespace().map(move |name| (name, *definition)));
-    written.chain(alike)
+    COMMON.keys().copied().filter(|name| !name.starts_with('_'))
 }
 
 /// objc4's private masks. They are constants, not macros, because programs declare their own under the same names.

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Relaxed, Ordering::Release};
 
+use super::pages::{PAGE_WORDS, word_index};
 use super::{Memory, READ_ONLY, USABLE, merge};
 use crate::runtime::{Access, Address, Flow, Word, WordValue};
 
@@ -84,14 +85,17 @@ impl Memory {
     /// Writes whatever the shadow says: how read-only memory gets its contents.
     pub(super) fn overwrite(&self, address: u64, bytes: &[u8]) {
         let (head, rest) = bytes.split_at(bytes.len().min((address.wrapping_neg() % 8) as usize));
-        let (words, tail) = rest.as_chunks();
+        let (mut words, tail) = rest.as_chunks();
         self.overwrite_in_word(address, head);
         let mut address = address + head.len() as u64;
-        for bytes in words {
-            if let Some((_, word)) = self.slot(address) {
-                word.store(Word::from_le_bytes(*bytes), Release);
+        while !words.is_empty() {
+            let first = word_index(address);
+            let (in_page, later) = words.split_at(words.len().min(PAGE_WORDS - first));
+            if let Some(frame) = self.pages.frame(address) {
+                let pairs = frame.words[first..].iter().zip(in_page);
+                pairs.for_each(|(word, bytes)| word.store(Word::from_le_bytes(*bytes), Release));
             }
-            address += 8;
+            (address, words) = (address + in_page.len() as u64 * 8, later);
         }
         self.overwrite_in_word(address, tail);
     }

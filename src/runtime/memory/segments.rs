@@ -4,8 +4,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::bytes::pieces;
 use super::heap::Allocator;
-use super::pages::word_index;
-use super::{DATA_END, DATA_START, Memory, READ_ONLY, SELECTORS_END, SELECTORS_START};
+use super::pages::{PAGE_SIZE, word_index};
+use super::{DATA_END, DATA_START, Memory, READ_ONLY, SELECTORS_END, SELECTORS_START, WHOLE};
 use crate::runtime::{Address, Fault, Flow, Sel};
 
 /// Left after static data, so that running off its end is caught.
@@ -82,9 +82,13 @@ impl Memory {
     }
 
     fn open(&self, allocator: &mut Allocator, address: u64, size: u64, protection: u8) -> Flow<()> {
-        for piece in pieces(address, size) {
-            let frame = self.frame_or_map(allocator, piece.address)?;
-            frame.shadow[word_index(piece.address)].store(protection | (piece.offset + piece.size) as u8, Relaxed);
+        let (mut next, end) = (address, address + size);
+        while next < end {
+            let last = (next | (PAGE_SIZE - 1)).min(end - 1);
+            let shadow = &self.frame_or_map(allocator, next)?.shadow;
+            shadow[word_index(next)..word_index(last)].iter().for_each(|it| it.store(protection | WHOLE, Relaxed));
+            shadow[word_index(last)].store(protection | (last % 8 + 1) as u8, Relaxed);
+            next = last + 1;
         }
         Ok(())
     }
