@@ -8,7 +8,7 @@
 pub use crate::{FileKind, FileSystem, Listener, Options, Outcome, Report, Session};
 
 // Setting a session up.
-pub use crate::session::{MacroFlags, Profile, profile_named, profile_names, size};
+pub use crate::session::{BuildFlags, MacroFlags, Profile, profile_named, profile_names, seconds, size};
 
 // Running whole texts, or a script one step at a time.
 pub use crate::session::{Language, OnError, Reading, Script, Source, Status, Step, Tally, catch_panic};
@@ -35,5 +35,5 @@ pub use crate::session::{check, learn, markdown, writer};
 // The rules for reading and writing files.
 pub use crate::session::destination;
 pub mod files {
-    pub use crate::files::{paths, text};
+    pub use crate::files::{paths, project, text};
 }

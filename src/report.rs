@@ -156,6 +156,11 @@ impl Report {
     }
 
     #[doc(hidden)]
+    pub fn note(message: impl Into<String>) -> Self {
+        Self::new(Kind::Note, message)
+    }
+
+    #[doc(hidden)]
     pub fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }

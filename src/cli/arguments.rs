@@ -1,12 +1,14 @@
 //! The flags and subcommands. Their doc comments are the text of `--help`.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, Parser, ValueEnum, ValueHint};
 
 use super::macro_arguments::MacroArguments;
-use crate::front_end::{Options, Plan, Report, Source, profile_named, profile_names, size};
+use crate::front_end::files::project::Glob;
+use crate::front_end::{BuildFlags, Options, Plan, Report, Source, profile_named, profile_names, seconds, size};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -55,6 +57,18 @@ pub struct Global {
     /// Compile with manual retain and release
     #[arg(long, global = true)]
     pub no_arc: bool,
+    /// The same, only for the files or folders that GLOB matches; may be repeated
+    #[arg(long, global = true, value_name = "GLOB", value_parser = Glob::new)]
+    pub no_arc_for: Vec<Glob>,
+    /// A header that every .m and .c file imports first
+    #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub prefix_header: Option<PathBuf>,
+    /// -fobjc-arc-exceptions has an exception release strong references, as it does for clang
+    #[arg(short = 'f', global = true, value_name = "FEATURE", value_enum, hide_possible_values = true)]
+    pub features: Vec<Feature>,
+    /// Stop after this much simulated time, for an app that would run for ever
+    #[arg(long = "for", global = true, value_name = "SECONDS", value_parser = seconds)]
+    pub run_for: Option<Duration>,
     /// The order in which threads take turns; the same seed gives the same run [default: 0]
     #[arg(long, global = true, value_name = "SEED")]
     pub schedule: Option<u64>,
@@ -87,20 +101,43 @@ pub enum Format {
     Json,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Feature {
+    ObjcArcExceptions,
+}
+
 impl Global {
     /// For a session that will run `sources`. With none, it reads from the working directory.
     pub fn options(&self, sources: &[Source]) -> Result<Options, Box<Report>> {
+        self.options_for(sources.iter().map(Source::folder).collect())
+    }
+
+    /// Each `-I` folder, then that of the prefix header.
+    pub fn header_folders(&self) -> impl Iterator<Item = PathBuf> {
+        let of_prefix = self.prefix_header.iter().map(|path| Source::new(path.to_string_lossy(), "").folder());
+        self.include.iter().cloned().chain(of_prefix)
+    }
+
+    /// For a session whose sources are in the `readable` folders.
+    pub fn options_for(&self, mut readable: Vec<PathBuf>) -> Result<Options, Box<Report>> {
+        if let Some(missing) = self.prefix_header.as_ref().filter(|header| !header.is_file()) {
+            return Err(Report::error(format!("--prefix-header {}: there is no such file", missing.display())).into());
+        }
         if let Some(missing) = self.include.iter().find(|folder| !folder.is_dir()) {
             return Err(Report::error(format!("-I {}: there is no such folder", missing.display())).into());
         }
-        let mut readable: Vec<PathBuf> = sources.iter().map(Source::folder).collect();
         readable.dedup();
-        readable.extend(sources.is_empty().then(|| ".".into()).into_iter().chain(self.include.iter().cloned()));
+        readable.extend(readable.is_empty().then(|| ".".into()).into_iter().chain(self.header_folders()));
         let out = self.out.clone().unwrap_or_else(|| ".".into());
         let mut options = Options::default().arc(!self.no_arc).files(std::sync::Arc::new(super::files::Disk), out);
         options.profile = self.profile.as_deref().map(profile_named).transpose().map_err(Report::error)?;
         options.macros = self.macros.0.clone();
-        options.readable = readable;
+        options.build = BuildFlags {
+            no_arc_for: self.no_arc_for.clone(),
+            prefix_header: self.prefix_header.clone(),
+            arc_exceptions: self.features.contains(&Feature::ObjcArcExceptions),
+        };
+        (options.readable, options.run_for) = (readable, self.run_for);
         options.max_call_depth = self.max_call_depth.map_or(options.max_call_depth, |calls| calls as usize);
         options.max_heap = self.max_heap.unwrap_or(options.max_heap);
         options.schedule = self.schedule.map(Plan::Seed);

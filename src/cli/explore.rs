@@ -9,6 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::FAILURE;
 use super::arguments::Global;
+use super::inputs::Inputs;
 use super::printer::Printer;
 use crate::front_end::explore::{Attempt, DEFAULT_RUNS, Runner, Search, Trial};
 use crate::front_end::{Listener, Options, Outcome, Report, Source, catch_panic};
@@ -70,12 +71,14 @@ impl Runner for Cores<'_> {
 }
 
 pub fn run(arguments: &ExploreArguments, global: &Global, printer: &mut Printer) -> Result<u8, Box<Report>> {
-    let sources = arguments.files.iter().map(|path| super::run::read(path)).collect::<Result<Vec<_>, _>>()?;
+    let inputs = Inputs::read_to_run(&arguments.files)?;
+    inputs.notes.iter().for_each(|note| printer.note(note));
+    let sources = &inputs.sources;
     let names: Vec<&str> = sources.iter().map(|source| source.name.as_str()).collect();
     let mut outcome = Outcome::of(names.join(" "));
     let (first_seed, count) = (global.schedule.unwrap_or(0), thread::available_parallelism().map_or(1, NonZero::get));
     let search = Search { first_seed, runs: arguments.runs, lists_all: arguments.all, replayed_by: "--schedule" };
-    let mut cores = Cores { options: global.options(&sources)?, sources: &sources, count, printer };
+    let mut cores = Cores { options: inputs.options(global)?, sources, count, printer };
     let result = search.run(&mut cores, &mut outcome);
     printer.progress(0, 0);
     result?;

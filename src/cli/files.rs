@@ -1,5 +1,6 @@
 //! The real disk. A reader sees a file that objcrt writes old or new, never half of either.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -42,6 +43,10 @@ impl FileSystem for Disk {
         new.as_file().sync_all()?;
         new.persist(&path)?;
         Ok(())
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<OsString>> {
+        fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name())).collect()
     }
 }
 

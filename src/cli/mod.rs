@@ -3,6 +3,7 @@
 mod arguments;
 mod explore;
 mod files;
+mod inputs;
 mod macro_arguments;
 mod printer;
 mod prompt;

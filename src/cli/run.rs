@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 
 use super::arguments::{Format, Global};
 use super::files::{read_source, read_source_from};
+use super::inputs::Inputs;
 use super::printer::Printer;
 use super::{FAILURE, prompt};
-use crate::front_end::{OnError, Report, Session, Source, Status, Tally};
+use crate::front_end::{Listener, OnError, Report, Session, Source, Status, Tally};
 
 #[derive(clap::Args, Default, PartialEq, Eq)]
 pub struct RunArguments {
-    /// .objcrt scripts, .m files or .md posts; - is standard input
-    #[arg(value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    /// .objcrt scripts, .m files, folders of them or .md posts; - is standard input
+    #[arg(value_name = "FILE", value_hint = clap::ValueHint::AnyPath)]
     files: Vec<PathBuf>,
     /// Run CODE, after any files; each -e is one line
     #[arg(short, long = "eval", value_name = "CODE", allow_hyphen_values = true)]
@@ -38,17 +39,19 @@ impl RunArguments {
 }
 
 pub fn run(arguments: &RunArguments, global: &Global, printer: &mut Printer) -> Result<u8, Box<Report>> {
-    let mut sources = arguments.files.iter().map(|path| read(path)).collect::<Result<Vec<_>, _>>()?;
+    let mut inputs = Inputs::read_to_run(&arguments.files)?;
     if !arguments.eval.is_empty() {
-        sources.push(Source::new("<-e>", arguments.eval.join("\n")));
+        inputs.add(Source::new("<-e>", arguments.eval.join("\n")));
     }
     let is_piped = !io::stdin().is_terminal();
-    let wants_prompt = arguments.interactive || sources.is_empty();
+    let wants_prompt = arguments.interactive || inputs.sources.is_empty();
     if wants_prompt && is_piped {
-        sources.push(read_stdin()?);
+        inputs.add(read_stdin()?);
     }
     // The process ends with the session, and the system takes its memory back sooner than dropping it would.
-    let session = Box::leak(Box::new(Session::new(global.options(&sources)?)?));
+    let session = Box::leak(Box::new(Session::new(inputs.options(global)?)?));
+    let Inputs { sources, notes, .. } = inputs;
+    notes.iter().for_each(|note| printer.note(note));
     if wants_prompt && !is_piped {
         prompt::catch_interrupts(session);
     }

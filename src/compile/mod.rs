@@ -68,6 +68,8 @@ pub trait LiveMethods {
 #[derive(Clone)]
 pub struct Compiler {
     pub arc: bool,
+    /// `-fobjc-arc-exceptions`.
+    pub arc_exceptions: bool,
     dialect: Dialect,
     headers: Rc<Headers>,
     declarations: Declarations,
@@ -109,6 +111,7 @@ impl Compiler {
         let (declarations, script, globals, captures, block_helpers) = Default::default();
         Self {
             arc: dialect != Dialect::System,
+            arc_exceptions: false,
             dialect,
             headers,
             declarations,
@@ -141,8 +144,9 @@ impl Compiler {
     }
 
     /// One `.m` file, which sees no other's declarations. The session can see its own afterwards.
-    pub fn translation_unit(&mut self, items: &[Item], arc: bool) -> Result<Compiled, Errors> {
-        let mut file = Self { arc, dialect: Dialect::File, declarations: Declarations::default(), ..self.clone() };
+    pub fn translation_unit(&mut self, items: &[Item], arc: bool, arc_exceptions: bool) -> Result<Compiled, Errors> {
+        let mut file =
+            Self { arc, arc_exceptions, dialect: Dialect::File, declarations: Declarations::default(), ..self.clone() };
         let compiled = file.compile(None, |lowering| lowering.items(items))?;
         (self.serial, self.globals, self.captures) = (file.serial, file.globals, file.captures);
         self.declarations.absorb(file.declarations);

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::paths::normalized;
+use super::project::{self, Project};
 use super::text::{READ_LIMIT, ReadError, whole};
 use super::{FileKind, FileSystem};
 
@@ -47,7 +48,17 @@ pub struct Files {
     copies: RefCell<Copies>,
     locations: Answers<Option<Location>>,
     contents: Answers<Result<Arc<[u8]>, ReadError>>,
+    projects: Answers<Result<Arc<Project>, ReadError>>,
     uses: RefCell<BTreeSet<(Moment, Use)>>,
+}
+
+/// What may be read because it is under a folder.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Access {
+    Nothing,
+    /// Headers and sources, by the compiler alone. It is all that a script can grant itself.
+    Code,
+    Everything,
 }
 
 /// One that is searched for headers.
@@ -55,7 +66,9 @@ pub struct Files {
 struct Folder {
     path: PathBuf,
     since: Moment,
-    is_readable: bool,
+    access: Access,
+    /// The folders under it are searched too.
+    is_project: bool,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -94,7 +107,12 @@ impl<T: Clone + PartialEq> Answers<T> {
 impl Files {
     /// `readable` is the script's folder, then each `-I` folder.
     pub fn new(system: Arc<dyn FileSystem>, readable: &[PathBuf]) -> Self {
-        let folder = |path: &PathBuf| Folder { path: path.clone(), since: Moment::default(), is_readable: true };
+        let folder = |path: &PathBuf| Folder {
+            path: path.clone(),
+            since: Moment::default(),
+            access: Access::Everything,
+            is_project: false,
+        };
         Self {
             system,
             now: Cell::default(),
@@ -103,6 +121,7 @@ impl Files {
             copies: RefCell::default(),
             locations: Answers(RefCell::default()),
             contents: Answers(RefCell::default()),
+            projects: Answers(RefCell::default()),
             uses: RefCell::default(),
         }
     }
@@ -128,12 +147,38 @@ impl Files {
         answer
     }
 
-    /// Searches `path` for headers from now on. Unless `is_readable`, that lets nothing more be read.
-    pub fn add_folder(&self, path: PathBuf, is_readable: bool) {
-        let mut folders = self.folders.borrow_mut();
-        if !folders.iter().any(|folder| folder.path == path && (folder.is_readable || !is_readable)) {
-            folders.push(Folder { path, since: self.moment(), is_readable });
+    /// Searches `path` for headers from now on.
+    pub fn add_folder(&self, path: PathBuf, access: Access) {
+        self.add(Folder { path, since: self.moment(), access, is_project: false });
+    }
+
+    /// Searches `path` and every folder under it for headers from now on.
+    pub fn add_project(&self, path: PathBuf, access: Access) {
+        self.add(Folder { path, since: self.moment(), access, is_project: true });
+    }
+
+    fn add(&self, new: Folder) {
+        let covers =
+            |old: &Folder| old.path == new.path && old.access >= new.access && old.is_project >= new.is_project;
+        if !self.folders.borrow().iter().any(covers) {
+            self.folders.borrow_mut().push(new);
         }
+    }
+
+    /// The folders that stand for the sources under them.
+    pub fn project_folders(&self) -> Vec<PathBuf> {
+        let folders = self.folders.borrow();
+        let projects = folders.iter().filter(|folder| folder.is_project && folder.since <= self.moment());
+        projects.map(|folder| folder.path.clone()).collect()
+    }
+
+    /// The caller has decided that `folder` may be listed.
+    pub fn project(&self, folder: &Path) -> Result<Arc<Project>, ReadError> {
+        self.projects.get(folder, self, || Project::read(&*self.system, folder).map(Arc::new))
+    }
+
+    pub fn is_folder(&self, path: &Path) -> bool {
+        self.locate(path).is_some_and(|location| location.kind == FileKind::Folder)
     }
 
     /// Puts `copies` in front of the file system.
@@ -161,10 +206,22 @@ impl Files {
 
     /// Links are followed before a path is judged to be inside a readable folder.
     pub fn find(&self, path: &Path) -> Found {
-        let Some(Location { real, kind, is_copy }) = self.locate(path) else { return Found::Nothing };
+        self.find_with(path, |_| Access::Everything)
+    }
+
+    /// Like [`Self::find`], for an import or a `load`.
+    pub fn find_code(&self, path: &Path) -> Found {
+        self.find_with(path, |it| {
+            if it.kind == FileKind::Folder || project::is_code(&it.real) { Access::Code } else { Access::Everything }
+        })
+    }
+
+    fn find_with(&self, path: &Path, needed: impl FnOnce(&Location) -> Access) -> Found {
+        let Some(location) = self.locate(path) else { return Found::Nothing };
+        let (needed, Location { real, kind, is_copy }) = (needed(&location), location);
         let holds_it = |folder: Location| folder.kind == FileKind::Folder && real.starts_with(folder.real);
         let admits = |folder: &Folder| {
-            folder.is_readable && folder.since <= self.moment() && self.locate(&folder.path).is_some_and(holds_it)
+            folder.access >= needed && folder.since <= self.moment() && self.locate(&folder.path).is_some_and(holds_it)
         };
         match kind {
             _ if !is_copy && !self.folders.borrow().iter().any(admits) => Found::Outside,

@@ -1,6 +1,7 @@
 //! A file system in memory, such as a browser would give. Its working directory is `/`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -41,5 +42,11 @@ impl FileSystem for Memory {
     fn replace(&self, path: &Path, contents: &[u8]) -> io::Result<()> {
         self.0.lock().insert(absolute(path), contents.into());
         Ok(())
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<OsString>> {
+        let (files, folder) = (self.0.lock(), absolute(folder));
+        let names = files.keys().filter_map(|file| Some(file.strip_prefix(&folder).ok()?.iter().next()?.to_owned()));
+        Ok(names.collect::<BTreeSet<_>>().into_iter().collect())
     }
 }

@@ -1,15 +1,18 @@
 //! The host's files, as the library sees them. Outside `cli`, every read and write goes through a [`FileSystem`].
 
 mod archive;
+mod headers;
 #[cfg(test)]
 mod memory;
 pub mod paths;
+pub mod project;
 pub mod text;
 
+use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use archive::{Copies, Files, Found, Moment, Use};
+pub use archive::{Access, Copies, Files, Found, Moment, Use};
 #[cfg(test)]
 pub use memory::Memory;
 
@@ -23,6 +26,10 @@ pub trait FileSystem: Send + Sync {
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>>;
     /// Makes or replaces a file in one step, so that a failure leaves the old one whole. Makes any missing folders.
     fn replace(&self, path: &Path, contents: &[u8]) -> io::Result<()>;
+    /// The names in a folder, in any order. Without it, `load` takes no folder and no glob.
+    fn list(&self, _folder: &Path) -> io::Result<Vec<OsString>> {
+        Err(io::Error::other("this session cannot list folders"))
+    }
 }
 
 /// What a path leads to.

@@ -24,6 +24,7 @@ pub enum Claim {
 pub enum Obstacle {
     WeakLocal,
     OwningStruct,
+    StrongReference,
     ByrefVariable,
     CleanupVariable,
     Try,
@@ -36,6 +37,7 @@ impl fmt::Display for Obstacle {
         f.write_str(match self {
             Self::WeakLocal => "a __weak local is in scope",
             Self::OwningStruct => "a struct that owns an object is in scope",
+            Self::StrongReference => "-fobjc-arc-exceptions has a strong reference to release",
             Self::ByrefVariable => "a captured __block variable is in scope",
             Self::CleanupVariable => "a variable with a cleanup function is in scope",
             Self::Try => "the call is inside @try",

@@ -17,8 +17,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Language, Session, Source};
-use crate::files::Copies;
 use crate::files::paths::normalized;
+use crate::files::{Access, Copies};
 
 const HEADER_FOLDER: &str = "// Headers are also in ";
 const COPY: &str = "// Copy of ";
@@ -92,7 +92,7 @@ impl Session {
         let (files, attachments, folder) = (&self.journal.files, Attachments::of(&script.text), script.folder());
         let real_folder = files.real_path(&folder).unwrap_or_else(|| folder.clone());
         for name in &attachments.header_folders {
-            files.add_folder(normalized(&real_folder.join(name)), false);
+            files.add_folder(normalized(&real_folder.join(name)), Access::Nothing);
         }
         let mut copies = Copies::new();
         for (name, bytes) in attachments.copies {

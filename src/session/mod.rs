@@ -5,6 +5,7 @@
 //! to engine, so a span means the same for as long as the session lasts.
 
 mod attachments;
+mod build_flags;
 pub mod check;
 mod commands;
 mod complete;
@@ -37,6 +38,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+pub use build_flags::BuildFlags;
 pub use commands::{is_command, learn};
 use journal::{Journal, UndoPoint};
 pub use lookahead::Reading;
@@ -47,10 +49,10 @@ pub use outcome::{Listener, Outcome};
 pub use report::catch_panic;
 pub use run::{OnError, Tally, Wanting};
 pub use script::{Script, Step};
-pub use source::{Language, Source, profile_named, profile_names, size};
+pub use source::{Language, Source, profile_named, profile_names, seconds, size};
 use state::State;
 
-use crate::files::Files;
+use crate::files::{Access, Files};
 pub use crate::report::Report;
 pub use crate::runtime::Profile;
 use crate::syntax::Span;
@@ -81,6 +83,7 @@ impl Session {
     /// Starts with an empty runtime. Fails only if the options' limits leave no room for one.
     pub fn new(options: Options) -> Result<Self, Box<Report>> {
         let files = Rc::new(Files::new(options.file_system.clone(), &options.readable));
+        options.projects.iter().for_each(|folder| files.add_project(folder.clone(), Access::Everything));
         Self::with_files(options, files)
     }
 
@@ -155,6 +158,7 @@ impl Session {
         self.obey_settings(&flags, source.language())
             .map_err(|why| Report::error(format!("{}: {why}", source.name)))?;
         self.attach_files_of(source);
+        flags.code_folders().for_each(|folder| self.journal.files.add_folder(folder, Access::Code));
         let other = |profile: &&Profile| self.options.profile.is_none() && profile.name != self.profile().name;
         if let Some(profile) = flags.profile.filter(other) {
             self.change_profile(profile)?;

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 use super::engine::Settings;
 use super::source::Flags;
 use super::state::State;
-use super::{Language, MacroFlags, Report, Session, is_command, profile_named};
+use super::{BuildFlags, Language, MacroFlags, Report, Session, is_command, profile_named};
 use crate::files::{FileSystem, Files, NoFiles};
 use crate::runtime::{DEFAULT_MAX_HEAP, Profile};
 use crate::vm::{DEFAULT_MAX_CALL_DEPTH, DEFAULT_SLICE, Plan};
@@ -22,10 +23,18 @@ pub struct Options {
     pub(crate) arc: bool,
     #[doc(hidden)]
     pub macros: MacroFlags,
+    #[doc(hidden)]
+    pub build: BuildFlags,
     pub(crate) file_system: Arc<dyn FileSystem>,
     /// The script's folder, then each `-I`.
     #[doc(hidden)]
     pub readable: Vec<PathBuf>,
+    /// The folders that stand for the sources under them, wherever in which a header may lie.
+    #[doc(hidden)]
+    pub projects: Vec<PathBuf>,
+    /// How long the virtual clock may run.
+    #[doc(hidden)]
+    pub run_for: Option<Duration>,
     /// The only folder that commands may write under.
     #[doc(hidden)]
     pub out: Option<PathBuf>,
@@ -50,6 +59,9 @@ impl Default for Options {
             macros: MacroFlags::default(),
             file_system: Arc::new(NoFiles),
             readable: Vec::new(),
+            build: BuildFlags::default(),
+            projects: Vec::new(),
+            run_for: None,
             out: None,
             max_call_depth: DEFAULT_MAX_CALL_DEPTH,
             max_heap: DEFAULT_MAX_HEAP,
@@ -63,7 +75,7 @@ impl Default for Options {
 
 impl Session {
     /// A limit, a seed or a macro given in the options wins over a file's. Replay needs every input to run under the same ones.
-    /// The macros of a `.m` file are for that file alone.
+    /// The macros and the build flags of a `.m` file are for that file alone.
     pub(super) fn obey_settings(&mut self, flags: &Flags, language: Language) -> Result<(), String> {
         let now = &self.options;
         let depth = flags.max_call_depth.filter(|_| now.max_call_depth == DEFAULT_MAX_CALL_DEPTH);
@@ -71,8 +83,10 @@ impl Session {
         let (max_call_depth, max_heap) = (depth.unwrap_or(now.max_call_depth), heap.unwrap_or(now.max_heap));
         let macros = if language == Language::ObjectiveC { now.macros.clone() } else { now.macros.or(&flags.macros) };
         let schedule = now.schedule.clone().or(flags.schedule.filter(|seed| *seed != 0).map(Plan::Seed));
-        if (max_call_depth, max_heap, &macros, &schedule)
-            == (now.max_call_depth, now.max_heap, &now.macros, &now.schedule)
+        let build = if language == Language::ObjectiveC { now.build.clone() } else { now.build.or(&flags.build) };
+        let run_for = now.run_for.or(flags.run_for);
+        if (max_call_depth, max_heap, &macros, &schedule, &build, run_for)
+            == (now.max_call_depth, now.max_heap, &now.macros, &now.schedule, &now.build, now.run_for)
         {
             return Ok(());
         }
@@ -82,7 +96,7 @@ impl Session {
                     .into(),
             );
         }
-        let options = Options { max_call_depth, max_heap, macros, schedule, ..now.clone() };
+        let options = Options { max_call_depth, max_heap, macros, schedule, build, run_for, ..now.clone() };
         let mut state = State::new(&self.journal, &options).map_err(|error| error.message().to_owned())?;
         std::mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
         (self.state, self.options) = (state, options);
@@ -120,6 +134,8 @@ impl Options {
             max_call_depth: self.max_call_depth,
             max_heap: self.max_heap,
             schedule: self.schedule.clone().unwrap_or(Plan::DEFAULT),
+            arc_exceptions: self.build.arc_exceptions,
+            run_for: self.run_for,
             is_exploring: self.is_exploring,
             slice: self.slice,
             is_command,

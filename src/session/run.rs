@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::check::Review;
 use super::commands::near_miss;
-use super::engine::{Failure, SourceFile};
+use super::engine::Failure;
 use super::journal::{Action, Effect, Entry, UndoPoint};
 use super::state::{Recorder, Stop};
 use super::{
@@ -216,15 +216,11 @@ impl Session {
 
     fn run_program(&mut self, sources: &[Source], on_error: OnError, listener: &mut dyn Listener) -> Tally {
         let names = sources.iter().map(|source| source.name.as_str()).collect::<Vec<_>>().join(" ");
-        if let Err(error) = sources.iter().try_for_each(|source| self.obey_flags(source)) {
-            return refuse(&names, vec![*error], on_error, listener);
-        }
-        let file = |source: &Source| {
-            let flags = source.flags().unwrap_or_default();
-            let (arc, macros) = (self.arc() && !flags.no_arc, self.options.macros.or(&flags.macros));
-            SourceFile { name: source.name.clone(), text: source.text.clone(), arc, macros }
+        let obeyed = sources.iter().try_for_each(|source| self.obey_flags(source));
+        let action = match obeyed.and_then(|()| sources.iter().map(|it| self.source_file(it, self.arc())).collect()) {
+            Ok(files) => Action::Program(files),
+            Err(error) => return refuse(&names, vec![*error], on_error, listener),
         };
-        let action = Action::Program(sources.iter().map(file).collect());
         let mut recorder = Recorder::new(&names, listener);
         let mut tally = Tally::default();
         tally.count(self.apply(action, &mut recorder), on_error);

@@ -1,8 +1,10 @@
 //! A text to run, with its name, and the flags on its first line.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use super::{Listener, MacroFlags, Report};
+use super::{BuildFlags, Listener, MacroFlags, Report};
+use crate::files::project::Glob;
 use crate::paste::html;
 use crate::report::Kind;
 use crate::runtime::Profile;
@@ -35,6 +37,18 @@ pub struct Flags {
     pub max_heap: Option<u64>,
     pub schedule: Option<u64>,
     pub macros: MacroFlags,
+    /// Each `-I`. Like the prefix header, it starts from the source's own folder.
+    pub include: Vec<PathBuf>,
+    pub build: BuildFlags,
+    pub run_for: Option<Duration>,
+}
+
+impl Flags {
+    /// The folders whose headers and sources it lets the compiler read.
+    pub fn code_folders(&self) -> impl Iterator<Item = PathBuf> {
+        let of_prefix = self.build.prefix_header.as_deref().and_then(Path::parent);
+        self.include.iter().cloned().chain(of_prefix.map(Path::to_owned))
+    }
 }
 
 impl Source {
@@ -92,6 +106,16 @@ impl Source {
                 "--no-arc" => flags.no_arc = true,
                 "-D" => flags.macros.define(words.next().unwrap_or_default())?,
                 "-U" => flags.macros.undefine(words.next().unwrap_or_default())?,
+                "-I" => flags.include.push(self.folder().join(words.next().ok_or("-I takes a folder")?)),
+                "--no-arc-for" => {
+                    flags.build.no_arc_for.push(Glob::new(words.next().ok_or("--no-arc-for takes a glob")?)?)
+                }
+                "--prefix-header" => {
+                    let header = words.next().ok_or("--prefix-header takes a file")?;
+                    flags.build.prefix_header = Some(self.folder().join(header));
+                }
+                "-fobjc-arc-exceptions" => flags.build.arc_exceptions = true,
+                "--for" => flags.run_for = Some(seconds(words.next().unwrap_or_default())?),
                 "--paste" => flags.paste = true,
                 "--profile" => flags.profile = Some(profile_named(words.next().unwrap_or_default())?),
                 "--schedule" => {
@@ -105,7 +129,8 @@ impl Source {
                         Some(calls.ok_or("--max-call-depth takes a number of calls")?.get() as usize);
                 }
                 _ => {
-                    let known = "--no-arc, --paste, --profile NAME, -D, -U, --schedule SEED, \
+                    let known = "--no-arc, --paste, --profile NAME, -D, -U, -I DIR, --no-arc-for GLOB, \
+                                 --prefix-header FILE, -fobjc-arc-exceptions, --for SECONDS, --schedule SEED, \
                                  --max-call-depth CALLS and --max-heap SIZE";
                     return Err(format!("`// objcrt:` takes {known}, not `{word}`"));
                 }
@@ -131,11 +156,17 @@ pub fn size(text: &str) -> Result<u64, String> {
         .ok_or_else(|| "expected a whole number of bytes, with K, M or G if you like".into())
 }
 
+/// A time, such as `2.5` or `10s`.
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.trim_end_matches('s').parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.filter(|time| !time.is_zero()).ok_or("expected a number of seconds, more than 0")
+}
+
 /// Parts `--profile=NAME` and `-DNAME`. Any other word comes back whole, with an empty value.
 fn flag_and_value(word: &str) -> [&str; 2] {
     match word.split_once('=') {
         Some((flag, value)) if flag.starts_with("--") => [flag, value],
-        _ if word.starts_with("-D") || word.starts_with("-U") => word.split_at(2).into(),
+        _ if ["-D", "-U", "-I"].iter().any(|flag| word.starts_with(flag)) => word.split_at(2).into(),
         _ => [word, ""],
     }
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::scan::{Lexeme, scan};
+use super::scan::{Lexeme, scan, scan_script};
 use super::token::{Problem, Token, TokenKind};
 use super::{Diagnostic, Span};
 use crate::files::text::UNDECODABLE;
@@ -88,7 +88,8 @@ impl Lexer {
     /// Gives the lexeme that comes after white space and comments.
     fn skip_space(&mut self, across_lines: bool) -> Option<(Lexeme, usize)> {
         loop {
-            let (lexeme, length) = digraph(self.rest()).or_else(|| scan(self.rest()))?;
+            let next = || if self.lenient { scan_script(&self.text, self.at) } else { scan(self.rest()) };
+            let (lexeme, length) = digraph(self.rest()).or_else(next)?;
             match lexeme {
                 Lexeme::Newline if !across_lines => return None,
                 Lexeme::Newline => self.starts_line = true,

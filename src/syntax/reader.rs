@@ -20,7 +20,7 @@ pub trait Environment {
     fn is_arc(&self) -> bool;
     /// What follows the name in its `#define`: `(a, b) body`, or a space and then the body.
     fn system_macro(&self, name: &str) -> Option<&str>;
-    /// A local header's path and text, or `None` if there is no such file. An error says why it is unreadable.
+    /// A header's path and text, or `None` if there is no such file. An error says why it is unreadable.
     fn header(&self, name: &str, includer: &str) -> Result<Option<(String, String)>, String>;
 }
 
@@ -39,21 +39,32 @@ pub struct Parsed<T> {
 }
 
 impl Reader<'_> {
-    /// Reads a `.m` file, up to its first error.
-    pub fn translation_unit(&mut self, text: Span) -> Parsed<Vec<Item>> {
-        self.read_whole(Lexer::strict(self.sources.text(text).into(), text.start), |parser| parser.items())
+    /// Reads a `.m` file, up to its first error, as if it began by importing `prefix_header`.
+    pub fn translation_unit(&mut self, text: Span, prefix_header: Option<&str>) -> Parsed<Vec<Item>> {
+        self.read_whole(Lexer::strict(self.sources.text(text).into(), text.start), prefix_header, |parser| {
+            parser.items()
+        })
     }
 
     /// Reads a command's operand.
     pub fn expression(&mut self, text: Span) -> Parsed<Expr> {
-        self.read_whole(Lexer::lenient(self.sources.text(text).into(), text.start), |parser| parser.whole_expression())
+        self.read_whole(Lexer::lenient(self.sources.text(text).into(), text.start), None, |parser| {
+            parser.whole_expression()
+        })
     }
 
-    fn read_whole<T>(&mut self, lexer: Lexer, read: impl FnOnce(&Parser<'_>) -> Result<T, Problem>) -> Parsed<T> {
+    fn read_whole<T>(
+        &mut self,
+        lexer: Lexer,
+        prefix_header: Option<&str>,
+        read: impl FnOnce(&Parser<'_>) -> Result<T, Problem>,
+    ) -> Parsed<T> {
         let (environment, names) = (self.environment, RefCell::new(Names::default()));
         let mut file = File::new(lexer);
         let preprocessor = RefCell::new(Preprocessor::new(self, &mut file));
-        let outcome = read(&Parser::new(&|| preprocessor.borrow_mut().token(), &names, environment));
+        let opened = prefix_header.map_or(Ok(()), |path| preprocessor.borrow_mut().open_prefix_header(path));
+        let outcome =
+            opened.and_then(|()| read(&Parser::new(&|| preprocessor.borrow_mut().token(), &names, environment)));
         let mut diagnostics = preprocessor.into_inner().notes;
         let outcome = outcome.and_then(|tree| file.close().map(|()| tree));
         let tree = outcome.map_err(|problem| diagnostics.push(problem.diagnostic)).ok();

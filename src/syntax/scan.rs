@@ -64,11 +64,23 @@ pub fn scan(text: &str) -> Option<(Lexeme, usize)> {
     found.or(Some((Lexeme::Stray, first.len_utf8())))
 }
 
+/// Like [`scan`], from `at` in a script. In a glob on a `load` line, as in `load Sources/*.m`, `/*` opens no comment.
+pub fn scan_script(text: &str, at: usize) -> Option<(Lexeme, usize)> {
+    const MAX_LOAD_LINE: usize = 4096;
+    let (before, rest) = text.split_at(at);
+    let is_in_glob = || {
+        let line = before[before.ceil_char_boundary(at.saturating_sub(MAX_LOAD_LINE))..].rsplit('\n').next();
+        let operands = line.and_then(|line| line.trim_start().trim_start_matches(':').strip_prefix("load "));
+        operands.is_some_and(|it| !it.is_empty() && !it.ends_with(is_blank) && !it.contains([';', '=']))
+    };
+    if rest.starts_with("/*") && is_in_glob() { Some((Lexeme::Punctuator("/"), 1)) } else { scan(rest) }
+}
+
 /// Every lexeme of a text, with its place.
 pub fn lexemes(text: &str) -> impl Iterator<Item = (Lexeme, Range<usize>)> {
     let mut at = 0;
     std::iter::from_fn(move || {
-        let (lexeme, length) = scan(&text[at..])?;
+        let (lexeme, length) = scan_script(text, at)?;
         at += length;
         Some((lexeme, at - length..at))
     })

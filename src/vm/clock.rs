@@ -1,8 +1,10 @@
 //! The virtual clock. It starts at the same moment in every run, and never goes back.
 
 use std::cell::Cell;
+use std::time::Duration;
 
 use super::Machine;
+use crate::runtime::Unwind;
 
 /// Nanoseconds since the machine started, as in a `dispatch_time_t`.
 pub type Instant = u64;
@@ -19,6 +21,8 @@ const TICK: u64 = SECOND / 1000;
 pub(super) struct Clock {
     elapsed: Cell<u64>,
     polls: Cell<u32>,
+    /// When `--for` ends the process.
+    pub end: Cell<Option<Instant>>,
 }
 
 impl Clock {
@@ -37,6 +41,25 @@ impl Clock {
 impl Machine<'_> {
     pub fn now(&self) -> Instant {
         self.process.clock.now()
+    }
+
+    /// Has the process end once the clock would pass this much time from its start.
+    pub fn end_after(&self, time: Option<Duration>) {
+        let nanoseconds = time.map(|time| u64::try_from(time.as_nanos()).unwrap_or(FOREVER));
+        self.process.clock.end.set(nanoseconds.map(|time| START.saturating_add(time).min(FOREVER - 1)));
+    }
+
+    /// How many seconds are left before `--for` ends the process.
+    pub fn seconds_left(&self) -> Option<f64> {
+        self.process.clock.end.get().map(|end| end.saturating_sub(self.now()) as f64 / SECOND as f64)
+    }
+
+    /// The end comes only once, so that a prompt can go on from there.
+    pub(super) fn end_for_time(&mut self) -> Box<Unwind> {
+        let end = self.process.clock.end.take().unwrap_or(START);
+        self.process.clock.advance_to(end);
+        self.note(format!("stopped after {} s of simulated time (--for)", (end - START) as f64 / SECOND as f64));
+        Box::new(Unwind::Exit(0))
     }
 
     /// Reads the clock for the program. Enough readings with no wait between them make it tick.

@@ -125,6 +125,8 @@ pub(super) enum Standstill {
     Deadlock,
     /// The main thread waits with no deadline, while the clock goes on jumping for others.
     Endless,
+    /// The clock would pass the end that `--for` gave it.
+    TimeIsUp,
 }
 
 /// What a view may know of a thread that is not running.
@@ -256,6 +258,9 @@ impl Machine<'_> {
     /// The place in the queue of the thread to run next, and how its wait has ended.
     pub(super) fn next_turn(&mut self) -> Result<(usize, WaitEnd), Standstill> {
         loop {
+            if self.process.clock.end.get().is_some_and(|end| self.now() > end) {
+                return Err(Standstill::TimeIsUp);
+            }
             self.ring_alarm();
             let able = self.threads_able_to_run();
             if !able.is_empty() {
@@ -290,8 +295,10 @@ impl Machine<'_> {
         if deadline > now && main.is_some_and(|(_, wait)| wait.deadline == FOREVER) {
             scheduler.jumps_without_main += 1;
         }
-        if scheduler.jumps_without_main > MAX_JUMPS {
-            return Err(Standstill::Endless);
+        match self.process.clock.end.get() {
+            Some(end) if deadline > end => return Err(Standstill::TimeIsUp),
+            None if scheduler.jumps_without_main > MAX_JUMPS => return Err(Standstill::Endless),
+            _ => {}
         }
         scheduler.time_jumped += deadline - now;
         self.process.clock.advance_to(deadline);
@@ -314,8 +321,8 @@ impl Machine<'_> {
 
 pub fn endless_wait() -> Box<Unwind> {
     Fault::Limit(format!(
-        "a wait with no deadline has gone past the limit of {MAX_JUMPS} timer firings: use `wait SECONDS` or \
-         `runUntilDate:`"
+        "a wait with no deadline has gone past the limit of {MAX_JUMPS} timer firings: use `wait SECONDS`, \
+         `runUntilDate:` or --for SECONDS"
     ))
     .into()
 }

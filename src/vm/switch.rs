@@ -67,6 +67,7 @@ impl Dispatcher<'_> {
         let unwind = match standstill {
             Standstill::Deadlock => Fault::Deadlock(Box::new(self.machine.deadlock())).into(),
             Standstill::Endless => endless_wait(),
+            Standstill::TimeIsUp => self.machine.end_for_time(),
         };
         self.take_up_main_thread();
         self.fail(unwind)

@@ -24,7 +24,7 @@ use super::FAILURE;
 use super::arguments::{Format, Global};
 use super::files::{replace_file, spare_other_work};
 use super::printer::Printer;
-use crate::front_end::{Options, Report};
+use crate::front_end::{Options, Report, seconds};
 
 const EVERY_PROFILE: &str = "all";
 const JUNIT_SIGNATURE: &str = r#"<testsuites name="objcrt""#;
@@ -103,7 +103,7 @@ pub fn run(arguments: &TestArguments, global: &Global, printer: &Printer) -> Res
     }
     let profile = global.profile.clone().filter(|_| !every_profile);
     let mut options = Global { profile, ..global.clone() }.options(&[])?;
-    (options.readable, options.out) = (global.include.clone(), global.out.clone());
+    (options.readable, options.out) = (global.header_folders().collect(), global.out.clone());
     if let Some(path) = arguments.junit.as_ref().filter(|_| !arguments.force) {
         spare_other_work(path, "report", JUNIT_SIGNATURE)?;
     }
@@ -189,9 +189,4 @@ fn run_cases(
     progress.finish_and_clear();
     ran.map_err(|cause| Report::error(format!("cannot start {jobs} threads: {cause}")))?;
     Ok(verdicts)
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.trim_end_matches('s').parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    seconds.filter(|time| !time.is_zero()).ok_or("expected a number of seconds, more than 0")
 }

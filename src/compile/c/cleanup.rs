@@ -52,6 +52,8 @@ pub struct Node {
     depth: usize,
     /// Where an exception lands while this is the innermost cleanup.
     pad: Option<Label>,
+    /// It stands in for a temporary's cleanup, so that an exception runs that too.
+    is_temporary: bool,
 }
 
 /// The cleanups in force at some point.
@@ -88,9 +90,10 @@ pub fn is_inside(inner: &Mark, outer: &Mark) -> bool {
 }
 
 impl Action {
-    /// As without `-fobjc-arc-exceptions`, an exception leaks strong references outside structs, and pops no pool.
-    fn runs_on_unwind(&self) -> bool {
+    /// Without `-fobjc-arc-exceptions`, an exception leaks strong references outside structs. It never pops a pool.
+    fn runs_on_unwind(&self, arc_exceptions: bool) -> bool {
         match self {
+            Self::Destroy(_) | Self::DestroyEach(..) | Self::Runtime("objc_release", ..) if arc_exceptions => true,
             Self::Destroy(place) | Self::DestroyEach(place, _) => place.ty.has_weak() || is_of_structs(&place.ty),
             Self::Runtime(.., on_unwind) => *on_unwind,
             Self::SuperDealloc => false,
@@ -112,7 +115,12 @@ impl Cleanups {
     fn obstacle(&self, action: &Action) -> Option<Obstacle> {
         Some(match action {
             Action::Destroy(place) | Action::DestroyEach(place, _) if place.ty.has_weak() => Obstacle::WeakLocal,
-            Action::Destroy(_) | Action::DestroyEach(..) => Obstacle::OwningStruct,
+            Action::Destroy(place) | Action::DestroyEach(place, _) if is_of_structs(&place.ty) => {
+                Obstacle::OwningStruct
+            }
+            Action::Destroy(_) | Action::DestroyEach(..) | Action::Runtime("objc_release", _, false) => {
+                Obstacle::StrongReference
+            }
             Action::Runtime("objc_sync_exit", ..) => Obstacle::Synchronized,
             Action::Runtime(..) => Obstacle::Handler,
             Action::DisposeByref(address) if self.escaping_byrefs.contains(address) => Obstacle::ByrefVariable,
@@ -135,8 +143,8 @@ impl Cleanups {
 }
 
 impl Lowering<'_> {
-    fn guarded(&mut self, action: Action) -> Cleanup {
-        let guard = self.routine.is_conditional.then(|| {
+    fn guarded(&mut self, action: Action, is_guarded: bool) -> Cleanup {
+        let guard = (is_guarded || self.routine.is_conditional).then(|| {
             let (guard, due) = (self.code.register(), self.code.word(1));
             self.code.assign(guard, due);
             guard
@@ -145,15 +153,28 @@ impl Lowering<'_> {
     }
 
     pub fn after_expression(&mut self, action: Action) {
-        let cleanup = self.guarded(action);
+        let unwinds = self.has_arc_exceptions();
+        let cleanup = self.guarded(action, unwinds);
+        if unwinds {
+            self.push_cleanup(cleanup.clone(), true);
+        }
         self.routine.temporaries.push(cleanup);
     }
 
     pub fn after_scope(&mut self, action: Action) {
-        let unwinds = action.runs_on_unwind();
+        let cleanup = self.guarded(action, false);
+        self.push_cleanup(cleanup, false);
+    }
+
+    fn has_arc_exceptions(&self) -> bool {
+        self.compiler.arc && self.compiler.arc_exceptions
+    }
+
+    fn push_cleanup(&mut self, cleanup: Cleanup, is_temporary: bool) {
+        let unwinds = cleanup.action.runs_on_unwind(self.has_arc_exceptions());
         let pad = if unwinds { Some(self.code.label()) } else { self.code.pad };
-        let (cleanup, outer) = (self.guarded(action), self.mark());
-        let node = Rc::new(Node { cleanup, depth: depth(&outer) + 1, outer, pad });
+        let outer = self.mark();
+        let node = Rc::new(Node { cleanup, depth: depth(&outer) + 1, outer, pad, is_temporary });
         if unwinds {
             self.routine.cleanups.unwinding.push(Rc::clone(&node));
         }
@@ -216,9 +237,13 @@ impl Lowering<'_> {
 
     /// Ends the temporaries of `lower` when it is done.
     pub fn full_expression<T>(&mut self, lower: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
-        let start = self.routine.temporaries.len();
+        let (start, outer_depth) = (self.routine.temporaries.len(), depth(&self.routine.cleanups.innermost));
         let result = lower(self)?;
         self.routine.temporaries.split_off(start).iter().rev().for_each(|cleanup| self.run_cleanup(cleanup));
+        // A stand-in that a new variable's cleanup covers must stay. Its guard is clear, so it does nothing more.
+        while let Some(node) = self.mark().filter(|node| node.is_temporary && node.depth > outer_depth) {
+            self.restore(node.outer.clone());
+        }
         Ok(result)
     }
 

@@ -3,17 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use super::misuse;
-use crate::files::Found;
 use crate::files::paths::has_extension;
+use crate::files::project::{self, Glob};
+use crate::files::{Access, FileSystem, Files, Found};
 use crate::inspect::View;
 use crate::render;
-use crate::report::Place;
 use crate::session::destination::Writing;
 use crate::session::journal::Action;
 use crate::session::state::{Recorder, Stop};
 use crate::session::{Listener, OnError, Outcome, Report, Session, Source, Status};
-use crate::syntax::Diagnostic;
 use crate::syntax::ast::{Command, Input, InputKind, Operand};
+use crate::syntax::{Diagnostic, Span};
+use crate::vm::Console;
 
 const MAX_LOAD_DEPTH: usize = 16;
 const PICTURE_SIGNATURE: &str = "Drawn by objcrt, which may replace this file.";
@@ -62,6 +63,62 @@ fn unescaped(name: &str) -> String {
     name.char_indices().filter(|&(at, character)| character != '\\' || !is_escape(at)).map(|it| it.1).collect()
 }
 
+/// Reads what one operand of `load` names.
+struct Loader<'a> {
+    files: &'a Files,
+    span: Span,
+    /// What loading a file lets the session read beside it.
+    access: Access,
+    notes: Vec<String>,
+}
+
+impl Loader<'_> {
+    fn error(&self, message: impl ToString) -> Diagnostic {
+        Diagnostic::error(self.span, message.to_string())
+    }
+
+    fn check(&self, path: &Path) -> Result<(), Diagnostic> {
+        if self.access == Access::Everything || self.files.find_code(path) != Found::Outside {
+            return Ok(());
+        }
+        let error = self.error(format_args!("{} is outside the script's folder", path.display()));
+        Err(error.with_help("allow its folder with -I DIR"))
+    }
+
+    /// A header is left to the files that import it, as `Sources/*` would otherwise compile each alone.
+    fn matches(&self, system: &dyn FileSystem, folder: &Path, glob: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
+        self.check(&folder.join(project::fixed_folder(glob)))?;
+        let pattern = Glob::new(&glob.to_string_lossy()).map_err(|why| self.error(why))?;
+        let mut paths = pattern.find(system, folder).map_err(|error| self.error(error))?;
+        if paths.iter().any(|path| project::is_compiled(path)) {
+            paths.retain(|path| project::is_compiled(path) || !project::is_code(path));
+            self.files.add_project(folder.join(project::fixed_folder(glob)), Access::Nothing);
+        }
+        if paths.is_empty() { Err(self.error(format_args!("no file matches {}", glob.display()))) } else { Ok(paths) }
+    }
+
+    fn sources_at(&mut self, path: &Path) -> Result<Vec<Source>, Diagnostic> {
+        if !self.files.is_folder(path) {
+            let source = self.read(path)?;
+            self.files.add_folder(source.folder(), self.access);
+            return Ok(vec![source]);
+        }
+        self.check(path)?;
+        let project = self.files.project(path).map_err(|error| self.error(error))?;
+        if project.sources.is_empty() {
+            return Err(self.error(format_args!("there is no .m or .c file under {}", path.display())));
+        }
+        self.notes.extend(project.left_out());
+        self.files.add_project(path.into(), self.access);
+        project.sources.iter().map(|path| self.read(path)).collect()
+    }
+
+    fn read(&self, path: &Path) -> Result<Source, Diagnostic> {
+        self.check(path)?;
+        Ok(Source::decode(path, &self.files.read(path).map_err(|error| self.error(error))?))
+    }
+}
+
 impl Session {
     pub(super) fn load(&mut self, command: &Command, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
         if command.operands.is_empty() {
@@ -71,9 +128,10 @@ impl Session {
             let message = format!("`load` is nested more than {MAX_LOAD_DEPTH} deep: does a script load itself?");
             return Err(Diagnostic::new(crate::syntax::Kind::Limit, command.word.span, message).into());
         }
-        let files = file_operands(&command.operands);
-        let sources = files.iter().map(|file| self.read_to_load(file, recorder.place.as_ref()));
-        let sources = sources.collect::<Result<Vec<Source>, Diagnostic>>()?;
+        let mut sources = Vec::new();
+        for file in file_operands(&command.operands) {
+            sources.extend(self.read_operand(&file, recorder)?);
+        }
         let (depth, arc, mut loaded) = (self.undo_points.len(), self.arc(), Vec::new());
         self.loading.push(command.word.span);
         let tally = self.run_sources(&sources, OnError::Stop, &mut Tee(recorder.listener, &mut loaded));
@@ -93,21 +151,21 @@ impl Session {
     }
 
     /// What is typed may name any file, whose folder then becomes readable. A script's path starts from its own folder.
-    fn read_to_load(&mut self, file: &Operand, asker: Option<&Place>) -> Result<Source, Diagnostic> {
-        let script = asker.filter(|place| !place.is_typed()).map(|place| Source::new(&place.file, "").folder());
-        let path = script
-            .as_ref()
-            .filter(|folder| *folder != Path::new("."))
-            .map_or(path_of(file), |it| it.join(path_of(file)));
-        let (files, is_trusted) = (&self.journal.files, script.is_none() && !self.options.readable.is_empty());
-        if !is_trusted && files.find(&path) == Found::Outside {
-            let error = Diagnostic::error(file.span, format!("{} is outside the script's folder", path.display()));
-            return Err(error.with_help("allow its folder with -I DIR"));
-        }
-        let bytes = files.read(&path).map_err(|error| Diagnostic::error(file.span, error.to_string()))?;
-        let source = Source::decode(&path, &bytes);
-        files.add_folder(source.folder(), is_trusted);
-        Ok(source)
+    fn read_operand(&self, operand: &Operand, recorder: &mut Recorder<'_>) -> Result<Vec<Source>, Diagnostic> {
+        let asker = recorder.place.as_ref().filter(|place| !place.is_typed());
+        let script = asker.map(|place| Source::new(&place.file, "").folder());
+        let folder = script.clone().filter(|folder| folder != Path::new(".")).unwrap_or_default();
+        let is_trusted = script.is_none() && !self.options.readable.is_empty();
+        let access = if is_trusted { Access::Everything } else { Access::Nothing };
+        let mut loader = Loader { files: &self.journal.files, span: operand.span, access, notes: Vec::new() };
+        let name = path_of(operand);
+        let paths = match project::is_glob(&name) && loader.files.real_path(&folder.join(&name)).is_none() {
+            true => loader.matches(&*self.options.file_system, &folder, &name)?,
+            false => vec![folder.join(name)],
+        };
+        let sources = paths.iter().map(|path| loader.sources_at(path)).collect::<Result<Vec<_>, _>>()?;
+        loader.notes.into_iter().for_each(|note| recorder.note(Diagnostic::note(operand.span, note)));
+        Ok(sources.concat())
     }
 
     /// Writes the file that `graph -o` asked for. Gives false if that failed.

@@ -1,11 +1,8 @@
 //! What the parser and the compiler may ask about the world outside the text.
 
-use std::path::Path;
-
 use super::Settings;
 use crate::code::Constant;
 use crate::compile::{Compiler, LiveMethods, Sharing};
-use crate::files::{Found, Use, text};
 use crate::library::macros;
 use crate::runtime::{Class, Id, Profile};
 use crate::syntax::{Environment, SourceMap, Span};
@@ -43,22 +40,7 @@ impl Environment for Surroundings<'_> {
     }
 
     fn header(&self, name: &str, includer: &str) -> Result<Option<(String, String)>, String> {
-        let files = &self.settings.files;
-        let beside = Path::new(includer).parent().filter(|_| files.real_path(includer.as_ref()).is_some());
-        let beside = beside.map(|folder| (folder.join(name), None));
-        let searched = files.folders().into_iter().map(|folder| (folder.join(name), Some(folder)));
-        for (path, folder) in beside.into_iter().chain(searched) {
-            match files.find(&path) {
-                Found::Nothing | Found::NotAFile => {}
-                Found::Outside => return Err("it is outside the script's folder; allow its folder with -I".into()),
-                Found::File(real) => {
-                    let bytes = files.read(&real).map_err(|error| error.to_string())?;
-                    files.record_use(Use::Header { real: real.clone(), folder });
-                    return Ok(Some((real.display().to_string(), text::decode(&bytes))));
-                }
-            }
-        }
-        Ok(None)
+        self.settings.files.header(name.as_ref(), includer.as_ref())
     }
 }
 

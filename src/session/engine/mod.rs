@@ -40,6 +40,8 @@ pub struct Settings {
     pub max_call_depth: usize,
     pub max_heap: u64,
     pub schedule: Plan,
+    pub arc_exceptions: bool,
+    pub run_for: Option<std::time::Duration>,
     pub is_exploring: bool,
     /// The fuel that the machine runs on between two looks at the console.
     pub slice: u64,
@@ -100,7 +102,9 @@ impl Engine {
         let vm = Vm::new(Runtime::new(profile), &Library, Arc::clone(&settings.interrupt), settings.max_call_depth)
             .with_slice(settings.slice);
         vm.look(|machine| machine.follow_plan(&settings.schedule));
-        let compiler = Compiler::new(Library::headers(profile));
+        vm.look(|machine| machine.end_after(settings.run_for));
+        let mut compiler = Compiler::new(Library::headers(profile));
+        compiler.arc_exceptions = settings.arc_exceptions;
         let mut engine = Self {
             sources: SourceMap::default(),
             macros: Macros::default(),

@@ -1,7 +1,9 @@
 //! `.m` files as one program: each is compiled alone, then all are linked and loaded, and `main` is run.
 
+use std::path::PathBuf;
+
 use super::{Engine, Failure};
-use crate::code::{Symbol, Unit, drop_overridden_weak_definitions};
+use crate::code::{Constant, Symbol, Unit, drop_overridden_weak_definitions};
 use crate::compile::Compiler;
 use crate::library::Library;
 use crate::library::libc::exit;
@@ -15,7 +17,10 @@ pub struct SourceFile {
     pub name: String,
     pub text: String,
     pub arc: bool,
+    pub arc_exceptions: bool,
     pub macros: MacroFlags,
+    /// By its real path.
+    pub prefix_header: Option<PathBuf>,
 }
 
 /// Ends the note on work that `main` leaves queued.
@@ -64,24 +69,46 @@ impl Engine {
         before: &Compiler,
         console: &mut dyn Console,
     ) -> Result<Vec<Unit>, Failure> {
-        let mut units = Vec::new();
-        for file in files {
-            let text = self.sources.add(&file.name, &file.text).map_err(|error| vec![error])?;
-            // A file is parsed knowing nothing of the files before it.
-            let others = std::mem::replace(&mut self.compiler, before.clone());
-            self.compiler.arc = file.arc;
-            let session_macros = std::mem::replace(&mut self.settings.macros, file.macros.clone());
-            let parsed = self.read(&mut Macros::default(), |reader| reader.translation_unit(text));
-            (self.compiler, self.settings.macros) = (others, session_macros);
-            let Some(items) = parsed.tree else { return Err(parsed.diagnostics.into()) };
-            parsed.diagnostics.into_iter().for_each(|note| console.note(note));
-            let compiled = self.compiler.translation_unit(&items, file.arc)?;
-            compiled.notes.into_iter().for_each(|note| console.note(note));
-            units.push(compiled.unit);
-        }
+        let units = files.iter().map(|file| self.compile_file(file, before, console));
+        let mut units = units.collect::<Result<Vec<Unit>, Failure>>()?;
         drop_overridden_weak_definitions(&mut units);
+        self.forget_linked_uses(&mut units);
         check_links(&units, &Library)?;
         Ok(units)
+    }
+
+    /// A file is parsed knowing only what `before` does, and so nothing of the program's other files.
+    pub(super) fn compile_file(
+        &mut self,
+        file: &SourceFile,
+        before: &Compiler,
+        console: &mut dyn Console,
+    ) -> Result<Unit, Failure> {
+        let text = self.sources.add(&file.name, &file.text).map_err(|error| vec![error])?;
+        let others = std::mem::replace(&mut self.compiler, before.clone());
+        self.compiler.arc = file.arc;
+        let session_macros = std::mem::replace(&mut self.settings.macros, file.macros.clone());
+        let prefix = file.prefix_header.as_ref().map(|path| path.to_string_lossy());
+        let parsed = self.read(&mut Macros::default(), |reader| reader.translation_unit(text, prefix.as_deref()));
+        (self.compiler, self.settings.macros) = (others, session_macros);
+        let Some(items) = parsed.tree else { return Err(parsed.diagnostics.into()) };
+        parsed.diagnostics.into_iter().for_each(|note| console.note(note));
+        let compiled = self.compiler.translation_unit(&items, file.arc, file.arc_exceptions)?;
+        compiled.notes.into_iter().for_each(|note| console.note(note));
+        Ok(compiled.unit)
+    }
+
+    /// A program may use what the session has loaded before it, as it would a framework.
+    fn forget_linked_uses(&self, units: &mut [Unit]) {
+        self.look(|machine, _| {
+            let is_linked = |used: &Constant| match used {
+                Constant::Function(symbol) => machine.function_address(symbol).is_some(),
+                Constant::Variable(symbol) => machine.variable_address(symbol).is_some(),
+                Constant::ClassReference(name) => machine.defined_class(name).is_some(),
+                _ => false,
+            };
+            units.iter_mut().for_each(|unit| unit.uses.retain(|(used, _)| !is_linked(used)));
+        });
     }
 }
 

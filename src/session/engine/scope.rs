@@ -104,7 +104,10 @@ impl Engine {
 
     /// Runs the main run loop as far as `reach`, and names what is left.
     pub fn run_queued(&mut self, reach: Reach, console: &mut dyn Console) -> Result<(), Failure> {
-        if self.look(|machine, _| queued::has_work(machine, reach)) {
+        if let Some(seconds) = self.look(|machine, _| machine.seconds_left()).filter(|_| reach == Reach::Idle) {
+            self.aftermath.has_settled_work = true;
+            self.act(Span::default(), console, async |machine, _| queued::wait(machine, seconds).await)?;
+        } else if self.look(|machine, _| queued::has_work(machine, reach)) {
             self.aftermath.has_settled_work = true;
             self.act(Span::default(), console, async |machine, _| queued::run(machine, reach).await)?;
         }

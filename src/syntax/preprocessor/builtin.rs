@@ -102,8 +102,10 @@ impl Preprocessor<'_> {
                     || lists(FUNCTIONS, name.trim_end_matches(|c: char| c == 'l' || c.is_ascii_digit()))
             }),
             "__has_include" | "__has_include_next" => match self.header_name(operand)? {
-                Some(HeaderName::System(name)) => is_system_header(&name),
-                Some(HeaderName::Local(name)) => operand.first().is_some_and(|at| self.has_header(&name, at.span)),
+                Some(HeaderName::System(name)) if is_system_header(&name) => true,
+                Some(HeaderName::System(name) | HeaderName::Local(name)) => {
+                    operand.first().is_some_and(|at| self.has_header(&name, at.span))
+                }
                 None => false,
             },
             _ => query == "__has_warning",
@@ -111,8 +113,8 @@ impl Preprocessor<'_> {
     }
 }
 
-/// Whether the library stands in for this header. Those of other people's frameworks are not there to be found.
-fn is_system_header(name: &str) -> bool {
+/// Whether the library stands in for this header, whatever files there are.
+pub(super) fn is_system_header(name: &str) -> bool {
     const FOLDERS: &str =
         "objc Foundation CoreFoundation CoreGraphics QuartzCore UIKit dispatch libkern mach mach-o malloc sys os";
     const FILES: &str = "assert ctype errno float inttypes limits math pthread stdarg stdbool stddef stdint stdio \

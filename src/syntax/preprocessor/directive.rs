@@ -4,11 +4,10 @@ use std::rc::Rc;
 
 use super::definition::Macro;
 use super::expand::spell;
-use super::{File, Outcome, Preprocessor};
+use super::{Outcome, Preprocessor};
 use crate::paste::repair::Repair;
 use crate::syntax::ast::Name;
 use crate::syntax::lexer::Lexer;
-use crate::syntax::limits::{MAX_INCLUDE_DEPTH, exceeded};
 use crate::syntax::token::Token;
 use crate::syntax::{Diagnostic, Span};
 
@@ -98,13 +97,17 @@ impl Preprocessor<'_> {
 
     fn include(&mut self, line: &Line) -> Outcome<()> {
         match self.header_name(&line.operands)? {
-            Some(HeaderName::Local(name)) => return self.open_header(&name, line),
+            Some(HeaderName::Local(name)) => return self.include_quoted(&name, line),
             // The C++ library's headers are the ones with no extension.
             Some(HeaderName::System(name)) if name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') => {
                 return Err(Diagnostic::unmodelled(line.span, format_args!("C++ (`<{name}>`)")).into());
             }
             Some(HeaderName::System(name)) if name == "iso646.h" => self.define_operator_words(line.span)?,
-            Some(HeaderName::System(name)) => self.settle_assertions(&name),
+            Some(HeaderName::System(name)) => {
+                if !self.include_angled(&name, line)? {
+                    self.settle_assertions(&name);
+                }
+            }
             None if self.file().lexer.is_lenient() => self.repair(Repair::EmptyImport, line.span),
             None => return Err(line.error("expected a header's name, as \"Name.h\" or <Name.h>").into()),
         }
@@ -147,38 +150,5 @@ impl Preprocessor<'_> {
         let between = |open, close| Some(text.strip_prefix(open)?.split_once(close)?.0).filter(|name| !name.is_empty());
         let local = between('"', '"').map(|name| HeaderName::Local(name.into()));
         Ok(local.or_else(|| between('<', '>').map(|name| HeaderName::System(name.into()))))
-    }
-
-    pub(super) fn includer(&self, site: Span) -> String {
-        self.sources.last_line(site).unwrap_or_default().0.into()
-    }
-
-    pub(super) fn has_header(&self, name: &str, site: Span) -> bool {
-        matches!(self.environment.header(name, &self.includer(site)), Ok(Some(_)))
-    }
-
-    fn open_header(&mut self, name: &str, line: &Line) -> Outcome<()> {
-        /// What opening a header counts for, beside its text, so that even empty ones cannot multiply for long.
-        const OPENING_COST: usize = 500;
-        let found = self.environment.header(name, &self.includer(line.span)).map_err(|why| line.error(why))?;
-        let Some((path, text)) = found else {
-            self.notes.push(Diagnostic::note(line.span, format!("\"{name}\" was not found; going on without it")));
-            return Ok(());
-        };
-        let is_import = line.name.is("import");
-        if self.macros.headers.get(&path).is_some_and(|once| *once || is_import) {
-            return Ok(());
-        }
-        if self.headers.len() >= MAX_INCLUDE_DEPTH {
-            return Err(exceeded(line.span, "headers are nested too deeply", MAX_INCLUDE_DEPTH, "levels").into());
-        }
-        self.add_tokens(OPENING_COST + text.len() / 8, line.span)?;
-        let span = self.sources.add(&path, &text).map_err(|error| Diagnostic { span: line.span, ..error })?;
-        self.macros.headers.insert(path, is_import);
-        if self.headers.is_empty() {
-            self.import = line.span;
-        }
-        self.headers.push(File::new(Lexer::strict(text.into(), span.start)));
-        Ok(())
     }
 }

@@ -8,6 +8,7 @@ mod condition;
 mod definition;
 mod directive;
 mod expand;
+mod header;
 mod pragma;
 
 use std::rc::Rc;
@@ -181,6 +182,8 @@ impl<'a> Preprocessor<'a> {
             }
             if token.starts_directive() {
                 self.directive(&token)?;
+            } else if token.is("@") && self.import_module(&token)? {
+                continue;
             } else if token.is_end() && in_header {
                 self.file().close().map_err(|problem| problem.diagnostic)?;
                 self.headers.pop();

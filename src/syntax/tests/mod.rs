@@ -63,7 +63,7 @@ fn with_reader<T>(text: &str, read: impl FnOnce(&mut Reader<'_>, Span) -> T) -> 
 }
 
 fn file(text: &str) -> Parsed<Vec<Item>> {
-    with_reader(text, |reader, span| reader.translation_unit(span))
+    with_reader(text, |reader, span| reader.translation_unit(span, None))
 }
 
 fn steps(text: &str) -> Vec<Step> {

@@ -218,7 +218,7 @@ impl Run {
 
     fn count_sleep(&mut self, m: &Machine<'_>, start: Instant) -> Flow<()> {
         let is_endless = self.thread == ThreadId::MAIN && self.deadline == FOREVER && self.session.is_none();
-        self.endless_sleeps += u32::from(is_endless && m.now() > start);
+        self.endless_sleeps += u32::from(is_endless && m.now() > start && m.seconds_left().is_none());
         if self.endless_sleeps > MAX_JUMPS { Err(endless_wait()) } else { Ok(()) }
     }
 

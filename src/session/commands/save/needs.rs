@@ -41,7 +41,9 @@ impl Session {
                 };
             }
         }
-        let header_folders = files.folders().into_iter().filter(|it| searched.contains(it));
+        // The folders inside a project come last, as they do in the search.
+        let listed: Vec<PathBuf> = files.folders().into_iter().filter(|it| searched.remove(it)).collect();
+        let header_folders = listed.into_iter().chain(searched);
         let header_folders = header_folders.map(|it| seen_from(folder, &self.real_path_at(files.moment(), &it)));
         Attachments {
             header_folders: header_folders.filter(|name| name != ".").collect(),

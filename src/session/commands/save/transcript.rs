@@ -18,7 +18,7 @@ impl Session {
         let spans = kept.iter().flat_map(|entry| entry.loaded_by.iter().copied().chain(span_of(entry)));
         let mut comments = Comments::around(&self.state.engine.sources, spans);
         let mut arc = kept.first().is_none_or(|first| first.arc);
-        let mut script = self.flags_line(arc) + "\n";
+        let mut script = self.flags_line(arc) + &self.build_flags_line(folder) + "\n";
         for (index, entry) in kept.iter().enumerate() {
             let boundary = [boundaries::opening_line(kept, index), boundaries::ending_line(kept, index)];
             script.extend(boundary.into_iter().flatten().flat_map(|line| [line, "\n"]));
