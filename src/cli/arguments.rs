@@ -30,6 +30,7 @@ pub struct Arguments {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Subcommand {
     /// Run scripts, programs or posts, stopping at the first error
     Run(super::run::RunArguments),
