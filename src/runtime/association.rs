@@ -78,6 +78,16 @@ pub(super) struct AssociationsTable {
     entry_count: u64,
 }
 
+/// Gives what was replaced.
+#[inline]
+fn insert_in_order(inner: &mut InnerTable, new: Association) -> Option<Association> {
+    match inner.binary_search_by_key(&new.key, |entry| entry.key) {
+        Ok(index) => return Some(std::mem::replace(&mut inner[index], new)),
+        Err(index) => inner.insert(index, new),
+    }
+    None
+}
+
 impl Runtime {
     /// `objc_setAssociatedObject`. A nil value removes the key.
     pub async fn set_association(
@@ -185,24 +195,15 @@ impl Runtime {
     /// Gives what was replaced, and whether the object's inner table is new.
     #[inline(always)]
     fn insert(&self, table: &mut AssociationsTable, object: Id, new: Association) -> (Option<Association>, bool) {
-        let mut is_first = false;
-        let inner = table.by_object.entry(object).or_insert_with(|| {
-            is_first = true;
-            self.emit_here(Topic::Associations, || Event::AssociationTable { object, created: true });
-            InnerTable::new()
-        });
-        let old = match inner.binary_search_by_key(&new.key, |entry| entry.key) {
-            Ok(index) => Some(std::mem::replace(&mut inner[index], new)),
-            Err(index) => {
-                if index == inner.len() {
-                    inner.push(new);
-                } else {
-                    inner.insert(index, new);
-                }
-                table.entry_count += 1;
-                None
+        let (old, is_first) = match table.by_object.entry(object) {
+            Entry::Occupied(inner) => (insert_in_order(inner.into_mut(), new), false),
+            Entry::Vacant(place) => {
+                self.emit_here(Topic::Associations, || Event::AssociationTable { object, created: true });
+                place.insert(InnerTable::from_buf([new]));
+                (None, true)
             }
         };
+        table.entry_count += u64::from(old.is_none());
         let (key, value) = (new.key, Some(new.value));
         self.emit_here(Topic::Associations, || Event::AssociationStored {
             key,

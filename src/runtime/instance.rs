@@ -39,7 +39,7 @@ impl Runtime {
     }
 
     /// Does `objc_alloc`, unless something overrides `+alloc` or `+allocWithZone:` and so needs the message.
-    #[inline]
+    #[inline(always)]
     pub fn alloc_quickly(&self, host: &mut impl Host, class: Class) -> Flow<Option<Id>> {
         if class.is_nil() {
             return Ok(Some(NIL));

@@ -3,6 +3,7 @@
 //! objc4 asks a class with its own retain and release while it holds that lock. Here it is asked outside it.
 
 use std::collections::BTreeSet;
+use std::collections::hash_map::Entry;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
 use super::host::inform;
@@ -18,6 +19,12 @@ pub(super) enum Referrers {
 }
 
 impl Referrers {
+    fn only(referrer: Address) -> Self {
+        let mut places = [Address::NULL; INLINE_REFERRERS];
+        places[0] = referrer;
+        Self::Inline(places)
+    }
+
     fn add(&mut self, referrer: Address) {
         match self {
             Self::Inline(places) => match places.iter_mut().find(|place| **place == Address::NULL) {
@@ -103,9 +110,12 @@ impl SideTable {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn register(&mut self, referent: Id, referrer: Address) {
-        self.weak.entry(referent).or_insert(Referrers::Inline([Address::NULL; INLINE_REFERRERS])).add(referrer);
+        match self.weak.entry(referent) {
+            Entry::Occupied(referrers) => referrers.into_mut().add(referrer),
+            Entry::Vacant(place) => _ = place.insert(Referrers::only(referrer)),
+        }
     }
 }
 

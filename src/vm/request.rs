@@ -119,7 +119,8 @@ pub struct AwaitedReply<T>(Option<State<T>>);
 impl<T: CallResult + Unpin> Future for AwaitedReply<T> {
     type Output = Flow<T>;
 
-    #[inline]
+    /// The library awaits in thousands of places, and a copy of this in each makes the build longer.
+    #[inline(never)]
     fn poll(mut self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<Flow<T>> {
         if let Some(State::Requested(mailbox)) = &self.0 {
             return mailbox.reply.take().map_or(Poll::Pending, |reply| Poll::Ready(reply.map(T::from_result)));
