@@ -50,9 +50,13 @@ pub enum Entity {
     Local(Rc<Local>),
     Global(Rc<Global>),
     Function(Rc<Function>),
+    /// Functions that share a name. Each is declared under one of these, which have its parameters' types.
+    Overloads(Rc<[Name]>),
     Typedef(Type),
     Constant(Word, Type),
     Class(Name),
+    /// Its declaration needs what objcrt does not model, which this names. So does any code that uses it.
+    Unmodelled(Name),
 }
 
 pub struct Local {

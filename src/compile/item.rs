@@ -25,8 +25,8 @@ impl Lowering<'_> {
 
     pub fn item(&mut self, item: &Item) -> Outcome<()> {
         match item {
-            Item::Declaration(declaration) => self.declaration(declaration),
-            Item::Function(definition) => self.function_definition(definition),
+            Item::Declaration(declaration) => self.file_declaration(declaration),
+            Item::Function(definition) => self.file_function(definition),
             Item::Interface(container) => self.interface(container),
             Item::Implementation(container) => match &container.category {
                 Some(category) => self.category_implementation(container, &category.name, false),

@@ -6,6 +6,7 @@ use super::Dialect;
 use super::declarations::{Class, Entity, Ivar, Method, MethodKey, Property, Protocol, Stage};
 use super::headers::BUILT_IN_TYPES;
 use super::lowering::{Lowering, Outcome};
+use super::objc::apple;
 use super::standard_names::is_standard_name;
 use super::types::{Type, TypeKind};
 use crate::did_you_mean;
@@ -216,6 +217,12 @@ impl Lowering<'_> {
 
     /// The error for a name that means nothing.
     pub fn unknown(&self, what: &str, name: &str, span: Span) -> Diagnostic {
+        if is_standard_name(name) {
+            return Diagnostic::unmodelled(span, format!("`{name}`, of the C library"));
+        }
+        if apple::is_symbol(name) {
+            return Diagnostic::unmodelled(span, format!("`{name}`"));
+        }
         let locals = self.scopes.iter().flat_map(|scope| scope.names.keys().cloned());
         let classes = self.enclosing.class.iter().flat_map(|class| self.ancestry(class));
         let ivars = classes.flat_map(|class| class.ivars.iter().map(|ivar| ivar.name.clone()).collect::<Vec<_>>());
@@ -227,8 +234,10 @@ impl Lowering<'_> {
         };
         let global = self.compiler.names().into_iter().filter(is_plausible);
         let near = nearest(name, locals.chain(ivars).chain(protocols).chain(global));
+        // A name that the tables lack may still be Apple's, unless it is within a slip or two of one that is known.
+        let is_slip = near.as_ref().and_then(|near| did_you_mean::edits(name, near)).is_some_and(|edits| edits <= 2);
         let error = match is_system_name(name) {
-            _ if is_standard_name(name) => return Diagnostic::unmodelled(span, format!("`{name}`, of the C library")),
+            true if is_slip => Diagnostic::error(span, format!("undeclared {what} `{name}`")),
             true => Diagnostic::unmodelled(
                 span,
                 format!("`{name}`, if it is one of Apple's names; nothing here declares it"),
@@ -248,6 +257,12 @@ pub fn is_system_name(name: &str) -> bool {
     let continues =
         |prefix: &str, rest: &str| prefix.ends_with('_') || rest.starts_with(|c: char| c.is_ascii_uppercase());
     SYSTEM_PREFIXES.iter().any(|prefix| name.strip_prefix(prefix).is_some_and(|rest| continues(prefix, rest)))
+}
+
+/// Whether a Mac has, or may well have, a function of this name. Programs declare the private ones for themselves.
+pub fn may_be_system_function(name: &str) -> bool {
+    let public = name.trim_start_matches('_');
+    apple::is_symbol(name) || is_standard_name(name) || is_system_name(public) || public.starts_with("objc_")
 }
 
 pub fn suggesting(error: Diagnostic, near: Option<Name>) -> Diagnostic {

@@ -80,6 +80,8 @@ pub struct Routine {
     pub result: Option<Type>,
     /// It is a block that does not say what it returns.
     pub infers_result: bool,
+    /// The gap that kept a `return` from giving such a block its result type.
+    pub unknown_result: Option<Diagnostic>,
     pub returns_retained: bool,
     pub returns: Returns,
     pub cleanups: Cleanups,

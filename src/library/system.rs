@@ -7,11 +7,14 @@ use rustc_hash::FxHashMap;
 use super::entry::Kind;
 use super::index::tables::{self, MethodTypes, STALE};
 use super::index::{ClassEntry, MethodEntry, index, shared_selectors};
+use super::support::{declaration_by_name, hide_inherited_methods, supply_method};
 use super::upcalls;
 use crate::code::{Literal, Signature, Slot};
+use crate::compile::lookup::may_be_system_function;
+use crate::compile::objc::apple;
 use crate::compile::{HeaderText, Headers, Namespace};
-use crate::runtime::image::MethodImage;
-use crate::runtime::{Address, Class, Fault, Flow, Id, Imp, Placement, Profile, Raised, ThreadId};
+use crate::runtime::image::{ClassImage, MethodImage};
+use crate::runtime::{Address, Class, Fault, Flow, Id, Imp, Placement, Profile, Raised, Sel, ThreadId};
 use crate::syntax::{Diagnostic, Span};
 use crate::vm::{LibraryCall, Machine, Reply, System};
 
@@ -20,10 +23,14 @@ pub struct Library;
 /// The classes that every process has. The types of their methods are in a generated table.
 pub(super) const START_UP_CLASSES: [&str; 2] = ["NSObject", "Protocol"];
 
+/// The classes and protocols that are known by name only lie after all that are modelled.
+const FIRST_PLACE_BY_NAME: usize = 1024;
+
 /// What has been set up in one process, by place in the index.
 #[derive(Default)]
 struct Loaded {
     classes: Vec<Option<Class>>,
+    classes_by_name: FxHashMap<&'static str, Class>,
     protocols: FxHashMap<usize, Address>,
     variables: FxHashMap<usize, Address>,
 }
@@ -67,7 +74,8 @@ impl HeaderText for Library {
     fn declaration(&self, namespace: Namespace, name: &str, profile: &Profile) -> Option<String> {
         let index = index();
         let entry = match namespace {
-            Namespace::Class => return index.classes.get(name).map(interface_text),
+            Namespace::Class if let Some(class) = index.classes.get(name) => return Some(interface_text(class)),
+            Namespace::Class => None,
             Namespace::Tag => index.tags.get(name),
             Namespace::Protocol => index.protocols.get(name),
             Namespace::Ordinary => {
@@ -78,7 +86,7 @@ impl HeaderText for Library {
                 index.typedefs.get(name).or_else(|| index.constants.get(name))
             }
         };
-        entry.map(|entry| entry.text(profile).into())
+        entry.map(|entry| entry.text(profile).into()).or_else(|| declaration_by_name(namespace, name))
     }
 
     fn methods(&self, class: &str) -> Vec<(&'static str, &'static str)> {
@@ -87,11 +95,11 @@ impl HeaderText for Library {
     }
 
     fn is_class(&self, name: &str) -> bool {
-        index().classes.contains_key(name)
+        index().classes.contains_key(name) || apple::class(name).is_some()
     }
 
     fn is_typedef(&self, name: &str) -> bool {
-        index().typedefs.contains_key(name)
+        index().typedefs.contains_key(name) || apple::is_type(name)
     }
 
     fn classes_declaring(&self, selector: &str) -> &'static [&'static str] {
@@ -114,7 +122,15 @@ fn interface_text(class: &ClassEntry) -> String {
 impl System for Library {
     fn exports(&self, name: &str) -> bool {
         let index = index();
-        index.functions.contains_key(name) || index.variables.contains_key(name) || index.classes.contains_key(name)
+        index.functions.contains_key(name) || index.variables.contains_key(name) || self.is_class(name)
+    }
+
+    fn may_lack(&self, function: &str) -> bool {
+        may_be_system_function(function)
+    }
+
+    fn supply_method(&self, machine: &mut Machine<'_>, class: Class, selector: Sel) -> Flow<Option<(Class, Imp)>> {
+        supply_method(machine, class, selector)
     }
 
     fn function(&self, machine: &mut Machine<'_>, name: &str) -> Flow<Option<Imp>> {
@@ -155,7 +171,7 @@ impl System for Library {
     }
 
     fn class(&self, machine: &mut Machine<'_>, name: &str) -> Flow<Option<Class>> {
-        let Some((place, _, entry)) = index().classes.get_full(name) else { return Ok(None) };
+        let Some((place, _, entry)) = index().classes.get_full(name) else { return class_by_name(machine, name) };
         if let Some(&Some(class)) = machine.state::<Loaded>().classes.get(place) {
             return Ok(Some(class));
         }
@@ -167,7 +183,9 @@ impl System for Library {
     }
 
     fn protocol(&self, machine: &mut Machine<'_>, name: &str) -> Flow<Option<Address>> {
-        let Some((place, _)) = index().protocols.get_with_place(name) else { return Ok(None) };
+        let modelled = index().protocols.get_with_place(name).map(|(place, _)| place);
+        let by_name = || Some(FIRST_PLACE_BY_NAME + apple::protocol(name)?.number());
+        let Some(place) = modelled.or_else(by_name) else { return Ok(None) };
         if let Some(&protocol) = machine.state::<Loaded>().protocols.get(&place) {
             return Ok(Some(protocol));
         }
@@ -203,11 +221,30 @@ impl System for Library {
     }
 }
 
-fn load_class(machine: &mut Machine<'_>, name: &str, entry: &ClassEntry, place: usize) -> Flow<Class> {
-    let headers = Library::headers(machine.rt.profile);
-    let (mut image, superclass) = declared(headers.class_image(name))?;
+/// Also loads the superclass, which it gives, and the protocols.
+fn image_without_methods(machine: &mut Machine<'_>, name: &str) -> Flow<(ClassImage, Class)> {
+    let (image, superclass) = declared(Library::headers(machine.rt.profile).class_image(name))?;
     let superclass = superclass.map_or(Ok(Class::NIL), |superclass| system_class(machine, &superclass))?;
     image.members.protocols.iter().try_for_each(|protocol| Library.protocol(machine, protocol).map(drop))?;
+    Ok((image, superclass))
+}
+
+/// One of Apple's classes that is not modelled.
+fn class_by_name(machine: &mut Machine<'_>, name: &str) -> Flow<Option<Class>> {
+    let Some(known) = apple::class(name) else { return Ok(None) };
+    if let Some(&class) = machine.state::<Loaded>().classes_by_name.get(name) {
+        return Ok(Some(class));
+    }
+    let (mut image, superclass) = image_without_methods(machine, name)?;
+    hide_inherited_methods(machine, known, &mut image.members)?;
+    let place = Placement::System((FIRST_PLACE_BY_NAME + known.number()) as u32);
+    let class = machine.rt.load_class(&image, superclass, place)?;
+    machine.state::<Loaded>().classes_by_name.insert(known.name(), class);
+    Ok(Some(class))
+}
+
+fn load_class(machine: &mut Machine<'_>, name: &str, entry: &ClassEntry, place: usize) -> Flow<Class> {
+    let (mut image, superclass) = image_without_methods(machine, name)?;
     let types = method_types(name, &entry.methods, machine.rt.profile)?;
     for (method, (types, signature)) in entry.methods.iter().zip(types) {
         let (is_class_method, selector) = (method.is_class_method(), method.selector);

@@ -10,7 +10,7 @@ use crate::runtime::{Address, Flow, Id, ThreadId};
 use crate::vm::{Action, LibraryCall, Machine};
 
 /// The classes whose own methods may change their receiver.
-const MUTABLE_CLASSES: [&str; 17] = [
+const MUTABLE_CLASSES: [&str; 21] = [
     "NSMutableArray",
     "__NSArrayM",
     "NSMutableDictionary",
@@ -19,6 +19,10 @@ const MUTABLE_CLASSES: [&str; 17] = [
     "NSMutableSet",
     "__NSSetM",
     "NSCountedSet",
+    "NSMutableOrderedSet",
+    "__NSOrderedSetM",
+    "__NSCFArray",
+    "__NSCFSet",
     "NSMutableString",
     "NSMutableData",
     "NSConcreteMutableData",
@@ -30,8 +34,8 @@ const MUTABLE_CLASSES: [&str; 17] = [
     "NSPointerArray",
 ];
 /// The classes from which those inherit methods that only read.
-const READING_CLASSES: [&str; 7] =
-    ["NSArray", "NSDictionary", "NSSet", "NSString", "__NSCFString", "NSData", "NSIndexSet"];
+const READING_CLASSES: [&str; 8] =
+    ["NSArray", "NSDictionary", "NSSet", "NSString", "__NSCFString", "NSData", "NSIndexSet", "NSOrderedSet"];
 /// A selector of a mutable class changes its receiver if it starts with one of these.
 const CHANGING_VERBS: [&str; 18] = [
     "add",
@@ -54,8 +58,10 @@ const CHANGING_VERBS: [&str; 18] = [
     "union",
 ];
 /// A call that starts with one of these does nothing to a collection but what the program has asked for.
-const GO_BETWEENS: [&str; 12] = [
+const GO_BETWEENS: [&str; 14] = [
     "objc_msgSend",
+    "CFArray",
+    "CFSet",
     "objc_setProperty",
     "objc_setAssociatedObject",
     "method_invoke",
@@ -71,7 +77,7 @@ const GO_BETWEENS: [&str; 12] = [
 /// These have a lock of their own, so whoever finds an object in one sees all that was done before it was put there.
 const LOCKED_CLASSES: [&str; 3] = ["NSCache", "NSUserDefaults", "NSNotificationCenter"];
 /// The parts of UIKit that any thread may use.
-const THREAD_SAFE_UIKIT: [&str; 5] = ["UIColor", "UIFont", "UIImage", "UIEvent", "UITouch"];
+const THREAD_SAFE_UIKIT: [&str; 6] = ["UIScreen", "UIColor", "UIFont", "UIImage", "UIEvent", "UITouch"];
 
 pub fn check_call(m: &mut Machine<'_>, call: &LibraryCall<'_>) -> Flow<()> {
     match class_and_selector(call.name) {
@@ -156,6 +162,7 @@ fn check_function(m: &mut Machine<'_>, call: &LibraryCall<'_>) -> Flow<()> {
     let text = |index| memory.c_string(Address(word(index))).map_or(0, |bytes| bytes.len() as u64 + 1);
     // Each run is the index of the argument that points at it, its size, and what is done to it.
     let runs: &[(usize, u64, Action)] = match call.name {
+        "bcopy" => &[(0, word(2), Read), (1, word(2), Write)],
         "memcpy" | "memmove" => &[(1, word(2), Read), (0, word(2), Write)],
         "memset" => &[(0, word(2), Write)],
         "bzero" => &[(0, word(1), Write)],

@@ -6,7 +6,7 @@ use std::fmt;
 use super::dealloc::Dying;
 use super::handshake::MissedHandshake;
 use super::pool::Pools;
-use super::{Address, Class, Flow, Id, Imp, RuntimeLock, Span, Word, Words};
+use super::{Address, Class, Flow, Id, Imp, RuntimeLock, Sel, Span, Word, Words};
 
 /// Threads are numbered as NSThread's description numbers them, and no number is used twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -77,6 +77,12 @@ pub trait Host {
 
     /// Loads the system class of this name if there is one. System classes are loaded on first use.
     fn load_system_class(&mut self, name: &str) -> Flow<Option<Class>>;
+
+    /// Lets the system add a method that a lookup in `class` has missed. Gives the class that has it now, and its IMP.
+    /// The runtime's lock is held, so this must call no IMP.
+    fn supply_system_method(&mut self, _class: Class, _selector: Sel) -> Flow<Option<(Class, Imp)>> {
+        Ok(None)
+    }
 
     /// Loads the system protocol of this name if there is one.
     fn load_system_protocol(&mut self, name: &str) -> Flow<Option<Address>>;

@@ -238,7 +238,10 @@ impl Runtime {
         if let Some((imp, _)) = self.cached(class, selector).filter(|_| self.profile.release.lookup_rereads_cache) {
             return Ok(Some(imp));
         }
-        let found = self.search(class, selector)?;
+        let found = match self.search(class, selector)? {
+            None => host.supply_system_method(class, selector)?,
+            found => found,
+        };
         if found.is_none() && behavior.resolver {
             return Ok(None);
         }

@@ -23,6 +23,13 @@ impl Runtime {
         self.flush_for_method(class, None, &FlushReason::MethodAdded(selector)).map(|()| true)
     }
 
+    /// Adds a method that the system's class is taken to have had all along, so there is no event and nothing to flush.
+    pub fn supply_method(&self, class: Class, selector: Sel, imp: Imp, types: &str) -> Flow<()> {
+        let _lock = self.runtime_lock.lock();
+        let list = words![list_header(METHOD_SIZE | FIXED_UP, 1), selector, self.new_text(types)?, imp];
+        self.attach_list(class, ListKind::Methods, self.new_words(&list)?)
+    }
+
     /// `class_replaceMethod`: gives the old IMP, or 0 if the method had to be added.
     pub fn replace_method(&self, class: Class, selector: Sel, imp: Imp, types: &str) -> Flow<Imp> {
         let _lock = self.runtime_lock.lock();

@@ -14,13 +14,14 @@ const OBEYED: &str = "\
     nothrow ns_consumed ns_consumes_self ns_returns_autoreleased ns_returns_not_retained ns_returns_retained \
     objc_arc_weak_reference_unavailable objc_direct objc_direct_members objc_exception objc_method_family \
     objc_non_runtime_protocol objc_ownership objc_precise_lifetime objc_requires_property_definitions \
-    objc_returns_inner_pointer objc_runtime_name objc_subclassing_restricted packed pure unavailable visibility weak";
+    objc_returns_inner_pointer objc_runtime_name objc_subclassing_restricted overloadable packed pure unavailable \
+    visibility weak";
 
 const REFUSED: &str = "\
     NSObject address_space alias common cpu_dispatch cpu_specific diagnose_if enable_if ext_vector_type ifunc \
     internal_linkage interrupt loader_uninitialized matrix_type mode ms_abi ms_struct musttail naked \
     neon_polyvector_type neon_vector_type objc_class_stub objc_externally_retained objc_gc objc_nonlazy_class \
-    objc_runtime_visible overloadable regcall selectany swift_context swift_error_result swift_indirect_result \
+    objc_runtime_visible regcall selectany swift_context swift_error_result swift_indirect_result \
     swiftasynccall swiftcall target_clones target_version transparent_union vector_size vectorcall weakref";
 
 const ADVISORY: &str = "\

@@ -2,6 +2,8 @@
 
 use super::Span;
 
+const REFUSAL: &str = "objcrt does not model ";
+
 /// "Your program is wrong" and "objcrt does not model this" are different messages, and never pass for each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -45,7 +47,12 @@ impl Diagnostic {
 
     /// Refuses `what` by name.
     pub fn unmodelled(span: Span, what: impl std::fmt::Display) -> Self {
-        Self::new(Kind::Unmodelled, span, format!("objcrt does not model {what}"))
+        Self::new(Kind::Unmodelled, span, format!("{REFUSAL}{what}"))
+    }
+
+    /// What a refusal says is not modelled.
+    pub fn subject(&self) -> &str {
+        self.message.strip_prefix(REFUSAL).unwrap_or(&self.message)
     }
 
     pub fn with_help(mut self, help: impl Into<String>) -> Self {

@@ -140,7 +140,7 @@ impl<'a> Dispatcher<'a> {
                 let callee = Callee { name: &function.name, signature: &function.signature, reads: &function.reads };
                 self.adapt(&callee, call, |this, words| this.enter_code(Rc::clone(&code), words, call.usage))
             }
-            Some(Code::Undefined(name)) => Err(Fault::Undefined(format!("`{name}` is called, but has no body")).into()),
+            Some(Code::Undefined(name)) => Err(self.machine.without_body(&name).into()),
             None => Err(not_a_function(call.imp).into()),
         };
         entered.unwrap_or_else(|unwind| self.fail(unwind))

@@ -47,7 +47,8 @@ pub fn check_links(units: &[Unit], system: &dyn System) -> Result<(), Vec<Diagno
         }
     }
     for (used, span) in units.iter().flat_map(|unit| &unit.uses) {
-        if !system.exports(name_of(used)) && defined.insert(used) {
+        let is_gap = matches!(used, Constant::Function(symbol) if symbol.serial == 0 && system.may_lack(&symbol.name));
+        if !system.exports(name_of(used)) && !is_gap && defined.insert(used) {
             let what = if matches!(used, Constant::ClassReference(_)) { "an @implementation" } else { "a definition" };
             errors
                 .push(Diagnostic::error(*span, format!("undefined symbol: no file has {what} of `{}`", name_of(used))));
@@ -184,6 +185,14 @@ impl Machine<'_> {
             Constant::Metaclass(symbol) => self.rt.class_of(self.resolve_class(symbol)?)?.0,
             Constant::Protocol(name) => self.protocol_named(name)?.0,
         })
+    }
+
+    /// The fault for a call of a function that has no body.
+    pub(super) fn without_body(&self, name: &str) -> Fault {
+        match self.process.system.may_lack(name) {
+            true => Fault::Unmodelled(format!("`{name}`")),
+            false => Fault::Undefined(format!("`{name}` is called, but has no body")),
+        }
     }
 
     fn resolve_function(&mut self, symbol: &Symbol) -> Flow<Imp> {

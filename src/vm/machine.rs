@@ -12,7 +12,7 @@ use super::process::{Output, Process};
 use super::{LibraryCall, Reply, Stream, Wait};
 use crate::code::Literal;
 use crate::runtime::{
-    Address, Class, Flow, Host, Id, Imp, Raised, Runtime, RuntimeLock, ThreadId, ThreadLocals, Unwind, Word, Words,
+    Address, Class, Flow, Host, Id, Imp, Raised, Runtime, RuntimeLock, Sel, ThreadId, ThreadLocals, Unwind, Word, Words,
 };
 use crate::syntax::{Diagnostic, Span};
 
@@ -24,6 +24,10 @@ pub trait System: Sync {
     fn variable(&self, machine: &mut Machine<'_>, name: &str) -> Flow<Option<Address>>;
     fn class(&self, machine: &mut Machine<'_>, name: &str) -> Flow<Option<Class>>;
     fn protocol(&self, machine: &mut Machine<'_>, name: &str) -> Flow<Option<Address>>;
+    /// Adds the method that a lookup has missed, if the system's class is known to have it.
+    fn supply_method(&self, machine: &mut Machine<'_>, class: Class, selector: Sel) -> Flow<Option<(Class, Imp)>>;
+    /// Whether a Mac has, or may well have, a function of this name that is not modelled.
+    fn may_lack(&self, function: &str) -> bool;
     /// The object for a string literal.
     fn constant_string(&self, machine: &mut Machine<'_>, text: &str) -> Flow<Id>;
     /// The object for any other literal that is known at compile time.
@@ -183,6 +187,10 @@ impl Host for Machine<'_> {
 
     fn load_system_class(&mut self, name: &str) -> Flow<Option<Class>> {
         self.process.system.class(self, name)
+    }
+
+    fn supply_system_method(&mut self, class: Class, selector: Sel) -> Flow<Option<(Class, Imp)>> {
+        self.process.system.supply_method(self, class, selector)
     }
 
     fn load_system_protocol(&mut self, name: &str) -> Flow<Option<Address>> {

@@ -46,7 +46,8 @@ impl Lowering<'_> {
         if let Some(value) = self.member_function(callee, arguments)? {
             return Ok(value);
         }
-        let target = self.value(callee)?;
+        let overload = self.choose_overload(callee, arguments)?;
+        let target = self.value(overload.as_ref().unwrap_or(callee))?;
         let register = self.keep_across(target.register, arguments);
         match (&target.ty.kind, target.ty.pointee().map(|to| &to.kind)) {
             (TypeKind::Block(function), _) => {

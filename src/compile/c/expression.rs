@@ -280,13 +280,15 @@ impl Lowering<'_> {
     fn logical(&mut self, left: &Expr, right: &Expr, decides: bool) -> Outcome<Value> {
         let left = self.boolean(left)?;
         match self.code.known(left) {
-            Some(word) if (word != 0) == decides => self.type_of(right).map(|_| Value::new(left, Type::INT)),
+            Some(word) if (word != 0) == decides => {
+                self.attempt(|this| this.type_of(right)).map(|_| Value::new(left, Type::INT))
+            }
             Some(_) => Ok(Value::new(self.boolean(right)?, Type::INT)),
             None => {
                 let (result, done) = (self.code.register(), self.code.label());
                 self.code.assign(result, left);
                 self.code.branch(result, decides, done);
-                let right = self.conditionally(|this| this.boolean(right))?;
+                let right = self.conditionally(|this| this.truth_unless_refused(right, |this| this.boolean(right)))?;
                 self.code.assign(result, right);
                 self.code.bind(done);
                 Ok(Value::new(result, Type::INT))
@@ -314,10 +316,11 @@ impl Lowering<'_> {
         let ([second_side, convert_first, done], result) = (self.labels(), self.code.register());
         self.code.branch(truth, false, second_side);
         self.conditionally(|this| {
-            let first = first(this)?;
+            let first = this.side_or_gap(then.unwrap_or(otherwise), first)?;
             this.code.jump(convert_first);
             this.code.bind(second_side);
-            let second = this.alternative(otherwise)?;
+            let second = this.side_or_gap(otherwise, |this| this.alternative(otherwise))?;
+            let [first, second] = this.both_sides(first, second)?;
             let ty = this.common_type((this.is_null(&first), &first.ty), (this.is_null(&second), &second.ty))?;
             let needs_no_bridge = [&first, &second].iter().all(|it| it.hold == Hold::Constant || this.is_null(it));
             let second = this.unify(second, &ty)?;

@@ -25,6 +25,7 @@ impl Lowering<'_> {
         defines: bool,
     ) -> Outcome<Rc<Function>> {
         let attributes = Attributes::of(specifiers, declarator);
+        let name = &self.overload_name(name, ty, attributes);
         let earlier = match self.compiler.declarations.ordinary.get(&name.name) {
             Some(Entity::Function(earlier)) => Some(Rc::clone(earlier)),
             Some(_) if !self.is_script() && self.scopes.is_empty() => {
@@ -85,7 +86,8 @@ impl Lowering<'_> {
 
     pub fn function_definition(&mut self, definition: &FunctionDefinition) -> Outcome<()> {
         let ((function, parameters), body) = (self.function_prototype(definition, true)?, &definition.body);
-        let ((), code) = self.outermost(&function.symbol.name, Role::Function, |this| {
+        let written_name = definition.declarator.name.as_ref().map_or(&function.symbol.name, |name| &name.name);
+        let ((), code) = self.outermost(written_name, Role::Function, |this| {
             this.enclosing.method = None;
             this.enclosing.prototype = Some(Rc::clone(&function.ty));
             this.enter(&function.ty, 0, body.span)?;

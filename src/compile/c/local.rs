@@ -6,8 +6,10 @@ use super::attribute::Attributes;
 use super::cleanup::Action;
 use super::place::Place;
 use crate::code::{Constant, Instruction, Operator};
+use crate::compile::Dialect;
 use crate::compile::declarations::{Entity, Home, Local};
 use crate::compile::lowering::{Lowering, Outcome};
+use crate::compile::objc::apple;
 use crate::compile::types::{Type, TypeKind};
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::{BaseType, Declaration, Declarator, Derived, Expr, Ident, Initializer, Specifiers, Storage};
@@ -83,6 +85,10 @@ impl Lowering<'_> {
             TypeKind::Function(function) => {
                 self.declare_function(specifiers, declarator, name, function, false).map(drop)
             }
+            _ if specifiers.storage == Some(Storage::Extern) && self.is_unmodelled_variable(declarator, name) => {
+                self.declare_gap(name, &Diagnostic::unmodelled(name.span, format!("`{}`", name.name)));
+                Ok(())
+            }
             _ => {
                 self.check_variable(specifiers, name, &ty, is_local)?;
                 if is_local {
@@ -93,6 +99,14 @@ impl Lowering<'_> {
                 if specifiers.qualifiers.thread_local { self.make_thread_local(name) } else { Ok(()) }
             }
         }
+    }
+
+    /// Whether an `extern` declaration only restates a variable of Apple's that the library lacks.
+    fn is_unmodelled_variable(&self, declarator: &Declarator, name: &Ident) -> bool {
+        declarator.initializer.is_none()
+            && self.compiler.dialect != Dialect::System
+            && apple::is_symbol(&name.name)
+            && matches!(self.entity(&name.name), Ok(None))
     }
 
     fn local_variable(

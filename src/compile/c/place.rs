@@ -156,6 +156,11 @@ impl Lowering<'_> {
                 return self.fail(format!("`{name}` is a class name, not a value: write `[{name} class]`"));
             }
             Some(Entity::Typedef(_)) => return self.fail(format!("`{name}` is a type, not a value")),
+            Some(Entity::Overloads(all)) if all.len() == 1 => return self.name(&all[0], needs_address),
+            Some(Entity::Overloads(_)) => {
+                return Err(Diagnostic::unmodelled(self.span(), format!("the address of the overloaded `{name}`")));
+            }
+            Some(Entity::Unmodelled(what)) => return Err(Diagnostic::unmodelled(self.span(), what)),
             None => return self.undeclared_name(name),
         };
         Ok(Operand::Value(self.number(value, ty)))

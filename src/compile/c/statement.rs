@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::cleanup::{Mark, is_inside};
 use super::convert::promoted;
+use super::mentions::Mentions;
 use crate::code::{Operator, Register, Scalar};
 use crate::compile::builder::Label;
 use crate::compile::lowering::{Lowering, Outcome};
@@ -25,12 +26,28 @@ pub struct Jumps {
     gotos: Vec<(Ident, Destination)>,
 }
 
+/// Where `break` and `continue` lead, and how many `goto`s there have been.
+pub struct Targets(Option<Destination>, Option<Destination>, usize);
+
+impl Jumps {
+    pub fn targets(&self) -> Targets {
+        Targets(self.breaks.clone(), self.continues.clone(), self.gotos.len())
+    }
+
+    pub fn go_back_to(&mut self, Targets(breaks, continues, gotos): Targets) {
+        (self.breaks, self.continues) = (breaks, continues);
+        self.gotos.truncate(gotos);
+    }
+}
+
 struct Switch {
     scalar: Scalar,
     mark: Mark,
     cases: Vec<(Word, Word, Label)>,
     values: FxHashSet<Word>,
     default: Option<Label>,
+    /// A case whose value is not modelled. Any value that matches no other case may be that one.
+    gap: Option<Diagnostic>,
 }
 
 const BYPASSED: &str =
@@ -50,7 +67,8 @@ impl Lowering<'_> {
         self.scoped(statement.span, |this| this.statement(statement))
     }
 
-    pub fn statement(&mut self, statement: &Stmt) -> Outcome<()> {
+    /// A gap in objcrt is an error here. [`Self::statement`] puts it off until the statement runs.
+    pub fn modelled_statement(&mut self, statement: &Stmt) -> Outcome<()> {
         let span = statement.span;
         self.at(span, |this| match &statement.kind {
             StmtKind::Empty => Ok(()),
@@ -109,8 +127,10 @@ impl Lowering<'_> {
 
     /// A block in a condition keeps its captures to the end of the statement, or of the loop's turn.
     fn condition(&mut self, condition: &Expr) -> Outcome<Register> {
-        self.full_expression(|this| {
-            this.value(condition).and_then(|value| this.at(condition.span, |this| this.truth(&value)))
+        self.truth_unless_refused(condition, |this| {
+            this.full_expression(|this| {
+                this.value(condition).and_then(|value| this.at(condition.span, |this| this.truth(&value)))
+            })
         })
     }
 
@@ -169,7 +189,9 @@ impl Lowering<'_> {
             })
         })?;
         if let Some(step) = step {
-            self.scoped(step.span, |this| this.full_expression(|this| this.discard(step)))?;
+            let lower =
+                |this: &mut Self| this.scoped(step.span, |this| this.full_expression(|this| this.discard(step)));
+            self.unless_refused(step, lower)?;
         }
         self.code.jump(top);
         self.code.bind(done);
@@ -201,8 +223,8 @@ impl Lowering<'_> {
         };
         let ([choose, done], mark) = (self.labels(), self.mark());
         self.code.jump(choose);
-        let switch =
-            Switch { scalar, mark: mark.clone(), cases: Vec::new(), values: FxHashSet::default(), default: None };
+        let (cases, values) = Default::default();
+        let switch = Switch { scalar, mark: mark.clone(), cases, values, default: None, gap: None };
         let outer = (self.routine.jumps.switch.replace(switch), self.routine.jumps.breaks.replace((done, mark)));
         self.body(body)?;
         self.code.jump(done);
@@ -214,6 +236,7 @@ impl Lowering<'_> {
             let range = self.code.word(high.wrapping_sub(low));
             self.code.jump_if(Operator::LessOrEqualUnsigned, above, range, label);
         }
+        switch.gap.inspect(|gap| self.refuse(gap, Mentions::default()));
         self.code.jump(switch.default.unwrap_or(done));
         self.code.bind(done);
         Ok(())
@@ -221,10 +244,14 @@ impl Lowering<'_> {
 
     /// `None` is `default`.
     fn case(&mut self, range: Option<(&Expr, Option<&Expr>)>) -> Outcome<()> {
-        let bounds =
-            range.map(|(low, high)| Ok((self.integer_constant(low)?, self.integer_constant(high.unwrap_or(low))?)));
-        let (bounds, label, here) = (bounds.transpose()?, self.code.label(), self.mark());
+        let bounds = self.attempt(|this| {
+            range
+                .map(|(low, high)| Ok((this.integer_constant(low)?, this.integer_constant(high.unwrap_or(low))?)))
+                .transpose()
+        })?;
+        let (label, here) = (self.code.label(), self.mark());
         let Some(switch) = &mut self.routine.jumps.switch else { return self.fail("a case must be inside a `switch`") };
+        let Ok(bounds) = bounds.map_err(|gap| switch.gap = Some(gap)) else { return Ok(()) };
         if !is_inside(&switch.mark, &here) {
             return Err(Diagnostic::error(self.span(), BYPASSED)
                 .with_help("put braces around the body of the case before this one"));

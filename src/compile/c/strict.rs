@@ -18,10 +18,11 @@ impl Lowering<'_> {
 
     /// What `name` means in the innermost scope alone.
     fn own_entity(&self, name: &Ident) -> Option<&Entity> {
-        match self.scopes.last() {
+        let entity = match self.scopes.last() {
             Some(scope) => scope.names.get(&name.name),
             None => self.compiler.declarations.ordinary.get(&name.name),
-        }
+        };
+        entity.filter(|entity| !matches!(entity, Entity::Unmodelled(_)))
     }
 
     pub fn check_new_name(&self, name: &Ident) -> Outcome<()> {

@@ -9,6 +9,7 @@ use crate::compile::Dialect;
 use crate::compile::declarations::Entity;
 use crate::compile::layout::{Packer, Packing};
 use crate::compile::lowering::{Lowering, Outcome};
+use crate::compile::objc::apple;
 use crate::compile::types::{FunctionType, ObjectBase, ObjectType, Record, Type, TypeKind, Variety};
 use crate::syntax::ast::{
     Attribute, BaseType, Declaration, Declarator, Derived, Expr, ExprKind, Ident, Ownership, Parameters, Qualifiers,
@@ -73,6 +74,7 @@ impl Lowering<'_> {
                     ..ObjectType::default()
                 }))
                 .into(),
+                Some(Entity::Unmodelled(what)) => return Err(Diagnostic::unmodelled(name.span, what)),
                 Some(_) => return Err(Diagnostic::error(name.span, format!("`{}` is not a type", name.name))),
                 None => return Err(self.unknown("type", &name.name, name.span)),
             },
@@ -296,8 +298,11 @@ impl Lowering<'_> {
     }
 
     pub fn require_complete(&self, ty: &Type, span: Span) -> Outcome<()> {
-        let message = match ty.kind {
+        let message = match &ty.kind {
             _ if ty.is_complete() => return Ok(()),
+            TypeKind::Record(record) if record.tag.as_deref().is_some_and(apple::is_struct) => {
+                return Err(Diagnostic::unmodelled(span, format!("the fields of `{ty}`")));
+            }
             TypeKind::Interface(_) => format!("an object can only be reached through a pointer: write `{ty} *`"),
             _ => format!("`{ty}` is an incomplete type, with no size"),
         };
@@ -327,11 +332,12 @@ impl Lowering<'_> {
         if !ty.is_integer() {
             return self.fail(format!("an enum cannot be based on `{ty}`"));
         }
-        let (mut next, mut least, mut most) = (0_i128, 0_i128, 0_i128);
+        let (mut next, mut least, mut most) = (Ok(0_i128), 0_i128, 0_i128);
         // Constants that an `int` cannot hold end up with the enum's own type.
         let mut wide = Vec::new();
         for (name, value) in constants.into_iter().flatten() {
-            let exact = value.as_ref().map_or(Ok(next), |value| self.enumerator_value(value))?;
+            next = value.as_ref().map_or(Ok(next), |value| self.attempt(|this| this.enumerator_value(value)))?;
+            let Ok(&exact) = next.as_ref().map_err(|gap| self.declare_gap(name, gap)) else { continue };
             let value = exact as u64;
             let own = match &fixed {
                 Some(fixed) => fixed.clone(),
@@ -343,7 +349,7 @@ impl Lowering<'_> {
             wide.extend((!own.matches(&Type::INT)).then_some((&name.name, value)));
             self.check_new_name(name)?;
             self.declare(&name.name, Entity::Constant(own.scalar().map_or(value, |scalar| scalar.narrow(value)), own));
-            next = exact + 1;
+            next = Ok(exact + 1);
         }
         if fixed.is_none() && constants.is_some() {
             ty = Type { enum_name, ..enum_holding(least, most, is_packed) };

@@ -8,7 +8,7 @@ use crate::compile::c::call::Passed;
 use crate::compile::c::expression::Value;
 use crate::compile::c::place::Operand;
 use crate::compile::declarations::Method;
-use crate::compile::lookup::{is_system_name, nearest, suggesting};
+use crate::compile::lookup::{nearest, suggesting};
 use crate::compile::lowering::{Lowering, Outcome};
 use crate::compile::types::{FunctionType, Type};
 use crate::syntax::Diagnostic;
@@ -54,6 +54,12 @@ impl Lowering<'_> {
         let (getter, setter) = (self.accessor(&receiver, getter), self.accessor(&receiver, setter));
         let is_bare_id = receiver.class.is_none() && receiver.protocols().is_empty() && !receiver.is_class;
         let is_undeclared = getter.method.is_none() && setter.method.is_none();
+        if is_undeclared
+            && !is_bare_id
+            && let Some(gap) = self.unmodelled_property(&receiver, name)
+        {
+            return Err(gap);
+        }
         if !self.is_script() && (is_undeclared || is_bare_id) {
             return Err(self.undeclared_property(&receiver, name));
         }
@@ -72,9 +78,6 @@ impl Lowering<'_> {
             classes.iter().flat_map(|class| &class.properties).map(|property| property.name.clone()),
         );
         let target = receiver.describe();
-        if is_system_name(&target) && target != "NSObject" {
-            return self.undeclared_selector(receiver, name);
-        }
         suggesting(Diagnostic::error(name.span, format!("`{target}` has no property `{}`", name.name)), near)
     }
 
@@ -102,16 +105,22 @@ impl Lowering<'_> {
 
     fn accessor_method(&self, accessors: &Accessors, accessor: &Accessor, guess: FunctionType) -> Outcome<Rc<Method>> {
         let (receiver, selector) = (&accessors.receiver, &accessor.selector);
+        let named = Ident { name: selector.clone(), span: self.span() };
         match &accessor.method {
             Some(method) if method.unavailable => self.fail(format!("`{selector}` is marked unavailable")),
             Some(method) => Ok(Rc::clone(method)),
+            None if accessors.key.is_none()
+                && let Some(gap) = self.unmodelled_method(receiver, &named) =>
+            {
+                Err(gap)
+            }
             None if accessors.may_guess => Ok(self
                 .guess_method(receiver.is_class, selector)
                 .unwrap_or_else(|| self.untyped_method(selector, receiver.is_class, guess))),
             None if accessors.key.is_none() && guess.result.is_void() => {
                 self.fail(format!("this property is read-only: `{}` has no `{selector}`", receiver.describe()))
             }
-            None => Err(self.undeclared_selector(receiver, &Ident { name: selector.clone(), span: self.span() })),
+            None => Err(self.undeclared_selector(receiver, &named)),
         }
     }
 

@@ -10,7 +10,7 @@ use crate::compile::types::{Type, TypeKind};
 use crate::syntax::ast::Ownership;
 
 /// A function's returns of an object at +0.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Returns {
     count: usize,
     /// Where the last one retained its value, and how the value was held.

@@ -104,6 +104,9 @@ impl Lowering<'_> {
             this.code.name_variable(0, &"block".into());
             this.bind_parameters(&ty, 1, parameter_names(parameters))?;
             this.finish_body(&literal.body)?;
+            if let (None, Some(gap)) = (&this.routine.result, this.routine.unknown_result.take()) {
+                return Err(gap);
+            }
             ty.result = this.routine.result.clone().unwrap_or(Type::VOID);
             Ok(this.lay_out_captures())
         })?;

@@ -7,7 +7,7 @@ use crate::compile::c::call::Passed;
 use crate::compile::c::expression::{Hold, Value};
 use crate::compile::c::place::Operand;
 use crate::compile::declarations::{Class, Entity, Family, Method, MethodKey, Stage};
-use crate::compile::lookup::{is_system_name, nearest, suggesting};
+use crate::compile::lookup::{nearest, suggesting};
 use crate::compile::lowering::{Lowering, Outcome, Role};
 use crate::compile::types::{FunctionType, ObjectBase, ObjectType, Type, TypeKind};
 use crate::syntax::Diagnostic;
@@ -205,7 +205,7 @@ impl Lowering<'_> {
         Ok(Value::new(result, own.ty.unqualified()))
     }
 
-    fn receiver(&mut self, expr: &Expr) -> Outcome<Receiver> {
+    pub(super) fn receiver(&mut self, expr: &Expr) -> Outcome<Receiver> {
         if let Some(receiver) = self.special_receiver(expr)? {
             return Ok(receiver);
         }
@@ -349,6 +349,12 @@ impl Lowering<'_> {
         if declared.as_ref().is_some_and(|method| method.unavailable) {
             return Err(Diagnostic::error(selector.span, format!("`{name}` is marked unavailable")));
         }
+        if declared.is_none()
+            && let Some(gap) = self.unmodelled_method(receiver, selector)
+            && self.live_method(receiver, name, written).is_none()
+        {
+            return Err(gap);
+        }
         if declared.is_none() && self.arc() && !self.is_script() {
             return Err(self.undeclared_selector(receiver, selector));
         }
@@ -393,10 +399,7 @@ impl Lowering<'_> {
             Some(class) if class.stage == Stage::Forward => {
                 Diagnostic::error(selector.span, format!("`{target}` has only an @class, so `{name}` is not known"))
             }
-            Some(_) if is_system_name(&target) && target != "NSObject" => Diagnostic::unmodelled(
-                selector.span,
-                format!("`{name}` on {target}, if Apple's has it; nothing here declares it"),
-            ),
+            _ if let Some(gap) = self.unmodelled_method(receiver, selector) => return gap,
             _ => Diagnostic::error(selector.span, format!("no visible @interface for `{target}` declares `{name}`")),
         };
         suggesting(error, near)

@@ -1,6 +1,7 @@
 //! The lowering of Objective-C: classes to metadata and functions, and messages, ARC and blocks to calls.
 
 pub mod accessor_call;
+pub mod apple;
 pub mod arc;
 pub mod block;
 mod block_layout;
@@ -17,3 +18,4 @@ mod ownership_context;
 pub mod property;
 mod statement;
 mod synthesis;
+mod unmodelled;

@@ -4,7 +4,7 @@ use super::{invocation, signature};
 use crate::library::entry::{Module, Rest, class, function, method};
 use crate::library::foundation::exception;
 use crate::library::objc::CoreMessage;
-use crate::library::support::{check_method_is_shown, class_name_of, nil, note_unsent_selector};
+use crate::library::support::{check_method_is_shown, class_name_of, nil, note_missing_method};
 use crate::runtime::{CallArguments, Class, Fault, Flow, Host, Id, Imp, NIL, Sel, Word};
 use crate::sentence::Sentence;
 use crate::vm::Machine;
@@ -137,6 +137,6 @@ async fn does_not_recognize(m: &mut Machine<'_>, this: Id, selector: Sel) -> Flo
     check_method_is_shown(m, claimed, selector)?;
     let reason = m.rt.unrecognized_as(this, claimed, selector).text;
     m.log(&reason);
-    note_unsent_selector(m, class, selector)?;
+    note_missing_method(m, class, selector);
     exception::raise(m, exception::INVALID_ARGUMENT, &reason)
 }

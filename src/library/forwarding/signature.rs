@@ -8,8 +8,8 @@ use crate::code::{Signature, Slot};
 use crate::compile::decode::Encoded;
 use crate::library::entry::{Module, class, method};
 use crate::library::foundation::{exception, string};
-use crate::library::support::{create_autoreleased, send_super};
-use crate::runtime::{Address, Class, Fault, Flow, Id, Method, MethodKind, NIL, Profile, Runtime, Sel};
+use crate::library::support::{check_protocol_is_modelled, check_types_are_known, create_autoreleased, send_super};
+use crate::runtime::{Address, Class, Fault, Flow, Id, Method, MethodKind, NIL, Profile, Sel};
 use crate::vm::Machine;
 
 /// Room for every argument register.
@@ -151,16 +151,21 @@ pub async fn of_method(m: &mut Machine<'_>, class: Class, selector: Sel) -> Flow
         return Ok(NIL);
     }
     let method = match m.rt.instance_method(m, class, selector).await? {
-        None => in_protocols(m.rt, class, selector)?,
+        None => in_protocols(m, class, selector)?,
         found => found,
     };
     match method.filter(|method| !method.types.is_null()) {
-        Some(method) => new(m, &m.rt.memory.text(method.types)?).await,
+        Some(method) => {
+            let types = m.rt.memory.text(method.types)?;
+            check_types_are_known(m, selector, &types)?;
+            new(m, &types).await
+        }
         None => Ok(NIL),
     }
 }
 
-fn in_protocols(rt: &Runtime, class: Class, selector: Sel) -> Flow<Option<Method>> {
+fn in_protocols(m: &Machine<'_>, class: Class, selector: Sel) -> Flow<Option<Method>> {
+    let rt = m.rt;
     let is_instance = !rt.is_metaclass(class)?;
     for ancestor in rt.ancestry(rt.nonmeta_class(class)?)? {
         for protocol in rt.class_protocols(ancestor)? {
@@ -171,6 +176,7 @@ fn in_protocols(rt: &Runtime, class: Class, selector: Sel) -> Flow<Option<Method
                     return Ok(found);
                 }
             }
+            check_protocol_is_modelled(m, protocol, Some(selector))?;
         }
     }
     Ok(None)

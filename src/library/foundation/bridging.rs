@@ -1,6 +1,7 @@
 //! Core Foundation's view of objects: its retain calls, its types, and the casts that move ownership.
 
 use super::number::boolean;
+use super::string;
 use crate::library::entry::{Module, declare, function, variable};
 use crate::library::support::{alloc_init, are_equal, class_named};
 use crate::runtime::{Address, Fault, Flow, Host, Id};
@@ -70,6 +71,12 @@ pub const MODULE: Module = Module {
                 alloc_init(m, class, "initWithUTF8String:", text).await
             },
         ),
+        function!(
+            "CFStringRef CFURLCreateStringByAddingPercentEscapes(CFAllocatorRef allocator, CFStringRef text, \
+             CFStringRef leftAlone, CFStringRef alsoEscaped, CFStringEncoding encoding)",
+            "For UTF-8.",
+            percent_escaped,
+        ),
         function!("CFIndex CFStringGetLength(CFStringRef string)", "", |m, string: Id| {
             m.send_for::<i64>(string, "length", ())
         }),
@@ -93,6 +100,24 @@ pub const MODULE: Module = Module {
         ),
     ],
 };
+
+async fn percent_escaped(
+    m: &mut Machine<'_>,
+    _allocator: Address,
+    text: Id,
+    left_alone: Id,
+    also_escaped: Id,
+) -> Flow<Id> {
+    let (left_alone, also_escaped) = (string::text(m, left_alone).await?, string::text(m, also_escaped).await?);
+    let is_legal = |c: char| c.is_ascii_alphanumeric() || "!$&'()*+,-./:;=?@_~".contains(c);
+    let spelled = |c: char| match if is_legal(c) { !also_escaped.contains(c) } else { left_alone.contains(c) } {
+        true => c.to_string(),
+        false => c.to_string().bytes().map(|byte| format!("%{byte:02X}")).collect(),
+    };
+    let escaped: String = string::text(m, text).await?.chars().map(spelled).collect();
+    let escaped = string::new(m, &escaped).await?;
+    m.retain(escaped).await
+}
 
 fn present(object: Id, function: &str) -> Flow<Id> {
     if object.is_nil() {

@@ -82,6 +82,11 @@ impl Buffer {
         m.rt.memory.store_words(self.owner + FIRST, &words![first, count])
     }
 
+    /// Makes it describe the program's own elements, which must never be changed. It will free `block`, unless that is null.
+    pub fn adopt(self, m: &Machine<'_>, first: Address, count: u64, block: Address) -> Flow<()> {
+        m.rt.memory.store_words(self.owner + FIRST, &words![first, count, block])
+    }
+
     /// Gives the memory back.
     pub fn clear(self, m: &Machine<'_>) -> Flow<()> {
         self.free_block(m)?;

@@ -14,6 +14,7 @@ use crate::vm::{Machine, Reply};
 
 const IMMUTABLE: &str = "NSConcreteData";
 const MUTABLE: &str = "NSConcreteMutableData";
+const ADOPT: &str = "initWithBytesNoCopy:length:freeWhenDone:";
 
 pub const MODULE: Module = Module {
     title: "Data",
@@ -32,6 +33,23 @@ pub const MODULE: Module = Module {
                     |m, class: Class, bytes: Address, length: u64| {
                         convenience(m, class, "initWithBytes:length:", (bytes, length))
                     }
+                ),
+                method!(
+                    "+ (instancetype)dataWithBytesNoCopy:(void *)bytes length:(NSUInteger)length",
+                    |m, class: Class, bytes: Address, length: u64| convenience(m, class, ADOPT, (bytes, length, true))
+                ),
+                method!(
+                    "+ (instancetype)dataWithBytesNoCopy:(void *)bytes length:(NSUInteger)length freeWhenDone:(BOOL)frees",
+                    |m, class: Class, bytes: Address, length: u64, frees: bool| convenience(
+                        m,
+                        class,
+                        ADOPT,
+                        (bytes, length, frees)
+                    )
+                ),
+                method!(
+                    "- (instancetype)initWithBytesNoCopy:(void *)bytes length:(NSUInteger)length freeWhenDone:(BOOL)frees",
+                    adopt_bytes
                 ),
                 method!("+ (instancetype)dataWithData:(NSData *)data", |m, class: Class, data: Id| {
                     convenience(m, class, "initWithData:", data)
@@ -137,11 +155,23 @@ pub async fn bytes(m: &mut Machine<'_>, data: Id) -> Flow<Vec<u8>> {
 
 /// An autoreleased NSData.
 pub fn new(m: &mut Machine<'_>, bytes: &[u8]) -> Reply<Id> {
-    Reply::attempt(|| {
-        let data = instantiate(m, IMMUTABLE)?;
-        append(m, data, bytes)?;
-        Ok(m.autorelease(data))
-    })
+    Reply::attempt(|| create(m, bytes).map(|data| m.autorelease(data)))
+}
+
+/// An NSData that the caller owns.
+pub fn create(m: &mut Machine<'_>, bytes: &[u8]) -> Flow<Id> {
+    let data = instantiate(m, IMMUTABLE)?;
+    append(m, data, bytes).map(|()| data)
+}
+
+/// Immutable data keeps the very bytes that it is given. Mutable data copies them, as Apple's does.
+fn adopt_bytes(m: &mut Machine<'_>, this: Id, bytes: Address, length: u64, frees: bool) -> Flow<Id> {
+    let block = if frees { bytes } else { Address::NULL };
+    if is_kind_of(m, this, "NSMutableData")? {
+        append_bytes(m, this, bytes, length)?;
+        return m.rt.memory.free(block).map(|()| this);
+    }
+    buffer(this).adopt(m, bytes, length, block).map(|()| this)
 }
 
 /// A copy of some bytes that lasts as long as the current pool.

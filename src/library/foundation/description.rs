@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use super::{array, dictionary, set, string};
+use super::{array, dictionary, ordered_set, set, string};
 use crate::library::entry::{Method, method};
 use crate::library::libc::checked_length;
-use crate::library::support::is_kind_of;
+use crate::library::support::{is_kind_of, is_known_by_name_only};
 use crate::runtime::{Class, Fault, Flow, Id, NIL};
 use crate::vm::Machine;
 
@@ -55,7 +55,9 @@ async fn ask_for_text(m: &mut Machine<'_>, object: Id, selector: &str, arguments
 fn has_method(m: &Machine<'_>, object: Id, name: &str) -> Flow<bool> {
     // A damaged object is left for the send that follows to diagnose.
     let Some(class) = m.rt.peek_class(object).filter(|_| !object.is_nil()) else { return Ok(false) };
-    Ok(m.rt.find_method(class, m.rt.selector(name)?).is_ok_and(|method| method.is_some()))
+    Ok(m.rt
+        .find_method(class, m.rt.selector(name)?)
+        .is_ok_and(|method| method.is_some_and(|(_, it)| !is_known_by_name_only(m, &it))))
 }
 
 pub fn check_nesting(level: usize) -> Flow<()> {
@@ -82,6 +84,9 @@ pub const DESCRIBING: &[Method] = &[
             } else if is_kind_of(m, this, "NSArray")? {
                 let elements = array::elements(m, this).await?;
                 write_list(m, &mut text, &elements, level, Container::Array).await?;
+            } else if !is_kind_of(m, this, "NSSet")? {
+                let elements = ordered_set::elements(m, this).await?;
+                write_list(m, &mut text, &elements, level, Container::Set).await?;
             } else {
                 let elements = set::elements(m, this).await?;
                 write_list(m, &mut text, &elements, level, Container::Set).await?;

@@ -88,6 +88,9 @@ pub const MODULE: Module = Module {
                 method!("- (void)removeIndexesInRange:(NSRange)range", |m, this: Id, range: Range| {
                     mark(m, this, range, false)
                 }),
+                method!("- (void)removeIndexes:(NSIndexSet *)other", |m, this: Id, other: Id| {
+                    indexes(m, other)?.into_iter().try_for_each(|index| mark(m, this, Range::new(index, 1), false))
+                }),
                 method!("- (void)removeAllIndexes", |m, this: Id| buffer(this).clear(m)),
             ],
         ),

@@ -11,6 +11,7 @@ mod bridging;
 mod buffer;
 mod cache;
 mod call_stack;
+mod cf_collections;
 mod character_set;
 pub mod cluster;
 mod data;
@@ -29,6 +30,8 @@ mod literal;
 mod names;
 pub mod number;
 mod object;
+mod ordered_set;
+mod passing;
 mod pointer_array;
 mod pointer_table;
 mod property_list;
@@ -37,6 +40,7 @@ pub mod set;
 mod sorting;
 pub mod string;
 mod table;
+mod transformer;
 mod url;
 pub mod value;
 
@@ -75,11 +79,14 @@ pub const MODULES: &[&Module] = &[
     &dictionary::concrete::MODULE,
     &dictionary::constant::MODULE,
     &set::MODULE,
+    &ordered_set::MODULE,
     &pointer_table::MODULE,
     &pointer_array::MODULE,
     &index_set::MODULE,
+    &passing::MODULE,
     &sorting::MODULE,
     &cache::MODULE,
+    &transformer::MODULE,
     &file::MODULE,
     &property_list::MODULE,
     &defaults::MODULE,
@@ -89,5 +96,7 @@ pub const MODULES: &[&Module] = &[
     &url::MODULE,
     &bridging::MODULE,
     &dictionary::core_foundation::MODULE,
+    &cf_collections::MODULE,
+    &number::core_foundation::MODULE,
     &association_box::MODULE,
 ];

@@ -31,6 +31,23 @@ pub const MODULE: Module = Module {
         ),
         declare("@protocol NSMutableCopying - (id)mutableCopyWithZone:(NSZone *)zone; @end", ""),
         function!("NSZone *NSDefaultMallocZone(void)", "NULL: zones are ignored.", |_| Ok(Address::NULL)),
+        function!(
+            "id NSAllocateObject(Class cls, NSUInteger extraBytes, NSZone *zone) __attribute__((ns_returns_retained))",
+            "`class_createInstance`.",
+            |m, class: Class, extra_bytes: u64| m.rt.create_instance(m, class, extra_bytes)
+        ),
+        function!("void NSDeallocateObject(id object)", "`object_dispose`.", async |m, object: Id| {
+            m.rt.dispose(m, object).await
+        }),
+        function!("NSUInteger NSExtraRefCount(id object)", "The retain count less one.", |m, object: Id| {
+            Ok(m.rt.retain_count(object)?.total.saturating_sub(1))
+        }),
+        function!("void NSIncrementExtraRefCount(id object)", "`_objc_rootRetain`.", |m, object: Id| {
+            m.rt.root_retain(m, object).map(drop)
+        }),
+        function!("BOOL NSDecrementExtraRefCountWasZero(id object)", "`_objc_rootReleaseWasZero`.", |m, object: Id| {
+            m.rt.root_release_was_zero(m, object)
+        }),
         class(
             "@interface NSObject (NSClassDescriptionPrimitives)",
             "",

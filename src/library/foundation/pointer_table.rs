@@ -2,13 +2,16 @@
 
 use super::cluster::allocate_behind;
 use super::enumeration::{FAST_ENUMERATION, enumerate_fast, enumerator_over};
+use super::exception::{INVALID_ARGUMENT, raise};
 use super::format::format;
 use super::table::{Options, Table, with_table};
 use super::{array, dictionary, set, string};
-use crate::library::entry::{Method, Module, class, declare, method};
-use crate::library::support::{convenience, send_from};
+use crate::library::entry::{Method, Module, class, declare, function, method};
+use crate::library::support::{Field, convenience, create_autoreleased, field, retained_self, send_from};
 use crate::runtime::{Address, Class, Flow, Id, NIL, words};
 use crate::vm::{Machine, Reply};
+
+const OPTIONS: Field<u64> = field!("NSPointerFunctions", "_options");
 
 const COMMON: &[Method] = &[
     method!("- (NSUInteger)count", |m, this: Id| Table(this).count(m)),
@@ -32,13 +35,29 @@ pub const MODULE: Module = Module {
     entries: &[
         declare(
             "typedef enum NSPointerFunctionsOptions : unsigned long { NSPointerFunctionsStrongMemory = 0, \
+             NSPointerFunctionsZeroingWeakMemory = 1, NSMapTableZeroingWeakMemory = 1, NSHashTableZeroingWeakMemory = 1, \
              NSPointerFunctionsOpaqueMemory = 2, NSPointerFunctionsWeakMemory = 5, \
              NSPointerFunctionsObjectPersonality = 0, NSPointerFunctionsOpaquePersonality = 0x100, \
              NSPointerFunctionsObjectPointerPersonality = 0x200, NSPointerFunctionsCopyIn = 0x10000, \
              NSMapTableStrongMemory = 0, NSMapTableWeakMemory = 5, NSMapTableObjectPointerPersonality = 0x200, \
              NSMapTableCopyIn = 0x10000, NSHashTableStrongMemory = 0, NSHashTableWeakMemory = 5, \
              NSHashTableObjectPointerPersonality = 0x200, NSHashTableCopyIn = 0x10000 } NSPointerFunctionsOptions;",
-            "",
+            "Zeroing weak memory was for garbage collection. Without that, it neither retains nor zeroes.",
+        ),
+        class(
+            "@interface NSPointerFunctions : NSObject <NSCopying> { NSUInteger _options; }",
+            "Only its options. Functions of the program's own are refused.",
+            &[
+                method!(
+                    "+ (NSPointerFunctions *)pointerFunctionsWithOptions:(NSPointerFunctionsOptions)options",
+                    |m, class: Class, options: u64| convenience(m, class, "initWithOptions:", options)
+                ),
+                method!(
+                    "- (instancetype)initWithOptions:(NSPointerFunctionsOptions)options",
+                    |m, this: Id, options: u64| { OPTIONS.set(m, this, options).map(|()| this) }
+                ),
+                method!("- (id)copyWithZone:(NSZone *)zone", retained_self),
+            ],
         ),
         class(
             with_table!("@interface NSMapTable<KeyType, ObjectType> : NSObject <NSCopying, NSFastEnumeration>"),
@@ -71,6 +90,17 @@ pub const MODULE: Module = Module {
                         Table(this).set_options(m, Options(keys), Options(values)).map(|()| this)
                     },
                 ),
+                method!(
+                    "- (instancetype)initWithKeyPointerFunctions:(NSPointerFunctions *)keys \
+                     valuePointerFunctions:(NSPointerFunctions *)values capacity:(NSUInteger)capacity",
+                    |m, this: Id, keys: Id, values: Id| {
+                        Table(this).set_options(m, options_of(m, keys)?, options_of(m, values)?).map(|()| this)
+                    },
+                ),
+                method!("- (NSPointerFunctions *)keyPointerFunctions", key_functions),
+                method!("- (NSPointerFunctions *)valuePointerFunctions", async |m, this: Id| {
+                    functions(m, Table(this).options(m)?.1).await
+                }),
                 method!("- (ObjectType)objectForKey:(KeyType)key", async |m, this: Id, key: Id| {
                     Ok(Table(this).get(m, key).await?.1)
                 }),
@@ -124,6 +154,13 @@ pub const MODULE: Module = Module {
                         Table(this).set_options(m, Options(options), Options::UNRETAINED).map(|()| this)
                     },
                 ),
+                method!(
+                    "- (instancetype)initWithPointerFunctions:(NSPointerFunctions *)functions capacity:(NSUInteger)capacity",
+                    |m, this: Id, functions: Id| {
+                        Table(this).set_options(m, options_of(m, functions)?, Options::UNRETAINED).map(|()| this)
+                    },
+                ),
+                method!("- (NSPointerFunctions *)pointerFunctions", key_functions),
                 method!("- (ObjectType)member:(ObjectType)object", async |m, this: Id, object: Id| {
                     Ok(Table(this).get(m, object).await?.0)
                 }),
@@ -157,8 +194,39 @@ pub const MODULE: Module = Module {
         class("@interface NSConcreteHashTable : NSHashTable", "", &[])
             .with_summary(set::summary)
             .with_holds(Table::holds),
+        function!("void *NSHashGet(NSHashTable *table, const void *pointer)", "", async |m, table: Id, pointer: Id| {
+            Ok(Table(table).get(m, pointer).await?.0)
+        }),
+        function!(
+            "void NSHashInsertKnownAbsent(NSHashTable *table, const void *pointer)",
+            "",
+            async |m, table: Id, pointer: Id| {
+                if pointer == NIL || Table(table).get(m, pointer).await?.0 != NIL {
+                    return raise(
+                        m,
+                        INVALID_ARGUMENT,
+                        "*** NSHashInsertKnownAbsent(): the item is NULL, or already in the table",
+                    );
+                }
+                Table(table).insert(m, pointer, NIL, false).await
+            }
+        ),
+        function!("void NSHashRemove(NSHashTable *table, const void *pointer)", "", remove),
     ],
 };
+
+fn options_of(m: &Machine<'_>, functions: Id) -> Flow<Options> {
+    OPTIONS.get(m, functions).map(Options)
+}
+
+async fn functions(m: &mut Machine<'_>, Options(options): Options) -> Flow<Id> {
+    let functions = create_autoreleased(m, "NSPointerFunctions").await?;
+    OPTIONS.set(m, functions, options).map(|()| functions)
+}
+
+async fn key_functions(m: &mut Machine<'_>, this: Id) -> Flow<Id> {
+    functions(m, Table(this).options(m)?.0).await
+}
 
 fn new_map_table(m: &mut Machine<'_>, class: Class, keys: Options, values: Options) -> Reply<Id> {
     convenience(m, class, "initWithKeyOptions:valueOptions:capacity:", (keys.0, values.0, 0_u64))

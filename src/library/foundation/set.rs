@@ -33,7 +33,7 @@ const INITIALIZER_DECLARATION: &str =
 
 const IS_MUTABLE: Field<bool> = field!("__NSPlaceholderSet", "_isMutable");
 
-const PRIMITIVES: &[Method] = &[
+pub(super) const PRIMITIVES: &[Method] = &[
     method!("- (NSUInteger)count", |m, this: Id| Table(this).count(m)),
     method!("- (id)member:(id)object", async |m, this: Id, object: Id| Ok(Table(this).get(m, object).await?.0)),
     method!("- (id)anyObject", async |m, this: Id| Table(this).first_key(m).await),
@@ -356,7 +356,7 @@ async fn adding(m: &mut Machine<'_>, set: Id, more: Vec<Id>) -> Flow<Id> {
 }
 
 /// The library's mutable set walks its own table, so the block may remove members.
-async fn enumerate(m: &mut Machine<'_>, this: Id, block: Id) -> Flow<()> {
+pub(super) async fn enumerate(m: &mut Machine<'_>, this: Id, block: Id) -> Flow<()> {
     if private_class(m, this) != MUTABLE {
         return passing(m, this, block).await.map(drop);
     }

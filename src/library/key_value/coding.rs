@@ -5,7 +5,7 @@ use super::observance::Change;
 use super::{notifying, to_many};
 use crate::library::entry::{Module, class, method, string_constant};
 use crate::library::foundation::{array, dictionary, exception, null, string};
-use crate::library::support::{Part, check_ancestry_is_shown, class_name_of, yes};
+use crate::library::support::{Part, check_ancestry_is_shown, check_types_are_known, class_name_of, yes};
 use crate::library::system_class;
 use crate::runtime::{Address, Flow, Id, NIL, Unwind};
 use crate::vm::Machine;
@@ -149,6 +149,7 @@ pub async fn value_for_key(m: &mut Machine<'_>, object: Id, key: Id) -> Flow<Id>
     let text = key_text(m, object, key, "valueForKey:", "retrieve").await?;
     let search = Search::new(m, object, &text)?.remembered_as("read");
     if let Some(getter) = search.method(m, GETTERS).await? {
+        check_types_are_known(m, getter.selector, &getter.types)?;
         if let Some(carried) = Carried::at(&getter.types, 0).filter(|_| !text.contains(':')) {
             return carried.call_getter(m, object, &getter).await;
         }
@@ -166,6 +167,7 @@ async fn set_value(m: &mut Machine<'_>, object: Id, value: Id, key: Id) -> Flow<
     let text = key_text(m, object, key, "setValue:forKey:", "set").await?;
     let search = Search::new(m, object, &text)?.remembered_as("write");
     if let Some(setter) = search.method(m, SETTERS).await? {
+        check_types_are_known(m, setter.selector, &setter.types)?;
         return match Carried::at(&setter.types, 3) {
             Some(Carried::Boxed(_)) if value.is_nil() => m.send_for::<()>(object, "setNilValueForKey:", key).await,
             Some(carried) => carried.call_setter(m, object, &setter, value).await,

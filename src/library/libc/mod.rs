@@ -1,6 +1,7 @@
 //! The everyday parts of the C library, as Darwin has them.
 
 mod bits;
+mod dynamic;
 pub mod exit;
 pub mod format;
 mod math;
@@ -15,8 +16,16 @@ mod types;
 use super::entry::Module;
 use crate::runtime::{Fault, Flow};
 
-pub const MODULES: &[&Module] =
-    &[&types::MODULE, &stdio::MODULE, &stdlib::MODULE, &exit::MODULE, &string::MODULE, &bits::MODULE, &math::MODULE];
+pub const MODULES: &[&Module] = &[
+    &types::MODULE,
+    &stdio::MODULE,
+    &stdlib::MODULE,
+    &exit::MODULE,
+    &string::MODULE,
+    &bits::MODULE,
+    &math::MODULE,
+    &dynamic::MODULE,
+];
 
 /// The most characters, bytes or elements that one library call builds at a time.
 const MAX_LENGTH: u64 = 1 << 24;

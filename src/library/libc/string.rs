@@ -16,6 +16,11 @@ pub const MODULE: Module = Module {
             "",
             |m, bytes: Address, value: i64, size: u64| fill(m, bytes, value as u8, size)
         ),
+        function!(
+            "void bcopy(const void *from, void *to, size_t size)",
+            "",
+            |m, from: Address, to: Address, size: u64| { move_bytes(m, to, from, size).map(drop) }
+        ),
         function!("void bzero(void *bytes, size_t size)", "", |m, bytes: Address, size: u64| {
             fill(m, bytes, 0, size).map(drop)
         }),

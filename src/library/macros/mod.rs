@@ -1,5 +1,6 @@
 //! The macros of the compiler and of the system's headers. A user's `#define` or `#undef` hides any of them.
 
+mod annotations;
 mod atomics;
 mod table;
 mod target;
@@ -18,7 +19,7 @@ use crate::runtime::{Arch, Profile};
 /// Those that every profile has.
 static COMMON: MacroTable<2048> = table_of(
     &[COMPILER, LONG_DOUBLE, LANGUAGE, ATTRIBUTES, FUNCTIONS, NUMBERS, CONCURRENCY, ATOMICS],
-    &[target::ALIKE, ALIKE, atomics::ALIKE],
+    &[target::ALIKE, ALIKE, annotations::ALIKE, atomics::ALIKE],
 );
 
 /// What follows the name in its `#define`: `(a, b) body`, or a space and then the body.

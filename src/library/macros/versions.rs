@@ -45,6 +45,7 @@ pub fn definition(name: &str, profile: &Profile) -> Option<&'static str> {
         _ if name.starts_with(['_', 'M']) && name.ends_with(|last: char| last.is_ascii_digit()) => {
             RELEASES.get(name).map(String::as_str)
         }
+        _ if name.starts_with("AVAILABLE_MAC_OS_X_VERSION_") || name.starts_with("DEPRECATED_IN_MAC_OS_X_") => Some(""),
         _ => None,
     }
 }

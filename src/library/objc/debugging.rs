@@ -1,8 +1,8 @@
 //! The private calls that posts declare for themselves in order to look inside the runtime.
 
-use super::located;
-use crate::library::entry::{Module, function, variable};
-use crate::runtime::{Claim, Class, Flow, Host, Id, PoolEntry, PoolPage, Runtime, Word};
+use super::{copy_entries, located};
+use crate::library::entry::{Module, declare, function, variable};
+use crate::runtime::{Address, Bucket, Claim, Class, Flow, Host, Id, PoolEntry, PoolPage, Runtime, Word, words};
 use crate::vm::Machine;
 
 /// A Mac's address space. The bits of `ISA_MASK` above it are room for a signature.
@@ -61,6 +61,18 @@ pub const MODULE: Module = Module {
             "void _objc_flush_caches(Class cls)",
             "Empties the caches of a class and its subclasses, or with nil all caches.",
             |m, class: Class| located(m).flush_caches(class),
+        ),
+        declare("typedef struct objc_imp_cache_entry { SEL sel; IMP imp; } objc_imp_cache_entry;", ""),
+        function!(
+            "objc_imp_cache_entry *class_copyImpCache(Class cls, int *outCount)",
+            "The entries of the class's cache, in the order of their buckets, in an array to `free`.",
+            |m, class: Class, out_count: Address| {
+                let entries = m.rt.cache(class)?.buckets.into_iter().filter_map(|bucket| match bucket {
+                    Bucket::Entry { selector, imp, .. } => Some(words![selector, imp]),
+                    _ => None,
+                });
+                copy_entries(m, &entries.collect::<Vec<_>>(), out_count)
+            },
         ),
         function!(
             "void instrumentObjcMessageSends(BOOL flag)",

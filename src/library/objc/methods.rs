@@ -5,7 +5,8 @@ use super::{copy_list, copy_text, list_of, located, static_text, text_or_empty, 
 use crate::library::Library;
 use crate::library::entry::{Module, declare, function};
 use crate::library::support::{Part, check_ancestry_is_shown, check_list_is_shown, note_missing_method};
-use crate::runtime::{Address, Class, Flow, Imp, Sel, words};
+use crate::library::support::{UNKNOWN_TYPES, check_types_are_known, is_known_by_name_only, supply_method};
+use crate::runtime::{Address, Class, ClassOrigin, Flow, Id, Imp, Sel, words};
 use crate::vm::{Machine, System};
 
 pub const MODULE: Module = Module {
@@ -36,6 +37,11 @@ pub const MODULE: Module = Module {
             |m, selector: Sel| {
                 if selector.is_null() { static_text(m, "<null selector>") } else { Ok(selector.into()) }
             },
+        ),
+        function!(
+            "SEL sel_lookUpByName(const char *name)",
+            "The selector with this name if it has been registered, or NULL.",
+            |m, name: Address| unless_null(&words![name], || Ok(m.rt.find_selector(&m.rt.memory.text(name)?))),
         ),
         function!("BOOL sel_isEqual(SEL lhs, SEL rhs)", "The same as `==`.", |_, lhs: Sel, rhs: Sel| Ok(lhs == rhs)),
         function!(
@@ -70,6 +76,11 @@ pub const MODULE: Module = Module {
             },
         ),
         function!(
+            "IMP object_getMethodImplementation(id obj, SEL name)",
+            "`class_getMethodImplementation` of the object's isa.",
+            async |m, object: Id, name: Sel| implementation(m, m.rt.class_of(object)?, name).await,
+        ),
+        function!(
             "IMP class_lookupMethod(Class cls, SEL sel)",
             "An old name for `class_getMethodImplementation`.",
             implementation,
@@ -102,7 +113,10 @@ pub const MODULE: Module = Module {
             "BOOL class_addMethod(Class cls, SEL name, IMP imp, const char *types)",
             "Adds a method in front of the others. NO if the class itself has one; an inherited one does not count.",
             |m, class: Class, name: Sel, imp: Imp, types: Address| {
-                unless_null(&words![class], || located(m).add_method(class, name, imp, &text_or_empty(m, types)?))
+                unless_null(&words![class], || {
+                    let types = prepare_to_add(m, class, name, types)?;
+                    located(m).add_method(class, name, imp, &types)
+                })
             },
         )
         .with_example(
@@ -113,7 +127,10 @@ pub const MODULE: Module = Module {
             "IMP class_replaceMethod(Class cls, SEL name, IMP imp, const char *types)",
             "Changes the class's own method and gives the old IMP, or adds one and gives NULL.",
             |m, class: Class, name: Sel, imp: Imp, types: Address| {
-                unless_null(&words![class], || located(m).replace_method(class, name, imp, &text_or_empty(m, types)?))
+                unless_null(&words![class], || {
+                    let types = prepare_to_add(m, class, name, types)?;
+                    located(m).replace_method(class, name, imp, &types)
+                })
             },
         ),
         function!("SEL method_getName(Method m)", "The method's selector.", |m, method: Address| {
@@ -125,7 +142,10 @@ pub const MODULE: Module = Module {
         function!(
             "const char *method_getTypeEncoding(Method m)",
             "Its result and argument types, such as `v16@0:8`. `decode` explains one.",
-            |m, method: Address| unless_null(&words![method], || Ok(m.rt.method(method)?.types)),
+            |m, method: Address| unless_null(&words![method], || {
+                let method = m.rt.method(method)?;
+                Ok(if is_known_by_name_only(m, &method) { Address::OF_UNKNOWN_TYPES } else { method.types })
+            }),
         ),
         function!(
             "struct objc_method_description *method_getDescription(Method m)",
@@ -201,6 +221,17 @@ async fn find(m: &mut Machine<'_>, class: Class, selector: Sel) -> Flow<Option<A
     Ok(method.map(|method| method.address))
 }
 
+/// Gives the new method's encoding. Apple's class may have the method already, though nothing has looked it up yet.
+fn prepare_to_add(m: &mut Machine<'_>, class: Class, selector: Sel, types: Address) -> Flow<String> {
+    if m.rt.class_origin(class) == Some(ClassOrigin::System) && !selector.is_null() {
+        located(m).realize(class)?;
+        if m.rt.find_method(class, selector)?.is_none() {
+            supply_method(m, class, selector)?;
+        }
+    }
+    if types == Address::OF_UNKNOWN_TYPES { Ok(UNKNOWN_TYPES.into()) } else { text_or_empty(m, types) }
+}
+
 async fn implementation(m: &mut Machine<'_>, class: Class, name: Sel) -> Flow<Imp> {
     if class.is_nil() || name.is_null() { Ok(Imp::NULL) } else { m.rt.method_implementation(m, class, name).await }
 }
@@ -211,7 +242,12 @@ async fn responds(m: &mut Machine<'_>, class: Class, selector: Sel) -> Flow<bool
 
 /// The encodings of a method's result and of each argument.
 fn types(m: &Machine<'_>, method: Address) -> Flow<Vec<String>> {
-    let encoding = text_or_empty(m, if method.is_null() { Address::NULL } else { m.rt.method(method)?.types })?;
+    if method.is_null() {
+        return Ok(Vec::new());
+    }
+    let method = m.rt.method(method)?;
+    let encoding = text_or_empty(m, method.types)?;
+    check_types_are_known(m, method.selector, &encoding)?;
     let (mut types, mut rest) = (Vec::new(), encoding.as_str());
     while !rest.is_empty() {
         let (first, after) = split_type(rest);

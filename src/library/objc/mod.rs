@@ -7,6 +7,7 @@ mod classes;
 mod construction;
 mod debugging;
 mod fast_paths;
+mod gaps;
 mod member_functions;
 mod members;
 mod messaging;
@@ -41,6 +42,7 @@ pub const MODULES: &[&Module] = &[
     &debugging::MODULE,
     &structures::MODULE,
     &member_functions::MODULE,
+    &gaps::MODULE,
 ];
 
 /// The runtime, told where the program is so that the events of a change have a place.

@@ -5,6 +5,7 @@ use super::members::attribute_string;
 use super::{copy_entries, copy_list, list_of, located, static_text, text_or_empty, unless_null};
 use crate::library::entry::{Method, Module, class, function, method};
 use crate::library::index::index;
+use crate::library::support::check_protocol_is_modelled;
 use crate::library::support::{Part, check_list_is_shown};
 use crate::library::system_class;
 use crate::runtime::{self, Address, Class, Flow, Id, MethodKind, Sel, Word, words};
@@ -86,6 +87,7 @@ pub const MODULE: Module = Module {
              isRequiredMethod, BOOL isInstanceMethod, unsigned int *outCount)",
             "One of the protocol's own four method lists, in an array to `free`.",
             |m, protocol: Address, is_required: bool, is_instance: bool, out_count: Address| {
+                check_protocol_is_modelled(m, protocol, None)?;
                 let methods =
                     list_of(protocol, || m.rt.protocol_methods(protocol, MethodKind { is_required, is_instance }))?;
                 copy_entries(
@@ -215,7 +217,11 @@ fn is_equal(m: &Machine<'_>, first: Address, second: Address) -> Flow<bool> {
 }
 
 fn find_method(m: &Machine<'_>, protocol: Address, selector: Sel, kind: MethodKind) -> Flow<Option<runtime::Method>> {
-    if protocol.is_null() { Ok(None) } else { m.rt.find_protocol_method(protocol, selector, kind) }
+    let found = if protocol.is_null() { None } else { m.rt.find_protocol_method(protocol, selector, kind)? };
+    if found.is_none() && !selector.is_null() {
+        check_protocol_is_modelled(m, protocol, Some(selector))?;
+    }
+    Ok(found)
 }
 
 fn description<const INSTANCE: bool>(m: &mut Machine<'_>, this: Address, selector: Sel) -> Flow<Address> {

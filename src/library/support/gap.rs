@@ -1,7 +1,7 @@
-//! Notes on gaps in the library, which must not pass for the program's bug or for Apple's answer.
+//! Notes on Apple's private classes and methods, whose names no header gives, so that objcrt cannot know them.
 
 use crate::library::index::index;
-use crate::runtime::{Class, ClassOrigin, Flow, Sel};
+use crate::runtime::{Class, ClassOrigin, Sel};
 use crate::vm::Machine;
 
 const APPLE_PREFIXES: [&str; 4] = ["NS", "UI", "CA", "WK"];
@@ -14,25 +14,14 @@ fn is_partial(m: &Machine<'_>, class: Class) -> bool {
         && !["NSObject", "NSProxy"].contains(&&*m.rt.class_name(class))
 }
 
-/// After a message was not recognized, by a library class or by a subclass of one.
-pub fn note_unsent_selector(m: &mut Machine<'_>, class: Class, selector: Sel) -> Flow<()> {
-    if m.rt.ancestry(m.rt.nonmeta_class(class)?)?.into_iter().any(|class| is_partial(m, class)) {
-        note_if_unknown(m, selector);
-    }
-    Ok(())
-}
-
-/// After a class was asked for a method and had none. The program's own classes are asked this all the time.
+/// After a class had no method of this name. Apple keeps a leading underscore for its own.
 pub fn note_missing_method(m: &mut Machine<'_>, class: Class, selector: Sel) {
-    if !selector.is_null() && m.rt.nonmeta_class(class).is_ok_and(|class| is_partial(m, class)) {
-        note_if_unknown(m, selector);
+    if selector.is_null() || !m.rt.nonmeta_class(class).is_ok_and(|class| is_partial(m, class)) {
+        return;
     }
-}
-
-fn note_if_unknown(m: &mut Machine<'_>, selector: Sel) {
-    if is_unknown(m, selector) {
-        let name = m.rt.selector_name(selector);
-        m.note(format!("objcrt may not model `{name}`: it has only part of Foundation and UIKit"));
+    let name = m.rt.selector_name(selector);
+    if name.starts_with('_') && is_unknown(m, selector) {
+        m.note(format!("objcrt may not model `{name}`: it knows only Apple's public methods"));
     }
 }
 
@@ -58,8 +47,6 @@ pub fn note_missing_class(m: &mut Machine<'_>, name: &str) {
     if rest.is_some_and(|rest| rest.starts_with(char::is_uppercase))
         && !MADE_LATER.iter().any(|made| bare.starts_with(made))
     {
-        m.note(format!(
-            "objcrt may not model the class `{name}`, so it is nil: it has only part of Foundation and UIKit"
-        ));
+        m.note(format!("objcrt may not model the class `{name}`, so it is nil: it knows only Apple's common classes"));
     }
 }

@@ -4,6 +4,7 @@ mod gap;
 mod instance;
 mod ivar;
 mod message;
+mod names_only;
 mod ownership;
 mod unseen;
 
@@ -11,5 +12,6 @@ pub use gap::*;
 pub use instance::*;
 pub use ivar::*;
 pub use message::*;
+pub use names_only::*;
 pub use ownership::*;
 pub use unseen::*;

@@ -8,6 +8,7 @@ mod controller;
 mod navigation;
 mod property;
 mod resource;
+mod screen;
 mod view;
 
 use super::entry::Module;
@@ -19,4 +20,5 @@ pub const MODULES: &[&Module] = &[
     &navigation::MODULE,
     &application::MODULE,
     &resource::MODULE,
+    &screen::MODULE,
 ];

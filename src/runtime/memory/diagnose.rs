@@ -37,6 +37,11 @@ impl Region {
     }
 }
 
+impl Address {
+    /// What a program is given for a type encoding that is not known. It can be passed on, but not read.
+    pub const OF_UNKNOWN_TYPES: Self = Self(SELECTORS_START - 0x1000);
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WordState {
     Writable,
@@ -102,6 +107,9 @@ impl Memory {
             (WordState::ReadOnly, _) => format!("{address:#x} is written, but is read-only (EXC_BAD_ACCESS on a Mac)"),
             (_, Region::PageZero) if address.0 < 0x1000 => {
                 format!("a null pointer is dereferenced: {address:#x} is {verb} (EXC_BAD_ACCESS on a Mac)")
+            }
+            _ if address == Address::OF_UNKNOWN_TYPES => {
+                return Fault::Unmodelled("this method, so it does not know the method's type encoding".into());
             }
             (_, Region::Code) => return Fault::Unmodelled(format!("machine code, so {address:#x} cannot be {verb}")),
             (_, Region::Stack) => format!(

@@ -118,7 +118,7 @@ fn beyond_bounds<T>(m: &mut Machine<'_>, array: Id, selector: &str, index: u64, 
 }
 
 /// Raises unless the last of these ascending indexes is in bounds. `method` is like `NSArray count`.
-async fn check_indexes(m: &mut Machine<'_>, array: Id, method: &str, indexes: &[u64]) -> Flow<()> {
+pub(super) async fn check_indexes(m: &mut Machine<'_>, array: Id, method: &str, indexes: &[u64]) -> Flow<()> {
     let count = count(m, array).await?;
     let Some(last) = indexes.last().filter(|&&last| last >= count) else { return Ok(()) };
     complain_as(m, RANGE, method, &format!("index {last} in index set beyond {}", bounds(m, NIL, count)))

@@ -2,16 +2,13 @@
 
 use super::concrete::{PRIMITIVES, summary};
 use crate::library::entry::{Module, class, declare, function, method, variable};
-use crate::library::foundation::buffer::{bytes_of, read_words};
-use crate::library::foundation::table::{Options, Table, with_table};
+use crate::library::foundation::cf_collections::{options, standard_callbacks};
+use crate::library::foundation::table::{Table, with_table};
 use crate::library::support::{instantiate, private_class};
-use crate::library::system_function;
-use crate::runtime::{Address, Fault, Flow, Id, Imp, Word};
+use crate::runtime::{Address, Flow, Id, Imp};
 use crate::vm::Machine;
 
 const CLASS: &str = "__NSCFDictionary";
-/// NSPointerFunctionsOpaquePersonality.
-const BY_ADDRESS: u64 = 0x100;
 
 pub const MODULE: Module = Module {
     title: "Core Foundation dictionaries",
@@ -50,7 +47,7 @@ pub const MODULE: Module = Module {
              CFDictionaryKeyCallBacks *keys, const CFDictionaryValueCallBacks *values)",
             "With NULL callbacks it retains nothing, and compares addresses.",
             |m, _allocator: Id, _capacity: i64, keys: Address, values: Address| {
-                let (keys, values) = (options(m, keys)?, options(m, values)?);
+                let (keys, values) = (options(m, keys, "CFDictionary")?, options(m, values, "CFDictionary")?);
                 let dictionary = instantiate(m, CLASS)?;
                 Table(dictionary).set_options(m, keys, values).map(|()| dictionary)
             },
@@ -86,27 +83,6 @@ pub const MODULE: Module = Module {
         ),
     ],
 };
-
-/// The fields of the callbacks for objects.
-fn standard(m: &mut Machine<'_>) -> Flow<[Word; 6]> {
-    let mut function = |name| system_function(m, name).map(|function| function.0);
-    Ok([0, function("CFRetain")?, function("CFRelease")?, 0, function("CFEqual")?, function("CFHash")?])
-}
-
-fn standard_callbacks(m: &mut Machine<'_>) -> Flow<Word> {
-    let fields = standard(m)?;
-    Ok(m.return_struct(&bytes_of(&fields))?.0)
-}
-
-fn options(m: &mut Machine<'_>, callbacks: Address) -> Flow<Options> {
-    let fields: Vec<Word> = if callbacks.is_null() { vec![0; 5] } else { read_words(m, callbacks, 5)? };
-    if fields.iter().zip(standard(m)?).any(|(&own, standard)| own != 0 && own != standard) {
-        return Err(Fault::Unmodelled("a CFDictionary with callbacks of the program's own".into()).into());
-    }
-    let (retain, equal) = (fields[1], fields[4]);
-    let memory = if retain == 0 { Options::UNRETAINED } else { Options::STRONG };
-    Ok(Options(memory.0 | if equal == 0 { BY_ADDRESS } else { 0 }))
-}
 
 async fn set_value(m: &mut Machine<'_>, dictionary: Id, key: Address, value: Address) -> Flow<()> {
     if private_class(m, dictionary) == CLASS {

@@ -6,11 +6,11 @@ use std::fmt;
 
 use super::Number;
 use crate::code::Scalar::{F64, I64};
-use crate::library::entry::{Module, class, method};
+use crate::library::entry::{Module, class, method, roots};
 use crate::library::foundation::string;
 use crate::library::libc::numerals::leading_decimal;
-use crate::library::support::{Field, field, instantiate, is_kind_of, private_class};
-use crate::runtime::{Address, Class, Flow, Id, Word};
+use crate::library::support::{Field, field, holds, instantiate, is_kind_of, private_class};
+use crate::runtime::{Address, Class, Fault, Flow, Id, NIL, Word};
 use crate::vm::Machine;
 
 const CLASS: &str = "NSDecimalNumber";
@@ -21,26 +21,64 @@ const MANTISSA_HIGH: Field<u64> = field!(CLASS, "_high");
 /// The values of `_sign`, besides 0.
 const NEGATIVE: u64 = 1;
 const NOT_A_NUMBER: u64 = 2;
+/// NSDecimal's size, and the bits of its second byte.
+const STRUCT_SIZE: u64 = 20;
+const LENGTH_BITS: u8 = 0x0f;
+const NEGATIVE_BIT: u8 = 0x10;
+const COMPACT_BIT: u8 = 0x20;
+
+/// Programs compare with this object by address. It is retained for ever.
+#[derive(Default)]
+struct NotANumber(Id);
 
 pub const MODULE: Module = Module {
     title: "Decimal numbers",
-    entries: &[class(
-        "@interface NSDecimalNumber : NSNumber \
+    entries: &[
+        class(
+            "@interface NSDecimalNumber : NSNumber \
          { NSUInteger _sign; NSInteger _exponent; uint64_t _low; uint64_t _high; }",
-        "What `@sum` and `@avg` give. It has no arithmetic of its own here.",
-        &[
-            method!("+ (NSDecimalNumber *)decimalNumberWithString:(NSString *)text", async |m, _: Class, text: Id| {
-                let text = string::text(m, text).await?;
-                from_text(m, &text).await
-            }),
-            method!("- (const char *)objCType", |m| m.c_string_literal(b"d")),
-            method!("- (void)getValue:(void *)buffer", async |m, this: Id, buffer: Address| {
-                let number = super::read(m, this).await?;
-                m.rt.memory.store_word(buffer, number.to(F64))
-            }),
-        ],
-    )
-    .with_summary(|m, number| Some(format!("@{}", peek_text(m, number).ok()??)))],
+            "What `@sum` and `@avg` give. It has no arithmetic of its own here.",
+            &[
+                method!(
+                    "+ (NSDecimalNumber *)decimalNumberWithString:(NSString *)text",
+                    async |m, _: Class, text: Id| {
+                        let text = string::text(m, text).await?;
+                        from_text(m, &text).await
+                    }
+                ),
+                method!(
+                    "+ (NSDecimalNumber *)decimalNumberWithString:(NSString *)text locale:(id)locale",
+                    async |m, class: Class, text: Id, locale: Id| match locale {
+                        NIL => m.send(class, "decimalNumberWithString:", text).await,
+                        _ => Err(Fault::Unmodelled("a decimal number in a locale".into()).into()),
+                    }
+                ),
+                method!(
+                    "+ (NSDecimalNumber *)decimalNumberWithDecimal:(NSDecimal)decimal",
+                    async |m, _: Class, decimal: Address| {
+                        let decimal = Decimal::from_struct(&m.rt.memory.read(decimal, STRUCT_SIZE)?);
+                        boxed(m, decimal).await
+                    }
+                ),
+                method!("+ (NSDecimalNumber *)notANumber", async |m| boxed(m, None).await),
+                method!("- (const char *)objCType", |m| m.c_string_literal(b"d")),
+                method!("- (void)getValue:(void *)buffer", async |m, this: Id, buffer: Address| {
+                    let number = super::read(m, this).await?;
+                    m.rt.memory.store_word(buffer, number.to(F64))
+                }),
+            ],
+        )
+        .with_summary(|m, number| Some(format!("@{}", peek_text(m, number).ok()??))),
+        class(
+            "@interface NSNumber (Decimal)",
+            "",
+            &[method!("- (NSDecimal)decimalValue", async |m, this: Id| {
+                let decimal = Decimal::parse(&super::text_of(m, this).await?);
+                m.return_struct(&Decimal::to_struct(decimal))
+            })],
+        ),
+        roots(|m| holds(m.peek_state::<NotANumber>().map(|it| ("NSDecimalNumber", it.0)))),
+    ],
 };
 
 #[derive(Clone, Copy, Default)]
@@ -64,6 +102,29 @@ impl Decimal {
             decimal.exponent += i64::from(is_full);
         }
         (!numeral.is_empty()).then_some(decimal)
+    }
+
+    /// NSDecimal has a byte of exponent, the mantissa's length in 16-bit words, and a sign. A negative zero is NaN.
+    fn from_struct(bytes: &[u8]) -> Option<Self> {
+        let ([exponent, flags, _, _], digits) = bytes.split_first_chunk()?;
+        let (length, is_negative) = (usize::from(flags & LENGTH_BITS), flags & NEGATIVE_BIT != 0);
+        let mantissa = digits.iter().take(length * 2).rev().fold(0, |sum, &byte| sum << 8 | u128::from(byte));
+        (length > 0 || !is_negative).then_some(Self { is_negative, mantissa, exponent: exponent.cast_signed().into() })
+    }
+
+    fn to_struct(decimal: Option<Self>) -> Vec<u8> {
+        let Some(mut decimal) = decimal else { return [[0, NEGATIVE_BIT, 0, 0].as_slice(), &[0; 16]].concat() };
+        while decimal.mantissa != 0 && (decimal.mantissa % 10 == 0 || decimal.exponent < i8::MIN.into()) {
+            decimal = decimal.shortened();
+        }
+        let length = (u128::BITS - decimal.mantissa.leading_zeros()).div_ceil(16) as u8;
+        let flags = length | COMPACT_BIT | if decimal.is_negative && length > 0 { NEGATIVE_BIT } else { 0 };
+        match i8::try_from(if length == 0 { 0 } else { decimal.exponent }) {
+            Ok(exponent) => {
+                [[exponent.cast_unsigned(), flags, 0, 0].as_slice(), &decimal.mantissa.to_le_bytes()].concat()
+            }
+            Err(_) => Self::to_struct(None),
+        }
     }
 
     /// Gives false, and changes nothing, if the mantissa has no room for another digit.
@@ -116,12 +177,20 @@ impl fmt::Display for Decimal {
 }
 
 async fn boxed(m: &mut Machine<'_>, decimal: Option<Decimal>) -> Flow<Id> {
+    let not_a_number = m.state::<NotANumber>().0;
+    if decimal.is_none() && !not_a_number.is_nil() {
+        return Ok(not_a_number);
+    }
     let number = instantiate(m, CLASS)?;
     let Decimal { is_negative, mantissa, exponent } = decimal.unwrap_or_default();
     SIGN.set(m, number, if decimal.is_some() { is_negative.into() } else { NOT_A_NUMBER })?;
     EXPONENT.set(m, number, exponent)?;
     MANTISSA_LOW.set(m, number, mantissa as u64)?;
     MANTISSA_HIGH.set(m, number, (mantissa >> 64) as u64)?;
+    if decimal.is_none() {
+        m.state::<NotANumber>().0 = number;
+        return Ok(number);
+    }
     m.autorelease(number).await
 }
 

@@ -3,6 +3,7 @@
 //! A whole number that fits in 56 bits is a tagged pointer: the value, then four bits for its type.
 
 pub(super) mod constant;
+pub(super) mod core_foundation;
 pub mod decimal;
 
 use std::cmp::Ordering;

@@ -46,7 +46,8 @@ pub const MODULE: Module = Module {
         declare("typedef NSUInteger NSStringEncoding;", ""),
         declare(
             "enum : unsigned long { NSASCIIStringEncoding = 1, NSUTF8StringEncoding = 4, NSISOLatin1StringEncoding = \
-             5, NSUnicodeStringEncoding = 10, NSUTF16StringEncoding = 10, NSUTF16LittleEndianStringEncoding = \
+             5, NSUnicodeStringEncoding = 10, \
+             NSMacOSRomanStringEncoding = 30, NSUTF16StringEncoding = 10, NSUTF16LittleEndianStringEncoding = \
              0x94000100 };",
             "",
         ),

@@ -5,6 +5,7 @@ use crate::library::libc::format::widened;
 use crate::runtime::{Fault, Flow};
 
 pub const UTF8: u64 = 4;
+pub const MAC_ROMAN: u64 = 30;
 const ASCII: u64 = 1;
 const LATIN1: u64 = 5;
 const UTF16: u64 = 10;
@@ -18,6 +19,10 @@ pub fn encode(units: &[u16], encoding: u64) -> Flow<Option<Vec<u8>>> {
         UTF8 => String::from_utf16(units).ok().map(String::into_bytes),
         ASCII => narrow(0x80),
         LATIN1 => narrow(0x100),
+        MAC_ROMAN => String::from_utf16(units).ok().and_then(|text| {
+            let (bytes, _, has_lost) = encoding_rs::MACINTOSH.encode(&text);
+            (!has_lost).then(|| bytes.into_owned())
+        }),
         UTF16 => Some(bytes_of(&[&[BYTE_ORDER_MARK], units].concat())),
         UTF16_LITTLE_ENDIAN => Some(bytes_of(units)),
         _ => return Err(unmodelled(encoding).into()),
@@ -30,11 +35,20 @@ pub fn encoded_length(units: &[u16], encoding: u64) -> Flow<u64> {
     Ok(bytes.map_or(0, |bytes| bytes.len() as u64))
 }
 
+/// The most bytes that one UTF-16 unit can take.
+pub fn widest_unit(encoding: u64) -> Flow<u64> {
+    match encoding {
+        UTF8 => Ok(3),
+        _ => encoded_length(&[b'a'.into()], encoding),
+    }
+}
+
 /// `None` if the bytes are not valid in the encoding.
 pub fn decode(bytes: &[u8], encoding: u64) -> Flow<Option<Vec<u16>>> {
     Ok(match encoding {
         UTF8 => str::from_utf8(bytes).ok().map(|text| utf16(text.strip_prefix('\u{feff}').unwrap_or(text))),
         ASCII | LATIN1 => Some(widened(bytes)),
+        MAC_ROMAN => Some(utf16(&encoding_rs::MACINTOSH.decode_without_bom_handling(bytes).0)),
         UTF16 => Some(utf16(&encoding_rs::UTF_16BE.decode(bytes).0)),
         UTF16_LITTLE_ENDIAN => Some(units_of(bytes)),
         _ => return Err(unmodelled(encoding).into()),

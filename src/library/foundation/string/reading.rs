@@ -1,14 +1,14 @@
 //! Reading a string: its characters, its bytes, its hash, and the number that it starts with.
 
-use super::encoding::{UTF8, encode, encoded_length};
+use super::encoding::{MAC_ROMAN, UTF8, encode, encoded_length, widest_unit};
 use super::{Storage, bytes_of, check_range, length, slice, text, units};
 use crate::library::entry::{Module, class, method};
 use crate::library::foundation::cluster::abstract_method;
 use crate::library::foundation::data;
 use crate::library::foundation::range::Range;
 use crate::library::libc::numerals::{leading_decimal, leading_integer, saturated};
-use crate::library::support::{is_kind_of, itself};
-use crate::runtime::{Address, Flow, Id, NIL};
+use crate::library::support::{is_kind_of, itself, store_out};
+use crate::runtime::{Address, Fault, Flow, Id, NIL};
 use crate::vm::Machine;
 
 pub const MODULE: Module = Module {
@@ -59,6 +59,17 @@ pub const MODULE: Module = Module {
                 "- (BOOL)canBeConvertedToEncoding:(NSStringEncoding)encoding",
                 async |m, this: Id, encoding: u64| Ok(encode(&units(m, this).await?, encoding)?.is_some())
             ),
+            method!("+ (NSStringEncoding)defaultCStringEncoding", |_| Ok(MAC_ROMAN)),
+            method!(
+                "- (NSUInteger)maximumLengthOfBytesUsingEncoding:(NSStringEncoding)encoding",
+                async |m, this: Id, encoding: u64| Ok(length(m, this).await?.saturating_mul(widest_unit(encoding)?))
+            ),
+            method!(
+                "- (BOOL)getBytes:(void *)buffer maxLength:(NSUInteger)room usedLength:(NSUInteger *)used \
+                 encoding:(NSStringEncoding)encoding options:(NSUInteger)options range:(NSRange)range \
+                 remainingRange:(NSRangePointer)rest",
+                get_bytes
+            ),
             method!("- (BOOL)isEqual:(id)other", async |m, this: Id, other: Id| {
                 Ok(is_kind_of(m, other, "NSString")? && is_equal(m, this, other).await?)
             }),
@@ -90,6 +101,40 @@ async fn c_string(m: &mut Machine<'_>, string: Id, encoding: u64) -> Flow<Addres
         return buffer.address(m, 0);
     }
     data::temporary(m, &[bytes, vec![0]].concat()).await
+}
+
+/// Converts as many whole characters as there is room for.
+#[expect(clippy::too_many_arguments, reason = "they are the method's")]
+async fn get_bytes(
+    m: &mut Machine<'_>,
+    this: Id,
+    buffer: Address,
+    room: u64,
+    used: Address,
+    encoding: u64,
+    options: u64,
+    range: Range,
+    rest: Address,
+) -> Flow<bool> {
+    if options != 0 || widest_unit(encoding)? == 2 {
+        return Err(Fault::Unmodelled("a string's `getBytes:` with options, or as UTF-16".into()).into());
+    }
+    let range =
+        check_range(m, this, "getBytes:maxLength:usedLength:encoding:options:range:remainingRange:", range).await?;
+    let (units, mut bytes, mut taken) = (slice(m, this, range).await?, Vec::new(), 0);
+    for character in units.chunk_by(|_, next| (0xdc00..0xe000).contains(next)) {
+        let fits = |more: &Vec<u8>| buffer.is_null() || (bytes.len() + more.len()) as u64 <= room;
+        let Some(more) = encode(character, encoding)?.filter(fits) else { break };
+        bytes.extend(more);
+        taken += character.len() as u64;
+    }
+    if !buffer.is_null() {
+        m.rt.memory.write(buffer, &bytes)?;
+    }
+    if !rest.is_null() {
+        m.rt.memory.store_words(rest, &[range.location + taken, range.length - taken])?;
+    }
+    store_out(m, used, bytes.len() as u64).map(|()| taken > 0)
 }
 
 async fn is_equal(m: &mut Machine<'_>, this: Id, other: Id) -> Flow<bool> {

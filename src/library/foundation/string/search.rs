@@ -8,6 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 use unicode_segmentation::UnicodeSegmentation;
 
+use super::pattern::{REGULAR_EXPRESSION, first_match};
 use super::{argument, check_range, from_units, length, slice, text, units};
 use crate::library::entry::{Module, class, declare, method};
 use crate::library::foundation::buffer::with_words;
@@ -35,8 +36,9 @@ pub const MODULE: Module = Module {
     entries: &[
         declare(
             "typedef enum NSStringCompareOptions : unsigned long { NSCaseInsensitiveSearch = 1, NSLiteralSearch = 2, \
-             NSBackwardsSearch = 4, NSAnchoredSearch = 8, NSNumericSearch = 64 } NSStringCompareOptions;",
-            "",
+             NSBackwardsSearch = 4, NSAnchoredSearch = 8, NSNumericSearch = 64, NSRegularExpressionSearch = 1024 } \
+             NSStringCompareOptions;",
+            "A regular expression is for `rangeOfString:` alone, in ASCII text, with no look-around or back reference.",
         ),
         declare(
             "typedef enum NSStringEnumerationOptions : unsigned long { \
@@ -106,11 +108,22 @@ pub const MODULE: Module = Module {
                     },
                 ),
                 method!("- (NSRange)rangeOfCharacterFromSet:(NSCharacterSet *)set", async |m, this: Id, set: Id| {
-                    find_character(m, this, set, 0).await
+                    find_character(m, this, set, 0, None).await
                 }),
                 method!(
                     "- (NSRange)rangeOfCharacterFromSet:(NSCharacterSet *)set options:(NSStringCompareOptions)options",
-                    find_character,
+                    async |m, this: Id, set: Id, options: u64| find_character(m, this, set, options, None).await,
+                ),
+                method!(
+                    "- (NSRange)rangeOfCharacterFromSet:(NSCharacterSet *)set options:(NSStringCompareOptions)options \
+                     range:(NSRange)range",
+                    async |m, this: Id, set: Id, options: u64, range: Range| {
+                        find_character(m, this, set, options, Some(range)).await
+                    },
+                ),
+                method!(
+                    "- (NSString *)commonPrefixWithString:(NSString *)other options:(NSStringCompareOptions)options",
+                    common_prefix,
                 ),
                 method!("- (NSRange)rangeOfComposedCharacterSequenceAtIndex:(NSUInteger)index", composed_character_at),
                 method!(
@@ -238,28 +251,50 @@ async fn find(
     within: Option<Range>,
 ) -> Flow<Range> {
     let part = argument(m, this, selector, part).await?;
-    let within = match within {
-        Some(range) => check_range(m, this, selector, range).await?,
-        None => Range::new(0, length(m, this).await?),
-    };
+    let within = range_or_whole(m, this, selector, within).await?;
     let whole = slice(m, this, within).await?;
-    let found = occurrences(m, &whole, &part, options, 1)?;
-    Ok(found.first().map_or(Range::NOT_FOUND, |at| Range::new(within.location + at.start as u64, at.len() as u64)))
+    let found = match options & REGULAR_EXPRESSION {
+        0 => occurrences(m, &whole, &part, options, 1)?.pop(),
+        _ => first_match(&whole, &part, options)?,
+    };
+    Ok(found.map_or(Range::NOT_FOUND, |at| Range::new(within.location + at.start as u64, at.len() as u64)))
 }
 
 async fn contains(m: &mut Machine<'_>, this: Id, part: Id, selector: &str, options: u64) -> Flow<bool> {
     Ok(find(m, this, part, selector, options, None).await? != Range::NOT_FOUND)
 }
 
-async fn find_character(m: &mut Machine<'_>, this: Id, set: Id, options: u64) -> Flow<Range> {
-    let (units, set) = (units(m, this).await?, CharacterSet::read(m, set).await?);
+async fn find_character(m: &mut Machine<'_>, this: Id, set: Id, options: u64, within: Option<Range>) -> Flow<Range> {
+    let within = range_or_whole(m, this, "rangeOfCharacterFromSet:options:range:", within).await?;
+    let (units, set) = (slice(m, this, within).await?, CharacterSet::read(m, set).await?);
     let mut places: Vec<_> = set.classify(&units).collect();
     if options & BACKWARDS != 0 {
         places.reverse();
     }
     places.truncate(if options & ANCHORED == 0 { usize::MAX } else { 1 });
     let found = places.into_iter().find(|(_, is_member)| *is_member);
-    Ok(found.map_or(Range::NOT_FOUND, |(at, _)| Range::new(at.start as u64, at.len() as u64)))
+    Ok(found.map_or(Range::NOT_FOUND, |(at, _)| Range::new(within.location + at.start as u64, at.len() as u64)))
+}
+
+async fn range_or_whole(m: &mut Machine<'_>, string: Id, selector: &str, range: Option<Range>) -> Flow<Range> {
+    match range {
+        Some(range) => check_range(m, string, selector, range).await,
+        None => Ok(Range::new(0, length(m, string).await?)),
+    }
+}
+
+/// The receiver's own letters, each with its accents, for as long as the other's match them.
+async fn common_prefix(m: &mut Machine<'_>, this: Id, other: Id, options: u64) -> Flow<Id> {
+    let (own, other) = (units(m, this).await?, units(m, other).await?);
+    let continues = |_: &u16, next: &u16| (options & LITERAL == 0 && is_mark(*next)) || (0xdc00..0xe000).contains(next);
+    let mut length = 0;
+    for (letter, other) in own.chunk_by(continues).zip(other.chunk_by(continues)) {
+        if folded(&decomposed(letter, options), options)? != folded(&decomposed(other, options), options)? {
+            break;
+        }
+        length += letter.len();
+    }
+    from_units(m, &own[..length]).await
 }
 
 fn graphemes(text: &str) -> Vec<Range> {
