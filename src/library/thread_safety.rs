@@ -57,6 +57,8 @@ const CHANGING_VERBS: [&str; 18] = [
     "sortWith",
     "union",
 ];
+/// A keyword that ends with one of these takes a collection.
+const COLLECTION_NOUNS: [&str; 5] = ["Array", "Data", "Dictionary", "Set", "String"];
 /// A call that starts with one of these does nothing to a collection but what the program has asked for.
 const GO_BETWEENS: [&str; 14] = [
     "objc_msgSend",
@@ -131,13 +133,29 @@ fn is_collection(class: &str) -> bool {
 fn check_collection(m: &mut Machine<'_>, call: &LibraryCall<'_>, class: &str, selector: &str) -> Flow<()> {
     let receiver = receiver_of(call);
     let is_life_cycle = selector == "dealloc" || selector.starts_with("init") || call.name.starts_with('+');
-    if is_life_cycle || !can_change(m, receiver) || !call.entry().is_some_and(acts_for_program) {
+    if !call.entry().is_some_and(acts_for_program) {
+        return Ok(());
+    }
+    check_collection_arguments(m, call, selector)?;
+    if is_life_cycle || !can_change(m, receiver) {
         return Ok(());
     }
     let changes = MUTABLE_CLASSES.contains(&class)
         && CHANGING_VERBS.iter().any(|verb| selector.starts_with(verb))
         && !["setRepresentation", "setByAdding"].iter().any(|reader| selector.starts_with(reader));
     m.check_collection(receiver, if changes { Action::Write } else { Action::Read })
+}
+
+/// A method such as `addObjectsFromArray:` reads the contents of its argument.
+fn check_collection_arguments(m: &mut Machine<'_>, call: &LibraryCall<'_>, selector: &str) -> Flow<()> {
+    for (keyword, &word) in selector.split_terminator(':').zip(call.words.iter().skip(2)) {
+        let takes_collection = COLLECTION_NOUNS.iter().any(|noun| keyword.ends_with(noun))
+            && !["CString", "UTF8String"].iter().any(|text| keyword.ends_with(text));
+        if takes_collection && can_change(m, Id(word)) {
+            m.check_collection(Id(word), Action::Read)?;
+        }
+    }
+    Ok(())
 }
 
 fn acts_for_program(entry: &str) -> bool {
@@ -164,6 +182,9 @@ fn check_function(m: &mut Machine<'_>, call: &LibraryCall<'_>) -> Flow<()> {
     let runs: &[(usize, u64, Action)] = match call.name {
         "bcopy" => &[(0, word(2), Read), (1, word(2), Write)],
         "memcpy" | "memmove" => &[(1, word(2), Read), (0, word(2), Write)],
+        "free" | "realloc" if call.entry() == Some(call.name) => {
+            &[(0, memory.allocation(Address(word(0))).map_or(0, |block| block.size), Write)]
+        }
         "memset" => &[(0, word(2), Write)],
         "bzero" => &[(0, word(1), Write)],
         "memcmp" => &[(0, word(2), Read), (1, word(2), Read)],
