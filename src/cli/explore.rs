@@ -1,9 +1,6 @@
 //! `objcrt explore`: runs files under many schedules, on every core.
 
-use std::num::NonZero;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -11,13 +8,8 @@ use super::FAILURE;
 use super::arguments::Global;
 use super::inputs::Inputs;
 use super::printer::Printer;
-use crate::front_end::explore::{Attempt, DEFAULT_RUNS, Runner, Search, Trial};
-use crate::front_end::{Listener, Options, Outcome, Report, Source, catch_panic};
-
-/// As much as the main thread has.
-const WORKER_STACK: usize = 8 << 20;
-/// Enough that few cores stand idle at the end of a batch.
-const ATTEMPTS_PER_CORE: usize = 8;
+use crate::front_end::explore::{Attempt, DEFAULT_RUNS, Runner, Search, Trial, cores};
+use crate::front_end::{Listener, Options, Outcome, Report, Source};
 
 #[derive(clap::Args)]
 #[command(after_help = "Exits with 0 only if every run had the same outcome, with no race or fault.")]
@@ -36,33 +28,14 @@ pub struct ExploreArguments {
 struct Cores<'a> {
     options: Options,
     sources: &'a [Source],
-    count: usize,
     printer: &'a mut Printer,
 }
 
 impl Runner for Cores<'_> {
     fn run(&mut self, attempts: &[Attempt]) -> Result<Vec<Trial>, Box<Report>> {
-        let (options, sources, next) = (&self.options, self.sources, AtomicUsize::new(0));
-        let run_next = || {
-            let index = next.fetch_add(1, Ordering::Relaxed);
-            let attempt = attempts.get(index)?;
-            Some((index, catch_panic(|| Trial::of_files(options, sources, attempt)).flatten()))
-        };
-        let work = || std::iter::from_fn(run_next).collect::<Vec<_>>();
-        let mut trials = thread::scope(|scope| {
-            // The share of a thread that cannot start falls to the others.
-            let start = |_| thread::Builder::new().stack_size(WORKER_STACK).spawn_scoped(scope, work).ok();
-            let helpers: Vec<_> = (1..self.count.min(attempts.len())).filter_map(start).collect();
-            let mut trials = work();
-            trials.extend(helpers.into_iter().flat_map(|helper| helper.join().unwrap_or_default()));
-            trials
-        });
-        trials.sort_by_key(|(index, _)| *index);
-        trials.into_iter().map(|(_, trial)| trial).collect()
-    }
-
-    fn batch_size(&self) -> usize {
-        self.count * ATTEMPTS_PER_CORE
+        let (options, sources) = (&self.options, self.sources);
+        let run = move |attempt: &Attempt| Trial::of_files(options, sources, attempt);
+        cores::share_out(attempts, vec![move || Some(run); cores::helper_count(attempts)], run)
     }
 
     fn show_progress(&mut self, done: usize, total: usize) {
@@ -76,9 +49,9 @@ pub fn run(arguments: &ExploreArguments, global: &Global, printer: &mut Printer)
     let sources = &inputs.sources;
     let names: Vec<&str> = sources.iter().map(|source| source.name.as_str()).collect();
     let mut outcome = Outcome::of(names.join(" "));
-    let (first_seed, count) = (global.schedule.unwrap_or(0), thread::available_parallelism().map_or(1, NonZero::get));
+    let first_seed = global.schedule.unwrap_or(0);
     let search = Search { first_seed, runs: arguments.runs, lists_all: arguments.all, replayed_by: "--schedule" };
-    let mut cores = Cores { options: inputs.options(global)?, sources, count, printer };
+    let mut cores = Cores { options: inputs.options(global)?, sources, printer };
     let result = search.run(&mut cores, &mut outcome);
     printer.progress(0, 0);
     result?;

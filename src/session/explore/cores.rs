@@ -16,7 +16,7 @@ fn core_count() -> usize {
     thread::available_parallelism().map_or(1, NonZero::get)
 }
 
-pub fn batch_size() -> usize {
+pub(super) fn batch_size() -> usize {
     core_count() * ATTEMPTS_PER_CORE
 }
 

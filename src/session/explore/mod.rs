@@ -33,10 +33,6 @@ const MAX_REPORTED: usize = 3;
 pub trait Runner {
     /// Gives a trial for each attempt, in order.
     fn run(&mut self, attempts: &[Attempt]) -> Result<Vec<Trial>, Box<Report>>;
-    /// How many attempts it likes to be given at once.
-    fn batch_size(&self) -> usize {
-        cores::batch_size()
-    }
     fn show_progress(&mut self, done: usize, total: usize);
 }
 
@@ -110,7 +106,7 @@ impl Search {
         while findings.runs < total {
             runner.show_progress(findings.runs, total);
             let seed = |run: usize| self.first_seed.wrapping_add(run as u64);
-            let batch = (findings.runs..total).take(runner.batch_size());
+            let batch = (findings.runs..total).take(cores::batch_size());
             let attempts: Vec<_> = batch.map(|run| Attempt { plan: Plan::Seed(seed(run)), max_slices }).collect();
             for trial in run_all(runner, &attempts)? {
                 if findings.runs < total {
