@@ -150,6 +150,7 @@ impl Compiler {
         let compiled = file.compile(None, |lowering| lowering.items(items))?;
         (self.serial, self.globals, self.captures) = (file.serial, file.globals, file.captures);
         self.declarations.absorb(file.declarations);
+        self.script.unseen.has_program = true;
         Ok(compiled)
     }
 

@@ -161,10 +161,23 @@ impl Session {
         if !context.is_moved && self.goes_on(recorder) {
             run(self, recorder);
         }
-        self.run_inserted(&context.after, recorder);
+        // A guess after the last step calls the paste's methods, or says how to, which is of no use if they were rejected.
+        let is_of_use = |it: &&Inserted| !it.is_made_up || !self.has_rejected_methods(context.whole);
+        let after: Vec<_> = context.after.iter().filter(is_of_use).cloned().collect();
+        self.run_inserted(&after, recorder);
         if context.is_counted_manually {
             self.set_arc(arc);
         }
+    }
+
+    fn has_rejected_methods(&self, paste: Span) -> bool {
+        let has_methods = |it: &Input| matches!(it.kind, InputKind::Item(Item::Bare(..) | Item::Implementation(_)));
+        self.journal.entries.iter().filter(|entry| entry.effect == Effect::Rejected).any(|entry| match &entry.action {
+            Action::Step { span, inputs, .. } => {
+                (paste.start..paste.end).contains(&span.start) && inputs.iter().any(has_methods)
+            }
+            _ => false,
+        })
     }
 
     fn own_up(&mut self, note: &Diagnostic, recorder: &mut Recorder<'_>) {
@@ -220,13 +233,14 @@ impl Session {
     }
 
     /// Whether an input was rejected that the rest cannot rightly do without: a class's interface, or a statement that
-    /// might have changed a variable.
-    fn has_rejected_a_premise(&self, step: &Step) -> bool {
+    /// might have changed a variable, or that needs one from some earlier part of the post.
+    fn has_rejected_a_premise(&self, step: &Step, recorder: &Recorder<'_>) -> bool {
+        let lacks_variable = recorder.outcome.errors().any(|error| error.message.starts_with("undeclared name"));
         let is_variable = |word: &str| word == "self" || self.state.engine.compiler().is_variable(word);
         let names_variable = || lexemes(&step.clean_text).any(|(_, range)| is_variable(&step.clean_text[range]));
         let is_premise = |input: &Input| match &input.kind {
             InputKind::Item(Item::Interface(container)) => container.superclass.is_some(),
-            kind => continues_scope(input) && Compiler::executes(kind) && names_variable(),
+            kind => continues_scope(input) && Compiler::executes(kind) && (lacks_variable || names_variable()),
         };
         self.journal.entries.last().is_some_and(|entry| entry.effect == Effect::Rejected)
             && step.inputs.iter().any(is_premise)
@@ -236,7 +250,7 @@ impl Session {
     pub(super) fn end_text_after(&mut self, step: &Step, recorder: &mut Recorder<'_>) {
         let Context { whole, reading, .. } = step.context;
         let is_fatal = |session: &Self, recorder: &Recorder<'_>| {
-            let is_unsound = session.has_crashed(recorder) || session.has_rejected_a_premise(step);
+            let is_unsound = session.has_crashed(recorder) || session.has_rejected_a_premise(step, recorder);
             reading == Reading::Paste && is_unsound && !step.expected.announces(&recorder.outcome)
         };
         let ending = match recorder.outcome.status {

@@ -19,6 +19,7 @@ struct Element {
 impl Lowering<'_> {
     pub fn selector_literal(&mut self, name: &Name) -> Outcome<Value> {
         self.forbid_under_arc(name)?;
+        self.note_named_selector(name);
         Ok(Value::new(self.code.constant(Constant::Selector(name.clone())), Type::SELECTOR))
     }
 

@@ -57,10 +57,21 @@ impl Compiler {
             _ => false,
         };
         let lacking = |name: &Name| {
-            let source = self.script.sources.get(name).filter(|source| source.is_interface_supplied)?;
+            let source = self.script.sources.get(name)?;
+            let (interface, is_supplied) = (&source.interface.as_ref()?.container, source.is_interface_supplied);
             let extensions = source.additions.iter().filter(|it| category_of(it).is_some_and(|name| name.is_empty()));
             let mut members = extensions.chain(&source.implementation).flat_map(|piece| &piece.container.members);
-            Some((name.clone(), Lacking { methods: source.implementation.is_none(), layout: !members.any(is_written) }))
+            let promises_methods =
+                !interface.protocols.is_empty() || interface.members.iter().any(|it| matches!(it, Member::Method(_)));
+            // A superclass that was guessed has the span of the class's own name.
+            let is_guessed = |it: &Ident| it.span == interface.name.span && &*it.name == "NSObject";
+            let lacking = Lacking {
+                implementation: source.implementation.is_none(),
+                methods: source.implementation.is_none() && (is_supplied || promises_methods),
+                layout: is_supplied && !members.any(is_written),
+                superclass: is_supplied && interface.superclass.as_ref().is_some_and(is_guessed),
+            };
+            (is_supplied || lacking.implementation).then(|| (name.clone(), lacking))
         };
         Unseen { classes: self.script.made_up.iter().filter_map(lacking).collect(), ..self.script.unseen.clone() }
     }
@@ -364,6 +375,7 @@ impl Lowering<'_> {
         if source.was_built {
             self.note(span, format!("`{name}` is replaced: its categories move to the new class, but earlier instances and subclasses keep the old one"));
         } else if source.implementation.is_none() && !source.is_interface_supplied {
+            self.compiler.script.made_up.insert(name.clone());
             self.note(span, format!("`{name}` has no @implementation, so it is given an empty one"));
         }
         self.as_written(implementation, |this, container| {

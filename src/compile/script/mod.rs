@@ -51,10 +51,10 @@ pub struct Script {
     /// `$N`, with where a struct was copied from.
     results: Vector<(Type, Rc<[u8]>, Option<u64>)>,
     is_main_due: bool,
-    /// The classes that have ever been given a made-up `@interface`.
+    /// The classes that have ever been given a made-up `@interface` or `@implementation`.
     made_up: OrdSet<Name>,
     /// Its classes are worked out when they are asked for.
-    unseen: Unseen,
+    pub(super) unseen: Unseen,
     variables: variables::Variables,
 }
 

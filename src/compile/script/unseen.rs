@@ -62,6 +62,12 @@ impl Lowering<'_> {
         }
     }
 
+    pub fn note_named_selector(&mut self, selector: &Name) {
+        if self.is_script() {
+            self.compiler.script.unseen.named.insert(selector.clone());
+        }
+    }
+
     /// A fragment's `self.timer` is sent anyway, but is most likely another class's property, or one that is not shown.
     pub fn note_unseen_property(&mut self, class: &Name, property: &Ident) {
         let accessors = [property.name.clone(), setter_name(&property.name)];

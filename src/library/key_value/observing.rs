@@ -5,7 +5,7 @@ use super::coding::identify;
 use super::observance::{self, Change, OPTION_NEW, OPTION_OLD, OPTION_PRIOR, Observance, did_change, will_change};
 use crate::library::entry::{Module, class, declare, method, roots, string_constant};
 use crate::library::foundation::{array, describe, exception, set, string};
-use crate::library::support::{Field, create_autoreleased, dealloc, field};
+use crate::library::support::{Field, Part, check_ancestry_is_shown, create_autoreleased, dealloc, field};
 use crate::runtime::{Address, CallArguments, Class, Flow, Id, Sel, Words};
 use crate::vm::Machine;
 
@@ -237,6 +237,7 @@ async fn not_handled(
     change: Id,
     context: Address,
 ) -> Flow<()> {
+    check_ancestry_is_shown(m, m.rt.class_of(this)?, Part::Methods, || "the `observeValueForKeyPath:…`".into())?;
     let reason = format!(
         "{}: An -observeValueForKeyPath:ofObject:change:context: message was received but not handled.\n\
          Key path: {}\n\

@@ -86,7 +86,7 @@ pub const MODULE: Module = Module {
         function!(
             "Class class_getSuperclass(Class cls)",
             "Nil for a root class. A root metaclass's superclass is its root class.",
-            |m, class: Class| m.rt.superclass(class),
+            super::ns_object::shown_superclass,
         )
         .with_example("class_getSuperclass(objc_getMetaClass(\"NSObject\"))"),
         function!(

@@ -5,7 +5,10 @@ use std::rc::Rc;
 use super::located;
 use crate::code::Signature;
 use crate::library::entry::{Method, Module, Rest, class, declare, method};
-use crate::library::support::{itself, no, note_missing_method, nothing, yes};
+use crate::library::support::{
+    Part, check_kind_is_shown, check_list_is_shown, check_response_is_shown, itself, no, note_missing_method,
+    note_unseen_dealloc, nothing, yes,
+};
 use crate::library::upcalls::new_string;
 use crate::runtime::{Address, CallArguments, Claim, Class, Flow, Id, Imp, NIL, Sel};
 use crate::sentence::Sentence;
@@ -64,7 +67,10 @@ const METHODS: &[Method] = &[
     method!("+ (id)init", itself),
     method!("- (instancetype)init", itself),
     method!("+ (void)dealloc", nothing),
-    method!("- (void)dealloc", |m, this: Id| m.root_dealloc(this)),
+    method!("- (void)dealloc", |m, this: Id| {
+        note_unseen_dealloc(m, this);
+        m.root_dealloc(this)
+    }),
     method!("- (void)finalize", nothing),
     method!("+ (struct _NSZone *)zone", |_| Ok(Address::NULL)),
     method!("- (struct _NSZone *)zone", |_| Ok(Address::NULL)),
@@ -98,8 +104,11 @@ const METHODS: &[Method] = &[
     method!("- (instancetype)self", itself),
     method!("+ (Class)class", |_, class: Class| Ok(class)),
     method!("- (Class)class", |m, this: Id| m.rt.class_of(this)),
-    method!("+ (Class)superclass", |m, class: Class| m.rt.superclass(class)),
-    method!("- (Class)superclass", async |m, this: Id| m.rt.superclass(claimed_class(m, this).await?)),
+    method!("+ (Class)superclass", shown_superclass),
+    method!("- (Class)superclass", async |m, this: Id| {
+        let class = claimed_class(m, this).await?;
+        shown_superclass(m, class)
+    }),
     method!("+ (BOOL)isMemberOfClass:(Class)cls", |m, class: Class, other: Class| {
         is_among(m, &[m.rt.class_of(class)?], other)
     }),
@@ -183,9 +192,15 @@ fn description(m: &mut Machine<'_>, this: Id) -> Reply<Id> {
 pub(super) async fn responds(m: &mut Machine<'_>, class: Class, selector: Sel) -> Flow<bool> {
     let responds = m.rt.responds(m, class, selector).await?;
     if !responds {
+        check_response_is_shown(m, class, selector)?;
         note_missing_method(m, class, selector);
     }
     Ok(responds)
+}
+
+pub(super) fn shown_superclass(m: &mut Machine<'_>, class: Class) -> Flow<Class> {
+    check_list_is_shown(m, class, Part::Superclass, "superclass")?;
+    m.rt.superclass(class)
 }
 
 /// `[object class]`, which an override can make differ from the isa.
@@ -201,6 +216,9 @@ pub(super) fn is_among(m: &mut Machine<'_>, classes: &[Class], wanted: Class) ->
         if class == wanted {
             return Ok(true);
         }
+    }
+    if let [class, _, ..] = classes {
+        check_kind_is_shown(m, *class, wanted)?;
     }
     Ok(false)
 }

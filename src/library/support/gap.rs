@@ -9,7 +9,7 @@ const APPLE_PREFIXES: [&str; 4] = ["NS", "UI", "CA", "WK"];
 const MADE_LATER: [&str; 2] = ["NSKVONotifying_", "NSZombie_"];
 
 /// Whether Apple's class has methods that the library's lacks.
-fn is_partial(m: &Machine<'_>, class: Class) -> bool {
+pub(super) fn is_partial(m: &Machine<'_>, class: Class) -> bool {
     m.rt.class_origin(class) == Some(ClassOrigin::System)
         && !["NSObject", "NSProxy"].contains(&&*m.rt.class_name(class))
 }

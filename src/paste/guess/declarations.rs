@@ -13,13 +13,21 @@ use crate::syntax::{Diagnostic, Span};
 /// What is still missing after this many rehearsals is reported as an error.
 const MAX_REHEARSALS: usize = 16;
 
+/// How a method that changes a string or a collection starts.
+const CHANGING_VERBS: [&str; 7] = ["add", "append", "delete", "insert", "remove", "replace", "set"];
+
+/// A category declares the class, and yet does not make it the one that bare methods join.
+pub(super) fn never_shown(class: &str) -> String {
+    format!("@interface {class} (NeverShown)\n@end")
+}
+
 impl Paste<'_> {
     /// Gives the last rehearsal.
     pub(super) fn supply_declarations(&mut self) -> Rehearsal {
         let (mut rehearsal, mut supplied) = (self.rehearse(), Vec::new());
         for _ in 1..MAX_REHEARSALS {
             let has_supplied = self.supply_classes(&rehearsal.errors)
-                || self.supply_members(&rehearsal.unseen, &mut supplied, |_, it| it.assigned.as_ref().map(property_of))
+                || self.supply_members(&rehearsal.unseen, &mut supplied, |_, it| it.assigned.clone())
                 || self.supply_members(&rehearsal.unseen, &mut supplied, Self::property_by_look);
             if !has_supplied {
                 break;
@@ -41,20 +49,22 @@ impl Paste<'_> {
             }
             let Some(class) = self.unseen_class(&self.pieces[index].words, span) else { continue };
             let note = format!(
-                "`{class}` is never shown, so an empty subclass of NSObject stands in. Whatever its own code would \
+                "`{class}` is never shown, so an empty class stands in. Whatever its own code would \
                  log or keep is missing from this output: paste the class too"
             );
-            // A category declares the class, and yet does not make it the one that bare methods join.
-            let text = format!("@interface {class} (NeverShown)\n@end");
-            self.insert(index, &text, Some(Diagnostic::note(span, note)));
+            self.insert(index, &never_shown(&class), Some(Diagnostic::note(span, note)));
         }
         self.pieces.len() > count
     }
 
-    /// The word at `span`, if it is the unknown type in `Name block = ^{ … }`, whose literal takes and returns nothing.
+    /// The word at `span`, if it is the unknown type of a variable that is given `^{ … }`, a literal that takes and
+    /// returns nothing.
     fn unseen_block_type(&self, words: &[Word], span: Span) -> Option<Name> {
         let at = words.iter().position(|word| word.span == span)?;
-        let (name, after): (_, Vec<&str>) = (&words[at].text, words[at + 1..].iter().map(|word| &*word.text).collect());
+        let (name, variable) = (&words[at].text, &words.get(at + 1)?.text);
+        let later = self.pieces.iter().flat_map(|piece| &piece.words).skip_while(|word| word.span != span);
+        let later: Vec<&str> = later.map(|word| &*word.text).collect();
+        let after = &later[later.windows(3).position(|words| words == [&**variable, "=", "^"])?..];
         let is_declared = |piece: &Piece| piece.names("typedef") && piece.names(name);
         let is_plain_literal = matches!(
             after[..],
@@ -85,7 +95,7 @@ impl Paste<'_> {
             && !name.contains('_')
             && !is_system_name(name)
             && !classes().any(|known| known == *name && !self.compiler.is_only_forward(name))
-            && !is_slip(name, classes());
+            && !is_slip(name, classes().filter(|known| without_prefix(known) != without_prefix(name)));
         is_unseen.then(|| name.clone())
     }
 
@@ -94,16 +104,21 @@ impl Paste<'_> {
         &mut self,
         unseen: &[UnseenMember],
         supplied: &mut Vec<(Name, Name)>,
-        typed: impl Fn(&Self, &UnseenMember) -> Option<(&'static str, Type)>,
+        typed: impl Fn(&Self, &UnseenMember) -> Option<Type>,
     ) -> bool {
         let count = supplied.len();
         for member in unseen {
             let plain: Name = member.name.name[usize::from(member.is_ivar)..].into();
             let key = (member.class.clone(), plain.clone());
-            let Some((policy, ty)) = typed(self, member).filter(|_| !supplied.contains(&key)) else { continue };
+            let Some(ty) = typed(self, member).filter(|_| !supplied.contains(&key)) else { continue };
+            let Some(policy) = self.policy_of(member, &ty) else { continue };
+            let ty = Type { ownership: None, ..ty };
             let is_property = unseen.iter().any(|it| !it.is_ivar && it.class == member.class && it.name.name == plain);
             let declaration = match is_property {
                 true => format!("@property (nonatomic{policy}) {};", ty.declaring(&plain)),
+                false if policy == ", weak" && self.compiler.arc => {
+                    format!("__weak {};", ty.declaring(&member.name.name))
+                }
                 false => format!("{};", ty.declaring(&member.name.name)),
             };
             let note = format!("`{}` is never shown, so `{}` is given `{declaration}`", member.name.name, member.class);
@@ -136,26 +151,49 @@ impl Paste<'_> {
     }
 
     /// For a member whose first assignment the rehearsal could not type, the type that the text suggests.
-    fn property_by_look(&self, member: &UnseenMember) -> Option<(&'static str, Type)> {
+    fn property_by_look(&self, member: &UnseenMember) -> Option<Type> {
         let is_use = |words: &&[Word]| words[0].text == member.name.name;
         let mut uses = self.pieces.iter().flat_map(|piece| piece.words.windows(3)).filter(is_use);
         let is_number = |text: &str| text.starts_with(|c: char| c.is_ascii_digit());
-        let ty = uses.find_map(|words| match (&*words[1].text, &*words[2].text) {
+        uses.find_map(|words| match (&*words[1].text, &*words[2].text) {
             ("=" | "+=" | "-=", value) if is_number(value) && value.contains('.') => Some(Type::DOUBLE),
             ("=", value) if !is_number(value) && !matches!(value, "YES" | "NO" | "!") => Some(Type::id()),
             ("=" | "+=" | "-=" | "++" | "--", _) => Some(Type::INT),
             _ => None,
-        });
-        ty.as_ref().map(property_of)
+        })
+    }
+
+    /// The attribute after `nonatomic` that the member's name or type suggests. `None` if the answer turns on it.
+    fn policy_of(&self, member: &UnseenMember, ty: &Type) -> Option<&'static str> {
+        let name = member.name.name.to_lowercase();
+        let says = |words: &[&str]| words.iter().any(|word| name.contains(word));
+        Some(match () {
+            _ if !ty.is_retainable() => "",
+            _ if says(&["strong", "retain"]) => ", strong",
+            _ if says(&["weak", "delegate"]) => ", weak",
+            _ if says(&["assign", "unsafe"]) => ", assign",
+            _ if says(&["copy", "copied"]) || ty.is_block() => ", copy",
+            _ if !member.is_ivar && self.is_changed_after_assignment(member) => return None,
+            _ => ", strong",
+        })
+    }
+
+    /// Whether the property is given a variable that is then mutated, which is how a post tells `copy` from `strong`.
+    fn is_changed_after_assignment(&self, member: &UnseenMember) -> bool {
+        let words: Vec<&str> = self.pieces.iter().flat_map(|piece| &piece.words).map(|word| &*word.text).collect();
+        words.windows(4).enumerate().any(|(at, assignment)| {
+            let [name, "=", variable, ";"] = *assignment else { return false };
+            let is_mutable = |words: &[&str]| words[0].starts_with("NSMutable") && words[1..] == ["*", variable];
+            let changes = |words: &[&str]| {
+                words[..2] == ["[", variable] && CHANGING_VERBS.iter().any(|verb| words[2].starts_with(verb))
+            };
+            name == &*member.name.name && words.windows(3).any(is_mutable) && words[at..].windows(3).any(changes)
+        })
     }
 }
 
-/// The attributes after `nonatomic` that a property of this type usually has.
-fn property_of(ty: &Type) -> (&'static str, Type) {
-    let policy = match ty {
-        _ if ty.is_block() => ", copy",
-        _ if ty.is_retainable() => ", strong",
-        _ => "",
-    };
-    (policy, Type { ownership: None, ..ty.clone() })
+/// `ViewController`, for `UIViewController` or `ZZViewController`.
+fn without_prefix(class: &str) -> &str {
+    let capitals = class.bytes().take_while(u8::is_ascii_uppercase).count();
+    &class[capitals.saturating_sub(1)..]
 }

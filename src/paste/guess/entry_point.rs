@@ -7,6 +7,7 @@ use crate::paste::repair::Repair;
 use crate::syntax::ast::{BaseType, Derived, Item, Method, MethodParameter, Name};
 use crate::syntax::{Diagnostic, Span, Step};
 
+const TOUCH: &str = "touchesBegan:withEvent:";
 const LOGGERS: [&str; 3] = ["NSLog", "printf", "puts"];
 /// The runtime or Foundation sends these, so nobody is expected to.
 const CALLBACKS: [&str; 12] = [
@@ -40,10 +41,32 @@ impl Paste<'_> {
         if self.pieces.iter().any(Piece::is_main) {
             return;
         }
-        let call = self.view_did_load().or_else(|| self.lone_method(steps)).or_else(|| self.advice());
-        if let Some((index, text, note)) = call {
+        let calls = match self.view_did_load() {
+            Some(call) => [self.touch(), Some(call)],
+            None => [None, self.lone_method(steps).or_else(|| self.advice())],
+        };
+        // The later ones go in first, so that the indexes of the others hold.
+        for (index, text, note) in self.run_loop_advice().into_iter().chain(calls.into_iter().flatten()) {
             self.insert(index, &text, Some(note));
         }
+    }
+
+    /// A post's reader taps the screen once the view has loaded.
+    fn touch(&self) -> Option<Call> {
+        let is_touch = |it: &&Defined<'_>| &*it.method.selector.name == TOUCH && self.is_controller(&it.class);
+        let uncalled = self.uncalled();
+        let touch = uncalled.iter().find(is_touch).filter(|it| self.class_of_self(self.pieces.len()) == it.class)?;
+        let note = format!("nothing here touches the screen; to run it, type `{}`", self.sending(touch));
+        Some((self.pieces.len(), String::new(), Diagnostic::note(touch.method.selector.span, note)))
+    }
+
+    /// An app's run loop goes round by itself, and a session's only while it has work.
+    fn run_loop_advice(&self) -> Option<Call> {
+        let adds = self.pieces.iter().flat_map(|piece| &piece.words).find(|it| &*it.text == "CFRunLoopAddObserver")?;
+        let note = "the main run loop rests while it has no work, so its observers hear nothing; `wait 1` runs it";
+        let is_main = self.pieces.iter().any(|it| it.names("CFRunLoopGetMain") || it.names("CFRunLoopGetCurrent"));
+        (is_main && !self.has_command(&["wait"]))
+            .then(|| (self.pieces.len(), String::new(), Diagnostic::note(adds.span, note)))
     }
 
     fn methods(&self) -> impl Iterator<Item = Defined<'_>> {
@@ -103,8 +126,9 @@ impl Paste<'_> {
         }
         let bodies: Vec<Span> = self.methods().filter_map(|it| Some(it.method.body.as_ref()?.span)).collect();
         let is_in_body = |span: Span| bodies.iter().any(|body| (body.start..body.end).contains(&span.start));
-        let words = self.pieces.iter().flat_map(|piece| &piece.words).filter(|word| is_in_body(word.span));
-        let sent: rustc_hash::FxHashSet<&str> = words.map(|word| &*word.text).collect();
+        let pairs = self.pieces.iter().flat_map(|piece| piece.words.windows(2));
+        let words = pairs.filter(|pair| &*pair[0].text != "super" && is_in_body(pair[1].span));
+        let sent: rustc_hash::FxHashSet<&str> = words.map(|pair| &*pair[1].text).collect();
         let is_uncalled = |it: &Defined<'_>| {
             let name = first_word(&it.method.selector.name);
             !sent.contains(name) && !CALLBACKS.contains(&name)

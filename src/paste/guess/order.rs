@@ -5,14 +5,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Paste;
 use super::piece::Piece;
+use crate::compile::lookup::is_system_name;
 use crate::syntax::Diagnostic;
-use crate::syntax::ast::{Item, Name};
+use crate::syntax::ast::{Container, Item, Name};
 
 /// The classes, members and functions that a piece gives a statement to use.
 fn defined_names(piece: &Piece) -> Vec<Name> {
     let own = match piece.item() {
         Some(Item::Function(function)) if !function.is_main() => function.declarator.name.as_ref(),
-        Some(Item::Interface(it) | Item::Implementation(it)) if it.category.is_none() => Some(&it.name),
+        Some(Item::Interface(it) | Item::Implementation(it)) if !is_system_name(&it.name.name) => Some(&it.name),
         _ => None,
     };
     piece.member_names().into_iter().chain(own.map(|name| name.name.clone())).collect()
@@ -96,20 +97,19 @@ impl Paste<'_> {
         }
     }
 
-    /// Owns up if the answer depends on the order of two categories, which a post seldom shows in its app's order.
+    /// Owns up if the answer depends on the order of the app's files, which a post seldom shows in that order.
     pub(super) fn note_link_order(&mut self) {
         let (mut seen, mut clash) = (FxHashMap::default(), None);
-        for piece in self.pieces.iter().filter(|piece| matches!(piece.item(), Some(Item::Implementation(_)))) {
-            let Some((class, category)) = piece.container().and_then(|it| Some((&it.name, it.category.as_ref()?)))
-            else {
-                continue;
-            };
+        for piece in &self.pieces {
+            let Some(Item::Implementation(Container { name: class, category, .. })) = piece.item() else { continue };
+            let own = category.as_ref().map_or(class.name.to_string(), |it| format!("{} ({})", class.name, it.name));
             for method in piece.methods() {
                 let is_load = method.is_class && &*method.selector.name == "load";
-                // Every category's `+load` runs, in one order for the whole app.
-                let key = ((!is_load).then_some(&class.name), method.is_class, &method.selector.name);
-                let own = format!("{} ({})", class.name, category.name);
-                if let Some(other) = seen.insert(key, own.clone()).filter(|other| *other != own) {
+                // Every `+load` runs: the classes' in one order, and then the categories'.
+                let key =
+                    ((!is_load).then_some(&class.name), category.is_some(), method.is_class, &method.selector.name);
+                let is_rival = |other: &String| *other != own && !self.are_related(other, &own);
+                if let Some(other) = seen.insert(key, own.clone()).filter(is_rival) {
                     let effect = match is_load {
                         true => "whose `+load` runs first".to_owned(),
                         false => format!("whose `{}` is used", method.selector.name),
@@ -118,12 +118,18 @@ impl Paste<'_> {
                         "`{other}` and `{own}` are linked in the order of this paste. In an app, the order in Compile \
                          Sources decides {effect}, so the post's output may differ"
                     );
-                    clash.get_or_insert(Diagnostic::note(category.span, note));
+                    clash.get_or_insert(Diagnostic::note(class.span, note));
                 }
             }
         }
         if clash.is_some() {
             self.insert(0, "", clash);
         }
+    }
+
+    /// A superclass is loaded before its subclasses, whatever the order of their files.
+    fn are_related(&self, one: &str, other: &str) -> bool {
+        let inherits = |below: &str, above: &str| self.ancestry(&below.into()).iter().any(|it| &**it == above);
+        inherits(one, other) || inherits(other, one)
     }
 }

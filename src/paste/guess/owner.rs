@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Paste;
+use super::declarations::never_shown;
 use super::piece::{Origin, Piece, first_word};
 use crate::compile::SCRATCH;
 use crate::compile::lookup::is_system_name;
@@ -96,6 +97,9 @@ impl Paste<'_> {
                 return index
                     + self.insert(index, &format!("@{keyword} {owner}\n{}\n@end", code.join("\n")), note(&owner));
             }
+            if !self.is_class(&class) && self.pieces[..index].iter().any(|earlier| earlier.names(&class)) {
+                index += self.insert(0, &never_shown(&class), None);
+            }
             index += self.insert(index, &self.choosing(index, &class), note(&class));
         }
         let count = steps.len();
@@ -140,7 +144,7 @@ impl Paste<'_> {
     }
 
     /// A class, then its superclasses.
-    fn ancestry(&self, class: &Name) -> Vec<Name> {
+    pub(super) fn ancestry(&self, class: &Name) -> Vec<Name> {
         const MAX_DEPTH: usize = 64;
         let superclass = |class: &Name| {
             let written = self.parts_of(class).find_map(|piece| piece.container()?.superclass.as_ref());
@@ -202,11 +206,26 @@ impl Paste<'_> {
                 .clone()
                 .any(|member| self.has_member(&current, member) && !self.has_member(&"NSObject".into(), member))
             && !pieces.iter().flat_map(|piece| piece.methods()).any(|method| method.is_class);
+        let is_scratch = &*current == SCRATCH || (is_controller_code && !self.is_controller(&current));
+        if let Some(logged) = self.class_in_log(&pieces).filter(|_| is_scratch) {
+            return Some((logged, "as its log says".into()));
+        }
         if self.is_controller(&current) || !(is_controller_code || is_its_client) {
             return None;
         }
         let controller = self.classes().into_iter().rfind(|class| self.is_controller(class));
         Some((controller.unwrap_or(SCRATCH.into()), format!("as this does not look like part of `{current}`")))
+    }
+
+    /// The view controller that a pasted log names as the owner of one of these methods, as `__func__` prints it.
+    fn class_in_log(&self, pieces: &[&Piece]) -> Option<Name> {
+        let is_own =
+            |selector: &str| pieces.iter().flat_map(|it| it.methods()).any(|it| &*it.selector.name == selector);
+        self.parser.text(self.whole).split("-[").skip(1).find_map(|rest| {
+            let (class, selector) = rest.split_once(']')?.0.split_once(' ')?;
+            let is_name = class.chars().all(|c| c.is_ascii_alphanumeric()) && !is_system_name(class);
+            (is_name && class.ends_with("ViewController") && is_own(selector)).then(|| class.into())
+        })
     }
 
     /// Whether a statement sends this to some receiver other than `self`.
