@@ -8,10 +8,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::heap::{Heap, ROOT};
 use super::references::{Link, Strength, Via};
 use super::{Cut, Edge, EdgeKind, Graph, Inspector, Node, NodeKind, Thing, ThingKind};
-use crate::runtime::{Address, Id, NIL};
+use crate::runtime::block_abi::BLOCK_INVOKE;
+use crate::runtime::{Address, Class, Id, Imp, NIL};
 
 /// How many of the variables that point at one object are named on its box.
 const NAMES: usize = 3;
+/// How many other instances are drawn beside the one in focus.
+const RELATIVES: usize = 3;
 
 /// A graph in the making. A node past the limit is only counted, and its edges are left out.
 struct Drawing {
@@ -56,11 +59,11 @@ fn node(thing: &Thing) -> Node {
         ThingKind::Metaclass => (NodeKind::Metaclass, "metaclass".into()),
         ThingKind::Freed | ThingKind::Invalid => (NodeKind::Freed, format!("freed {address}")),
         _ if let Some(literal) = thing.literal() => {
-            return Node { kind: NodeKind::Instance, title: literal.into(), detail: class };
+            return Node { address: Some(address), ..Node::new(NodeKind::Instance, literal, class) };
         }
         _ => (NodeKind::Instance, thing.summary.clone().unwrap_or_else(|| address.to_string())),
     };
-    Node { kind, title: class, detail }
+    Node { address: Some(address), ..Node::new(kind, class, detail) }
 }
 
 /// Titled by its variable, if it has one.
@@ -83,6 +86,22 @@ impl Inspector<'_, '_> {
             Some(_) => own.iter().flat_map(|&class| self.ancestry(class)).rev().collect(),
             None => self.class_tree(&own).into_iter().map(|(_, class)| class).collect(),
         };
+        self.draw_isa(subject, &classes, objects)
+    }
+
+    /// The subject's classes, with some other variables that are instances of those.
+    pub(super) fn isa_family_graph(&self, subject: Id) -> Graph {
+        let own = self.class_for(subject).and_then(|class| self.rt.nonmeta_class(class).ok());
+        let classes: Vec<_> = own.into_iter().flat_map(|class| self.ancestry(class)).rev().collect();
+        let is_relative = |&object: &Id| object != subject && classes.contains(&self.isa_link(object));
+        let mut objects: Vec<_> = self.names().keys().copied().filter(is_relative).collect();
+        objects.sort_unstable();
+        objects.truncate(RELATIVES);
+        objects.insert(objects.partition_point(|&object| object < subject), subject);
+        self.draw_isa(Some(subject), &classes, objects)
+    }
+
+    fn draw_isa(&self, subject: Option<Id>, classes: &[Class], objects: Vec<Id>) -> Graph {
         let mut drawing = Drawing::new(self.title("isa and superclass", subject), self.limit.saturating_mul(2));
         let sides: IndexSet<_> = classes.iter().flat_map(|&class| [class, self.isa_link(class)]).collect();
         for &side in sides.iter().filter(|&&side| self.rt.is_class(side)) {
@@ -155,6 +174,7 @@ impl Inspector<'_, '_> {
     fn owned_node(&self, heap: &Heap, index: usize, variables: Option<&Vec<&Link>>) -> Node {
         let thing = self.holder(heap.nodes[index]);
         let mut node = node(&thing);
+        node.retain_count = self.retain_count(heap.nodes[index]).map(|count| count.total);
         if let Some(variables) = variables {
             let names = Cut::of(variables, NAMES, |link| format!("{}{}", link.label, link.strength.mark()));
             let is_held = variables.iter().any(|link| link.strength == Strength::Strong);
@@ -162,13 +182,26 @@ impl Inspector<'_, '_> {
                 kind: if is_held { NodeKind::Root } else { node.kind },
                 title: names.to_string(),
                 detail: thing.class_label(),
+                ..node
             };
+        }
+        if let Some(place) = self.block_literal(heap.nodes[index].as_object()) {
+            node.detail = format!("block at {place}");
         }
         if heap.is_reachable(index) {
             node
         } else {
             Node { kind: NodeKind::Leaked, detail: format!("leaked: {}", node.detail), ..node }
         }
+    }
+
+    /// The file and the line at which a block was written.
+    fn block_literal(&self, object: Id) -> Option<String> {
+        self.rt.peek_class(object).filter(|&class| self.is_block(class))?;
+        let invoke = self.machine.function_at(Imp(self.word(object + BLOCK_INVOKE)?))?;
+        let spans = invoke.origins.iter().map(|origin| origin.0).filter(|span| span.start > 0);
+        let place = self.place(spans.min_by_key(|span| span.start)?)?;
+        Some(format!("{}:{}", place.file.rsplit(['/', '\\']).next()?, place.line))
     }
 
     /// Nearest first, so that a cut graph keeps what matters most.
@@ -231,7 +264,7 @@ fn variables_by_target(heap: &Heap) -> FxHashMap<Address, Vec<&Link>> {
 
 fn root_node(link: &Link) -> Node {
     let detail = if link.via == Via::Static { "static variable" } else { "" };
-    Node { kind: NodeKind::Root, title: link.label.to_string(), detail: detail.into() }
+    Node::new(NodeKind::Root, &*link.label, detail)
 }
 
 /// `starts`, and all that `next` leads to from them, breadth first. The root is left out.

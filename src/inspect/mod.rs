@@ -23,6 +23,7 @@ mod messaging;
 mod names;
 mod narration;
 mod owners;
+mod panels;
 mod paths;
 mod references;
 mod snapshot;

@@ -1,7 +1,7 @@
 //! A graph in Graphviz's language.
 
 use super::paint::escape;
-use super::svg::{edge_look, node_look};
+use super::pictures::{edge_look, node_look};
 use crate::inspect::{EdgeKind, Graph};
 
 pub fn dot(graph: &Graph) -> String {
@@ -13,7 +13,8 @@ pub fn dot(graph: &Graph) -> String {
         "  edge [fontname=monospace];".into(),
     ];
     for (index, node) in graph.nodes.iter().enumerate() {
-        let (fill, stroke) = node_look(node.kind);
+        let look = node_look(node.kind);
+        let (fill, stroke) = (look.fill, look.outline);
         let detail = if node.detail.is_empty() { String::new() } else { format!("\\n{}", quoted(&node.detail)) };
         lines.push(format!(
             "  n{index} [label=\"{}{detail}\", fillcolor=\"{fill}\", color=\"{stroke}\"];",

@@ -12,19 +12,18 @@ mod exploration;
 #[cfg(feature = "cli")]
 pub mod handout;
 mod isa;
-mod layout;
 pub mod narration;
 mod objects;
 mod page;
 mod paint;
-mod svg;
+pub mod pictures;
 mod table;
 mod threads;
 mod values;
 
 pub use dot::dot;
 use page::Page;
-pub use svg::svg;
+pub use pictures::svg;
 
 use crate::inspect::{Echo, View};
 

@@ -11,7 +11,6 @@ mod commands;
 mod complete;
 mod conflicts;
 pub mod destination;
-mod diagrams;
 mod engine;
 mod expect;
 pub(crate) mod expected;
@@ -22,6 +21,7 @@ mod macro_flags;
 pub mod markdown;
 mod options;
 mod outcome;
+mod panels;
 #[cfg(test)]
 mod replay_tests;
 mod report;

@@ -1,8 +1,10 @@
 //! Text on its way to a front end. Knows nothing of the runtime, or of how text is styled.
 
 mod escape;
+mod locale;
 mod tagged;
 
 pub use escape::{escape, first_line, visible};
+pub use locale::Locale;
 pub(crate) use tagged::text;
 pub use tagged::{Meaning, Text};

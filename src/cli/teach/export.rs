@@ -10,7 +10,7 @@ use crate::cli::printer::Printer;
 use crate::cli::prompt::highlight::highlight;
 use crate::front_end::files::paths::has_extension;
 use crate::front_end::handout::{Exchange, Handout, Slide};
-use crate::front_end::{Listener, Outcome, Report, Status, Style, destination, visible};
+use crate::front_end::{Listener, Locale, Outcome, Panel, Report, Status, Style, destination, visible};
 
 const STYLE: Style = Style { width: 80, height: usize::MAX, colour: true };
 /// Of what one input prints, so that a page stays small enough to open.
@@ -75,13 +75,20 @@ fn page_to_write(arguments: &ExportArguments, global: &Global, script_name: &Pat
 /// A slide for each input. An expectation with nothing said about it joins the slide before.
 fn record(player: &mut Player<'_>) -> Result<Vec<Slide>, Box<Outcome>> {
     let mut slides: Vec<Slide> = Vec::new();
+    let mut before = None;
+    let mut pictures = |player: &Player<'_>| {
+        let panels = player.session.panels(None);
+        let drawn = Panel::ALL.map(|panel| panels.html(panel, before.as_ref(), Locale::English));
+        before = Some(panels);
+        drawn.to_vec()
+    };
     while let Some(cue) = player.next_cue().filter(|_| player.hidden_failures.is_empty()) {
         let mut transcript = Transcript::default();
         let outcome = player.run(&cue, &mut transcript);
         if cue.went_wrong(&outcome) {
             return Err(outcome.into());
         }
-        let (exchange, diagrams) = (exchange(&cue, &outcome, transcript.text), player.session.diagrams());
+        let (exchange, diagrams) = (exchange(&cue, &outcome, transcript.text), pictures(player));
         match slides.last_mut().filter(|_| cue.narration.is_empty() && (exchange.holds || cue.step.text.is_empty())) {
             Some(slide) => {
                 slide.exchanges.push(exchange);
@@ -100,7 +107,7 @@ fn record(player: &mut Player<'_>) -> Result<Vec<Slide>, Box<Outcome>> {
     }
     let narration = player.closing();
     if !narration.is_empty() || slides.is_empty() {
-        slides.push(Slide { narration, asks: false, exchanges: Vec::new(), diagrams: player.session.diagrams() });
+        slides.push(Slide { narration, asks: false, exchanges: Vec::new(), diagrams: pictures(player) });
     }
     Ok(slides)
 }

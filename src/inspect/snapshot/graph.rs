@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use super::Hex;
+
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Graph {
     pub title: String,
@@ -16,6 +18,16 @@ pub struct Node {
     pub kind: NodeKind,
     pub title: String,
     pub detail: String,
+    /// `None` for a root that is not an object.
+    pub address: Option<Hex>,
+    /// Only in an ownership graph, and only for what can be freed.
+    pub retain_count: Option<u64>,
+}
+
+impl Node {
+    pub fn new(kind: NodeKind, title: impl Into<String>, detail: impl Into<String>) -> Self {
+        Self { kind, title: title.into(), detail: detail.into(), address: None, retain_count: None }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

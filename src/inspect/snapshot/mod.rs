@@ -3,6 +3,7 @@
 mod classes;
 mod graph;
 mod objects;
+mod panels;
 mod threads;
 mod values;
 
@@ -11,6 +12,7 @@ use std::fmt;
 pub use classes::*;
 pub use graph::*;
 pub use objects::*;
+pub use panels::*;
 use serde::{Serialize, Serializer};
 pub use threads::*;
 pub use values::*;

@@ -7,8 +7,6 @@ use indexmap::IndexSet;
 
 use super::narration::Paragraph;
 use super::paint::escape;
-use super::svg;
-use crate::inspect::Graph;
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
@@ -26,7 +24,7 @@ pub struct Slide {
     pub asks: bool,
     pub exchanges: Vec<Exchange>,
     /// The runtime as the slide leaves it.
-    pub diagrams: Vec<Graph>,
+    pub diagrams: Vec<String>,
 }
 
 /// Both texts are as a terminal would be sent them, in colour.
@@ -56,7 +54,7 @@ impl Handout<'_> {
             version = env!("CARGO_PKG_VERSION"),
             slides = slides,
             figures = figures,
-            style = STYLE,
+            style = [STYLE, super::pictures::STYLESHEET].concat(),
             script = SCRIPT,
         )
     }
@@ -64,8 +62,8 @@ impl Handout<'_> {
 
 /// Most slides leave a diagram as it was, so each distinct picture is in the page once, and slides name theirs.
 fn slide(slide: &Slide, paragraphs_skipped: usize, pictures: &mut IndexSet<String>) -> String {
-    let drawn = slide.diagrams.iter().filter(|graph| !graph.nodes.is_empty());
-    let figures: Vec<String> = drawn.map(|graph| format!("figure-{}", pictures.insert_full(svg(graph)).0)).collect();
+    let drawn = slide.diagrams.iter();
+    let figures: Vec<String> = drawn.map(|it| format!("figure-{}", pictures.insert_full(it.clone()).0)).collect();
     let narration: String = slide.narration.iter().skip(paragraphs_skipped).map(paragraph).collect();
     let exchanges: String = slide.exchanges.iter().map(exchange).collect();
     let class = if slide.asks { "slide asks" } else { "slide" };

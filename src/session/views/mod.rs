@@ -81,7 +81,7 @@ pub fn explain(engine: &mut Engine, failure: &Failure) -> Explanation {
     }
 }
 
-fn inspector<'a, 'm>(machine: &'a Machine<'m>, scene: &'a Scene<'_>) -> Inspector<'a, 'm> {
+pub(super) fn inspector<'a, 'm>(machine: &'a Machine<'m>, scene: &'a Scene<'_>) -> Inspector<'a, 'm> {
     Inspector::new(machine, scene.sources, scene.compiler, || scene.globals(machine))
 }
 

@@ -1,0 +1,72 @@
+//! The pictures that a page shows beside each step. Drawing them leaves no trace.
+
+use super::journal::{Action, Effect};
+use super::{Outcome, Session, catch_panic, views};
+use crate::inspect::{Inspector, Panels, View};
+use crate::render::pictures;
+use crate::runtime::Id;
+use crate::syntax::{Highlight, highlight};
+use crate::text::Locale;
+
+/// How many of the latest inputs are searched for something to focus on.
+const RECENT_INPUTS: usize = 12;
+
+impl Session {
+    /// The runtime as it is now. With no `focus`, that is the object or class that an input last named.
+    #[doc(hidden)]
+    pub fn panels(&self, focus: Option<u64>) -> Panels {
+        self.panels_of(|it| focus.map(Id).filter(|&object| it.class_for(object).is_some()))
+    }
+
+    /// Like [`Self::panels`], focused on what `text` names: a variable, a class, or `+User` for a metaclass.
+    #[doc(hidden)]
+    pub fn panels_about(&self, text: &str) -> Panels {
+        self.panels_of(|it| subjects(it, text).into_iter().next())
+    }
+
+    fn panels_of(&self, focus: impl FnOnce(&Inspector<'_, '_>) -> Option<Id>) -> Panels {
+        let draw = |it: &Inspector<'_, '_>| it.panels(focus(it).or_else(|| self.last_named(it)));
+        let look = || self.state.engine.look(|machine, scene| draw(&views::inspector(machine, scene)));
+        catch_panic(look).unwrap_or_default()
+    }
+
+    /// Within one input, the user's own objects and classes come before the library's.
+    fn last_named(&self, inspector: &Inspector<'_, '_>) -> Option<Id> {
+        let entries = self.journal.entries.iter().rev().filter(|entry| entry.effect != Effect::Rejected);
+        let mut texts = entries.take(RECENT_INPUTS).filter_map(|entry| match &entry.action {
+            Action::Step { text, .. } => Some(text),
+            _ => None,
+        });
+        texts.find_map(|text| {
+            subjects(inspector, text).into_iter().min_by_key(|&object| !inspector.is_users_object(object))
+        })
+    }
+}
+
+/// The objects and classes that `text` names, in order. A class that is sent a message stands for its metaclass, whose
+/// cache the send uses. The library's classes count only as receivers and as a command's last word, since elsewhere they
+/// are mostly types.
+fn subjects(inspector: &Inspector<'_, '_>, text: &str) -> Vec<Id> {
+    let names = highlight(text).into_iter().filter(|(_, kind)| *kind == Highlight::Name);
+    let subject = |range: std::ops::Range<usize>| {
+        let object = inspector.object_named(&text[range.clone()])?;
+        let (before, is_last) = (text[..range.start].trim_end(), text[range.end..].trim().is_empty());
+        match inspector.class_for(object).filter(|&class| Id::from(class) == object) {
+            Some(class) if before.ends_with(['[', '+']) => Some(inspector.isa_link(class).into()),
+            Some(_) if !is_last && !inspector.is_users_object(object) => None,
+            _ => Some(object),
+        }
+    };
+    names.filter_map(|(range, _)| subject(range)).collect()
+}
+
+impl Outcome {
+    /// What a page shows in place of the DOT that `graph` prints.
+    #[doc(hidden)]
+    pub fn picture(&self, locale: Locale) -> Option<String> {
+        match &self.view {
+            Some(View::Graph { graph, path: None }) => Some(pictures::graph_html(graph, locale)),
+            _ => None,
+        }
+    }
+}
