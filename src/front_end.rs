@@ -32,7 +32,7 @@ pub use crate::session::JSON_VERSION;
 pub use crate::text::{Locale, Meaning, Text, first_line, visible};
 
 // Lessons, and scripts as tests.
-pub use crate::session::{check, learn, markdown, writer};
+pub use crate::session::{check, learn, markdown, teach, writer};
 
 // The rules for reading and writing files.
 pub use crate::session::destination;

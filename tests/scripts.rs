@@ -8,8 +8,9 @@ use libtest_mimic::{Arguments, Failed, Trial};
 use walkdir::{DirEntry, WalkDir};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-const PLACES: [&str; 8] = [
+const PLACES: [&str; 9] = [
     "README.md",
+    "README.zh-CN.md",
     "docs",
     "scripts",
     "tests/scripts",

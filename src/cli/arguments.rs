@@ -38,11 +38,11 @@ pub enum Subcommand {
     Test(super::test::TestArguments),
     /// Run threaded code under many schedules, to find races
     Explore(super::explore::ExploreArguments),
-    /// Step through a script for an audience, one input to a key
+    /// Step through a script, a program or a post for an audience
     Demo(super::teach::demo::DemoArguments),
-    /// List the built-in lessons, or take one
+    /// List the built-in lessons, or take one of them or a teacher's own
     Learn(super::teach::learn::LearnArguments),
-    /// Write a script as one offline HTML page
+    /// Write a script, a program or a post as one offline HTML page
     Export(super::teach::export::ExportArguments),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },

@@ -29,6 +29,7 @@ mod run;
 mod script;
 mod source;
 mod state;
+pub mod teach;
 #[cfg(test)]
 mod tests;
 mod views;

@@ -88,7 +88,7 @@ impl Script {
         Step {
             text: text[range.clone()].into(),
             line: self.line.1,
-            narration: narration(&text[lead_in.clone()]),
+            narration: narration_in(&text[lead_in.clone()]),
             after: self.whole.start + lead_in.start as u32,
             range,
             lead_in,
@@ -140,7 +140,7 @@ impl Session {
         };
         let text = engine.sources.text(script.whole);
         if parsed.is_none() {
-            script.closing_narration = narration(&text[script.read..]);
+            script.closing_narration = narration_in(&text[script.read..]);
         }
         let mut step = script.step(text, parsed?);
         if self.is_checking {
@@ -154,7 +154,16 @@ impl Session {
     }
 }
 
-fn narration(comments: &str) -> Vec<String> {
-    let lines = comments.lines().filter_map(|line| line.trim().strip_prefix(NARRATION_MARK));
-    lines.filter(|line| !line.starts_with('/')).map(|line| line.strip_prefix(' ').unwrap_or(line).into()).collect()
+/// An empty line between two runs of narration parts them, as an empty `///` would.
+pub(super) fn narration_in(comments: &str) -> Vec<String> {
+    let mut narration: Vec<String> = Vec::new();
+    for line in comments.lines().map(str::trim) {
+        match line.strip_prefix(NARRATION_MARK).filter(|words| !words.starts_with('/')) {
+            Some(words) => narration.push(words.strip_prefix(' ').unwrap_or(words).into()),
+            None if line.is_empty() && !narration.is_empty() => narration.push(String::new()),
+            None => {}
+        }
+    }
+    while narration.pop_if(|line| line.is_empty()).is_some() {}
+    narration
 }

@@ -1,5 +1,7 @@
 //! `objcrt demo`, `learn` and `export`.
 
+use objcrt::front_end::{Locale, learn, teach};
+
 use super::{Folder, objcrt};
 
 const COUNTING: &str = "\
@@ -29,15 +31,144 @@ fn every_lesson_is_listed_asks_for_predictions_and_plays() {
     for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/lessons")).unwrap() {
         let path = file.unwrap().path();
         let name = path.file_stem().unwrap().to_str().unwrap();
-        let lesson = objcrt(&["learn", name]);
+        let [english, chinese] = ["en", "zh"].map(|language| objcrt(&["learn", name, "--lang", language]));
+        let questions = english.out.matches("? Predict:").count();
         assert!(list.contains(&format!("  {name} ")), "{name} is not in:\n{list}");
-        assert!(lesson.code == 0 && lesson.out.matches("? Predict:").count() >= 2, "{name}: {lesson:?}");
+        assert!(english.code == 0 && questions >= 2 && english.out.contains("── Exercise"), "{name}: {english:?}");
+        assert!(chinese.code == 0 && chinese.out.matches("? 预测：").count() == questions, "{name}: {chinese:?}");
+        assert!(chinese.out.contains("由模型从英文翻译"), "{name}");
     }
 }
 
 #[test]
+fn every_lesson_is_wholly_translated_fits_the_screen_and_ends_with_an_exercise() {
+    for lesson in learn::LESSONS {
+        let (name, [english, chinese]) = (lesson.name, [Locale::English, Locale::Chinese].map(|it| lesson.source(it)));
+        let lines = |text: &str, is_said| -> Vec<String> {
+            text.lines().filter(|line| line.starts_with("///") == is_said).map(String::from).collect()
+        };
+        assert_eq!(lines(&english.text, false), lines(&chinese.text, false), "{name}");
+        let untranslated = lines(&english.text, true).into_iter().find(|it| it.len() > 20 && chinese.text.contains(it));
+        assert_eq!(untranslated, None, "{name}");
+        let too_wide = |line: &&str| !line.starts_with("//") && "objcrt> ".len() + line.len() >= 80;
+        assert_eq!(english.text.lines().find(too_wide), None, "{name}");
+        for source in [english, chinese] {
+            let exercise = teach::exercises(&source).unwrap().pop().expect(name);
+            assert!(exercise.range.end == source.text.len() && !exercise.hint.is_empty(), "{name}");
+        }
+    }
+}
+
+const COURSE: &str = "\
+int base = 40;
+/// ## Add two
+/// Hint: it is more than one.
+// exercise: starter
+// int answer = base + 1;
+// exercise: solution
+int answer = base + 2;
+// exercise: goal
+expect answer == 42
+printf(\"%d\\n\", answer);
+//> 42
+// exercise: end
+/// Afterwards.
+printf(\"then %d\\n\", answer);
+";
+
+#[test]
+fn an_answer_passes_only_by_meeting_the_goal() {
+    let mark = |answer: &str| {
+        Folder::with(&[("a.objcrt", COURSE), ("mine", answer)]).run(&["learn", "a.objcrt", "--answer", "mine"]).code
+    };
+    assert_eq!(mark("int answer = 84 / 2;"), 0);
+    let dodges =
+        ["", "quit", "exit(0);", "/*", "#if 0", "#define answer 42", "#define expect (void)", "//! answer", "\\"];
+    for dodge in dodges {
+        assert_eq!(mark(&format!("int answer = 1;\n{dodge}")), 1, "{dodge}");
+    }
+}
+
+#[test]
+fn a_test_holds_an_exercise_to_its_word() {
+    let test =
+        |from: &str, to: &str| Folder::with(&[("a.objcrt", &COURSE.replace(from, to))]).run(&["test", "a.objcrt"]);
+    assert_eq!(test("base", "base").code, 0);
+    for (from, to, complaint) in [
+        ("base + 1", "42", "starter code already meets its goal"),
+        ("base + 2", "41", "does not hold"),
+        ("// exercise: goal\n", "", "then `goal`"),
+        ("// int answer = base + 1;", "int other;", "must begin with `//`"),
+    ] {
+        let run = test(from, to);
+        assert!(run.code == 1 && run.out.contains(complaint), "{run:?}");
+    }
+}
+
+#[test]
+fn a_lesson_keeps_its_solution_and_its_hint_back_and_goes_on_from_the_solution() {
+    let run = Folder::with(&[("a.objcrt", COURSE)]).run(&["learn", "a.objcrt"]);
+    assert!(run.code == 0 && run.out.contains("base + 1") && run.out.ends_with("then 42\n"), "{run:?}");
+    assert!(!run.out.contains("base + 2") && !run.out.contains("more than one"), "{run:?}");
+}
+
+const POST: &str = "\
+---
+title: \"A post\"
+---
+One **bold** word.
+```objc
+NSString *name = @\"名字\";
+```
+```text
+a log
+```
+## Second
+<!-- demo: picture assoc -->
+```objcrt
+assoc set NSObject 键 name copy
+graph assoc
+assoc
+//> ...
+```
+The end.
+";
+
+#[test]
+fn a_demo_takes_a_post_and_starts_at_a_heading() {
+    let folder = Folder::with(&[("a.md", POST)]);
+    let whole = folder.run(&["demo", "a.md"]);
+    assert!(whole.out.starts_with("\n━━ A post\n\nOne bold word.\n\nobjcrt> NSString *name"), "{whole:?}");
+    let later = folder.run(&["demo", "a.md", "--from", "second"]);
+    assert!(later.out.starts_with("\n── Second\n\nobjcrt> assoc set") && later.out.contains("名字"), "{later:?}");
+    folder.run(&["demo", "a.md", "--from", "third"]).is(2, "").says("choose from `A post`, `Second`");
+}
+
+#[test]
+fn a_long_input_wraps_between_words() {
+    let script = format!("printf(\"%d\\n\", {}1);", "1000000 + ".repeat(7));
+    let run = Folder::with(&[("a.objcrt", &script)]).run(&["demo", "a.objcrt"]);
+    assert!(run.out.ends_with("1000000\n            + 1000000 + 1);\n7000001\n"), "{run:?}");
+}
+
+#[test]
+fn a_page_of_a_post_has_its_source_the_chosen_picture_and_no_dot() {
+    let folder =
+        Folder::with(&[("a.md", POST), ("b.md", "```objc\nnope();\n```\n"), ("c.objcrt", "// demo: picture cash\n1")]);
+    folder.run(&["export", "a.md"]).is(0, "");
+    let page = folder.read("a.html").unwrap();
+    let wanted = ["<title>A post</title>", "<strong>bold</strong>", "One **bold** word.", "picture graph", "<i>键</i>"];
+    assert!(wanted.iter().all(|it| page.contains(it)) && !page.contains("digraph"), "{page}");
+    assert_eq!(page.matches("data-front=\"2\"").count(), 3);
+    folder.run(&["export", "b.md"]).is(1, "").says("--keep-going");
+    folder.run(&["export", "b.md", "--keep-going"]).is(0, "");
+    folder.run(&["export", "c.objcrt"]).is(2, "").says("c.objcrt:1: there is no direction `picture cash`");
+}
+
+#[test]
 fn a_lesson_is_chosen_by_name_or_number() {
-    objcrt(&["learn", "1", "--source"]).is(0, include_str!("../../scripts/lessons/isa.objcrt"));
+    let english = teach::without_translations(include_str!("../../scripts/lessons/isa.objcrt"));
+    objcrt(&["learn", "1", "--source", "--lang", "en"]).is(0, &english);
     objcrt(&["learn", "swizle"]).is(2, "").says("did you mean `swizzling`?");
     objcrt(&["learn", "0"]).is(2, "").says("`objcrt learn` lists them");
 }
@@ -68,29 +199,30 @@ fn markup_stays_text_in_a_page() {
 
 #[test]
 fn a_script_that_goes_wrong_gives_no_page() {
-    let folder = Folder::with(&[("a.objcrt", COUNTING), ("b.objcrt", "// demo: hide\nexpect 0\n"), ("a.m", "")]);
+    let folder = Folder::with(&[("a.objcrt", COUNTING), ("b.objcrt", "// demo: hide\nexpect 0\n")]);
     folder.run(&["export", "a.objcrt"]).is(1, "").says("unrecognized selector").says("no page was written");
     folder.run(&["export", "b.objcrt"]).is(1, "").says("expectation failed");
     folder.run(&["export", "a.objcrt", "-o", "./a.objcrt"]).is(2, "").says("is the script itself");
-    folder.run(&["export", "a.m"]).is(2, "").says("is not an .objcrt script");
     assert_eq!([folder.read("a.html"), folder.read("b.html")], [None, None]);
 }
 
 #[cfg(unix)]
 mod at_a_terminal {
-    use super::{COUNTING, Folder};
+    use super::{COUNTING, COURSE, Folder};
     use crate::terminal::Terminal;
 
     const HINT: &str = "q quit";
+    const CLEAR: &str = "\x1b[H\x1b[J";
 
     #[test]
     fn a_demo_steps_goes_back_and_takes_a_question() {
         let folder = Folder::with(&[("a.objcrt", COUNTING)]);
-        let mut demo = Terminal::start(&folder, &["demo", "a.objcrt"]);
+        let mut demo = Terminal::start(&folder, &["demo", "a.objcrt", "--lang", "en"]);
         demo.sees("First words.").sees(HINT).types(" ").sees("n is 41");
         demo.sees(HINT).types(" ").sees("what will it do?").types(" ").sees("n is 42");
-        demo.sees(HINT).types("b").sees("back to before `printf").sees("Predict: what now?");
-        demo.sees(HINT).types("p").sees("live> ").types("n * 100\r").sees("= 4100");
+        let redrawn = demo.sees(HINT).types("b").sees(CLEAR).0.exp_string(HINT).unwrap();
+        assert!(redrawn.contains("n is 41") && redrawn.contains("what now?") && !redrawn.contains("42"), "{redrawn}");
+        demo.types("p").sees("live> ").types("n * 100\r").sees("= 4100");
         demo.sees("live> ").types("n = 70\r").sees("\n").sees("live> ").types("resume\r");
         demo.sees(HINT).types(" ").sees("what will it do?").types(" ").sees("n is 71");
         demo.sees(HINT).types(" ").sees("unrecognized selector");
@@ -108,8 +240,47 @@ mod at_a_terminal {
     #[test]
     fn a_lesson_waits_for_a_guess_before_its_answer() {
         let folder = Folder::with(&[]);
-        let mut lesson = Terminal::start(&folder, &["learn", "blocks"]);
+        let mut lesson = Terminal::start(&folder, &["learn", "blocks", "--lang", "en"]);
         lesson.sees("Predict:").sees("Your guess").types("no idea\r").sees("plain 1, shared 2");
-        lesson.sees(HINT).types("q").sees("Next: objcrt learn swizzling").0.exp_eof().unwrap();
+        lesson.sees(HINT).types("b").sees(CLEAR).sees("Your guess").types("q\r");
+        assert!(!lesson.0.exp_string("Next: objcrt learn swizzling").unwrap().contains("plain 1"));
+    }
+
+    #[test]
+    fn a_key_that_is_pressed_while_a_demo_types_is_not_shown() {
+        let input = format!("puts(\"{}\");", "a".repeat(50));
+        let folder = Folder::with(&[("a.objcrt", &format!("{input}\n6 * 7"))]);
+        let mut command = std::process::Command::new("sh");
+        // The test's terminal starts with no echo, unlike a user's.
+        command.args([
+            "-c",
+            "stty echo; exec \"$0\" demo a.objcrt --lang en --color never",
+            env!("CARGO_BIN_EXE_objcrt"),
+        ]);
+        command.current_dir(folder.0.path());
+        let mut demo = Terminal(rexpect::session::spawn_command(command, Some(60_000)).unwrap());
+        let shown = demo.sees(HINT).types(" ").sees("objcrt> p").types("z").0.exp_string("= 42").unwrap();
+        assert!(shown.contains(&input[1..]) && !shown.contains('z'), "{shown}");
+    }
+
+    #[test]
+    fn a_lesson_waits_before_anything_unread_scrolls_away() {
+        let folder =
+            Folder::with(&[("a.objcrt", "/// Read me.\nfor (int i = 1; i <= 30; i++) printf(\"row %d\\n\", i);")]);
+        let mut lesson = Terminal::start(&folder, &["learn", "a.objcrt", "--lang", "en"]);
+        let first = lesson.0.exp_string("[more]").unwrap();
+        assert!(first.contains("Read me.") && first.lines().count() <= 24, "{first}");
+        lesson.sees(HINT).types(" ").sees("row 30");
+    }
+
+    #[test]
+    fn an_exercise_is_edited_in_place_and_marked() {
+        let folder = Folder::with(&[("a.objcrt", COURSE)]);
+        let mut lesson = Terminal::start(&folder, &["learn", "a.objcrt", "--from", "add", "--lang", "en"]);
+        lesson.sees(HINT).types(" ").sees("gives up").sees("base + 1").types("\x04").sees("not met yet");
+        lesson.sees(HINT).types("p").sees("live> ").types("answer\r").sees("= 41").sees("live> ").types("resume\r");
+        lesson.sees(HINT).types("h").sees("more than one");
+        lesson.sees(HINT).types(" ").sees("gives up").sees("base + 1").types("\x05\ranswer++;\x04");
+        lesson.sees("meets the goal").sees(HINT).types(" ").sees("then 42");
     }
 }

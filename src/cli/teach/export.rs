@@ -1,55 +1,60 @@
-//! `objcrt export`: runs a script and writes it as one page. A script that goes wrong gives no page.
+//! `objcrt export`: runs a script, a program or a post, and writes it as one page. One that goes wrong gives no page.
 
 use std::path::{Path, PathBuf};
 
-use super::player::{Cue, Player, contradictions};
+use super::LanguageArgument;
+use super::transcript::Transcript;
 use crate::cli::FAILURE;
 use crate::cli::arguments::Global;
 use crate::cli::files::{Disk, replace_file, spare_other_work};
 use crate::cli::printer::Printer;
 use crate::cli::prompt::highlight::highlight;
 use crate::front_end::files::paths::has_extension;
-use crate::front_end::handout::{Exchange, Handout, Slide};
-use crate::front_end::{Listener, Locale, Outcome, Panel, Report, Status, Style, destination, visible};
+use crate::front_end::handout::{Exchange, Handout, Task};
+use crate::front_end::teach::{Cue, Played, Player};
+use crate::front_end::{Language, Locale, Panel, Report, Status, Style, destination, visible};
 
 const STYLE: Style = Style { width: 80, height: usize::MAX, colour: true };
-/// Of what one input prints, so that a page stays small enough to open.
-const MAX_PRINTED_BYTES: usize = 256 << 10;
 const PAGE_SIGNATURE: &str = r#"<meta name="generator" content="objcrt "#;
 
 #[derive(clap::Args)]
 pub struct ExportArguments {
-    /// An .objcrt script, or the name of a lesson
+    /// An .objcrt script, a .m program, a Markdown post, or the name of a lesson
     #[arg(value_hint = clap::ValueHint::FilePath)]
     file: PathBuf,
-    /// The page to write [default: the script's name, with .html]
+    /// The page to write [default: the file's name, with .html]
     #[arg(short, long, value_name = "PAGE", value_hint = clap::ValueHint::FilePath)]
     output: Option<PathBuf>,
     /// Replace a file that is not an exported page
     #[arg(long)]
     force: bool,
+    /// Put errors in the page, and write it all the same
+    #[arg(long)]
+    keep_going: bool,
+    #[command(flatten)]
+    language: LanguageArgument,
 }
 
 pub fn run(arguments: &ExportArguments, global: &Global, printer: &mut Printer) -> Result<u8, Box<Report>> {
     super::refuse_json(global)?;
-    let source = super::read_script(&arguments.file)?;
+    let locale = arguments.language.locale();
+    let source = super::read_material(&arguments.file, locale)?;
     let name = Path::new(Path::new(&source.name).file_name().unwrap_or_default());
     let page = page_to_write(arguments, global, name)?;
-    let mut player = Player::new(&source, global.options(std::slice::from_ref(&source))?)?;
-    let slides = match record(&mut player) {
-        Ok(slides) => slides,
-        Err(outcome) => {
-            outcome.errors().chain(&contradictions(&outcome)).for_each(|error| printer.report(error));
-            let ending =
-                if let Status::Exit(code) = outcome.status { format!("exited with {code}") } else { "failed".into() };
-            let error = Report::error(format!("no page was written, because the script {ending}"));
-            let help = (!outcome.succeeded()).then_some("announce an error that is meant with a //! line below it");
-            return Ok(printer.abandon(&help.into_iter().fold(error, Report::with_help), FAILURE));
-        }
-    };
-    let name = name.file_stem().unwrap_or_default().to_string_lossy();
-    let handout = Handout { name: &name, profile: player.session.profile().name, slides };
-    replace_file(&page, handout.html().as_bytes())?;
+    let mut player = Player::new(source.clone(), global.options(std::slice::from_ref(&source))?)?;
+    let mut handout = Handout::new(locale);
+    if let Err(failure) = record(&mut player, &mut handout, locale, arguments.keep_going) {
+        failure.errors.iter().for_each(|error| printer.report(error));
+        let ending = failure.exit.map_or("failed".into(), |code| format!("exited with {code}"));
+        let error = Report::error(format!("no page was written, because {} {ending}", name.display()));
+        let help = match source.language() {
+            Language::Script => "announce an error that is meant with a //! line below it",
+            _ => "if the error is meant, --keep-going puts it in the page",
+        };
+        return Ok(printer.abandon(&error.with_help(help), FAILURE));
+    }
+    let html = handout.html(&name.to_string_lossy(), &source.text, player.session.profile().name);
+    replace_file(&page, html.as_bytes())?;
     printer.remark(&format!("wrote {}", page.display()));
     Ok(0)
 }
@@ -72,88 +77,64 @@ fn page_to_write(arguments: &ExportArguments, global: &Global, script_name: &Pat
     Ok(page)
 }
 
+struct Failure {
+    errors: Vec<Report>,
+    exit: Option<i32>,
+}
+
 /// A slide for each input. An expectation with nothing said about it joins the slide before.
-fn record(player: &mut Player<'_>) -> Result<Vec<Slide>, Box<Outcome>> {
-    let mut slides: Vec<Slide> = Vec::new();
-    let mut before = None;
-    let mut pictures = |player: &Player<'_>| {
-        let panels = player.session.panels(None);
-        let drawn = Panel::ALL.map(|panel| panels.html(panel, before.as_ref(), Locale::English));
-        before = Some(panels);
-        drawn.to_vec()
-    };
-    while let Some(cue) = player.next_cue().filter(|_| player.hidden_failures.is_empty()) {
-        let mut transcript = Transcript::default();
-        let outcome = player.run(&cue, &mut transcript);
-        if cue.went_wrong(&outcome) {
-            return Err(outcome.into());
+fn record(player: &mut Player, handout: &mut Handout, locale: Locale, keeps_going: bool) -> Result<(), Failure> {
+    while let Some(cue) = player.next_cue().filter(|_| player.hidden_errors.is_empty()) {
+        let (exchange, played, errors) = run_cue(player, &cue, locale);
+        if played.went_wrong && !keeps_going {
+            return Err(Failure {
+                errors,
+                exit: if let Status::Exit(code) = played.status { Some(code) } else { None },
+            });
         }
-        let (exchange, diagrams) = (exchange(&cue, &outcome, transcript.text), pictures(player));
-        match slides.last_mut().filter(|_| cue.narration.is_empty() && (exchange.holds || cue.step.text.is_empty())) {
-            Some(slide) => {
-                slide.exchanges.push(exchange);
-                slide.diagrams = diagrams;
+        match &cue.exercise {
+            Some(exercise) => {
+                let [starter, goal, solution] =
+                    [&exercise.starter, &exercise.goal, &exercise.solution].map(|it| painted(it));
+                handout.add_exercise(&cue.narration, &Task { hint: &exercise.hint, starter, goal, solution });
+                continue;
             }
-            None => {
-                slides.push(Slide { asks: cue.asks(), narration: cue.narration, exchanges: vec![exchange], diagrams })
-            }
+            None if cue.narration.is_empty() && (exchange.holds || cue.input.is_empty()) => handout.extend(&exchange),
+            None => handout.add(&cue.narration, cue.asks(), &exchange),
         }
-        if matches!(outcome.status, Status::Quit | Status::Exit(_)) {
+        let (chosen, subject) = cue.picture.clone().unzip();
+        let panels = player.session.panels_about(&subject.flatten().unwrap_or_default());
+        handout.illustrate(panels, chosen.or_else(|| panel_for(&cue.input)));
+        if matches!(played.status, Status::Quit | Status::Exit(_)) {
             break;
         }
     }
-    if let Some(failure) = player.hidden_failures.drain(..).next() {
-        return Err(failure.into());
+    if !player.hidden_errors.is_empty() {
+        return Err(Failure { errors: std::mem::take(&mut player.hidden_errors), exit: None });
     }
-    let narration = player.closing();
-    if !narration.is_empty() || slides.is_empty() {
-        slides.push(Slide { narration, asks: false, exchanges: Vec::new(), diagrams: pictures(player) });
-    }
-    Ok(slides)
+    handout.close(&player.closing());
+    Ok(())
 }
 
-fn exchange(cue: &Cue, outcome: &Outcome, output: String) -> Exchange {
-    let input = highlight(&visible(&cue.step.text), None);
-    Exchange { input, output, holds: cue.is_expectation() && outcome.succeeded() }
+fn run_cue(player: &mut Player, cue: &Cue, locale: Locale) -> (Exchange, Played, Vec<Report>) {
+    let mut transcript = Transcript::new(STYLE);
+    transcript.pictures = Some((locale, Vec::new()));
+    let played = player.run(cue, &mut transcript);
+    played.contradictions.iter().for_each(|error| transcript.error(error));
+    let pictures = transcript.pictures.take().map(|(_, pictures)| pictures).unwrap_or_default();
+    let (holds, errors) =
+        (cue.is_expectation() && played.status == Status::Done, std::mem::take(&mut transcript.errors));
+    (Exchange { input: painted(&cue.input), output: transcript.finish(), pictures, holds }, played, errors)
 }
 
-/// What a terminal would show for one input, both streams in order. Its only escape codes are objcrt's own.
-#[derive(Default)]
-struct Transcript {
-    text: String,
-    /// Kept as bytes until something else follows, since a character may be written in pieces.
-    printed: Vec<u8>,
+fn painted(code: &str) -> String {
+    highlight(&visible(code), None)
 }
 
-impl Transcript {
-    fn add(&mut self, drawn: &str) {
-        let mut printed = std::mem::take(&mut self.printed);
-        if printed.len() > MAX_PRINTED_BYTES {
-            printed.truncate(MAX_PRINTED_BYTES);
-            printed.extend("\n… (the rest is left out of this page)".bytes());
-        }
-        self.text.extend(String::from_utf8_lossy(&printed).lines().map(|line| format!("{}\n", visible(line))));
-        self.text += drawn;
-    }
-}
-
-impl Listener for Transcript {
-    fn stdout(&mut self, bytes: &[u8]) {
-        if self.printed.len() <= MAX_PRINTED_BYTES {
-            self.printed.extend(bytes);
-        }
-    }
-
-    fn stderr(&mut self, bytes: &[u8]) {
-        self.stdout(bytes);
-    }
-
-    fn note(&mut self, note: &Report) {
-        self.add(&note.draw(&STYLE));
-    }
-
-    fn finished(&mut self, outcome: &Outcome) {
-        self.add(&outcome.drawn(&STYLE));
-        outcome.errors().for_each(|error| self.add(&error.draw(&STYLE)));
+/// The picture of what a view shows as text.
+fn panel_for(input: &str) -> Option<Panel> {
+    match input.split_whitespace().find(|word| !["watch", "compare", "graph"].contains(word))? {
+        "leaks" | "weak" | "objects" => Some(Panel::Owners),
+        word => Panel::named(word),
     }
 }

@@ -1,28 +1,44 @@
-//! A script in front of an audience: `demo` for a room, `learn` for one reader and `export` for a page.
+//! A script, a program or a post in front of an audience: `demo` for a room, `learn` for one reader, `export` for a page.
 
 pub mod demo;
+mod exercise;
 pub mod export;
 mod keys;
 pub mod learn;
-mod player;
+mod screen;
+mod show;
+mod transcript;
 
 use std::path::Path;
 
 use super::arguments::{Format, Global};
 use crate::cli::files::read_source;
-use crate::front_end::{Language, Report, Source};
+use crate::front_end::{Locale, Report, Source, teach};
 
-/// The script at `path` or, if there is no such file, the lesson of that name.
-fn read_script(path: &Path) -> Result<Source, Box<Report>> {
+#[derive(clap::Args)]
+pub struct LanguageArgument {
+    /// The language of narration: en, or zh for Simplified Chinese [default: the system's]
+    #[arg(long, value_name = "LANGUAGE", value_parser = |tag: &str| Locale::named(tag).ok_or("choose en or zh"))]
+    lang: Option<Locale>,
+}
+
+impl LanguageArgument {
+    fn locale(&self) -> Locale {
+        self.lang.unwrap_or_else(system_locale)
+    }
+}
+
+pub fn system_locale() -> Locale {
+    sys_locale::get_locale().and_then(|tag| Locale::named(&tag)).unwrap_or_default()
+}
+
+/// The file at `path` or, if there is none, the lesson of that name.
+fn read_material(path: &Path, locale: Locale) -> Result<Source, Box<Report>> {
     if let Some(lesson) = path.to_str().and_then(crate::front_end::learn::find).filter(|_| !path.is_file()) {
-        return Ok(lesson.source());
+        return Ok(lesson.source(locale));
     }
     let source = read_source(path).map_err(|error| Report::error(error.to_string()))?;
-    if source.language() != Language::Script {
-        let error = Report::error(format!("{} is not an .objcrt script", source.name));
-        return Err(error.with_help(format!("write a script that begins with `load {}`", source.name)).into());
-    }
-    Ok(source)
+    Ok(teach::translated(&source, locale))
 }
 
 fn refuse_json(global: &Global) -> Result<(), Box<Report>> {

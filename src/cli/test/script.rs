@@ -45,6 +45,11 @@ impl Checker {
             flow?;
             self.edits.extend(session.output_edits(&source.text, &step, &outcome, usize::MAX));
         }
+        if self.verdict.failures.is_empty() {
+            self.verdict
+                .failures
+                .extend(session.check_exercises(source).iter().map(|it| Failure::of_finding(it, None)));
+        }
         ControlFlow::Continue(())
     }
 

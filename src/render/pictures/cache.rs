@@ -23,8 +23,17 @@ pub fn html(cache: &Cache, before: Option<&Cache>, locale: Locale) -> String {
         0 => remark(locale.pick("No buckets yet: it shares the empty cache.", "还没有桶：它共用全局的空缓存。")),
         _ => strip(cache, before) + &table(cache, before, locale),
     };
-    let next = remark(&format!("{}{}", locale.pick("The next miss ", "下一次未命中："), text(&cache.next_miss)));
+    let next = remark(&next_miss(cache, locale));
     [heading, fields(cache, before), loss(cache, before, locale), buckets, next, markup::notes(&cache.notes)].concat()
+}
+
+fn next_miss(cache: &Cache, locale: Locale) -> String {
+    match (locale, cache.limit.saturating_sub(cache.occupied)) {
+        (Locale::English, _) => format!("The next miss {}.", text(&cache.next_miss)),
+        _ if cache.capacity == 0 => "类完成初始化之后，第一次未命中会分配桶。".into(),
+        (_, 0) => format!("下一次未命中会扩容，并丢弃现有的 {} 项。", cache.occupied),
+        (_, room) => format!("下一次未命中会填入一个桶；扩容之前还能放 {room} 项。"),
+    }
 }
 
 fn change(bucket: &Bucket, before: Option<&Cache>) -> Change {

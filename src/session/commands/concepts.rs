@@ -31,6 +31,13 @@ pub const CONCEPTS: &[Concept] = &[
         lesson: Some("blocks"),
     },
     Concept {
+        names: &["weak strong dance", "strongself", "stack block"],
+        help: "A block that captures self weakly makes no cycle, but each use of the weak variable may find nil. \
+               Reading it once into a strong local keeps the object for as long as the block runs.",
+        example: "__weak User *weakSelf = u;\n^{ User *strongSelf = weakSelf; NSLog(@\"%@\", strongSelf.name); }();",
+        lesson: Some("timers"),
+    },
+    Concept {
         names: &["kvo", "key value observing", "observer", "observing", "isa swizzling"],
         help: "Key-value observing points an object's isa at a subclass made at run time, whose setters tell the \
                observers. A write straight to the ivar tells nobody.",

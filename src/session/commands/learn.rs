@@ -5,13 +5,17 @@
 use super::{concepts, rest, words};
 use crate::did_you_mean::nearest;
 use crate::session::state::{Recorder, Stop};
-use crate::session::{Session, Source};
+use crate::session::{Session, Source, teach};
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::Command;
+use crate::text::Locale;
+
+const TRANSLATOR: &str = "///\n/// > 本课的中文由模型从英文翻译而来，代码和断言与英文版相同。\n";
 
 pub struct Lesson {
     pub name: &'static str,
-    pub text: &'static str,
+    /// With its narration in every language.
+    text: &'static str,
 }
 
 macro_rules! lessons {
@@ -37,6 +41,7 @@ pub const LESSONS: &[Lesson] = lessons![
     "atomic",
     "queues",
     "runloops",
+    "timers",
 ];
 
 /// By its name, by its number from 1, or by an idea that it teaches.
@@ -48,23 +53,31 @@ pub fn find(wanted: &str) -> Option<&'static Lesson> {
 
 impl Lesson {
     /// Its first heading.
-    pub fn title(&self) -> &'static str {
-        let heading = |line: &'static str| line.strip_prefix("/// # ");
+    pub fn title(&self, locale: Locale) -> &'static str {
+        let heading = |line: &'static str| line.strip_prefix(locale.pick("/// # ", "//zh # "));
         self.text.lines().find_map(heading).unwrap_or(self.name)
     }
 
-    pub fn source(&self) -> Source {
-        Source::new(format!("{}.objcrt", self.name), self.text.replace("\r\n", "\n"))
+    /// A script with the narration of one language. A translation says below its title that a model made it.
+    pub fn source(&self, locale: Locale) -> Source {
+        let whole = Source::new(format!("{}.objcrt", self.name), self.text.replace("\r\n", "\n"));
+        let text = teach::without_translations(&teach::translated(&whole, locale).text);
+        let title = format!("/// # {}\n", self.title(locale));
+        Source::new(whole.name, text.replacen(&title, &(title.clone() + locale.pick("", TRANSLATOR)), 1))
     }
 }
 
 /// `command` is what starts one: `learn`, or `objcrt learn`.
-pub fn list(command: &str) -> String {
+pub fn list(command: &str, locale: Locale) -> String {
     let width = LESSONS.iter().map(|lesson| lesson.name.len()).max().unwrap_or_default();
-    let row = |(lesson, number): (&Lesson, usize)| format!("{number:>3}  {:width$}  {}\n", lesson.name, lesson.title());
+    let row =
+        |(lesson, number): (&Lesson, usize)| format!("{number:>3}  {:width$}  {}\n", lesson.name, lesson.title(locale));
     let rows: String = LESSONS.iter().zip(1..).map(row).collect();
     let first = LESSONS[0].name;
-    format!("Lessons, of about five minutes each:\n\n{rows}\nStart one by name or number: {command} {first}\n")
+    locale.pick(
+        format!("Lessons, of about five minutes each:\n\n{rows}\nStart one by name or number: {command} {first}\n"),
+        format!("课程，每课约五分钟（中文由模型翻译）：\n\n{rows}\n按名字或编号开始：{command} {first}\n"),
+    )
 }
 
 /// What to try after asking for a lesson that does not exist.
@@ -77,7 +90,7 @@ pub fn advice(wanted: &str, command: &str) -> String {
 /// The prompt takes `learn LESSON` for itself, so one that arrives here is in a script or a paste.
 pub(super) fn learn(_: &mut Session, command: &Command, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
     if command.operands.is_empty() {
-        recorder.say(&list("learn"));
+        recorder.say(&list("learn", Locale::English));
         return Ok(());
     }
     let (wanted, span) = (words(command).join(" "), rest(command)?);

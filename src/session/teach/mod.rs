@@ -1,0 +1,14 @@
+//! A script, a program or a post as something to be taught: its cues, directions, exercises and translations.
+//!
+//! All of these are comments, so a lesson is still a plain script, which `run` and `test` take as it is.
+
+mod direction;
+mod exercise;
+mod player;
+mod post;
+mod translation;
+
+pub use direction::Direction;
+pub use exercise::{Exercise, Marking, exercises};
+pub use player::{Cue, Played, Player};
+pub use translation::{translated, without_translations};
