@@ -34,6 +34,9 @@ pub use crate::text::{Locale, Meaning, Text, first_line, visible};
 // Lessons, and scripts as tests.
 pub use crate::session::{check, learn, markdown, teach, writer};
 
+// A project's tests.
+pub use crate::session::{Builds, xctest};
+
 // The rules for reading and writing files.
 pub use crate::session::destination;
 pub mod files {

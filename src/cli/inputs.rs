@@ -25,7 +25,7 @@ impl Inputs {
     pub fn read(paths: &[PathBuf]) -> Result<Self, Box<Report>> {
         let mut inputs = Self::default();
         for path in paths {
-            if path.is_dir() { inputs.add_project(path)? } else { inputs.add(read(path)?) }
+            if path.is_dir() { inputs.read_project(path)? } else { inputs.add(read(path)?) }
         }
         // A file that is named, and is also under a folder that is, belongs to the program once.
         let mut seen = FxHashSet::default();
@@ -46,15 +46,20 @@ impl Inputs {
         }
     }
 
-    fn add_project(&mut self, folder: &Path) -> Result<(), Box<Report>> {
+    fn read_project(&mut self, folder: &Path) -> Result<(), Box<Report>> {
         let project = Project::read(&Disk, folder).map_err(|error| Report::error(error.to_string()))?;
         for path in &project.sources {
             self.sources.push(read(path)?);
         }
+        self.add_project(folder, &project);
+        Ok(())
+    }
+
+    /// Adds all but its sources.
+    pub fn add_project(&mut self, folder: &Path, project: &Project) {
         self.notes.extend(project.left_out().map(Report::note));
         self.projects.push(folder.into());
         self.add_folder(folder.into());
-        Ok(())
     }
 
     /// Like [`Self::read`], for a command that has nothing to do without sources.

@@ -34,6 +34,11 @@ impl Files {
         Ok(None)
     }
 
+    /// Where the projects have a file of this name.
+    pub fn in_projects(&self, name: &Path) -> Option<PathBuf> {
+        self.header_in_projects(name, Path::new("")).map(|(path, _)| path).filter(|path| path.ends_with(name))
+    }
+
     /// Of several that fit equally well, the first.
     fn header_in_projects(&self, name: &Path, importer: &Path) -> Option<Candidate> {
         let projects: Vec<_> = self.project_folders().iter().filter_map(|folder| self.project(folder).ok()).collect();

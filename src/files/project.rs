@@ -24,8 +24,8 @@ pub struct Project {
     pub sources: Vec<PathBuf>,
     /// The files in C++ and Swift.
     pub foreign: Vec<PathBuf>,
-    /// By name in lower case, since a Mac's disk ignores case. The paths start with the folder's real one.
-    headers: BTreeMap<String, Vec<PathBuf>>,
+    /// Every file, by its name in lower case, since a Mac's disk ignores case. The paths start with the folder's real one.
+    by_name: BTreeMap<String, Vec<PathBuf>>,
 }
 
 fn has_any_extension(path: &Path, extensions: &[&str]) -> bool {
@@ -52,10 +52,8 @@ impl Project {
         let real_folder = system.locate(folder).map_or_else(|| folder.into(), |(real, _)| real);
         let (mut project, mut seen) = (Self::default(), BTreeSet::new());
         for (path, real) in files_under(system, folder)? {
-            if is_code(&path) {
-                let from_real_folder = real_folder.join(path.strip_prefix(folder).unwrap_or(&path));
-                project.headers.entry(lower_case_name(&path)).or_default().push(from_real_folder);
-            }
+            let from_real_folder = real_folder.join(path.strip_prefix(folder).unwrap_or(&path));
+            project.by_name.entry(lower_case_name(&path)).or_default().push(from_real_folder);
             if is_compiled(&path) && seen.insert(real) {
                 project.sources.push(without_dot(&path));
             } else if has_any_extension(&path, &FOREIGN) {
@@ -68,7 +66,7 @@ impl Project {
     /// The headers that an import of `name` may mean, each with how well it fits. As with Xcode's header maps, `Name.h`
     /// and `Kit/Name.h` mean a file of that name anywhere in the project.
     pub fn headers_named(&self, name: &Path, importer: &Path) -> impl Iterator<Item = (impl Ord + use<>, &Path)> {
-        let named = self.headers.get(&lower_case_name(name)).into_iter().flatten();
+        let named = self.by_name.get(&lower_case_name(name)).into_iter().flatten();
         named.filter(move |path| path.ends_with(name) || is_flat_name(name)).map(move |path| {
             let is_in_kit = path.ancestors().any(|folder| name.parent().is_some_and(|kit| folder.ends_with(kit)));
             let nearness = path.components().zip(importer.components()).take_while(|(own, other)| own == other).count();

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::heap::Heap;
 use super::references::{Link, Strength, Via};
-use super::{Cut, Cycle, Inspector, Leaks, Reference, Thing, Unreachable, Verdict, counted};
+use super::{Cut, Cycle, Inspector, Leak, Leaks, Reference, Thing, Unreachable, Verdict, counted};
 use crate::runtime::{Address, AllocationKind, Id};
 use crate::text::{Text, text};
 
@@ -16,6 +16,12 @@ const CYCLES: usize = 5;
 const NEARBY: usize = 64;
 /// What a reference back to an owner is usually called.
 const BACK_REFERENCES: [&str; 7] = ["delegate", "parent", "owner", "prev", "target", "source", "controller"];
+
+fn way_round(cycle: &Cycle) -> String {
+    let way: String = cycle.edges.items.iter().map(|edge| format!(" → {}", edge.label)).collect();
+    let start = cycle.edges.items.first().map(|edge| edge.from.to_string()).unwrap_or_default();
+    format!("{start}{way} is a retain cycle")
+}
 
 impl Inspector<'_, '_> {
     pub fn leaks(&self) -> Leaks {
@@ -47,6 +53,50 @@ impl Inspector<'_, '_> {
             });
         let (cycles, other_fixes) = self.cycles(&heap, &components);
         Leaks { live_count: objects.len(), leaked_count: leaked.len(), cycles, other_fixes, unreachable }
+    }
+
+    /// The leaks at or after `start`, in the order of their addresses, and how large the whole heap is.
+    pub fn leaks_since(&self, start: Address) -> (Vec<Leak>, usize) {
+        let heap = self.heap();
+        let mut is_accounted: Vec<_> = (0..heap.nodes.len()).map(|node| heap.is_reachable(node)).collect();
+        let new = (0..heap.nodes.len()).filter(|&node| !is_accounted[node] && heap.nodes[node] >= start);
+        let new: Vec<_> = new.filter(|&node| self.is_object(&heap, node)).collect();
+        if new.is_empty() {
+            return (Vec::new(), heap.nodes.len());
+        }
+        let components = heap.graph.components();
+        let outside_owners = heap.graph.ends.iter().filter(|(from, to)| components[*from] != components[*to]);
+        let owned: FxHashSet<_> = outside_owners.map(|(_, to)| components[*to]).collect();
+        let cuts = heap.graph.cuts(&components, |edge| self.fitness_to_weaken(&heap.owning[edge]));
+        let cuts: FxHashMap<_, _> = cuts.iter().map(|&edge| (components[heap.graph.ends[edge].0], edge)).collect();
+        // The locals of a thread that is in the middle of a call own objects too, and are no part of the graph.
+        let has_unseen_owners = self.machine.parked_threads().iter().any(|thread| !thread.backtrace.is_empty());
+        let mut leaks = Vec::new();
+        for node in new.into_iter().filter(|&node| !owned.contains(&components[node])) {
+            let cut = cuts.get(&components[node]);
+            if is_accounted[node] || (has_unseen_owners && cut.is_none()) {
+                continue;
+            }
+            let (object, count) = (heap.nodes[node], self.account_for(&heap, node, &mut is_accounted));
+            let cycle = cut.map(|&cut| self.cycle(&heap, heap.graph.cycle_with(cut, &components, |_| false), cut));
+            let kept = || format!("{} is kept by {}", self.leak(&heap, node), self.unexplained(object.as_object()).0);
+            let cause = cycle.as_ref().map_or_else(kept, way_round);
+            let made_at = self.rt.memory.allocation(object).map(|it| it.site).unwrap_or_default();
+            leaks.push(Leak { object, made_at, count, cause, fix: cycle.map(|cycle| cycle.fix.to_string()) });
+        }
+        (leaks, heap.nodes.len())
+    }
+
+    /// Marks all that `node` leads to, and counts the objects among those that were not marked yet.
+    fn account_for(&self, heap: &Heap, node: usize, is_accounted: &mut [bool]) -> usize {
+        let (mut waiting, mut count) = (vec![node], 0);
+        while let Some(node) = waiting.pop() {
+            if !std::mem::replace(&mut is_accounted[node], true) {
+                count += usize::from(self.is_object(heap, node));
+                waiting.extend(heap.graph.edges(node).map(|edge| heap.graph.ends[edge].1));
+            }
+        }
+        count
     }
 
     fn is_object(&self, heap: &Heap, node: usize) -> bool {
@@ -82,11 +132,7 @@ impl Inspector<'_, '_> {
     /// Whether `leaks` has anything to list.
     pub fn has_leaks(&self) -> Verdict {
         let Leaks { live_count: live, leaked_count: leaked, cycles, unreachable, .. } = self.leaks();
-        let cycle = cycles.items.first().map(|cycle| {
-            let way: String = cycle.edges.items.iter().map(|edge| format!(" → {}", edge.label)).collect();
-            let start = cycle.edges.items.first().map(|edge| edge.from.to_string()).unwrap_or_default();
-            format!("{start}{way} is a retain cycle: {}", cycle.fix)
-        });
+        let cycle = cycles.items.first().map(|cycle| format!("{}: {}", way_round(cycle), cycle.fix));
         let first =
             cycle.or_else(|| unreachable.items.first().map(|it| format!("{} is kept by {}", it.object, it.reason)));
         let tally = format!("{leaked} of {} leaked", counted(live, "live object"));

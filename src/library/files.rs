@@ -48,7 +48,11 @@ fn find(machine: &mut Machine<'_>, path: &str) -> Flow<Option<(Rc<Files>, Found)
     if asked.insert(path.into()) && asked.len() > MAX_PATHS {
         return Err(Fault::Limit(format!("a program may ask about no more than {MAX_PATHS} files")).into());
     }
-    let found = files.find(&folder.join(path));
+    let found = match (files.find(&folder.join(path)), path.strip_prefix("./")) {
+        // Xcode copies a resource to the top of its bundle, wherever in the project it lies.
+        (Found::Nothing, Some(name)) => files.in_projects(name.as_ref()).map_or(Found::Nothing, |it| files.find(&it)),
+        (found, _) => found,
+    };
     if let Found::File(real) = &found {
         files.record_use(Use::Data { real: real.clone(), name: Path::new(path).into() });
     }

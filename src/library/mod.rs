@@ -19,6 +19,7 @@ mod system;
 mod thread_safety;
 mod uikit;
 mod upcalls;
+pub mod xctest;
 
 pub use files::{HostFiles, host_file_exists, read_host_file};
 pub use support::class_that_may_have;
@@ -36,6 +37,7 @@ static FOLDERS: &[&[&Module]] = &[
     key_value::MODULES,
     concurrency::MODULES,
     uikit::MODULES,
+    xctest::MODULES,
 ];
 
 pub fn modules() -> impl Iterator<Item = &'static Module> {

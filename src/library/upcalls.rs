@@ -22,8 +22,19 @@ mod tests {
     use std::path::Path;
 
     /// From the lowest to the highest. Any of them may also find a class or a function by its name, through `system`.
-    const LAYERS: [&str; 10] =
-        ["entry", "support", "macros", "libc", "objc", "foundation", "forwarding", "key_value", "concurrency", "uikit"];
+    const LAYERS: [&str; 11] = [
+        "entry",
+        "support",
+        "macros",
+        "libc",
+        "objc",
+        "foundation",
+        "forwarding",
+        "key_value",
+        "concurrency",
+        "uikit",
+        "xctest",
+    ];
 
     fn assert_names_none_of(path: &Path, higher: &[&str]) {
         if path.is_dir() {

@@ -48,6 +48,7 @@ impl Session {
             arc_exceptions: build.arc_exceptions,
             macros: self.options.macros.or(&flags.macros),
             prefix_header: build.prefix_header.as_ref().map(find).transpose()?,
+            is_library: false,
         })
     }
 

@@ -47,7 +47,7 @@ impl State {
         }
     }
 
-    fn frames(&self, backtrace: &[BacktraceFrame]) -> Vec<Frame> {
+    pub(super) fn frames(&self, backtrace: &[BacktraceFrame]) -> Vec<Frame> {
         let frame = |frame: &BacktraceFrame| Frame {
             function: crate::inspect::plain_function_name(&frame.function),
             place: self.place(frame.site),

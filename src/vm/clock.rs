@@ -23,6 +23,8 @@ pub(super) struct Clock {
     polls: Cell<u32>,
     /// When `--for` ends the process.
     pub end: Cell<Option<Instant>>,
+    /// The time that `--for` gave.
+    allowed: Cell<Duration>,
 }
 
 impl Clock {
@@ -43,10 +45,11 @@ impl Machine<'_> {
         self.process.clock.now()
     }
 
-    /// Has the process end once the clock would pass this much time from its start.
+    /// Has the process end once the clock would pass this much time from now.
     pub fn end_after(&self, time: Option<Duration>) {
         let nanoseconds = time.map(|time| u64::try_from(time.as_nanos()).unwrap_or(FOREVER));
-        self.process.clock.end.set(nanoseconds.map(|time| START.saturating_add(time).min(FOREVER - 1)));
+        self.process.clock.end.set(nanoseconds.map(|time| self.now().saturating_add(time).min(FOREVER - 1)));
+        self.process.clock.allowed.set(time.unwrap_or_default());
     }
 
     /// How many seconds are left before `--for` ends the process.
@@ -58,7 +61,10 @@ impl Machine<'_> {
     pub(super) fn end_for_time(&mut self) -> Box<Unwind> {
         let end = self.process.clock.end.take().unwrap_or(START);
         self.process.clock.advance_to(end);
-        self.note(format!("stopped after {} s of simulated time (--for)", (end - START) as f64 / SECOND as f64));
+        self.note(format!(
+            "stopped after {} s of simulated time (--for)",
+            self.process.clock.allowed.get().as_secs_f64()
+        ));
         Box::new(Unwind::Exit(0))
     }
 

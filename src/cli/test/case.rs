@@ -8,15 +8,16 @@ use walkdir::WalkDir;
 
 use crate::cli::files::read_bytes;
 use crate::front_end::check::{first_expectation, first_profile_chosen};
+use crate::front_end::xctest::TestCase;
 use crate::front_end::{Language, Profile, Report, Source, markdown};
 
 const SCRIPT_EXTENSION: &str = "objcrt";
 
-/// What runs in one fresh runtime.
+/// What gets one verdict.
 #[derive(Clone)]
 pub struct Case {
     pub path: PathBuf,
-    /// Where its first fence starts, in a Markdown file.
+    /// Where its first fence starts, in a Markdown file, or where its method does.
     pub line: Option<usize>,
     /// `None` leaves the choice to the file.
     pub profile: Option<&'static Profile>,
@@ -32,12 +33,14 @@ pub enum Code {
     Scripts(Vec<Source>),
     /// A `.m` file, with its expectations in the files beside it.
     Program(Source),
+    /// An XCTest method.
+    Method(Box<TestCase>),
     /// Why it cannot be read, or would never be checked.
     Invalid(String),
 }
 
 impl Case {
-    fn new(file: &Path, line: Option<usize>, code: Code) -> Self {
+    pub fn new(file: &Path, line: Option<usize>, code: Code) -> Self {
         Self { path: file.into(), line, profile: None, code, bytes: Arc::default(), position: 0 }
     }
 
@@ -51,10 +54,40 @@ impl Case {
         self.path.display().to_string().replace(std::path::MAIN_SEPARATOR, "/")
     }
 
+    pub fn method(&self) -> Option<&TestCase> {
+        if let Code::Method(method) = &self.code { Some(method) } else { None }
+    }
+
     pub fn name(&self) -> String {
         let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
-        let profile = self.profile.map(|profile| format!(" [{}]", profile.name)).unwrap_or_default();
-        format!("{}{line}{profile}", self.file())
+        let name = match self.method() {
+            None => format!("{}{line}", self.file()),
+            Some(it) if it.class.is_empty() => self.file(),
+            Some(it) if it.method.is_empty() => it.class.clone(),
+            Some(it) => format!("-[{} {}]", it.class, it.method),
+        };
+        self.under_profile(&name)
+    }
+
+    pub fn under_profile(&self, name: &str) -> String {
+        self.profile.map_or_else(|| name.into(), |profile| format!("{name} [{}]", profile.name))
+    }
+
+    /// Its name, and where it is if the name does not say.
+    pub fn title(&self) -> String {
+        match self.method().filter(|it| !it.class.is_empty()) {
+            Some(method) => format!("{} ({}:{})", self.name(), self.file(), method.line),
+            None => self.name(),
+        }
+    }
+
+    /// A method also goes by its file, and by Xcode's `Class/method`. What stands for unknown cases may hide any.
+    pub fn matches(&self, filter: &str) -> bool {
+        let is_method = |it: &TestCase| {
+            it.method.is_empty()
+                || ["/", "."].iter().any(|mark| [&it.class, *mark, &it.method].concat().contains(filter))
+        };
+        self.title().contains(filter) || self.method().is_some_and(is_method)
     }
 
     /// The profile that the code's own flags line asks for.
@@ -62,7 +95,7 @@ impl Case {
         let source = match &self.code {
             Code::Scripts(sources) => sources.first()?,
             Code::Program(source) => source,
-            Code::Invalid(_) => return None,
+            Code::Method(_) | Code::Invalid(_) => return None,
         };
         source.flags().ok()?.profile
     }
@@ -146,7 +179,7 @@ fn language_of(file: &Path) -> Option<Language> {
     }
 }
 
-fn has_expectations(program: &Path) -> bool {
+pub fn has_expectations(program: &Path) -> bool {
     ["out", "err"].iter().any(|extension| program.with_extension(extension).symlink_metadata().is_ok())
 }
 
@@ -221,4 +254,4 @@ fn not_a_test(file: &Path) -> Box<Report> {
 }
 
 pub const WHAT_A_TEST_IS: &str =
-    "a test is an .objcrt file, an .m file with an .out beside it, or an objcrt fence in Markdown";
+    "a test is an .objcrt file, an .m file with an .out beside it, an objcrt fence in Markdown, or an XCTest method";

@@ -2,6 +2,7 @@
 //!
 //! Which tests get a verdict never depends on timing: under `--fail-fast` it is those up to the first that fails.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
@@ -11,7 +12,8 @@ use std::time::{Duration, Instant};
 use super::case::{Case, Code};
 use super::verdict::{Failure, FailureKind, Verdict};
 use super::{program, script};
-use crate::front_end::{Options, Report, Session, catch_panic};
+use crate::cli::inputs::Inputs;
+use crate::front_end::{Builds, Options, Outcome, Report, Session, Source, Status, catch_panic};
 
 /// How often a running test's clock is read.
 const TICK: Duration = Duration::from_millis(20);
@@ -21,11 +23,16 @@ const WORKER_STACK: usize = 8 << 20;
 #[derive(Clone, Copy)]
 pub struct Pool<'a> {
     pub options: &'a Options,
+    /// What `--with` named.
+    pub project: &'a Inputs,
+    /// The one test whose report has the notes that linking the project gives.
+    pub tells_of_project: Option<&'a Case>,
     pub jobs: usize,
     pub timeout: Duration,
     pub fail_fast: bool,
     pub bless: bool,
     pub denies_notes: bool,
+    pub denies_leaks: bool,
     /// How many seeds to try after a test's own schedule.
     pub schedules: u32,
 }
@@ -63,54 +70,92 @@ impl Pool<'_> {
     }
 
     pub fn run_timed(&self, case: &Case, is_unwanted: impl Fn() -> bool + Send) -> Verdict {
-        let (started, interrupt) = (Instant::now(), &Arc::new(AtomicBool::new(false)));
-        let (running, ended) = mpsc::channel::<()>();
-        let mut verdict = thread::scope(|scope| {
+        let (started, interrupt) = (Instant::now(), Arc::new(AtomicBool::new(false)));
+        let run = || catch_panic(|| self.run_case(case, interrupt.clone())).flatten();
+        let verdict = self.within_time(&interrupt, is_unwanted, run);
+        let mut verdict =
+            verdict.unwrap_or_else(|error| Verdict::failed(Failure::new(FailureKind::Invalid, None, error.message())));
+        self.judge(case, &mut verdict);
+        verdict.settle(self.bless);
+        Verdict { time: started.elapsed(), ..verdict }
+    }
+
+    /// Raises `interrupt` if `run` takes too long.
+    pub fn within_time<T>(
+        &self,
+        interrupt: &AtomicBool,
+        is_unwanted: impl Fn() -> bool + Send,
+        run: impl FnOnce() -> T,
+    ) -> T {
+        let (started, (running, ended)) = (Instant::now(), mpsc::channel::<()>());
+        thread::scope(|scope| {
             // The flag is raised again and again, since the session lowers it to undo the input that it stopped.
             scope.spawn(move || {
                 while ended.recv_timeout(TICK) == Err(mpsc::RecvTimeoutError::Timeout) {
                     interrupt.fetch_or(started.elapsed() > self.timeout || is_unwanted(), Ordering::Relaxed);
                 }
             });
-            let verdict = catch_panic(|| self.run_case(case, interrupt.clone())).flatten();
-            drop(running);
-            verdict.unwrap_or_else(|error| Verdict::failed(Failure::new(FailureKind::Invalid, None, error.message())))
-        });
+            let _running = running;
+            run()
+        })
+    }
+
+    /// Adds what the flags make of a run.
+    pub fn judge(&self, case: &Case, verdict: &mut Verdict) {
         for failure in verdict.failures.iter_mut().filter(|failure| failure.kind == FailureKind::Timeout) {
             failure.message += &format!(" was still running after {:?}", self.timeout);
         }
         if self.denies_notes {
             verdict.deny_notes(&case.path.display().to_string());
         }
-        verdict.settle(self.bless);
-        Verdict { time: started.elapsed(), ..verdict }
+        if self.denies_leaks {
+            verdict.deny_leaks();
+        }
     }
 
     fn run_case(&self, case: &Case, interrupt: Arc<AtomicBool>) -> Result<Verdict, Box<Report>> {
+        let first = match &case.code {
+            Code::Scripts(sources) => &sources[0],
+            Code::Program(source) => source,
+            Code::Method(_) => return Err(Report::error("an XCTest method runs only with its bundle").into()),
+            Code::Invalid(why) => return Ok(Verdict::failed(Failure::new(FailureKind::Invalid, case.line, why))),
+        };
         let mut options = self.options.clone().interrupt(interrupt);
         options.profile = case.profile;
         // Unless told where, a test writes to a folder of its own, so that tests neither collide nor litter.
         let scratch = options.out.is_none().then(tempfile::tempdir).transpose();
         let scratch = scratch.map_err(|cause| Report::error(format!("cannot make a temporary folder: {cause}")))?;
         options.out = options.out.or(scratch.as_ref().map(|folder| folder.path().into()));
-        let mut start = |folder| {
-            options.readable.insert(0, folder);
-            let mut session = Session::new(options.clone())?;
-            session.start_checking();
-            Ok::<_, Box<Report>>(session)
-        };
-        let mut session;
-        let verdict = match &case.code {
-            Code::Scripts(sources) => {
-                session = start(sources[0].folder())?;
-                script::check(&mut session, sources)
+        options.readable.insert(0, first.folder());
+        let mut session = Session::new(options)?;
+        session.start_checking();
+        let linked = self.link(&mut session, first)?;
+        let mut verdict = match &case.code {
+            _ if linked.status == Status::Interrupted => {
+                Verdict::failed(Failure::new(FailureKind::Timeout, None, "--with"))
             }
-            Code::Program(source) => {
-                session = start(source.folder())?;
-                program::check(&mut session, case, source)
+            _ if !linked.succeeded() => {
+                let failure = Failure::new(FailureKind::UnexpectedError, None, "the sources of --with did not load");
+                Verdict::failed(failure.with_errors(linked.errors()))
             }
-            Code::Invalid(why) => return Ok(Verdict::failed(Failure::new(FailureKind::Invalid, case.line, why))),
+            Code::Scripts(sources) => script::check(&mut session, sources),
+            _ => program::check(&mut session, case, first),
         };
+        if self.tells_of_project.is_some_and(|teller| teller.name() == case.name()) {
+            verdict.notes.splice(..0, self.project.notes.iter().chain(linked.notes()).cloned());
+        }
+        if self.denies_leaks && verdict.failures.is_empty() {
+            verdict.leaks = session.leaks();
+        }
         Ok(Verdict { has_threads: session.has_had_threads, ..verdict })
+    }
+
+    /// Each thread compiles the sources of `--with` once for all of its tests.
+    fn link(&self, session: &mut Session, test: &Source) -> Result<Outcome, Box<Report>> {
+        thread_local!(static BUILDS: RefCell<Builds> = RefCell::default());
+        match &self.project.sources[..] {
+            [] => Ok(Outcome::default()),
+            project => BUILDS.with_borrow_mut(|builds| session.link_project(project, test, builds)),
+        }
     }
 }

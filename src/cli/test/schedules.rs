@@ -20,9 +20,7 @@ impl Pool<'_> {
             options.schedule = Some(Plan::Seed(seed));
             verdict = Pool { options: &options, ..*self }.run_timed(case, is_unwanted);
             verdict.time += before;
-            for failure in &mut verdict.failures {
-                failure.message += &format!(", under --schedule {seed}");
-            }
+            verdict.blame_schedule(seed);
         }
         verdict
     }
@@ -34,6 +32,6 @@ fn names_a_seed(case: &Case) -> bool {
     match &case.code {
         Code::Scripts(sources) => sources.iter().any(has_seed),
         Code::Program(source) => has_seed(source),
-        Code::Invalid(_) => false,
+        Code::Method(_) | Code::Invalid(_) => false,
     }
 }

@@ -15,6 +15,11 @@ pub struct Verdict {
     pub failures: Vec<Failure>,
     /// Those that no `//~` line expects.
     pub notes: Vec<Report>,
+    pub leaks: Vec<Report>,
+    /// These three are an XCTest case's: the failures that it announced, why it skipped, and what it printed.
+    pub expected_failures: Vec<String>,
+    pub skip: Option<String>,
+    pub output: String,
     /// What `--bless` would write.
     pub blessing: Option<Blessing>,
     pub time: Duration,
@@ -33,7 +38,8 @@ pub enum Blessing {
 
 pub struct Failure {
     pub kind: FailureKind,
-    /// In the test's file.
+    /// `None` for the test's own.
+    pub file: Option<String>,
     pub line: Option<usize>,
     pub message: String,
     pub diff: Vec<Line>,
@@ -51,6 +57,10 @@ pub enum FailureKind {
     MissingNote,
     /// Under `--deny notes`.
     Note,
+    /// Under `--deny leaks`.
+    Leak,
+    /// An XCTest case needs something that objcrt does not model.
+    Unmodelled,
     /// A race on a scalar that the test does not announce.
     Race,
     Exit,
@@ -64,13 +74,15 @@ pub enum FailureKind {
 pub enum Standing {
     Passed,
     Failed,
+    /// Nothing is known to be wrong, but the test could not be run to its end.
+    Unmodelled,
     Blessed,
     Skipped,
 }
 
 impl Failure {
     pub fn new(kind: FailureKind, line: Option<usize>, message: impl Into<String>) -> Self {
-        Self { kind, line, message: message.into(), diff: Vec::new(), diagnostics: Vec::new() }
+        Self { kind, file: None, line, message: message.into(), diff: Vec::new(), diagnostics: Vec::new() }
     }
 
     /// A finding in a loaded file is placed at `loaded_at`, and its message gives its own place.
@@ -114,6 +126,17 @@ impl Verdict {
         self.failures.push(Failure::new(FailureKind::Note, line, message));
     }
 
+    pub fn deny_leaks(&mut self) {
+        let Some(first) = self.leaks.first() else { return };
+        let (file, line) = first.place.as_ref().map(|place| (place.file.clone(), place.line)).unzip();
+        let message = format!("--deny leaks allows no leak, and this {}", first.message());
+        self.failures.push(Failure { file, ..Failure::new(FailureKind::Leak, line, message) });
+    }
+
+    pub fn blame_schedule(&mut self, seed: u64) {
+        self.failures.iter_mut().for_each(|failure| failure.message += &format!(", under --schedule {seed}"));
+    }
+
     /// Only output is ever blessed, and only that of a test with nothing else wrong.
     pub fn settle(&mut self, is_blessing: bool) {
         if is_blessing && self.blessing.is_some() && self.failures.iter().all(|it| it.kind == FailureKind::Output) {
@@ -125,7 +148,9 @@ impl Verdict {
 
     pub fn standing(&self) -> Standing {
         match (self.failures.is_empty(), &self.blessing) {
+            (false, _) if self.failures.iter().all(|it| it.kind == FailureKind::Unmodelled) => Standing::Unmodelled,
             (false, _) => Standing::Failed,
+            (true, _) if self.skip.is_some() => Standing::Skipped,
             (true, Some(_)) => Standing::Blessed,
             (true, None) => Standing::Passed,
         }

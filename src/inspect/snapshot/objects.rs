@@ -135,6 +135,17 @@ pub struct Leaks {
     pub unreachable: Cut<Unreachable>,
 }
 
+/// A leaked cycle, or a leaked object that nothing is known to own, with all that only it keeps alive.
+#[derive(Clone, Debug)]
+pub struct Leak {
+    /// The oldest of a cycle's.
+    pub object: crate::runtime::Address,
+    pub made_at: crate::syntax::Span,
+    pub count: usize,
+    pub cause: String,
+    pub fix: Option<String>,
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Cycle {
     /// One way round.

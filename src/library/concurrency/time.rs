@@ -4,7 +4,7 @@ use super::clock::{self, Instant, SECOND};
 use super::pthread::EINVAL;
 use super::{thread, thread_storage};
 use crate::library::entry::{Module, declare, function};
-use crate::runtime::{Address, Flow};
+use crate::runtime::{Address, Flow, Id};
 use crate::vm::{Machine, START};
 
 const MICROSECOND: u64 = 1000;
@@ -35,6 +35,17 @@ pub const MODULE: Module = Module {
             async |m, microseconds: u32| {
                 thread::sleep_for(m, u64::from(microseconds) * MICROSECOND).await.map(|()| 0_i32)
             }
+        ),
+        function!(
+            "uint64_t dispatch_benchmark(size_t count, dispatch_block_t block)",
+            "Calls the block that often, and gives the mean of the nanoseconds that passed on the virtual clock.",
+            async |m, count: u64, block: Id| {
+                let start = m.now();
+                for _ in 0..count {
+                    m.call_block::<()>(block, ()).await?;
+                }
+                Ok((m.now() - start) / count.max(1))
+            },
         ),
         function!(
             "int nanosleep(const struct timespec *duration, struct timespec *remaining)",

@@ -46,7 +46,7 @@ pub async fn call_stack_return_addresses(m: &mut Machine<'_>) -> Flow<Id> {
 
 /// Remembers the live frames for an object that is being thrown, if it is an NSException and has none yet.
 pub async fn record_call_stack(m: &mut Machine<'_>, exception: Id) -> Flow<()> {
-    if is_exception(m, exception) && recorded(m, exception).is_none() {
+    if is_exception(m, exception) && thrown_from(m, exception).is_none() {
         let frames = m.call_stack().await?;
         m.state::<RecordedStacks>().0.insert(exception, frames.into());
     }
@@ -59,17 +59,18 @@ pub fn forget_call_stack(m: &mut Machine<'_>, exception: Id) {
 
 /// `-[NSException callStackSymbols]`, which is nil until the exception is thrown.
 pub async fn recorded_symbols(m: &mut Machine<'_>, exception: Id) -> Flow<Id> {
-    let Some(frames) = recorded(m, exception) else { return Ok(NIL) };
+    let Some(frames) = thrown_from(m, exception) else { return Ok(NIL) };
     symbols(m, &frames).await
 }
 
 /// `-[NSException callStackReturnAddresses]`, which is nil until the exception is thrown.
 pub async fn recorded_return_addresses(m: &mut Machine<'_>, exception: Id) -> Flow<Id> {
-    let Some(frames) = recorded(m, exception) else { return Ok(NIL) };
+    let Some(frames) = thrown_from(m, exception) else { return Ok(NIL) };
     return_addresses(m, &frames).await
 }
 
-fn recorded(m: &Machine<'_>, exception: Id) -> Option<Rc<[BacktraceFrame]>> {
+/// The frames that were live when an exception was first thrown.
+pub fn thrown_from(m: &Machine<'_>, exception: Id) -> Option<Rc<[BacktraceFrame]>> {
     m.peek_state::<RecordedStacks>()?.0.get(&exception).cloned()
 }
 

@@ -1,6 +1,6 @@
 //! NSException, and the assertions that raise one.
 
-pub use super::call_stack::{call_stack, call_stack_return_addresses, record_call_stack};
+pub use super::call_stack::{call_stack, call_stack_return_addresses, record_call_stack, thrown_from};
 use super::call_stack::{forget_call_stack, recorded_return_addresses, recorded_symbols};
 use super::format::formatted;
 use super::string;

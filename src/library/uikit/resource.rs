@@ -1,7 +1,8 @@
 //! Colors, fonts and images: values for pasted code to pass about.
 
+use super::property::stage_class;
 use crate::library::entry::{Module, class, declare, method};
-use crate::library::support::{Field, create_autoreleased, field, is_kind_of, nil, retained_self};
+use crate::library::support::{Field, convenience, create_autoreleased, field, is_kind_of, nil, retained_self};
 use crate::runtime::{Class, Flow, Id};
 use crate::vm::{Machine, Reply};
 
@@ -18,6 +19,11 @@ macro_rules! named_color {
 pub const MODULE: Module = Module {
     title: "UIKit colors, fonts and images",
     entries: &[
+        stage_class!(
+            "CALayer": "NSObject", "Only a name. It is no view's layer.",
+            ivars: [], properties: [Copied "NSString *" "name" "setName"],
+            methods: [method!("+ (instancetype)layer", |m, class: Class| convenience(m, class, "init", ()))],
+        ),
         declare(
             "typedef enum : NSInteger { NSTextAlignmentLeft, NSTextAlignmentCenter, NSTextAlignmentRight } \
              NSTextAlignment;",

@@ -321,6 +321,11 @@ impl Memory {
         headers.filter_map(|header| self.allocation(Address(header + HEADER_SIZE)))
     }
 
+    /// Every allocation so far lies below this, and every later one at or above it.
+    pub fn next_address(&self) -> Address {
+        Address(self.allocator.lock().next + HEADER_SIZE)
+    }
+
     /// The recent free that took `address` away.
     pub fn freed(&self, address: impl Into<Address>) -> Option<Freed> {
         let address = address.into();

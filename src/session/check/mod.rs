@@ -6,7 +6,7 @@
 
 mod ledger;
 mod near_miss;
-mod races;
+pub(super) mod races;
 mod review;
 
 pub use ledger::{Audit, Ledger, first_expectation, first_profile_chosen};

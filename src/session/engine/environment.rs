@@ -3,7 +3,7 @@
 use super::Settings;
 use crate::code::Constant;
 use crate::compile::{Compiler, LiveMethods, Sharing};
-use crate::library::macros;
+use crate::library::{macros, xctest};
 use crate::runtime::{Class, Id, Profile};
 use crate::syntax::{Environment, SourceMap, Span};
 use crate::vm::Machine;
@@ -40,6 +40,9 @@ impl Environment for Surroundings<'_> {
     }
 
     fn header(&self, name: &str, includer: &str) -> Result<Option<(String, String)>, String> {
+        if let Some(header) = xctest::header(name) {
+            return Ok(Some(header));
+        }
         self.settings.files.header(name.as_ref(), includer.as_ref())
     }
 }

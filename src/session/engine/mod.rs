@@ -4,6 +4,7 @@
 
 mod environment;
 mod failure;
+mod image;
 mod program;
 mod scope;
 
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 pub use failure::Failure;
+pub use image::Image;
 pub use program::{AFTER_MAIN, SourceFile};
 pub use scope::{Aftermath, Ending, continues_scope};
 
@@ -87,6 +89,9 @@ pub struct Engine {
     /// While a scope is open: its pool, and its last statement.
     scope_pool: Option<(Address, Span)>,
     aftermath: Aftermath,
+    /// The units of an [`Image`], until they are loaded.
+    adopted: Option<Vec<crate::code::Unit>>,
+    needs_xctest: bool,
 }
 
 /// For when nothing runs that could print.
@@ -113,6 +118,8 @@ impl Engine {
             vm,
             scope_pool: None,
             aftermath: Aftermath::default(),
+            adopted: None,
+            needs_xctest: false,
         };
         let files = Rc::clone(&engine.settings.files);
         engine.drive(Span::default(), &mut Silent, async |machine, _| {

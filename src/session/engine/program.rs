@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use super::{Engine, Failure};
 use crate::code::{Constant, Symbol, Unit, drop_overridden_weak_definitions};
 use crate::compile::Compiler;
-use crate::library::Library;
 use crate::library::libc::exit;
+use crate::library::{Library, xctest};
 use crate::runtime::Flow;
 use crate::session::MacroFlags;
 use crate::syntax::{Macros, Span};
@@ -21,6 +21,8 @@ pub struct SourceFile {
     pub macros: MacroFlags,
     /// By its real path.
     pub prefix_header: Option<PathBuf>,
+    /// Tests are linked with it, so neither its `main` nor its destructors run, and they know what its headers declare.
+    pub is_library: bool,
 }
 
 /// Ends the note on work that `main` leaves queued.
@@ -28,6 +30,9 @@ pub const AFTER_MAIN: &str = "when `main` returned, as a Mac does";
 
 impl Engine {
     pub fn build_program(&mut self, files: &[SourceFile], console: &mut dyn Console) -> Result<Vec<Unit>, Failure> {
+        if let Some(units) = self.adopted.take() {
+            return Ok(units);
+        }
         let before = self.compiler.clone();
         self.compile_program(files, &before, console).inspect_err(|_| self.compiler = before.clone())
     }
@@ -45,7 +50,7 @@ impl Engine {
             Err(Failure::Exit(code)) => code,
             other => other.inspect(|_| {
                 if has_main {
-                    self.drop_queued(AFTER_MAIN, console)
+                    self.drop_after_main(console)
                 }
             })?,
         };
@@ -71,6 +76,7 @@ impl Engine {
     ) -> Result<Vec<Unit>, Failure> {
         let units = files.iter().map(|file| self.compile_file(file, before, console));
         let mut units = units.collect::<Result<Vec<Unit>, Failure>>()?;
+        units.extend(self.compile_xctest(before, console)?);
         drop_overridden_weak_definitions(&mut units);
         self.forget_linked_uses(&mut units);
         check_links(&units, &Library)?;
@@ -89,13 +95,38 @@ impl Engine {
         self.compiler.arc = file.arc;
         let session_macros = std::mem::replace(&mut self.settings.macros, file.macros.clone());
         let prefix = file.prefix_header.as_ref().map(|path| path.to_string_lossy());
-        let parsed = self.read(&mut Macros::default(), |reader| reader.translation_unit(text, prefix.as_deref()));
+        let mut macros = Macros::default();
+        let parsed = self.read(&mut macros, |reader| reader.translation_unit(text, prefix.as_deref()));
         (self.compiler, self.settings.macros) = (others, session_macros);
         let Some(items) = parsed.tree else { return Err(parsed.diagnostics.into()) };
         parsed.diagnostics.into_iter().for_each(|note| console.note(note));
-        let compiled = self.compiler.translation_unit(&items, file.arc, file.arc_exceptions)?;
+        let mut compiled = self.compiler.translation_unit(&items, file.arc, file.arc_exceptions)?;
         compiled.notes.into_iter().for_each(|note| console.note(note));
+        self.needs_xctest |= macros.headers().any(xctest::is_own_file);
+        if file.is_library {
+            compiled.unit.functions.retain(|(symbol, _)| *symbol != Symbol::external("main"));
+            compiled.unit.destructors.clear();
+            self.macros.know_declarations_of(&macros);
+        }
         Ok(compiled.unit)
+    }
+
+    /// The framework, if a file has imported it and it is not linked yet.
+    pub(super) fn compile_xctest(
+        &mut self,
+        before: &Compiler,
+        console: &mut dyn Console,
+    ) -> Result<Option<Unit>, Failure> {
+        if !self.needs_xctest || self.look(|machine, _| machine.defined_class("XCTestCase").is_some()) {
+            return Ok(None);
+        }
+        let (name, text) = xctest::implementation();
+        let macros = MacroFlags::default();
+        let file =
+            SourceFile { name, text, arc: true, arc_exceptions: true, macros, prefix_header: None, is_library: true };
+        let unit = self.compile_file(&file, before, console);
+        self.needs_xctest = false;
+        unit.map(Some)
     }
 
     /// A program may use what the session has loaded before it, as it would a framework.

@@ -21,6 +21,10 @@ impl Preprocessor<'_> {
     }
 
     fn find_header(&self, name: &str, site: Span) -> Outcome<Option<Header>> {
+        // A script has no use for XCTest's declarations without the framework, which only a .m file brings in.
+        if name.starts_with("XCTest/") && self.main.lexer.is_lenient() {
+            return Ok(None);
+        }
         Ok(self.environment.header(name, &self.includer(site)).map_err(|why| Diagnostic::error(site, why))?)
     }
 
@@ -75,11 +79,12 @@ impl Preprocessor<'_> {
         }
         self.add_tokens(OPENING_COST + text.len() / 8, site)?;
         let span = self.sources.add(&path, &text).map_err(|error| Diagnostic { span: site, ..error })?;
+        let is_declared = self.macros.declared.contains(&path);
         self.macros.headers.insert(path, is_import);
         if self.headers.is_empty() {
             self.import = site;
         }
-        self.headers.push(File::new(Lexer::strict(text.into(), span.start)));
+        self.headers.push(File { is_declared, ..File::new(Lexer::strict(text.into(), span.start)) });
         Ok(())
     }
 }

@@ -33,6 +33,8 @@ pub struct Macros {
     defined: imbl::GenericHashMap<Name, Option<Rc<Macro>>, FxBuildHasher, imbl::shared_ptr::RcK>,
     /// Each header read so far, and whether it must never be read again.
     headers: imbl::OrdMap<String, bool>,
+    /// The headers whose declarations a linked project has made known. A script takes only their macros.
+    declared: imbl::OrdSet<String>,
     counter: u32,
     /// The `#pragma pack` in force, and those that were pushed, each with its label.
     pack: Option<u8>,
@@ -43,6 +45,15 @@ pub struct Macros {
 }
 
 impl Macros {
+    /// The paths of the headers that have been read.
+    pub fn headers(&self) -> impl Iterator<Item = &str> {
+        self.headers.keys().map(String::as_str)
+    }
+
+    pub fn know_declarations_of(&mut self, file: &Self) {
+        self.declared.extend(file.headers.keys().cloned());
+    }
+
     /// The names of the user's macros, in no particular order.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.defined.iter().filter(|(_, definition)| definition.is_some()).map(|(name, _)| &**name)
@@ -54,11 +65,13 @@ impl Macros {
 pub struct File {
     pub lexer: Lexer,
     conditionals: imbl::Vector<Conditional>,
+    /// Only its directives count.
+    is_declared: bool,
 }
 
 impl File {
     pub fn new(lexer: Lexer) -> Self {
-        Self { lexer, conditionals: imbl::Vector::new() }
+        Self { lexer, conditionals: imbl::Vector::new(), is_declared: false }
     }
 
     /// Checks, at the end of the text, that no `#if` is still open, and forgets any that is.
@@ -187,7 +200,7 @@ impl<'a> Preprocessor<'a> {
             } else if token.is_end() && in_header {
                 self.file().close().map_err(|problem| problem.diagnostic)?;
                 self.headers.pop();
-            } else {
+            } else if !self.file().is_declared {
                 return Ok(token);
             }
         }
