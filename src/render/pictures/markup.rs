@@ -28,10 +28,13 @@ pub fn notes(notes: &[Text]) -> String {
     notes.iter().map(|note| remark(&note.pieces().map(piece).collect::<String>())).collect()
 }
 
+/// A large count is rounded down, so that a picture stays the same, and is stored once, while only its count grows.
 pub fn omitted(count: usize, locale: Locale) -> String {
+    let round = count - count % 10_usize.pow(count.max(1).ilog10());
     match count {
         0 => String::new(),
-        _ => remark(&locale.pick(format!("… and {count} more"), format!("……还有 {count} 个"))),
+        1..10 => remark(&locale.pick(format!("… and {count} more"), format!("……还有 {count} 个"))),
+        _ => remark(&locale.pick(format!("… and at least {round} more"), format!("……至少还有 {round} 个"))),
     }
 }
 

@@ -82,6 +82,9 @@ pub fn list(command: &str, locale: Locale) -> String {
 
 /// What to try after asking for a lesson that does not exist.
 pub fn advice(wanted: &str, command: &str) -> String {
+    if wanted.contains('.') {
+        return format!("for a lesson in a file, run `objcrt learn {wanted}`");
+    }
     let ideas = concepts::CONCEPTS.iter().flat_map(|concept| concept.names.iter().copied());
     let near = nearest(wanted, LESSONS.iter().map(|lesson| lesson.name).chain(ideas)).and_then(find);
     near.map_or_else(|| format!("`{command}` lists them"), |lesson| format!("did you mean `{}`?", lesson.name))
