@@ -17,6 +17,9 @@ pub use crate::session::{Language, OnError, Reading, Script, Source, Status, Ste
 pub use crate::session::explore;
 pub use crate::vm::Plan;
 
+// Stops.
+pub use crate::inspect::{StopReason, Stopped};
+
 // Editing an input.
 pub use crate::session::{Wanting, is_command};
 pub use crate::syntax::{Highlight, highlight};

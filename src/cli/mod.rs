@@ -4,6 +4,7 @@ mod arguments;
 mod explore;
 mod files;
 mod inputs;
+mod interrupts;
 mod macro_arguments;
 mod printer;
 mod prompt;
@@ -33,7 +34,7 @@ pub fn main() -> ExitCode {
         None => run::run(&run, &global, &mut printer),
         Some(Subcommand::Run(later)) => run::run(&later.after(run), &global, &mut printer),
         Some(_) if run != run::RunArguments::default() => {
-            Err(Report::error("files, -e, -i and --keep-going cannot come before this subcommand").into())
+            Err(Report::error("files, -e, -i, --stop and --keep-going cannot come before this subcommand").into())
         }
         Some(Subcommand::Test(test)) => test::run(&test, &global, &printer),
         Some(Subcommand::Explore(files)) => explore::run(&files, &global, &mut printer),

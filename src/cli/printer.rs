@@ -11,7 +11,7 @@ use owo_colors::OwoColorize;
 use terminal_size::{Height, Width, terminal_size_of};
 
 use super::arguments::{Format, Global};
-use crate::front_end::{Listener, Outcome, Report, Status, Style, visible};
+use crate::front_end::{Listener, Outcome, Report, Status, StopReason, Style, visible};
 
 /// Wherever output is not a terminal, so that it is the same on every machine.
 const FIXED_WIDTH: usize = 80;
@@ -114,7 +114,8 @@ impl Printer {
 
     fn print_text(&mut self, outcome: &Outcome) {
         // The terminal has echoed `^C`.
-        self.is_mid_line |= outcome.status == Status::Interrupted && self.is_terminal;
+        let is_paused = outcome.stop.as_ref().is_some_and(|stop| stop.cause.reason == StopReason::Pause);
+        self.is_mid_line |= (outcome.status == Status::Interrupted || is_paused) && self.is_terminal;
         let drawn = outcome.drawn(&self.style);
         if !drawn.is_empty() || self.is_interactive {
             self.end_line();
@@ -147,6 +148,10 @@ impl Listener for Printer {
         if self.format == Format::Text {
             self.report(note);
         }
+    }
+
+    fn wants_to_pause(&mut self) -> bool {
+        super::interrupts::take_pause()
     }
 
     fn progress(&mut self, done: usize, total: usize) {

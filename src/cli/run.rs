@@ -7,8 +7,8 @@ use super::arguments::{Format, Global};
 use super::files::{read_source, read_source_from};
 use super::inputs::Inputs;
 use super::printer::Printer;
-use super::{FAILURE, prompt};
-use crate::front_end::{Listener, OnError, Report, Session, Source, Status, Tally};
+use super::{FAILURE, interrupts, prompt};
+use crate::front_end::{Language, Listener, OnError, Report, Session, Source, Status, Tally};
 
 #[derive(clap::Args, Default, PartialEq, Eq)]
 pub struct RunArguments {
@@ -21,6 +21,9 @@ pub struct RunArguments {
     /// Stay at the prompt afterwards
     #[arg(short, long)]
     interactive: bool,
+    /// Stop before the first line, and read the commands that follow at that stop
+    #[arg(long)]
+    stop: bool,
     /// Go on past errors, and sum up
     #[arg(long)]
     keep_going: bool,
@@ -33,6 +36,7 @@ impl RunArguments {
             files: [earlier.files, self.files].concat(),
             eval: [earlier.eval, self.eval].concat(),
             interactive: earlier.interactive || self.interactive,
+            stop: earlier.stop || self.stop,
             keep_going: earlier.keep_going || self.keep_going,
         }
     }
@@ -44,7 +48,8 @@ pub fn run(arguments: &RunArguments, global: &Global, printer: &mut Printer) -> 
         inputs.add(Source::new("<-e>", arguments.eval.join("\n")));
     }
     let is_piped = !io::stdin().is_terminal();
-    let wants_prompt = arguments.interactive || inputs.sources.is_empty();
+    let wants_prompt =
+        arguments.interactive || inputs.sources.is_empty() || (arguments.stop && arguments.eval.is_empty());
     if wants_prompt && is_piped {
         inputs.add(read_stdin()?);
     }
@@ -55,12 +60,19 @@ pub fn run(arguments: &RunArguments, global: &Global, printer: &mut Printer) -> 
     if wants_prompt && !is_piped {
         prompt::catch_interrupts(session);
     }
+    session.reads_after_programs = wants_prompt || sources.last().is_some_and(|it| it.language() == Language::Script);
+    if arguments.stop {
+        session.stop_at_next_line();
+    }
     let on_error = if arguments.keep_going { OnError::KeepGoing } else { OnError::Stop };
-    let tally = session.run_sources(&sources, on_error, printer);
+    let tally = interrupts::pausing(wants_prompt && !is_piped, || session.run_sources(&sources, on_error, printer));
     if arguments.keep_going && global.format == Format::Text && !sources.is_empty() {
         printer.remark(&format!("{} of {} inputs ran without error", tally.inputs - tally.failed, tally.inputs));
     }
     if !wants_prompt || is_piped {
+        if let Some(stop) = session.stop().filter(|_| global.format == Format::Text) {
+            printer.remark(&format!("the input ends at a stop in {}, so the rest was not run", stop.label()));
+        }
         return Ok(exit_code(tally));
     }
     if sources.is_empty() && global.format == Format::Text {

@@ -10,6 +10,7 @@ mod unit;
 mod unseen;
 mod weak;
 
+use std::any::Any;
 use std::rc::Rc;
 
 pub use arithmetic::{Operator, Scalar};
@@ -207,4 +208,17 @@ pub struct Function {
     /// What the source calls each register and each place, for listings.
     pub register_names: Vec<(Register, Name)>,
     pub place_names: Vec<((Register, u32), Name)>,
+    /// The first instruction and the source of each statement that has code, in order. A debugger stops at these.
+    pub statements: Vec<(usize, Span)>,
+    /// The names that its code can see, in a form that only the compiler reads.
+    pub scope: Option<Rc<dyn Any>>,
+    /// For an input at a stop: so many of its first registers are those of the selected frame.
+    pub borrowed_registers: usize,
+}
+
+impl Function {
+    /// The last statement that starts at or before `pc`.
+    pub fn statement_before(&self, pc: usize) -> Option<(usize, Span)> {
+        self.statements[..self.statements.partition_point(|(start, _)| *start <= pc)].last().copied()
+    }
 }

@@ -99,6 +99,20 @@ impl Builder {
         self.function.origins.push((self.site, self.pad.map(|label| label.0)));
     }
 
+    /// Notes that the next instruction begins the statement at `span`.
+    pub fn begin_statement(&mut self, span: Span) {
+        self.end_statement();
+        if !self.is_dead && span != Span::default() {
+            self.function.statements.push((self.position(), span));
+        }
+    }
+
+    /// Forgets a statement that has turned out to have no code.
+    pub fn end_statement(&mut self) {
+        let here = self.position();
+        self.function.statements.pop_if(|(start, _)| *start == here);
+    }
+
     pub fn label(&mut self) -> Label {
         self.labels.push((0, false));
         Label(self.labels.len() as Target - 1)

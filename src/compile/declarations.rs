@@ -75,7 +75,7 @@ pub struct Local {
     pub is_precise: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Home {
     Register(Register),
     /// The register holds its address.

@@ -34,7 +34,8 @@ const SYSTEM_PREFIXES: [&str; 14] = [
 
 impl Lowering<'_> {
     pub fn local_entity(&self, name: &str) -> Option<Entity> {
-        self.scopes.iter().rev().find_map(|scope| scope.names.get(name)).cloned()
+        let own = self.scopes.iter().rev().find_map(|scope| scope.names.get(name));
+        own.or_else(|| self.enclosing.frame.as_ref()?.get(name)).cloned()
     }
 
     pub fn entity(&self, name: &str) -> Outcome<Option<Entity>> {
@@ -68,6 +69,9 @@ impl Lowering<'_> {
     }
 
     pub fn declare(&mut self, name: &Name, entity: Entity) {
+        if !self.scopes.is_empty() {
+            self.reveal(name, &entity);
+        }
         match self.scopes.last_mut() {
             Some(scope) => drop(scope.names.insert(name.clone(), entity)),
             None => drop(self.compiler.declarations.ordinary.insert(name.clone(), entity)),

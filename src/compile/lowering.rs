@@ -11,6 +11,7 @@ use super::builder::{Builder, Label};
 use super::c::cleanup::{Cleanup, Cleanups};
 use super::c::statement::Jumps;
 use super::declarations::{Entity, Method};
+use super::frame::{FrameNames, FunctionScope};
 use super::objc::arc::Returns;
 use super::objc::block::Captures;
 use super::types::{FunctionType, Type};
@@ -67,6 +68,8 @@ pub struct Enclosing {
     pub prototype: Option<Rc<FunctionType>>,
     /// That function is the top level of a script.
     pub is_input: bool,
+    /// That function is an input at a stop, and sees these names too.
+    pub frame: Option<Rc<FrameNames>>,
 }
 
 /// One function, method or block being lowered.
@@ -93,6 +96,7 @@ pub struct Routine {
     pub captures: Captures,
     /// The exceptions of the `@catch` bodies in hand.
     pub caught: Vec<Register>,
+    pub scope: FunctionScope,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -217,6 +221,7 @@ impl<'a> Lowering<'a> {
         self.write_landing_pads();
         // A label at the very end needs an instruction to stand on.
         self.code.emit(Instruction::FallOff);
+        self.keep_scope();
         Ok(())
     }
 
@@ -250,6 +255,7 @@ impl<'a> Lowering<'a> {
             (this.enclosing.function, this.enclosing.blocks, this.enclosing.is_input) =
                 (name.clone(), 0, role == Role::Input);
             this.enclosing.numbered_blocks.clear();
+            this.enclosing.frame = None;
             this.nested(role, &lower)
         };
         let mut outcome = attempt(self);

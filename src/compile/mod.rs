@@ -8,6 +8,7 @@ pub(crate) mod c;
 mod declarations;
 pub mod decode;
 mod encode;
+mod frame;
 mod headers;
 mod item;
 mod layout;
@@ -24,6 +25,7 @@ use std::rc::Rc;
 
 use imbl::OrdMap;
 
+pub use frame::{FrameVariable, FunctionScope, Residence};
 pub use headers::{HeaderText, Headers, Namespace};
 pub use listing::listing;
 pub use script::{Finding, INPUT, Rehearsal, SCRATCH, Sharing, Unbuilt};
@@ -80,6 +82,8 @@ pub struct Compiler {
     captures: OrdMap<Name, Rc<[Capture]>>,
     /// The kinds of copy helper that have been written.
     block_helpers: imbl::OrdSet<String>,
+    /// At a stop, the function and the instruction whose names an input sees.
+    selected_frame: Option<(Rc<Function>, usize)>,
 }
 
 pub struct Compiled<T = ()> {
@@ -120,6 +124,7 @@ impl Compiler {
             globals,
             captures,
             block_helpers,
+            selected_frame: None,
         }
     }
 
@@ -167,8 +172,10 @@ impl Compiler {
     ) -> Result<Compiled<(Vec<Type>, Function)>, Errors> {
         self.compile(Some(live), |lowering| {
             lowering.is_observing = true;
-            lowering
-                .top_level(|this| this.full_expression(|this| exprs.iter().map(|expr| this.observe(expr)).collect()))
+            lowering.top_level(|this| {
+                exprs.iter().take(1).for_each(|first| this.code.begin_statement(first.span));
+                this.full_expression(|this| exprs.iter().map(|expr| this.observe(expr)).collect())
+            })
         })
     }
 
@@ -198,7 +205,7 @@ impl Compiler {
     }
 
     pub fn is_variable(&self, name: &str) -> bool {
-        matches!(self.declarations.ordinary.get(name), Some(Entity::Global(_)))
+        matches!(self.declarations.ordinary.get(name), Some(Entity::Global(_))) || self.is_frame_variable(name)
     }
 
     /// Every name that can stand alone: the user's, then the library's.
@@ -207,6 +214,7 @@ impl Compiler {
             .ordinary
             .keys()
             .cloned()
+            .chain(self.frame_variables().into_iter().map(|variable| variable.name))
             .chain(self.headers.text.names().into_iter().map(Name::from))
             .collect()
     }
@@ -259,7 +267,9 @@ impl Lowering<'_> {
     fn top_level<T>(&mut self, lower: impl Fn(&mut Self) -> Outcome<T>) -> Outcome<(T, Function)> {
         let name = format!("{INPUT}{}", self.compiler.serial);
         let (result, function) = self.sharing_assigned(|this| {
-            this.outermost(&name.as_str().into(), Role::Input, |this| lower(this).inspect(|_| this.leave(None)))
+            this.outermost(&name.as_str().into(), Role::Input, |this| {
+                this.in_selected_frame(|this| lower(this).inspect(|_| this.leave(None)))
+            })
         })?;
         Ok((result, Function { name: INPUT.into(), ..function }))
     }

@@ -84,6 +84,7 @@ impl Inspector<'_, '_> {
                     ends.push((from, to));
                     owning.push(link);
                 }
+                None if link.via == Via::Temporary => {}
                 None => others.push((from, link)),
             }
         }
@@ -107,7 +108,7 @@ impl Inspector<'_, '_> {
             if let Some(node) = nodes.get_index_of(&link.target).filter(|&node| explained[node] < count) {
                 explained[node] += 1;
                 link.strength = Strength::Strong;
-                presumed.insert(link.location);
+                presumed.extend((link.location != Address::NULL).then_some(link.location));
             }
         }
         presumed
@@ -156,6 +157,7 @@ impl Link {
         match (self.via, holder.map(Thing::brief)) {
             (Via::Variable, _) => text!("variable {label}"),
             (Via::Static, _) => text!("static variable {label}"),
+            (Via::Local, _) => text!("local {label}"),
             (_, None) => Text::of(label),
             (Via::Ivar, Some(holder)) => text!("ivar {label} of {holder}"),
             (Via::Association, Some(holder)) => text!("association {label} on {holder}"),

@@ -115,7 +115,7 @@ impl<'a, 'm> Inspector<'a, 'm> {
     }
 
     pub fn has_variable(&self, name: &str) -> bool {
-        self.compiler.global(name).is_some()
+        self.compiler.global(name).is_some() || self.compiler.frame_variables().iter().any(|it| &*it.name == name)
     }
 
     /// What a variable held before it was last set to nil.
@@ -284,7 +284,9 @@ impl<'a, 'm> Inspector<'a, 'm> {
                 };
                 name.map_or_else(|| Text::of(Hex::of(address)), |name| text!("{}->{name}", self.thing(holder).brief()))
             }
-            (None, None) if crate::runtime::Region::of(address) == crate::runtime::Region::Stack => "a local".into(),
+            (None, None) if crate::runtime::Region::of(address) == crate::runtime::Region::Stack => {
+                self.local_at(address).unwrap_or_else(|| "a local".into())
+            }
             (None, None) => Text::of(Hex::of(address)),
         }
     }

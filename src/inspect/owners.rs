@@ -27,6 +27,8 @@ impl Inspector<'_, '_> {
         let (heap, count) = (self.heap(), self.retain_count(object.into()));
         let edges = self.owning_edges(&heap, object);
         let mut notes = Vec::from_iter(self.why_never_freed(object));
+        let is_dying = self.machine.peek_thread_locals().dying_objects().contains(&object);
+        notes.extend(is_dying.then(|| "it is being deallocated".into()));
         if count.is_some_and(|count| count.total < edges.len() as u64) {
             notes.push(text!(
                 "{} hold it, more than its count: it has been over-released",
@@ -112,7 +114,8 @@ impl Inspector<'_, '_> {
             .nodes
             .get_index_of(&crate::runtime::Address::from(object))
             .filter(|_| self.retain_count(object.into()).is_some());
-        node.map(|node| heap.owners_of(node).collect()).unwrap_or_default()
+        node.map(|node| heap.owners_of(node).filter(|edge| heap.owning[*edge].via != Via::Teardown).collect())
+            .unwrap_or_default()
     }
 
     fn owner_rows(&self, heap: &Heap, edges: &[usize], object: Id, unexplained: u64) -> Cut<Owner> {
@@ -136,6 +139,11 @@ impl Inspector<'_, '_> {
         let retains = self.manual_retains(object);
         if self.rt.retain_count(object).is_ok_and(|count| count.deallocating) {
             (text!("a -dealloc that never reached {}", Meaning::Method.tag("-[NSObject dealloc]")), Vec::new())
+        } else if retains.is_empty() && self.machine.is_stopped() {
+            (
+                "a call in progress, or a count that was never released".into(),
+                self.made_at(object).into_iter().collect(),
+            )
         } else if retains.is_empty() {
             ("a count that was never released".into(), self.made_at(object).into_iter().collect())
         } else {

@@ -40,6 +40,12 @@ pub(super) enum Via {
     /// One of the session's.
     Variable,
     Static,
+    /// A variable of a call in progress.
+    Local,
+    /// A value in the middle of a statement, which is named only if a count is left over for it.
+    Temporary,
+    /// An object whose `-dealloc` is running has no owner, but has not leaked.
+    Teardown,
     Ivar,
     Association,
     Capture,
@@ -60,10 +66,10 @@ pub(super) struct Link {
 }
 
 /// A pointer at some offset in a value.
-struct Slot {
+pub(super) struct Slot {
     offset: u64,
     label: Rc<str>,
-    strength: Strength,
+    pub strength: Strength,
 }
 
 /// Where the instances of one class keep their references.
@@ -112,6 +118,7 @@ impl Inspector<'_, '_> {
             location: Address::NULL,
         };
         links.extend(self.pooled_objects().into_iter().map(pooled));
+        links.extend(self.frame_links());
         links
     }
 
@@ -139,7 +146,7 @@ impl Inspector<'_, '_> {
         links
     }
 
-    fn follow(&self, base: Address, slots: &[Slot], via: Via) -> Vec<Link> {
+    pub(super) fn follow(&self, base: Address, slots: &[Slot], via: Via) -> Vec<Link> {
         let link = |slot: &Slot| {
             let location = base + slot.offset;
             let target = self.word(location).filter(|&target| target != 0)?;
@@ -219,7 +226,7 @@ impl Inspector<'_, '_> {
     }
 
     /// A block on the heap owns the objects that it captured, with or without ARC.
-    fn block_links(&self, block: Id) -> Vec<Link> {
+    pub(super) fn block_links(&self, block: Id) -> Vec<Link> {
         let of_capture = |Capture { name, offset, ty, is_byref }| match is_byref {
             true => vec![Slot { offset, label: format!("__block {name}").into(), strength: Strength::Strong }],
             false => slots(&ty, &name, offset, true),
@@ -275,7 +282,7 @@ fn held(Hold { label, object }: Hold) -> Link {
 }
 
 /// Every pointer in a value of this type. The compiler bounds how deeply a type is nested.
-fn slots(ty: &Type, label: &str, offset: u64, is_arc: bool) -> Vec<Slot> {
+pub(super) fn slots(ty: &Type, label: &str, offset: u64, is_arc: bool) -> Vec<Slot> {
     let strength = match &ty.kind {
         TypeKind::Array(element, Some(length)) if !slots(element, "", 0, is_arc).is_empty() => {
             let of_element =

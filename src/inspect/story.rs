@@ -327,7 +327,7 @@ impl Inspector<'_, '_> {
 }
 
 /// Only `*` is special: brackets are part of a method's name.
-pub(super) fn glob_matches(glob: &str, text: &str) -> bool {
+pub fn glob_matches(glob: &str, text: &str) -> bool {
     let Some((start, (middle, end))) =
         glob.split_once('*').map(|(start, rest)| (start, rest.rsplit_once('*').unwrap_or(("", rest))))
     else {

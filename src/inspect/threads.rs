@@ -9,7 +9,10 @@ impl Inspector<'_, '_> {
     pub fn threads(&self) -> Threads {
         let machine = self.machine;
         let mut threads: Vec<_> = machine.parked_threads().iter().map(|thread| self.parked_thread(thread)).collect();
-        threads.push(self.thread_row(machine.current_thread(), "running".into()));
+        let (current, state) = (machine.current_thread(), if machine.is_stopped() { "stopped" } else { "running" });
+        let frame = machine.frames(current, 1, |_, call| call.site != Default::default()).pop();
+        let place = frame.and_then(|frame| self.place(frame.call.site));
+        threads.push(ThreadRow { place, ..self.thread_row(current, state.into()) });
         threads.sort_by_key(|thread| thread.number);
         Threads {
             threads: self.cut(threads, |thread| thread),

@@ -30,10 +30,11 @@ impl Console for Silent {
 /// Lends `body` a machine on which the library has started.
 pub fn with_machine(profile: &'static Profile, max_depth: usize, body: impl AsyncFnOnce(&mut Machine<'_>)) {
     let mut vm = Vm::new(Runtime::new(profile), &Library, Default::default(), max_depth);
-    vm.run(Span::default(), &mut Silent, async |m| {
+    let ran = vm.run(Span::default(), &mut Silent, &mut (), async |m| {
         Library::start(m).unwrap();
         body(m).await
-    })
+    });
+    ran.unwrap()
 }
 
 fn found<T>(result: Flow<Option<T>>) -> Result<bool, String> {

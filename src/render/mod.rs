@@ -17,6 +17,7 @@ mod objects;
 mod page;
 mod paint;
 pub mod pictures;
+mod stop;
 mod table;
 mod threads;
 mod values;
@@ -25,7 +26,7 @@ pub use dot::dot;
 use page::Page;
 pub use pictures::svg;
 
-use crate::inspect::{Echo, View};
+use crate::inspect::{Echo, Stopped, View};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Style {
@@ -68,7 +69,7 @@ pub fn text(view: &View, style: &Style) -> String {
         View::Graph { graph, path: Some(path) } => page.graph_written(graph, path),
         View::Print(echo) => page.echo(echo),
         View::Memory { lines } => page.memory(lines),
-        View::Backtrace { frames } => page.backtrace(frames),
+        View::Backtrace { frames, selected } => page.backtrace(frames, *selected),
         View::Vars { variables } => page.variables(variables),
         View::Threads(threads) => page.threads(threads),
         View::Explore(exploration) => page.exploration(exploration),
@@ -80,5 +81,12 @@ pub fn text(view: &View, style: &Style) -> String {
 pub fn echo(echo: &Echo, style: &Style) -> String {
     let mut page = Page::new(style);
     page.echo(echo);
+    page.finish()
+}
+
+/// Where a run is stopped, with the source around it.
+pub fn stop(stopped: &Stopped, style: &Style) -> String {
+    let mut page = Page::new(style);
+    page.stopped(stopped);
     page.finish()
 }

@@ -65,13 +65,17 @@ impl Page<'_> {
         self.more(lines);
     }
 
-    pub(super) fn backtrace(&mut self, frames: &Cut<Frame>) {
+    pub(super) fn backtrace(&mut self, frames: &Cut<Frame>, selected: Option<usize>) {
+        if frames.total() == 0 && selected.is_some() {
+            return self.say("No call is in progress on this thread.");
+        }
         if frames.total() == 0 {
             return self.say("There is no backtrace: nothing has faulted.");
         }
         for (number, Frame { function, place }) in frames.items.iter().enumerate() {
             let at = place.as_ref().map(|place| text!(" at {place}")).unwrap_or_default();
-            self.labelled(&format!("frame #{number}: "), Tone::Faint, text!("{function}{at}"));
+            let mark = selected.map_or("", |selected| if selected == number { "* " } else { "  " });
+            self.labelled(&format!("{mark}frame #{number}: "), Tone::Faint, text!("{function}{at}"));
         }
         self.more(frames);
     }

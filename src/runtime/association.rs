@@ -337,6 +337,7 @@ impl Runtime {
         };
         self.emit(host, Topic::Associations, || Event::AssociationsRemoved { count: removed.len() });
         for association in removed {
+            self.pause(host).await?;
             self.let_go(host, association).await?;
         }
         Ok(())

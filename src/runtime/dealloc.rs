@@ -17,6 +17,11 @@ pub(super) struct Dying {
 }
 
 impl ThreadLocals {
+    /// The objects whose teardown is in progress, outermost first.
+    pub fn dying_objects(&self) -> Vec<Id> {
+        self.dying.iter().map(|dying| dying.object).collect()
+    }
+
     fn cause_of_death(&self, object: Id) -> FreeCause {
         match self.dying.last() {
             _ if self.draining == Some(object) => FreeCause::PoolDrained,
@@ -37,6 +42,7 @@ impl Runtime {
     /// The count has reached zero.
     pub async fn perform_dealloc(&self, host: &mut impl Host, object: Id) -> Flow<()> {
         self.begin_deallocating(host, object)?;
+        self.pause(host).await?;
         let outcome = self.send(host, object, self.known().dealloc, ()).await;
         self.end_deallocating(host);
         outcome
@@ -140,8 +146,10 @@ impl Runtime {
         let isa = self.isa_of(object, Some(self.known().dealloc))?;
         let (class, slow_path) = (self.profile.isa.class_in(isa), self.slow_path(isa));
         self.emit(host, Topic::Lifetimes, || Event::RootDealloc { slow_path });
+        self.pause(host).await?;
         if slow_path != SlowPath::default() {
             self.destruct(host, object, slow_path).await?;
+            self.pause(host).await?;
         }
         self.free_instance(host, object, class)
     }
@@ -153,7 +161,7 @@ impl Runtime {
         }
         let isa = self.isa_of(object, Some(self.known().dealloc))?;
         let slow_path = self.slow_path(isa);
-        if slow_path.may_call() {
+        if slow_path.may_call() || self.is_tapped() {
             return Ok(false);
         }
         self.emit(host, Topic::Lifetimes, || Event::RootDealloc { slow_path });
@@ -188,6 +196,7 @@ impl Runtime {
         }
         if before.has_assoc || before.raw_isa {
             self.destroy_associations(host, object).await?;
+            self.pause(host).await?;
         }
         let isa = self.memory.load_word(object)?;
         if before.raw_isa || isa & (self.profile.isa.weakly_referenced | HAS_SIDETABLE_RC) != 0 {

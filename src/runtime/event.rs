@@ -33,6 +33,10 @@ impl Topic {
     const fn bit(self) -> u8 {
         1 << self as u8
     }
+
+    pub(super) fn bits(topics: &[Self]) -> u8 {
+        topics.iter().fold(0, |bits, topic| bits | topic.bit())
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -341,20 +345,31 @@ pub struct Trace {
 
 #[derive(Default)]
 pub(super) struct Events {
+    /// Those that a trace records, those that a debugger taps, and both together.
+    pub recorded: AtomicU8,
+    pub tapped: AtomicU8,
     topics: AtomicU8,
+    pub tap: Mutex<Vec<(Topic, Event)>>,
     /// Where the host last was, for the events of code that has no host at hand.
-    site: AtomicU64,
-    depth: AtomicUsize,
+    pub site: AtomicU64,
+    pub depth: AtomicUsize,
     /// The same, for the threads that are not running.
     parked_depths: Mutex<FxHashMap<ThreadId, usize>>,
-    trace: Mutex<Trace>,
+    pub trace: Mutex<Trace>,
     traps: Mutex<Vec<(Span, Trap)>>,
+}
+
+impl Events {
+    pub fn unite_topics(&self) {
+        self.topics.store(self.recorded.load(Relaxed) | self.tapped.load(Relaxed), Relaxed);
+    }
 }
 
 impl Runtime {
     /// Records these topics from now on, and gives those that were on before. None turns recording off.
     pub fn listen(&self, topics: &[Topic]) -> Vec<Topic> {
-        let before = self.events.topics.swap(topics.iter().fold(0, |bits, topic| bits | topic.bit()), Relaxed);
+        let before = self.events.recorded.swap(Topic::bits(topics), Relaxed);
+        self.events.unite_topics();
         Topic::ALL.into_iter().filter(|topic| before & topic.bit() != 0).collect()
     }
 
@@ -397,12 +412,12 @@ impl Runtime {
     pub fn emit(&self, host: &mut impl Host, topic: Topic, event: impl FnOnce() -> Event) {
         if self.is_listening(topic) {
             self.locate(host);
-            self.record(event);
+            self.record(topic, event);
         }
     }
 
     pub fn emit_switch(&self, from: ThreadId, to: ThreadId, leaving: Leaving) {
-        self.record(|| Event::Switch { from, to, leaving });
+        self.record(Topic::Messages, || Event::Switch { from, to, leaving });
         let mut depths = self.events.parked_depths.lock();
         depths.insert(from, self.events.depth.load(Relaxed));
         self.events.depth.store(depths.remove(&to).unwrap_or(0), Relaxed);
@@ -422,16 +437,22 @@ impl Runtime {
     #[inline(always)]
     pub(super) fn emit_here(&self, topic: Topic, event: impl FnOnce() -> Event) {
         if self.is_listening(topic) {
-            self.record(event);
+            self.record(topic, event);
         }
     }
 
     #[cold]
-    fn record(&self, event: impl FnOnce() -> Event) {
+    fn record(&self, topic: Topic, event: impl FnOnce() -> Event) {
         let record = Record { event: event(), depth: self.events.depth.load(Relaxed) };
         // The call follows, and the library may emit from inside it before anything locates the host again.
         if matches!(record.event, Event::Dispatch { .. }) {
             self.events.depth.store(record.depth + 1, Relaxed);
+        }
+        if self.events.tapped.load(Relaxed) & topic.bit() != 0 {
+            self.events.tap.lock().push((topic, record.event.clone()));
+        }
+        if self.events.recorded.load(Relaxed) & topic.bit() == 0 {
+            return;
         }
         let mut trace = self.events.trace.lock();
         if trace.records.len() < MAX_RECORDS {

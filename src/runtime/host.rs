@@ -66,6 +66,11 @@ pub trait Host {
     /// Calls a function whose arguments and result are integers or pointers.
     fn call(&mut self, imp: Imp, words: Words) -> impl Future<Output = Flow<Word>>;
 
+    /// A place between two of the runtime's steps at which a debugger may stop.
+    fn pause(&mut self) -> impl Future<Output = Flow<()>> {
+        std::future::ready(Ok(()))
+    }
+
     /// The object is about to be released, and every release comes before its deallocation.
     fn note_release(&mut self, _object: Id) {}
 

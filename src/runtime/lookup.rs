@@ -78,7 +78,10 @@ impl Runtime {
         let imp = match self.read_cache(class, selector) {
             Some(imp) => imp,
             None if !self.is_class(class) => return Err(self.no_class(receiver, class, selector, is_super).into()),
-            None => self.look_up_imp_or_forward(host, class, selector, Behavior::SEND).await?,
+            None => {
+                self.pause(host).await?;
+                self.look_up_imp_or_forward(host, class, selector, Behavior::SEND).await?
+            }
         };
         if imp == NO_FORWARD_HANDLER {
             return Err(Fault::Unrecognized(self.unrecognized(receiver, selector)).into());
@@ -215,6 +218,11 @@ impl Runtime {
                 self.locate(host);
             }
         }
+        // The search and the fill are one step under the lock, so a debugger is shown the search beforehand.
+        if self.is_tapped() {
+            self.unrecorded(|| self.search(class, selector)).ok();
+            host.pause().await?;
+        }
         if let Some(imp) = self.search_and_fill(host, class, selector, behavior)? {
             return Ok(imp);
         }
@@ -238,7 +246,7 @@ impl Runtime {
         if let Some((imp, _)) = self.cached(class, selector).filter(|_| self.profile.release.lookup_rereads_cache) {
             return Ok(Some(imp));
         }
-        let found = match self.search(class, selector)? {
+        let found = match self.untapped(|| self.search(class, selector))? {
             None => host.supply_system_method(class, selector)?,
             found => found,
         };

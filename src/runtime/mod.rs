@@ -42,6 +42,7 @@ mod selector;
 mod side_table;
 mod sync;
 mod tagged;
+mod tap;
 #[cfg(test)]
 mod tests;
 mod weak;
@@ -77,6 +78,7 @@ pub use retain::{Released, STORE_MARKER};
 pub use selector::SharedSelectors;
 pub use sync::RuntimeLock;
 pub use tagged::Tagged;
+pub use tap::Listening;
 pub use weak::IfDeallocating;
 
 use crate::span::Span;

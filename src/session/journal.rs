@@ -7,6 +7,7 @@
 use std::mem;
 use std::rc::Rc;
 
+use super::debug::{Breakpoints, Course, Crash, Debugging, Focus, Later, Search};
 use super::engine::{Aftermath, Ending, Failure, SourceFile};
 use super::state::{Recorder, State, Stop};
 use super::{Options, Report, Script, Session, Status};
@@ -22,11 +23,21 @@ pub struct Journal {
     /// As the last entry left them.
     pub arc: bool,
     pub macros: Macros,
+    /// All that was entered, which is what `save` writes.
     pub entries: imbl::Vector<Rc<Entry>>,
+    /// Those of them that made the present state: no mere look, and none that going back has left behind.
+    pub timeline: imbl::Vector<Rc<Entry>>,
+    pub breakpoints: Breakpoints,
+    pub breakpoints_made: u32,
+    pub focus: Focus,
+    /// The fault that the last code to run ended in.
+    pub crash: Option<Crash>,
+    pub later: imbl::Vector<Later>,
     /// Shared by all the checkpoints of a session.
     pub files: Rc<Files>,
 }
 
+#[derive(Clone)]
 pub struct Entry {
     pub action: Action,
     /// What the action was compiled under.
@@ -37,6 +48,7 @@ pub struct Entry {
     pub moment: Moment,
     /// The `load` commands that led to it, outermost first.
     pub loaded_by: Vec<Span>,
+    pub debugging: Debugging,
 }
 
 #[derive(Clone)]
@@ -75,7 +87,48 @@ pub struct UndoPoint {
 
 impl Journal {
     pub fn new(profile: &'static Profile, arc: bool, files: Rc<Files>) -> Self {
-        Self { profile, arc, macros: Macros::default(), entries: imbl::Vector::new(), files }
+        let (macros, entries, timeline, breakpoints, breakpoints_made, focus, crash, later) = Default::default();
+        Self { profile, arc, macros, entries, timeline, breakpoints, breakpoints_made, focus, crash, later, files }
+    }
+
+    /// Setting a breakpoint does not count.
+    pub fn has_run_anything(&self) -> bool {
+        let is_breakpoint = |entry: &Entry| entry.action.command().is_some_and(|it| &*it.word.name == "breakpoint");
+        self.entries.iter().any(|entry| !matches!(entry.action, Action::Finish(_)) && !is_breakpoint(entry))
+    }
+
+    /// The entries that can be done again from their text.
+    ///
+    /// No text says where Ctrl-C came. So what was entered at a pause is left out, up to the `continue` that ended it.
+    /// An input that was never continued is left out whole, since it might not end.
+    pub fn transcript(&self) -> Vec<&Entry> {
+        let (mut kept, mut entries) = (Vec::<&Entry>::new(), self.entries.iter().peekable());
+        while let Some(entry) = entries.next() {
+            kept.push(entry);
+            let mut is_paused = entry.debugging.leg.was_paused();
+            while is_paused && let Some(next) = entries.next_if(|next| next.debugging.is_at_stop) {
+                match next.action.command().map(|command| &*command.word.name) {
+                    Some("continue") => is_paused = next.debugging.leg.was_paused(),
+                    Some("breakpoint") => kept.push(next),
+                    _ => {}
+                }
+            }
+            if is_paused {
+                while kept.pop_if(|last| last.debugging.is_at_stop).is_some() {}
+                let is_text = kept.pop().is_some_and(|input| matches!(input.action, Action::Finish(_)));
+                while is_text && kept.pop_if(|last| matches!(last.action, Action::Step { .. })).is_some() {}
+            }
+        }
+        kept
+    }
+}
+
+impl Entry {
+    /// Performs the action as it was first performed.
+    pub fn redo(&self, state: &mut State, course: Course, recorder: &mut Recorder<'_>) -> (Result<(), Stop>, Course) {
+        state.engine.set_arc(self.arc);
+        state.engine.macros = self.macros.clone();
+        state.follow(&self.action, course, recorder)
     }
 }
 
@@ -89,6 +142,9 @@ impl Action {
     }
 }
 
+/// How an input ended, and the course that it took.
+type Ended = (Result<(), Stop>, Course);
+
 fn interrupted() -> Box<Report> {
     Box::new(Report::error("interrupted while replaying the session"))
 }
@@ -100,6 +156,7 @@ impl Session {
         mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
         (self.state, self.journal) = (state, journal);
         self.watches.invalidate();
+        self.debugger.autopsy = None;
         Ok(())
     }
 
@@ -109,24 +166,69 @@ impl Session {
         journal: &Journal,
         then: impl FnOnce(&mut State) -> T,
     ) -> Result<(State, T), Box<Report>> {
+        self.play(journal, None, None, |state, _| then(state))
+    }
+
+    /// Replays `journal` only to count the probes of `search`.
+    pub(super) fn replay_searching(
+        &mut self,
+        journal: &Journal,
+        search: Search,
+    ) -> Result<Option<Search>, Box<Report>> {
+        Ok(self.play(journal, None, Some(search), |_, (_, course)| course.search)?.1)
+    }
+
+    /// Replays the session with `last` as its last move, whose run has come to need the stopped input's own engine.
+    /// That input is heard again from there on, and its ending is given.
+    pub(super) fn catch_up_with(&mut self, last: Rc<Entry>, recorder: &mut Recorder<'_>) -> Result<Ended, Box<Report>> {
+        let mut journal = self.journal.clone();
+        journal.timeline.push_back(last);
+        recorder.is_muted = true;
+        let played = self.play(&journal, Some(recorder), None, |_, ended| ended);
+        recorder.is_muted = false;
+        let (mut state, ended) = played?;
+        mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
+        self.state = state;
+        Ok(ended)
+    }
+
+    /// Does each input of the timeline, with all that was entered at its stops. The last one goes to `live`, if given.
+    fn play<T>(
+        &mut self,
+        journal: &Journal,
+        mut live: Option<&mut Recorder<'_>>,
+        search: Option<Search>,
+        then: impl FnOnce(&mut State, Ended) -> T,
+    ) -> Result<(State, T), Box<Report>> {
         let mut state = State::new(journal, &self.options)?;
         mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
         let (present, setting) = (journal.files.moment(), journal.files.rewind(None));
         let result = super::catch_panic(|| {
-            for entry in journal.entries.iter().filter(|entry| entry.effect != Effect::Looked) {
+            let (mut ended, mut entries) =
+                ((Ok(()), Course::default()), journal.timeline.iter().enumerate().peekable());
+            ended.1.search = search;
+            while let Some((index, entry)) = entries.next() {
+                let visits = std::iter::from_fn(|| entries.next_if(|(_, next)| next.debugging.is_at_stop));
+                let visits = visits.map(|(_, visit)| Rc::clone(visit));
+                let mut course = Course::new(&entry.action, entry.debugging.leg.clone(), index, visits);
+                course.search = ended.1.search.take();
                 journal.files.rewind(Some(entry.moment));
-                state.engine.set_arc(entry.arc);
-                state.engine.macros = entry.macros.clone();
-                let result = entry.action.perform(&mut state, &mut Recorder::new("", &mut ()));
-                if matches!(result, Err(Stop::Engine(Failure::Interrupted))) {
+                let recorder = live.take_if(|_| entries.peek().is_none());
+                course.catching_up = recorder.is_some().then_some(setting);
+                ended = match recorder {
+                    Some(recorder) => entry.redo(&mut state, course, recorder),
+                    None => entry.redo(&mut state, course, &mut Recorder::new("", &mut ())),
+                };
+                if matches!(ended.0, Err(Stop::Engine(Failure::Interrupted))) {
                     return Err(interrupted());
                 }
             }
             state.engine.take_aftermath();
             state.engine.set_arc(journal.arc);
             state.engine.macros = journal.macros.clone();
+            state.engine.focus(journal.focus);
             journal.files.rewind(Some(present));
-            Ok(then(&mut state))
+            Ok(then(&mut state, ended))
         });
         journal.files.rewind(setting);
         mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
@@ -141,7 +243,7 @@ impl Session {
     ) -> Result<(Session, T), Box<Report>> {
         let options = Options { profile: Some(profile), arc: true, ..self.options.clone() };
         let mut other = Session::with_files(options, self.journal.files.clone())?;
-        other.is_rehearsal = true;
+        (other.is_rehearsal, other.reads_after_programs) = (true, true);
         mem::swap(&mut other.state.engine.sources, &mut self.state.engine.sources);
         let setting = self.journal.files.rewind(None);
         let result = super::catch_panic(|| act(&mut other));
@@ -156,14 +258,14 @@ impl Session {
         let journal = self.journal.clone();
         let (mut other, ()) = self.rehearse(profile, |other| other.read_again(&journal))?;
         mem::swap(&mut other.state.engine.sources, &mut self.state.engine.sources);
-        (self.state, self.journal) = (other.state, other.journal);
+        (self.state, self.journal, self.debugger.autopsy) = (other.state, other.journal, None);
         let failed_before: rustc_hash::FxHashSet<Span> = failures(&journal).collect();
         Ok(failures(&self.journal).filter(|span| !failed_before.contains(span)).collect())
     }
 
     /// Runs another session's inputs from their text. Neighbours are read together, with any `#if` between them.
     pub(super) fn read_again(&mut self, journal: &Journal) -> Result<(), Box<Report>> {
-        let mut entries = journal.entries.iter().peekable();
+        let mut entries = journal.transcript().into_iter().peekable();
         while let Some(entry) = entries.next() {
             self.set_arc(entry.arc);
             journal.files.rewind(Some(entry.moment));

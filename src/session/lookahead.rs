@@ -35,7 +35,7 @@ pub enum Reading {
     Paste,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Lookahead {
     /// The ends of the steps after which the scope ends.
     scope_ends: FxHashSet<u32>,
@@ -261,6 +261,9 @@ impl Session {
             Status::Done | Status::Failed => Ending::Run(Reach::Idle),
             Status::Interrupted | Status::Exit(_) => return,
         };
+        if self.puts_off_ending(step, ending, recorder) {
+            return;
+        }
         if ending == Ending::Drop {
             self.blame_unseen_code(whole, recorder);
         }

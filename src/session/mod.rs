@@ -10,6 +10,7 @@ pub mod check;
 mod commands;
 mod complete;
 mod conflicts;
+mod debug;
 pub mod destination;
 mod engine;
 mod expect;
@@ -81,6 +82,10 @@ pub struct Session {
     /// Some input has started a thread, even if it has been undone since.
     #[doc(hidden)]
     pub has_had_threads: bool,
+    /// A prompt or a script comes after each program, so there is something to read at its stops.
+    #[doc(hidden)]
+    pub reads_after_programs: bool,
+    debugger: debug::Debugger,
 }
 
 impl Session {
@@ -105,6 +110,8 @@ impl Session {
             crashed_paste: None,
             is_checking: false,
             has_had_threads: false,
+            reads_after_programs: false,
+            debugger: debug::Debugger::default(),
         })
     }
 

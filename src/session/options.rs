@@ -90,7 +90,7 @@ impl Session {
         {
             return Ok(());
         }
-        if !self.journal.entries.is_empty() || !self.undo_points.is_empty() {
+        if self.journal.has_run_anything() || self.undo_points.iter().any(|point| point.before.has_run_anything()) {
             return Err(
                 "its flags line sets a limit, a seed or a macro, so it must be the first thing that a session runs"
                     .into(),

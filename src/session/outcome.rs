@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::Report;
 use super::check::Review;
-use crate::inspect::{Echo, View};
+use crate::inspect::{Echo, StopReason, Stopped, View};
 use crate::render::{self, Style};
 use crate::vm::Stream;
 
@@ -27,6 +27,11 @@ pub trait Listener {
     fn progress(&mut self, _done: usize, _total: usize) {}
     /// Asked about once a millisecond while code runs. True stops the input as Ctrl-C would, with no second thread.
     fn wants_to_stop(&mut self) -> bool {
+        false
+    }
+    /// Asked as often. True stops the input at its next statement, as a breakpoint would.
+    #[doc(hidden)]
+    fn wants_to_pause(&mut self) -> bool {
         false
     }
 }
@@ -70,6 +75,9 @@ pub struct Outcome {
     pub truncated: bool,
     pub(crate) value: Option<Echo>,
     pub(crate) view: Option<View>,
+    /// Where it has left the session stopped, the frame that it has selected, or the frame of its fault.
+    #[doc(hidden)]
+    pub stop: Option<Stopped>,
     /// Under `trace on`.
     pub(crate) trace: Option<View>,
     /// From `compare`: the same input under each profile.
@@ -146,7 +154,9 @@ impl Outcome {
     pub fn drawn(&self, style: &Style) -> String {
         let view = |view| render::text(view, style);
         let value = self.value.iter().map(|echo| render::echo(echo, style));
-        let parts = self.trace.iter().map(view).chain(value).chain(self.view.iter().map(view));
+        // A fault's report has shown its place already.
+        let stop = self.stop.iter().filter(|it| it.cause.reason != StopReason::Fault).map(|it| render::stop(it, style));
+        let parts = self.trace.iter().map(view).chain(stop).chain(value).chain(self.view.iter().map(view));
         let compared = self.profiles.iter().map(|(name, outcome)| (*name, outcome.output_and_errors(style))).collect();
         let watches =
             self.watches.iter().map(|it| render::changes::watch(&it.command, it.before.as_ref(), &it.view, style));
@@ -195,6 +205,9 @@ impl Serialize for Outcome {
         }
         if let Some(trace) = &self.trace {
             line.serialize_entry("trace", trace)?;
+        }
+        if let Some(stop) = &self.stop {
+            line.serialize_entry("stop", stop)?;
         }
         if !self.watches.is_empty() {
             line.serialize_entry("watches", &self.watches)?;

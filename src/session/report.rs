@@ -43,7 +43,7 @@ impl State {
                     ..from_fault(fault)
                 }]
             }
-            Failure::Exit(_) | Failure::Interrupted => Vec::new(),
+            Failure::Exit(_) | Failure::Interrupted | Failure::Stopped => Vec::new(),
         }
     }
 
@@ -87,7 +87,9 @@ pub fn cannot_start(failure: Failure) -> Box<Report> {
     Box::new(match failure {
         Failure::Fault { fault, .. } => from_fault(&fault),
         Failure::Interrupted => Report::error("interrupted"),
-        Failure::Rejected(_) | Failure::Exit(_) => Report::new(Kind::Internal, "the runtime did not start"),
+        Failure::Rejected(_) | Failure::Exit(_) | Failure::Stopped => {
+            Report::new(Kind::Internal, "the runtime did not start")
+        }
     })
 }
 

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::check::Review;
 use super::commands::near_miss;
+use super::debug::Later;
 use super::engine::Failure;
 use super::journal::{Action, Effect, Entry, UndoPoint};
 use super::state::{Recorder, Stop};
@@ -51,7 +52,7 @@ impl Tally {
         self.stopped = (!goes_on).then_some(status);
     }
 
-    fn add(&mut self, other: Tally) {
+    pub(super) fn add(&mut self, other: Tally) {
         *self =
             Tally { inputs: self.inputs + other.inputs, failed: self.failed + other.failed, stopped: other.stopped };
     }
@@ -126,7 +127,7 @@ impl Session {
     }
 
     /// Parsed whole, run input by input, and undone as one.
-    fn run_whole(
+    pub(super) fn run_whole(
         &mut self,
         source: &Source,
         reading: Reading,
@@ -180,7 +181,12 @@ impl Session {
             listener.note(&Report::new(Kind::Note, skipped));
         }
         let (mut tally, mut failed) = (Tally::default(), Vec::new());
+        let began_stopped = self.is_stopped();
         for fence in &fences {
+            if self.is_stopped() && !began_stopped && !self.is_checking && fence.language != "objcrt" {
+                self.journal.later.push_back(Later::Snippet(Rc::new(fence.source(&post.name))));
+                continue;
+            }
             let ran = self.run_whole(
                 &fence.source(&post.name),
                 if fence.language == "objcrt" { Reading::Script } else { Reading::Paste },
@@ -201,14 +207,20 @@ impl Session {
         tally
     }
 
-    fn run_script(&mut self, mut script: Script, on_error: OnError, listener: &mut dyn Listener) -> Tally {
+    pub(super) fn run_script(&mut self, mut script: Script, on_error: OnError, listener: &mut dyn Listener) -> Tally {
         let mut tally = Tally::default();
         while tally.stopped.is_none()
             && let Some(step) = self.next_step(&mut script)
         {
+            let was_stopped = self.is_stopped();
             let outcome = self.run_step(&step, listener);
             if !step.text.is_empty() || outcome.status != Status::Done {
                 tally.count(if step.expected.announces(&outcome) { Status::Done } else { outcome.status }, on_error);
+            }
+            if was_stopped && tally.stopped.is_none() {
+                tally.add(self.run_later_texts(listener));
+            } else if !was_stopped && self.sets_aside(&script) {
+                break;
             }
         }
         tally
@@ -216,11 +228,12 @@ impl Session {
 
     fn run_program(&mut self, sources: &[Source], on_error: OnError, listener: &mut dyn Listener) -> Tally {
         let names = sources.iter().map(|source| source.name.as_str()).collect::<Vec<_>>().join(" ");
-        let obeyed = sources.iter().try_for_each(|source| self.obey_flags(source));
+        let obeyed = self.refuse_program_at_stop().and_then(|()| sources.iter().try_for_each(|it| self.obey_flags(it)));
         let action = match obeyed.and_then(|()| sources.iter().map(|it| self.source_file(it, self.arc())).collect()) {
             Ok(files) => Action::Program(files),
             Err(error) => return refuse(&names, vec![*error], on_error, listener),
         };
+        self.set_entry_breakpoint();
         let mut recorder = Recorder::new(&names, listener);
         let mut tally = Tally::default();
         tally.count(self.apply(action, &mut recorder), on_error);
@@ -235,6 +248,7 @@ impl Session {
     /// Runs one step of a script, tells `listener` of it, and gives the same outcome back.
     #[doc(hidden)]
     pub fn run_step(&mut self, step: &Step, listener: &mut dyn Listener) -> Outcome {
+        self.set_entry_breakpoint();
         let mut recorder = Recorder::new(&step.text, listener);
         for report in step.diagnostics.iter().map(|diagnostic| self.state.report(diagnostic)) {
             if report.is_error() {
@@ -259,8 +273,10 @@ impl Session {
         if self.is_checking {
             outcome.review = Review::of(step, &outcome, &mut self.state);
         }
-        let is_silent =
-            outcome.diagnostics.is_empty() && outcome.stdout.is_empty() && outcome.review.findings.is_empty();
+        let is_silent = outcome.diagnostics.is_empty()
+            && outcome.stdout.is_empty()
+            && outcome.stop.is_none()
+            && outcome.review.findings.is_empty();
         if !(step.text.is_empty() && is_silent && outcome.succeeded()) {
             listener.finished(&outcome);
         }
@@ -274,18 +290,43 @@ impl Session {
             let result = catch_panic(|| commands::no_format(command).and_then(|()| run(self, command, recorder)))
                 .unwrap_or_else(|panic| Err(panic.into()));
             self.conclude(result, recorder);
-        } else if !step.text.is_empty() {
+        } else if !step.text.is_empty() && self.run_main_before(step, recorder) {
             let (text, inputs, ends_scope) = (step.clean_text.clone(), step.inputs.clone(), step.context.ends_scope);
-            self.apply(Action::Step { span: step.span, after: step.after, text, inputs, ends_scope }, recorder);
+            let action = Action::Step { span: step.span, after: step.after, text, inputs, ends_scope };
+            match self.is_about_fault(step) {
+                true => self.look_into_fault(action.clone(), recorder, |it, recorder| it.run_action(action, recorder)),
+                false => self.run_action(action, recorder),
+            }
         }
+    }
+
+    fn run_action(&mut self, action: Action, recorder: &mut Recorder<'_>) {
+        match action.command().and_then(|command| Some((commands::on_debugger(command)?, command))) {
+            Some((run, command)) => self.command_debugger(action.clone(), recorder, |session, recorder| {
+                commands::no_format(command).and_then(|()| run(session, command, recorder))
+            }),
+            None => _ = self.apply(action, recorder),
+        }
+    }
+
+    /// An entry for `action`, as the session stands now.
+    pub(super) fn entry(&self, action: Action, effect: Effect) -> Entry {
+        let (arc, macros, debugging) = (self.arc(), self.state.engine.macros.clone(), self.debugging_of(&action));
+        let (moment, loaded_by) = (self.journal.files.moment(), self.loading.clone());
+        Entry { action, arc, macros, effect, aftermath: Default::default(), moment, loaded_by, debugging }
     }
 
     /// Performs `action` and writes it in the journal. One that is interrupted, fills the heap or panics is taken back.
     pub(super) fn apply(&mut self, action: Action, recorder: &mut Recorder<'_>) -> Status {
-        let (arc, macros) = (self.arc(), self.state.engine.macros.clone());
-        let may_run_main = matches!(action, Action::Finish(_)) || self.state.engine.has_work_due();
+        self.enact(self.entry(action, Effect::Ran), recorder)
+    }
+
+    pub(super) fn enact(&mut self, mut entry: Entry, recorder: &mut Recorder<'_>) -> Status {
+        let (action, mut crash) = (entry.action.clone(), None);
+        let may_run_main =
+            !self.is_stopped() && (matches!(action, Action::Finish(_)) || self.state.engine.has_work_due());
         let has_effects_due = self.state.engine.is_scope_open();
-        let result = catch_panic(|| action.perform(&mut self.state, recorder));
+        let result = catch_panic(|| self.pursue(&mut entry, &mut crash, recorder));
         self.has_had_threads |= result.is_ok() && self.state.engine.look(|machine, _| machine.is_threaded());
         let is_abandoned = match &result {
             Ok(Err(Stop::Engine(failure))) => failure.is_taken_back(),
@@ -311,9 +352,9 @@ impl Session {
             self.take_back(may_run_main, recorder);
         } else {
             let effect = if self.write_requested_file(&action, recorder) { effect } else { Effect::Rejected };
-            let (moment, loaded_by) = (self.journal.files.moment(), self.loading.clone());
-            let aftermath = self.state.engine.take_aftermath();
-            self.record(Entry { action, arc, macros, effect, aftermath, moment, loaded_by }, &recorder.outcome.input);
+            let (moment, aftermath) = (self.journal.files.moment(), self.state.engine.take_aftermath());
+            self.record(Entry { effect, aftermath, moment, ..entry }, &recorder.outcome.input);
+            self.note_entry(crash, recorder);
         }
         recorder.outcome.status
     }
@@ -330,7 +371,11 @@ impl Session {
             self.undo_points.push(UndoPoint { before: self.journal.clone(), what: format!("`{}`", first_line(input)) });
             self.watches.invalidate();
         }
-        self.journal.entries.push_back(Rc::new(entry));
+        let entry = Rc::new(entry);
+        if entry.effect != Effect::Looked {
+            self.journal.timeline.push_back(Rc::clone(&entry));
+        }
+        self.journal.entries.push_back(entry);
         self.journal.arc = self.arc();
         self.journal.macros = self.state.engine.macros.clone();
     }

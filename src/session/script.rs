@@ -15,6 +15,7 @@ use crate::syntax::{self, Diagnostic, Span};
 const NARRATION_MARK: &str = "///";
 
 /// A place in a script. It belongs to the session that opened it, and outlives `undo`, `reset` and `profile`.
+#[derive(Clone)]
 pub struct Script {
     whole: Span,
     cursor: syntax::Script,
@@ -22,9 +23,11 @@ pub struct Script {
     read: usize,
     line: (usize, usize),
     ended: bool,
+    /// It has ended at a stop, and has had the closing step that lets the stopped input run on.
+    has_run_on: bool,
     /// Made at the first step, if the session is checking.
     ledger: Option<Ledger>,
-    reading: Reading,
+    pub(super) reading: Reading,
     lookahead: Lookahead,
     /// The `///` lines after the last input. Set once `next_step` has given `None`.
     pub closing_narration: Vec<String>,
@@ -69,6 +72,7 @@ impl Script {
             read: 0,
             line: (0, 1),
             ended: false,
+            has_run_on: false,
             ledger: None,
             reading: Reading::Typed,
             lookahead: Lookahead::default(),
@@ -130,8 +134,10 @@ impl Session {
             script.ended = true;
             return None;
         }
+        let runs_on = script.ended && self.must_run_on() && !std::mem::replace(&mut script.has_run_on, true);
         let engine = &mut self.state.engine;
         let parsed = match script.ended {
+            true if runs_on => Some(empty(Vec::new())),
             true => None,
             false => Some(match report::catch_panic(|| engine.next_step(&mut script.cursor)) {
                 Ok(parsed) => parsed.unwrap_or_else(|| empty(Vec::new())),

@@ -2,6 +2,7 @@
 //!
 //! Nothing here touches a file or the journal, so doing the same inputs again gives the same state and nothing else.
 
+use super::debug::Breakpoint;
 use super::engine::{Ending, Engine, Failure, SourceFile, continues_scope};
 use super::journal::Journal;
 use super::views::{self, ViewState};
@@ -55,6 +56,12 @@ pub struct Recorder<'a> {
     pub notes: Vec<Diagnostic>,
     /// Text that a guess wrote. The guess has a note of its own, so those about this text are not said.
     pub made_up: Option<crate::syntax::Span>,
+    /// What the user has seen is being replayed, so nothing is said.
+    pub is_muted: bool,
+    /// The input has run before, and going back has passed it.
+    pub is_repeat: bool,
+    /// The breakpoint that the input sets, with its description.
+    pub breakpoint: Option<(Breakpoint, String)>,
 }
 
 impl<'a> Recorder<'a> {
@@ -66,6 +73,9 @@ impl<'a> Recorder<'a> {
             program_sources: None,
             notes: Vec::new(),
             made_up: None,
+            is_muted: false,
+            is_repeat: false,
+            breakpoint: None,
         }
     }
 
@@ -76,6 +86,9 @@ impl<'a> Recorder<'a> {
 
 impl Console for Recorder<'_> {
     fn write(&mut self, stream: Stream, bytes: &[u8]) {
+        if self.is_muted {
+            return;
+        }
         self.outcome.keep(stream, bytes);
         match stream {
             Stream::Out => self.listener.stdout(bytes),
@@ -87,11 +100,19 @@ impl Console for Recorder<'_> {
         self.listener.wants_to_stop()
     }
 
+    fn wants_to_pause(&mut self) -> bool {
+        !self.is_muted && self.listener.wants_to_pause()
+    }
+
+    fn unmute(&mut self) {
+        self.is_muted = false;
+    }
+
     /// A loop may give the same note again and again. It is said once.
     fn note(&mut self, note: Diagnostic) {
         const RECENT: usize = 64;
         let is_about_guess = self.made_up.is_some_and(|it| (it.start..=it.end).contains(&note.span.start));
-        if !is_about_guess && !self.notes.iter().rev().take(RECENT).any(|earlier| *earlier == note) {
+        if !self.is_muted && !is_about_guess && !self.notes.iter().rev().take(RECENT).any(|earlier| *earlier == note) {
             let exact = self.program_sources.as_ref().and_then(|sources| report::place(sources, note.span));
             self.listener.note(&report::from_diagnostic(&note, exact.or_else(|| self.place.clone())));
             self.notes.push(note);
@@ -127,7 +148,7 @@ impl State {
                 state.perform_one(input, recorder)
             });
             let has_faulted = matches!(result, Err(Stop::Engine(Failure::Fault { .. })));
-            let is_over = ends_scope || has_faulted || !inputs.iter().all(continues_scope);
+            let is_over = ends_scope || has_faulted || state.engine.is_stopped() || !inputs.iter().all(continues_scope);
             let ended = if is_over { state.engine.end_scope(recorder) } else { Ok(()) };
             result.and(ended.map_err(Stop::from))
         })
@@ -140,7 +161,7 @@ impl State {
 
     /// Runs whatever can run with no time passing, if there are other threads, so that a trace tells their part too.
     pub fn let_threads_run(&mut self, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
-        if !self.engine.look(|machine, _| machine.is_threaded()) {
+        if !self.engine.look(|machine, _| machine.is_threaded() && !machine.is_stopped()) {
             return Ok(());
         }
         self.traced(recorder, |state, recorder| Ok(state.engine.run_queued(Reach::Ready, recorder)?))
@@ -172,6 +193,12 @@ impl State {
         }
     }
 
+    /// Gives the warnings and notes that the code has earned. A stopped input's are given at each of its stops.
+    pub fn tell_findings(&mut self, recorder: &mut Recorder<'_>) {
+        self.report_race_warnings(recorder);
+        views::notes(&mut self.engine).into_iter().for_each(|note| recorder.note(note));
+    }
+
     fn traced(
         &mut self,
         recorder: &mut Recorder<'_>,
@@ -188,8 +215,9 @@ impl State {
             }
             (earlier, later) => *earlier = earlier.take().or(later),
         }
-        self.report_race_warnings(recorder);
-        views::notes(&mut self.engine).into_iter().for_each(|note| recorder.note(note));
+        if !self.engine.is_stopped() {
+            self.tell_findings(recorder);
+        }
         result
     }
 }

@@ -23,5 +23,6 @@ pub use parser::is_binary_operator;
 pub use preprocessor::{Macros, check_macro};
 pub use reader::{Environment, Reader, parse_library};
 pub use scan::{Highlight, highlight};
+pub use script::debugger::long_form;
 pub use script::{Script, Step};
 pub use source::{SourceMap, Span};

@@ -16,6 +16,10 @@ pub trait Environment {
     fn is_class(&self, name: &str) -> bool;
     /// A global of the session.
     fn is_variable(&self, name: &str) -> bool;
+    /// A variable of the frame that is stopped in. Alone on a line, a debugger's word is still the command.
+    fn is_frame_variable(&self, _name: &str) -> bool {
+        false
+    }
     fn is_command(&self, word: &str) -> bool;
     fn is_arc(&self) -> bool;
     /// What follows the name in its `#define`: `(a, b) body`, or a space and then the body.

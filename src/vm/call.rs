@@ -183,12 +183,13 @@ impl Machine<'_> {
         code: Rc<Linked>,
         mut observer: impl AsyncFnMut(&mut Machine<'_>, Word) -> Flow<()>,
     ) -> Flow<()> {
+        let borrowed = code.function.borrowed_registers;
         self.request::<()>(Request::Run(code)).await?;
         while let Some(value) = self.process.observed.take() {
             let outcome = observer(self, value).await;
             self.request::<()>(Request::Resume(outcome)).await?;
         }
-        Ok(())
+        if borrowed > 0 { self.request(Request::GiveBack(borrowed)).await } else { Ok(()) }
     }
 
     #[inline]

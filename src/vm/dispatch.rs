@@ -75,6 +75,8 @@ impl<'a> Dispatcher<'a> {
                 Next::Serve => self.serve(process.mailbox.request.take()),
                 Next::Start => self.poll_task(),
                 Next::Execute => self.execute(),
+                Next::Pass => self.execute_unseen(),
+                Next::Pending(request) => self.serve(Some(*request)),
                 Next::Deliver(result) => self.deliver(result),
             };
         }
@@ -87,7 +89,21 @@ impl<'a> Dispatcher<'a> {
                 self.push_native(None, Some(task), self.machine.process.running.result_use.get());
                 self.poll_task()
             }
-            Some(Request::Run(code)) => self.enter_code(code, &[], ResultUse::Ignored),
+            Some(Request::Run(code)) => {
+                let (base, borrowed) = (self.thread.registers_in_use, code.function.borrowed_registers);
+                let next = self.enter_code(code, &[], ResultUse::Ignored);
+                self.share_registers(base, borrowed, false);
+                next
+            }
+            Some(Request::GiveBack(borrowed)) => {
+                self.share_registers(self.thread.registers_in_use, borrowed, true);
+                Next::Deliver(Ok(0))
+            }
+            Some(Request::Halt(halt)) => {
+                self.machine.halt(halt);
+                Next::Deliver(Ok(0))
+            }
+            Some(Request::Park(wait)) if self.machine.is_stopped() => self.refuse_to_park(wait),
             Some(Request::Fail(leaf, unwind)) => {
                 self.push_native(Some(leaf), None, ResultUse::Used);
                 self.fail(unwind)
@@ -121,6 +137,7 @@ impl<'a> Dispatcher<'a> {
             return self.await_reply(thrown.cast());
         }
         process.backtrace.replace(self.thread.backtrace());
+        self.machine.count_failure();
         Next::Deliver(Err(unwind))
     }
 

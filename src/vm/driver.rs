@@ -1,7 +1,7 @@
 //! The top of the machine: runs the session's future, a slice of fuel at a time.
 //!
 //! Between slices nothing of the program is on the host's stack. That is where output reaches the console, and where
-//! a front end can stop the run.
+//! a front end or a debugger can stop the run.
 
 use std::pin::{Pin, pin};
 use std::rc::Rc;
@@ -12,8 +12,8 @@ use std::task::{Context, Poll, Waker};
 use super::dispatch::{Dispatcher, Stop};
 use super::process::{Output, Process};
 use super::thread::Thread;
-use super::{Machine, Stream, System};
-use crate::runtime::{Runtime, ThreadId};
+use super::{Guide, Halt, Machine, Stream, System, Verdict};
+use crate::runtime::{Flow, Runtime, ThreadId, Word};
 use crate::syntax::{Diagnostic, Span};
 
 /// How many jumps and calls a slice has, which is about a millisecond's worth.
@@ -28,6 +28,14 @@ pub trait Console {
     fn wants_to_stop(&mut self) -> bool {
         false
     }
+
+    /// Asked between slices too. True stops the run at its next statement, so that it can go on later.
+    fn wants_to_pause(&mut self) -> bool {
+        false
+    }
+
+    /// A replay has caught up with what the user has already seen.
+    fn unmute(&mut self) {}
 }
 
 pub struct Vm {
@@ -45,6 +53,13 @@ impl Vm {
         }
     }
 
+    /// A second driver for the same process.
+    pub fn sharing(machine: &Machine<'_>) -> Self {
+        let process = machine.process.itself.upgrade().expect("the process outlives a machine that borrows it");
+        process.owners.update(|count| count + 1);
+        Self { process, main_thread: Thread::default(), slice: DEFAULT_SLICE }
+    }
+
     /// Sets the fuel of each slice. With 1, the machine is suspended after every instruction.
     pub fn with_slice(mut self, slice: u64) -> Self {
         self.slice = slice;
@@ -60,49 +75,112 @@ impl Vm {
         look(&Machine::new(&self.process))
     }
 
-    /// Runs `body` to its end, on behalf of the user's code at `site`.
+    /// Runs `body` to its end, on behalf of the user's code at `site`. Gives `None` if the guide has frozen the run.
     pub fn run<T>(
         &mut self,
         site: Span,
         console: &mut dyn Console,
+        guide: &mut dyn Guide,
         body: impl AsyncFnOnce(&mut Machine<'_>) -> T,
-    ) -> T {
+    ) -> Option<T> {
         let mut machine = Machine::new(&self.process);
-        self.process.running.site.set(site);
-        machine.take_backtrace();
-        let mut dispatcher = Dispatcher::new(&self.process, &mut self.main_thread);
-        let mut body: Pin<&mut dyn Future<Output = T>> = pin!(body(&mut machine));
-        loop {
-            let poll = body.as_mut().poll(&mut Context::from_waker(Waker::noop()));
-            flush(&self.process, console);
-            match poll {
-                Poll::Ready(result) => return result,
-                Poll::Pending => serve_request(&self.process, &mut dispatcher, self.slice, console),
+        let mut driver = Driver::starting(&self.process, &mut self.main_thread, self.slice, site, console, guide);
+        let thread = {
+            let mut body: Pin<&mut dyn Future<Output = T>> = pin!(body(&mut machine));
+            loop {
+                let poll = body.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+                flush(&self.process, driver.console);
+                match poll {
+                    Poll::Ready(result) => return Some(result),
+                    Poll::Pending if driver.serve_request() => {}
+                    // While no thread is current, dropping the future gives back none of the frozen stack.
+                    Poll::Pending => break self.process.running.thread.replace(ThreadId::NONE),
+                }
             }
-        }
+        };
+        self.process.running.thread.set(thread);
+        None
+    }
+
+    /// Takes up a frozen run, for as long as that needs no driver's future. Gives the reply that the future would have
+    /// had, or `None` if the run is frozen again.
+    pub fn resume(&mut self, console: &mut dyn Console, guide: &mut dyn Guide) -> Option<Flow<Word>> {
+        self.main_thread = self.process.debugger.halted.take()?;
+        let dispatcher = Dispatcher::new(&self.process, &mut self.main_thread);
+        Driver { dispatcher, slice: self.slice, console, guide: Some(guide) }.run_from(Halt::Turn)
     }
 }
 
-/// The tasks of parked threads keep the process alive, and it keeps them.
+/// The tasks of threads that are parked or frozen keep the process alive, and it keeps them.
 impl Drop for Vm {
     fn drop(&mut self) {
-        self.process.running.thread.set(ThreadId::NONE);
-        drop(self.process.scheduler.take());
-        drop(self.process.mailbox.request.take());
+        self.process.owners.update(|count| count - 1);
+        if self.process.owners.get() == 0 {
+            self.process.running.thread.set(ThreadId::NONE);
+            drop(self.process.scheduler.take());
+            drop(self.process.mailbox.request.take());
+            drop(self.process.debugger.halted.take());
+        }
     }
 }
 
-/// Runs slices until the mailbox has the reply to the driver's request.
-fn serve_request(process: &Process, dispatcher: &mut Dispatcher<'_>, slice: u64, console: &mut dyn Console) {
-    dispatcher.begin_request();
-    loop {
-        if Machine::new(process).check_interrupt().is_err() || console.wants_to_stop() {
-            dispatcher.interrupt();
-        }
-        let stop = dispatcher.run(slice);
-        flush(process, console);
-        if let Stop::Done(reply) = stop {
-            return process.mailbox.reply.set(Some(reply));
+struct Driver<'a, 'c> {
+    dispatcher: Dispatcher<'a>,
+    slice: u64,
+    console: &'c mut dyn Console,
+    /// `None` for code that runs at a stop, which nothing halts.
+    guide: Option<&'c mut dyn Guide>,
+}
+
+impl<'a, 'c> Driver<'a, 'c> {
+    fn starting(
+        process: &'a Process,
+        thread: &'a mut Thread,
+        slice: u64,
+        site: Span,
+        console: &'c mut dyn Console,
+        guide: &'c mut dyn Guide,
+    ) -> Self {
+        let mut machine = Machine::new(process);
+        process.running.site.set(site);
+        machine.take_backtrace();
+        let mut guide = (!machine.is_stopped()).then_some(guide);
+        guide.iter_mut().for_each(|guide| guide.begin(&machine));
+        process.fuel.set(if process.debugger.halting.get().is_turn_by_turn() { 0 } else { slice });
+        Self { dispatcher: Dispatcher::new(process, thread), slice, console, guide }
+    }
+
+    /// Puts the reply to the driver's request in the mailbox. Gives false if the run is frozen first.
+    fn serve_request(&mut self) -> bool {
+        self.dispatcher.begin_request();
+        let Some(reply) = self.run_from(Halt::Request) else { return false };
+        self.dispatcher.machine.process.mailbox.reply.set(Some(reply));
+        self.guide.iter_mut().for_each(|guide| guide.request_ended(self.console));
+        true
+    }
+
+    /// Runs slice after slice. A halt takes no fuel, so slices end at the same steps whatever the guide does at one.
+    fn run_from(&mut self, mut halt: Halt) -> Option<Flow<Word>> {
+        let (process, mut fuel) = (self.dispatcher.machine.process, self.slice);
+        loop {
+            match self.guide.as_mut().map(|guide| self.dispatcher.consult(*guide, halt, self.console)) {
+                Some(Verdict::Freeze) => return None,
+                Some(Verdict::SetOff) => fuel = self.slice,
+                Some(Verdict::GoOn) | None => {}
+            }
+            let is_between_slices = matches!(halt, Halt::Request | Halt::Slice);
+            if is_between_slices && (Machine::new(process).check_interrupt().is_err() || self.console.wants_to_stop()) {
+                self.dispatcher.interrupt();
+            }
+            let is_turn_by_turn = process.debugger.halting.get().is_turn_by_turn();
+            let stop = self.dispatcher.run(if is_turn_by_turn { 1 } else { fuel });
+            flush(process, self.console);
+            (halt, fuel) = match (stop, process.debugger.halt.take()) {
+                (Stop::Done(reply), _) => return Some(reply),
+                (_, Some((halt, left))) => (halt, if is_turn_by_turn { fuel } else { left }),
+                (_, None) if is_turn_by_turn && fuel > 1 => (Halt::Turn, fuel - 1),
+                (_, None) => (Halt::Slice, self.slice),
+            };
         }
     }
 }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::dispatch::Dispatcher;
 use super::linked::Linked;
 use super::process::Process;
-use super::request::CallRequest;
+use super::request::{CallRequest, Request};
 use super::thread::{CodeFrame, Frame, Next};
 use super::{CallEvent, Machine};
 use crate::code::{Call, Callee, Instruction, ResultUse, Target};
@@ -15,7 +15,7 @@ use crate::runtime::{Address, Class, Fault, Flow, Id, Imp, Sel, Unwind, Word, Wo
 use crate::span::Span;
 
 /// What an instruction leaves to the loop.
-enum Effect {
+pub(super) enum Effect {
     GoTo(usize),
     Call(u32),
     Return(Word),
@@ -26,8 +26,17 @@ enum Effect {
 
 impl Dispatcher<'_> {
     /// Runs the instruction that the top frame is at.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn execute_instruction(&mut self) -> Next {
+        if self.machine.process.debugger.checks_instructions.get() {
+            self.execute_or_halt()
+        } else {
+            self.execute_unseen()
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn execute_unseen(&mut self) -> Next {
         let Some(Frame::Code(frame)) = self.thread.frames.last_mut() else { unreachable!("code is on top") };
         let registers = &mut self.thread.registers[frame.base..];
         if self.machine.is_threaded()
@@ -61,8 +70,11 @@ impl Dispatcher<'_> {
         let signature = call.signature.clone();
         let reply = match call.callee {
             Callee::Function(address) => {
-                let imp = Imp(registers[address as usize]);
-                return self.call(&CallRequest { imp, words, signature, usage });
+                let call = CallRequest { imp: Imp(registers[address as usize]), words, signature, usage };
+                if !machine.process.debugger.halting.get().is_turn_by_turn() {
+                    return self.call(&call);
+                }
+                machine.request(Request::Call(call))
             }
             _ if words[0] == 0 => {
                 machine.rt.sent_to_nil(machine, Sel(words[1]));
@@ -143,7 +155,8 @@ impl Linked {
     }
 }
 
-fn run_instruction(machine: &mut Machine<'_>, frame: &CodeFrame, r: &mut [Word]) -> Flow<Effect> {
+#[inline(always)]
+pub(super) fn run_instruction(machine: &mut Machine<'_>, frame: &CodeFrame, r: &mut [Word]) -> Flow<Effect> {
     let (process, memory, next) = (machine.process, &machine.rt.memory, frame.pc + 1);
     let at = |base: Word, offset: u32| Address(base) + offset.into();
     let jump_if = |condition: bool, target: Target| Ok(Effect::GoTo(if condition { target as usize } else { next }));

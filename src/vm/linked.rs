@@ -1,6 +1,7 @@
 //! A function as it runs: its constants resolved, and its calls made ready.
 
 use std::array;
+use std::cell::Cell;
 use std::rc::Rc;
 use std::slice::Iter;
 
@@ -31,6 +32,9 @@ pub(super) struct Linked {
     shape: u64,
     parameter_count: u8,
     first_locals: [Word; FIRST_LOCALS],
+    /// The instructions that a debugger is to see, in order, and the key of the choice that gave them.
+    pub traps: Vec<usize>,
+    pub trap_key: Cell<u64>,
 }
 
 /// A call whose few arguments are all in the window.
@@ -60,14 +64,15 @@ pub(super) enum QuickCallee {
 }
 
 impl Linked {
-    pub fn new(function: Function, registers: Vec<Word>, text: &Text) -> Self {
+    pub fn new(function: Rc<Function>, registers: Vec<Word>, traps: Vec<usize>, text: &Text) -> Self {
         let mut calls = Vec::new();
         let mut link = |call: u32| {
             calls.push(QuickCall::new(&function.calls[call as usize], &registers, text)?);
             Some(calls.len() as u32 - 1)
         };
-        let plain: Vec<_> =
+        let mut plain: Vec<_> =
             function.instructions.iter().map(|it| Step::of(*it, &mut link).unwrap_or(Step::Other)).collect();
+        traps.iter().for_each(|&pc| plain[pc] = Step::Other);
         let parameter_count = function.signature.parameters.len().min(MAX_QUICK_ARGUMENTS);
         Self {
             steps: (0..plain.len()).map(|index| Step::fused(&plain, index).unwrap_or(plain[index])).collect(),
@@ -77,7 +82,9 @@ impl Linked {
             parameter_count: parameter_count as u8,
             first_locals: array::from_fn(|index| registers.get(parameter_count + index).copied().unwrap_or(0)),
             registers,
-            function: Rc::new(function),
+            function,
+            traps,
+            trap_key: Cell::default(),
         }
     }
 

@@ -64,12 +64,13 @@ impl Machine<'_> {
         self.run_linked(linked, observer).await
     }
 
-    fn link(&mut self, function: Function) -> Flow<Rc<Linked>> {
+    pub(super) fn link(&mut self, function: Function) -> Flow<Rc<Linked>> {
         let mut registers = vec![0; function.registers as usize];
         for (register, constant) in &function.constants {
             registers[*register as usize] = self.resolve(constant)?;
         }
-        Ok(Rc::new(Linked::new(function, registers, &self.process.text.borrow())))
+        self.process.debugger.traps.has_new_code.set(true);
+        Ok(Rc::new(Linked::new(Rc::new(function), registers, Vec::new(), &self.process.text.borrow())))
     }
 
     fn install(&mut self, symbol: &Symbol, function: Function) -> Flow<()> {

@@ -9,7 +9,8 @@ use std::sync::atomic::Ordering;
 
 use super::order::Meeting;
 use super::process::{Output, Process};
-use super::{LibraryCall, Reply, Stream, Wait};
+use super::request::Request;
+use super::{Halt, LibraryCall, Reply, Stream, Wait};
 use crate::code::Literal;
 use crate::runtime::{
     Address, Class, Flow, Host, Id, Imp, Raised, Runtime, RuntimeLock, Sel, ThreadId, ThreadLocals, Unwind, Word, Words,
@@ -165,6 +166,10 @@ impl Host for Machine<'_> {
     #[inline]
     fn call(&mut self, imp: Imp, words: Words) -> impl Future<Output = Flow<Word>> {
         self.call_with_words(imp, words).into_future()
+    }
+
+    fn pause(&mut self) -> impl Future<Output = Flow<()>> {
+        self.request(Request::Halt(Halt::Turn)).into_future()
     }
 
     #[inline]

@@ -13,6 +13,7 @@ mod call;
 mod clock;
 mod convention;
 mod deadlock;
+mod debug;
 mod dispatch;
 mod driver;
 mod execute;
@@ -43,6 +44,7 @@ mod turns;
 
 pub use call::NO_RESULT;
 pub use clock::{FOREVER, Instant, SECOND, START};
+pub use debug::{Guide, Halt, Halting, LiveFrame, Position, Prepared, Verdict};
 pub use driver::{Console, DEFAULT_SLICE, Vm};
 pub use link::check_links;
 pub use machine::{Machine, System};

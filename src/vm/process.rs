@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::clock::Clock;
+use super::debug::Debugger;
 use super::link::Symbols;
 use super::observe::CallObserver;
 use super::order::{Order, Strand};
@@ -63,6 +64,9 @@ pub(super) struct Process {
     pub call_observer: Cell<Option<CallObserver>>,
     /// The value that an `Observe` instruction has stopped to show.
     pub observed: Cell<Option<Word>>,
+    pub debugger: Debugger,
+    /// How many [`Vm`](super::Vm)s there are for it. There is a second at a stop.
+    pub owners: Cell<usize>,
 }
 
 /// What a processor would hold for the thread that it is running.
@@ -87,7 +91,7 @@ pub(super) struct RunningState {
     pub stack: usize,
     pub strand: Strand,
     pub site: Span,
-    depth: usize,
+    pub depth: usize,
     stack_pointer: Address,
     result_use: ResultUse,
     pub locals: ThreadLocals,
@@ -159,6 +163,8 @@ impl Process {
             backtrace: RefCell::default(),
             call_observer: Cell::default(),
             observed: Cell::default(),
+            debugger: Debugger::default(),
+            owners: Cell::new(1),
         })
     }
 

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use std::task::{Context, Poll};
 
 use super::linked::Linked;
-use super::{NativeFunction, Wait};
+use super::{Halt, NativeFunction, Wait};
 use crate::code::{ResultUse, Signature};
 use crate::runtime::{CallResult, Flow, Imp, Unwind, Word, Words};
 
@@ -29,6 +29,10 @@ pub(super) enum Request {
     Park(Option<Rc<Wait>>),
     /// Records the frames that are live.
     Backtrace,
+    /// Lets a debugger stop here.
+    Halt(Halt),
+    /// Copies so many registers of the input that has just run back to the selected frame.
+    GiveBack(usize),
 }
 
 pub(super) struct CallRequest {

@@ -207,6 +207,9 @@ impl Machine<'_> {
 
     /// Counts one step that other threads could observe, and gives whether the schedule ends the turn there.
     pub(super) fn is_turn_over(&mut self) -> bool {
+        if self.is_stopped() || self.process.debugger.halting.get().favoured == Some(self.current_thread()) {
+            return false;
+        }
         let scheduler = &mut *self.process.scheduler.borrow_mut();
         scheduler.schedule.step(self.current_thread(), &self.process.clock) && !scheduler.queue.is_empty()
     }
@@ -315,7 +318,9 @@ impl Machine<'_> {
             _ => Some(WaitEnd::Over),
         };
         let able = scheduler.queue.iter().enumerate().filter_map(|(place, parked)| Some((place, end_of(parked)?)));
-        able.take(scheduler.schedule.candidates_wanted()).collect()
+        let favoured = self.process.debugger.halting.get().favoured;
+        let first = favoured.and_then(|it| able.clone().find(|(place, _)| scheduler.queue[*place].state.thread == it));
+        first.map_or_else(|| able.take(scheduler.schedule.candidates_wanted()).collect(), |first| vec![first])
     }
 }
 

@@ -49,6 +49,14 @@ impl Text {
         Ok(imp)
     }
 
+    pub fn interpreted_where(&self, is_wanted: impl Fn(&Linked) -> bool) -> Vec<(Imp, Rc<Linked>)> {
+        let wanted = |(index, code): (usize, &Code)| match code {
+            Code::Interpreted(code) if is_wanted(code) => Some((imp_at(index, USER_TEXT), Rc::clone(code))),
+            _ => None,
+        };
+        self.user.iter().enumerate().filter_map(wanted).collect()
+    }
+
     pub fn replace(&mut self, imp: Imp, code: Code) {
         if let Some(place) = self.user.get_mut(index_of(imp, USER_TEXT)) {
             *place = code;

@@ -7,8 +7,8 @@ use std::rc::Rc;
 use super::NativeFunction;
 use super::convention::ResultAdapter;
 use super::linked::Linked;
-use super::request::Task;
-use crate::code::{Instruction, ResultUse};
+use super::request::{Request, Task};
+use crate::code::{Function, Instruction, ResultUse};
 use crate::runtime::{Address, Flow, Word};
 use crate::span::Span;
 use crate::syntax::ast::Name;
@@ -73,6 +73,10 @@ pub(super) enum Next {
     Start,
     /// Runs the top frame, which is interpreted.
     Execute,
+    /// The same, once the schedule and the debugger have seen its next instruction.
+    Pass,
+    /// Serves a request that was taken out of the mailbox at a stop.
+    Pending(Box<Request>),
     /// Gives the top frame the result that it is waiting for.
     Deliver(Flow<Word>),
     /// Gives the driver the reply to its request.
@@ -84,6 +88,8 @@ pub struct BacktraceFrame {
     pub function: Name,
     /// Nowhere for the library's functions and for generated ones.
     pub site: Span,
+    /// For interpreted code, the function and the instruction that it is at.
+    pub code: Option<(Rc<Function>, usize)>,
 }
 
 impl Thread {
@@ -108,13 +114,19 @@ impl Thread {
 }
 
 impl Frame {
-    fn describe(&self) -> Option<BacktraceFrame> {
+    /// Whether a backtrace shows it.
+    pub fn is_call(&self) -> bool {
+        matches!(self, Self::Code(_) | Self::Native(NativeFrame { function: Some(_), .. }))
+    }
+
+    pub fn describe(&self) -> Option<BacktraceFrame> {
         match self {
             Self::Code(CodeFrame { code, pc, .. }) => {
-                Some(BacktraceFrame { function: code.function.name.clone(), site: code.function.origins[*pc].0 })
+                let (function, site) = (code.function.name.clone(), code.function.origins[*pc].0);
+                Some(BacktraceFrame { function, site, code: Some((Rc::clone(&code.function), *pc)) })
             }
             Self::Native(NativeFrame { function: Some(native), .. }) => {
-                Some(BacktraceFrame { function: native.name.clone(), site: Span::default() })
+                Some(BacktraceFrame { function: native.name.clone(), site: Span::default(), code: None })
             }
             _ => None,
         }

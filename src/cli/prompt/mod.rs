@@ -7,7 +7,6 @@ pub mod highlight;
 mod history;
 
 use std::cell::RefCell;
-use std::sync::atomic::Ordering;
 
 use helper::{Helper, indentation};
 use owo_colors::OwoColorize;
@@ -15,14 +14,19 @@ use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::{Cmd, ColorMode, CompletionType, Config, EventHandler, KeyCode, KeyEvent, Modifiers};
 
+pub use super::interrupts::catch_interrupts;
+use super::interrupts::pausing;
 use super::printer::Printer;
 use super::teach;
-use crate::front_end::{Options, Reading, Report, Session, Status, Wanting, catch_panic, learn};
+use crate::front_end::{Options, Reading, Report, Session, Status, StopReason, Wanting, catch_panic, learn};
 
 type Editor<'a, 'b> = rustyline::Editor<Helper<'a, 'b>, FileHistory>;
 
 /// So many empty lines in a row give up on an unfinished input, and run it as it is.
 const BLANK_LINES_TO_RUN: usize = 2;
+
+/// As in LLDB, Enter alone at a stop repeats one of these.
+const STEPS: [&str; 10] = ["s", "step", "s --runtime", "step --runtime", "si", "n", "next", "back", "up", "down"];
 
 /// How a prompt was left.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,13 +50,6 @@ pub fn greet(session: &Session, printer: &mut Printer) {
     ));
 }
 
-/// From now on Ctrl-C stops the running input, not the process. Works once, so sessions that follow must share the flag.
-pub fn catch_interrupts(session: &Session) {
-    let flag = session.interrupt_flag();
-    // Without the handler, Ctrl-C ends the process as it does any other.
-    let _ = ctrlc::set_handler(move || flag.store(true, Ordering::Relaxed));
-}
-
 /// Prompts with `name> ` until `quit`, Ctrl-D or one of `words`.
 pub fn interact(
     session: &mut Session,
@@ -65,12 +62,25 @@ pub fn interact(
     let mut editor = editor(&session, printer.style.colour).map_err(cannot_read)?;
     let history = history::History::load(&mut editor);
     printer.is_interactive = true;
+    session.borrow_mut().reads_after_programs = true;
+    let mut last_step = None;
     loop {
         printer.end_line();
         printer.flush();
-        let (text, reading) = match read_input(&mut editor, &session, printer, name) {
+        let stop = session.borrow().stop();
+        let name = stop.as_ref().map_or(name.into(), |stop| format!("{name} ({})", stop.label()));
+        let is_paused = stop.as_ref().is_some_and(|stop| stop.cause.reason == StopReason::Pause);
+        let (text, reading) = match read_input(&mut editor, &session, printer, &name) {
+            Ok((text, reading))
+                if text.trim().is_empty()
+                    && stop.is_some()
+                    && let Some(step) = last_step.take() =>
+            {
+                (step, reading)
+            }
             Ok((text, _)) if text.trim().is_empty() => continue,
             Ok(entered) => entered,
+            Err(ReadlineError::Interrupted) if is_paused => (":kill".into(), Reading::Typed),
             Err(ReadlineError::Interrupted) => continue,
             Err(ReadlineError::Eof) => return Ok(Left::EndOfInput),
             Err(ReadlineError::Io(cause)) if cause.kind() == std::io::ErrorKind::InvalidData => {
@@ -80,6 +90,7 @@ pub fn interact(
             Err(cause) => return Err(cannot_read(cause).into()),
         };
         history.add(&mut editor, &text);
+        last_step = STEPS.contains(&text.trim()).then(|| text.clone());
         if let Some(word) = words.iter().find(|word| **word == text.trim()) {
             return Ok(Left::Word(word));
         }
@@ -89,7 +100,7 @@ pub fn interact(
             teach::learn::give(lesson, options, "learn", printer)?;
             continue;
         }
-        match catch_panic(|| session.borrow_mut().enter(&text, reading, printer)) {
+        match pausing(true, || catch_panic(|| session.borrow_mut().enter(&text, reading, printer))) {
             Ok(tally) if tally.stopped == Some(Status::Quit) => return Ok(Left::Quit),
             Ok(_) => {}
             Err(panic) => printer.report(&panic),
@@ -119,7 +130,7 @@ fn read_input(
     printer: &mut Printer,
     name: &str,
 ) -> rustyline::Result<(String, Reading)> {
-    let (first, further) = (format!("{name}> "), format!("{:>1$}> ", "...", name.len()));
+    let (first, further) = (format!("{name}> "), format!("{:>1$}> ", "...", name.chars().count()));
     let (mut text, mut blank_lines, mut reading) = (String::new(), 0, Reading::Typed);
     loop {
         let prompt = if text.is_empty() { &first } else { &further };

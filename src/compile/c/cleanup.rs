@@ -249,12 +249,15 @@ impl Lowering<'_> {
 
     /// A scope for names and cleanups. The cleanups are put down to the last character of `span`.
     pub fn scoped<T>(&mut self, span: Span, lower: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
-        let mark = self.mark();
+        let (mark, names) = (self.mark(), self.names_revealed());
         self.scopes.push(Scope::default());
         let result = lower(self)?;
         self.scopes.pop();
         let outer = std::mem::replace(&mut self.code.site, closing(span));
+        self.code.begin_statement(closing(span));
         self.leave(mark);
+        self.code.end_statement();
+        self.close_names(names);
         self.code.site = outer;
         Ok(result)
     }

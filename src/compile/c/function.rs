@@ -111,7 +111,7 @@ impl Lowering<'_> {
         self.code.function.variadic = ty.variadic.then(|| self.code.register());
         (self.routine.result, self.routine.returns_retained) = (Some(ty.result.clone()), ty.returns_retained);
         self.scopes.push(Scope::default());
-
+        self.routine.scope.body = span;
         ty.parameters.iter().try_for_each(|parameter| self.require_complete(parameter, span))
     }
 
@@ -174,6 +174,7 @@ impl Lowering<'_> {
             self.elide_only_return();
             return Ok(());
         }
+        self.code.begin_statement(closing(body.span));
         self.leave(None);
         let is_main = self.routine.role == Role::Function && &*self.enclosing.function == "main";
         match &self.routine.result {

@@ -92,7 +92,9 @@ impl Lowering<'_> {
             _ => {
                 self.check_variable(specifiers, name, &ty, is_local)?;
                 if is_local {
+                    let names = self.names_revealed();
                     self.local_variable(specifiers, declarator, name, &ty)?;
+                    self.open_names(names);
                 } else {
                     self.global_variable(specifiers, declarator, name, &ty)?;
                 }

@@ -20,6 +20,7 @@ struct Checkpoint {
     instructions: usize,
     is_dead: bool,
     scopes: usize,
+    names: usize,
     cleanups: Mark,
     temporaries: usize,
     caught: usize,
@@ -98,6 +99,7 @@ impl Lowering<'_> {
             instructions: self.code.position(),
             is_dead: self.code.is_dead,
             scopes: self.scopes.len(),
+            names: self.names_revealed(),
             cleanups: self.mark(),
             temporaries: self.routine.temporaries.len(),
             caught: self.routine.caught.len(),
@@ -118,6 +120,10 @@ impl Lowering<'_> {
         function.instructions.truncate(checkpoint.instructions);
         function.origins.truncate(checkpoint.instructions);
         function.strong_stores.retain(|&store| store < checkpoint.instructions);
+        function
+            .statements
+            .truncate(function.statements.partition_point(|(start, _)| *start <= checkpoint.instructions));
+        self.forget_names(checkpoint.names);
         // A label keeps what follows from being merged with what went before.
         let seam = self.code.label();
         self.code.bind(seam);

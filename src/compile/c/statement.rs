@@ -10,8 +10,8 @@ use crate::code::{Operator, Register, Scalar};
 use crate::compile::builder::Label;
 use crate::compile::lowering::{Lowering, Outcome};
 use crate::runtime::Word;
-use crate::syntax::Diagnostic;
 use crate::syntax::ast::{Expr, Ident, Name, Stmt, StmtKind};
+use crate::syntax::{Diagnostic, Span};
 
 /// Somewhere to jump to, with the cleanups in force there.
 type Destination = (Label, Mark);
@@ -57,6 +57,18 @@ fn is_empty_range(scalar: Scalar, low: Word, high: Word) -> bool {
     if scalar.is_signed() { (high as i64) < low as i64 } else { high < low }
 }
 
+/// The source that a debugger shows when the statement begins. `None` if it begins with some other statement.
+fn head_of(statement: &Stmt) -> Option<Span> {
+    use StmtKind::{Break, Continue, Declaration, Expr, ForIn, Goto, If, Return, Switch, Synchronized, Throw};
+    match &statement.kind {
+        Expr(_) | Declaration(_) | Goto(_) | Break | Continue | Return(_) | Throw(_) => Some(statement.span),
+        If(head, ..) | Switch(head, _) | Synchronized(head, _) | ForIn { collection: head, .. } => {
+            Some(Span { end: head.span.end.max(statement.span.start), ..statement.span })
+        }
+        _ => None,
+    }
+}
+
 impl Lowering<'_> {
     pub fn statements(&mut self, statements: &[Stmt]) -> Outcome<()> {
         statements.iter().try_for_each(|statement| self.statement(statement))
@@ -69,6 +81,11 @@ impl Lowering<'_> {
 
     /// A gap in objcrt is an error here. [`Self::statement`] puts it off until the statement runs.
     pub fn modelled_statement(&mut self, statement: &Stmt) -> Outcome<()> {
+        head_of(statement).into_iter().for_each(|head| self.code.begin_statement(head));
+        self.statement_by_kind(statement).inspect(|()| self.code.end_statement())
+    }
+
+    fn statement_by_kind(&mut self, statement: &Stmt) -> Outcome<()> {
         let span = statement.span;
         self.at(span, |this| match &statement.kind {
             StmtKind::Empty => Ok(()),
@@ -136,6 +153,7 @@ impl Lowering<'_> {
 
     fn leave_loop_unless(&mut self, condition: &Expr, label: Label) -> Outcome<()> {
         let outside = self.mark();
+        self.code.begin_statement(condition.span);
         let truth = self.condition(condition)?;
         if is_inside(&outside, &self.mark()) {
             self.code.branch(truth, false, label);
@@ -189,6 +207,7 @@ impl Lowering<'_> {
             })
         })?;
         if let Some(step) = step {
+            self.code.begin_statement(step.span);
             let lower =
                 |this: &mut Self| this.scoped(step.span, |this| this.full_expression(|this| this.discard(step)));
             self.unless_refused(step, lower)?;

@@ -95,6 +95,7 @@ impl Lowering<'_> {
         self.enclosing.blocks += 1;
         let name = self.block_name();
         let (slots, function) = self.nested(Role::Block, |this| {
+            this.reveal_surroundings();
             this.enter(&ty, 1, literal.body.span)?;
             this.routine.infers_result = written.is_none();
             this.routine.block = Some(this.enclosing.blocks);
@@ -159,6 +160,7 @@ impl Lowering<'_> {
         let offsets =
             captures.iter().zip(&slots).map(|((_, register), slot)| (*register, Constant::Word(slot.offset.into())));
         self.code.function.constants.extend(offsets);
+        self.routine.scope.captures = slots.iter().map(|slot| (Rc::clone(&slot.local), slot.offset)).collect();
         slots
     }
 

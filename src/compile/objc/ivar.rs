@@ -53,6 +53,9 @@ impl Lowering<'_> {
     }
 
     fn check_visibility(&self, class: &Class, ivar: &Ivar) -> Outcome<()> {
+        if self.enclosing.frame.is_some() {
+            return Ok(());
+        }
         let mut lineage = self.enclosing.class.iter().flat_map(|own| self.ancestry(own));
         let word = match ivar.visibility {
             Visibility::Private if self.enclosing.class.as_ref() != Some(class.name()) => "private",

@@ -13,7 +13,7 @@ pub mod landing_pads;
 mod literal;
 pub mod message;
 mod metadata;
-mod method;
+pub mod method;
 mod ownership_context;
 pub mod property;
 mod statement;

@@ -39,6 +39,7 @@ impl Lowering<'_> {
     }
 
     pub fn for_in(&mut self, element: &Stmt, collection: &Expr, body: &Stmt) -> Outcome<()> {
+        let head = element.span.to(collection.span);
         let collection = Receiver::from(self.held_object(collection, "fast enumeration")?);
         let (state, buffer) = (self.code.slot(STATE_SIZE, 8), self.code.slot(BUFFER_LENGTH * 8, 8));
         let ([index, count, mutations], zero) = ([(); 3].map(|()| self.code.register()), self.code.word(0));
@@ -62,6 +63,7 @@ impl Lowering<'_> {
         self.loop_around(next, done, |this| {
             this.scoped(body.span, |this| this.take_element(element, item).and_then(|()| this.body(body)))
         })?;
+        self.code.begin_statement(head);
         let following = self.code.offset(index, 1);
         self.code.assign(index, following);
         let refill = self.code.label();

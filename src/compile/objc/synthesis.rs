@@ -201,6 +201,7 @@ impl Lowering<'_> {
             this.code.function.is_atomic_accessor = property.atomic;
             if !is_getter {
                 this.code.name_variable(NEW_VALUE, &property.name);
+                this.reveal_parameter(&property.name, &property.ty, NEW_VALUE);
             }
             let ivar = if let Storage::Ivar(name) = &synthesis.storage { class.ivar(name) } else { None };
             match ivar {

@@ -76,6 +76,15 @@ impl Compiler {
         std::mem::take(&mut self.script.is_main_due)
     }
 
+    pub fn is_main_due(&self) -> bool {
+        self.script.is_main_due
+    }
+
+    /// Whether some code has been entered that is not compiled yet.
+    pub fn has_unbuilt_code(&self) -> bool {
+        !self.script.waiting.is_empty() || !self.script.held.is_empty()
+    }
+
     pub fn has_work_due(&self) -> bool {
         self.script.is_main_due || !self.script.held.is_empty()
     }
@@ -174,7 +183,10 @@ impl Compiler {
 impl Lowering<'_> {
     pub(super) fn input(&mut self, input: &InputKind) -> Outcome<Option<Function>> {
         let ((), function) = match input {
-            InputKind::Item(Item::Declaration(declaration)) => self.top_level(|this| this.declaration(declaration))?,
+            InputKind::Item(Item::Declaration(declaration)) => self.top_level(|this| {
+                this.code.begin_statement(declaration.specifiers.span);
+                this.declaration(declaration).inspect(|()| this.code.end_statement())
+            })?,
             InputKind::Item(item) => return self.script_item(item).map(|()| None),
             InputKind::Statement(statement) => self.top_level(|this| this.top_statement(statement))?,
             InputKind::Echo(expr) => self.top_level(|this| this.full_expression(|this| this.discard(expr)))?,
@@ -210,6 +222,7 @@ impl Lowering<'_> {
             && let ExprKind::Name(name) = &target.kind
             && self.infers(name)
         {
+            self.code.begin_statement(statement.span);
             return self.at(statement.span, |this| {
                 this.infer_variable(&Ident { name: name.clone(), span: target.span }, source)
             });
@@ -221,6 +234,7 @@ impl Lowering<'_> {
     /// Whether `name = …` declares the name, and not just assigns to it.
     fn infers(&self, name: &Name) -> bool {
         match self.compiler.declarations.ordinary.get(name) {
+            _ if self.compiler.is_frame_variable(name) || self.local_entity(name).is_some() => false,
             Some(Entity::Global(global)) => global.origin == GlobalOrigin::Inferred,
             Some(_) => false,
             None => !name.starts_with('$') && !self.compiler.is_type(name) && !self.is_current_ivar(name),

@@ -50,6 +50,20 @@ impl Compiler {
         std::mem::take(&mut self.script.variables.scope_cleanups).into_iter().rev().collect()
     }
 
+    /// A copy for the inputs at a stop, which must not end the scope of the input that is stopped.
+    pub fn for_stop(&self) -> Self {
+        let mut second = self.clone();
+        second.take_scope_cleanups();
+        second
+    }
+
+    /// The copy that [`Self::for_stop`] made, fit to go on with the stopped input.
+    pub fn after_stop(&self, mut second: Self) -> Self {
+        second.script.variables.scope_cleanups = self.script.variables.scope_cleanups.clone();
+        second.select_frame(None);
+        Self { arc: self.arc, ..second }
+    }
+
     /// Whether code has used an earlier text's local as a global, since this was last asked.
     pub fn take_has_shared_local(&mut self) -> bool {
         std::mem::take(&mut self.script.variables.has_shared_local)

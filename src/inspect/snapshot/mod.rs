@@ -4,6 +4,7 @@ mod classes;
 mod graph;
 mod objects;
 mod panels;
+mod stop;
 mod threads;
 mod values;
 
@@ -14,6 +15,7 @@ pub use graph::*;
 pub use objects::*;
 pub use panels::*;
 use serde::{Serialize, Serializer};
+pub use stop::*;
 pub use threads::*;
 pub use values::*;
 
@@ -64,6 +66,8 @@ pub enum View {
     },
     Backtrace {
         frames: Cut<Frame>,
+        /// At a stop, the number of the selected frame.
+        selected: Option<usize>,
     },
     Vars {
         variables: Cut<Variable>,

@@ -23,6 +23,7 @@ pub const MODULE: Module = Module {
             }
         ),
         function!("void __builtin_trap(void)", "", |_| stop(Fault::Fatal("__builtin_trap() called".into()))),
+        function!("void __builtin_debugtrap(void)", "Stops here, as at a breakpoint.", |m| m.debug_trap()),
         function!("void __builtin_unreachable(void)", "", |_| {
             stop(Fault::Undefined("__builtin_unreachable() was reached".into()))
         }),

@@ -241,6 +241,7 @@ pub async fn release(m: &mut Machine<'_>, block: Id) -> Flow<()> {
         return Ok(());
     }
     rt.begin_deallocating(m, block)?;
+    rt.pause(m).await?;
     let outcome = dispose(m, block, flags).await;
     rt.end_deallocating(m);
     outcome

@@ -14,6 +14,7 @@ use crate::session::expected::{ERROR_MARK, OUTPUT_MARK, split_marker};
 use crate::session::{Profile, Source, Step};
 use crate::syntax::scan::{Lexeme, lexemes};
 
+#[derive(Clone)]
 pub struct Ledger {
     /// In the order of the text.
     entries: VecDeque<Entry>,
@@ -31,6 +32,7 @@ pub struct Audit {
     pub(super) follows_main: bool,
 }
 
+#[derive(Clone)]
 struct Entry {
     kind: EntryKind,
     offset: usize,

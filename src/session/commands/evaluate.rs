@@ -37,6 +37,10 @@ pub fn expect(state: &mut State, command: &Command, recorder: &mut Recorder<'_>)
 }
 
 pub fn wait(state: &mut State, command: &Command, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
+    if state.engine.is_stopped() {
+        let error = Diagnostic::error(command.word.span, "the clock stands still at a stop");
+        return Err(error.with_help("`continue` lets the stopped input end, and `kill` drops it").into());
+    }
     match super::words(command)[..] {
         [] => {
             state.engine.catch_up(whole(command), recorder)?;

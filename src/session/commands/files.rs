@@ -35,6 +35,14 @@ impl Listener for Tee<'_> {
         self.0.note(note);
     }
 
+    fn wants_to_stop(&mut self) -> bool {
+        self.0.wants_to_stop()
+    }
+
+    fn wants_to_pause(&mut self) -> bool {
+        self.0.wants_to_pause()
+    }
+
     fn finished(&mut self, outcome: &Outcome) {
         self.0.finished(outcome);
         self.1.finished(outcome);

@@ -11,8 +11,8 @@ use crate::library::index::index;
 use crate::runtime::Profile;
 use crate::session::Session;
 use crate::session::state::{Recorder, Stop};
-use crate::syntax::Diagnostic;
 use crate::syntax::ast::Command;
+use crate::syntax::{Diagnostic, long_form};
 
 const WIDTH: usize = 79;
 const MAX_SUGGESTIONS: usize = 5;
@@ -34,10 +34,13 @@ See inside
 
 const INTRODUCED: [&str; 6] = ["send", "learn", "isa", "cache", "assoc", "dealloc"];
 
+const STOPPING: &str =
+    "Stop inside\n  b watchpoint step next finish continue back reverse-continue kill\n  frame up down thread\n";
+
 const CLOSING: &str = "\
 help TOPIC explains a command, an idea, a function or a type. learn has lessons.
   help cache  help kvo  help retain cycle  help class_addMethod  help NSString
-Tab completes, Ctrl-R searches history, Ctrl-C stops an input, Ctrl-D leaves.
+Tab completes, Ctrl-R searches history, Ctrl-C pauses an input, Ctrl-D leaves.
 ";
 
 /// What `help` says of a command or of a form of the language.
@@ -155,13 +158,15 @@ fn overview() -> String {
             commands.iter().map(|command| command.word).filter(|word| !INTRODUCED.contains(word) && *word != "exit");
         wrap(&others.collect::<Vec<_>>().join(" "), "  ")
     };
-    format!("{OVERVIEW}More views\n{}Run, check and keep\n{}\n{CLOSING}", list(table::VIEWS), list(table::ACTIONS))
+    let (views, actions) = (list(table::VIEWS), list(table::ACTIONS));
+    format!("{OVERVIEW}More views\n{views}Run, check and keep\n{actions}{STOPPING}\n{CLOSING}")
 }
 
 fn explain(topic: &str, profile: &Profile) -> Option<String> {
     let topic = match topic {
         "@selector" => "SEL",
         "super" | "_cmd" => "self",
+        "b" | "break" | "tbreak" | "br" | "s" | "si" | "n" | "c" | "rc" | "v" | "f" => long_form(topic)?,
         other => other,
     };
     let commands = pages().filter(|command| command.word == topic);
@@ -251,7 +256,10 @@ mod tests {
         let overview = overview();
         assert!(overview.lines().count() <= 22 && overview.lines().all(|line| line.len() <= 80), "{overview}");
         let named: Vec<&str> = overview.split_whitespace().collect();
-        assert!(table::rows().all(|command| command.word == "exit" || named.contains(&command.word)));
+        assert!(
+            table::rows()
+                .all(|command| ["exit", "breakpoint"].contains(&command.word) || named.contains(&command.word))
+        );
     }
 
     #[test]

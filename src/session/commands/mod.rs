@@ -28,8 +28,9 @@ use crate::inspect::View;
 use crate::syntax::ast::{Command, ExprKind, Ident, Operand, UnaryOp};
 use crate::syntax::{Diagnostic, Span};
 
+/// The debugger's words are left out, since they are commands only in certain forms.
 pub fn is_command(word: &str) -> bool {
-    table::rows().any(|row| row.word == word)
+    table::VIEWS.iter().chain(table::ACTIONS).any(|row| row.word == word)
 }
 
 pub fn on_session(word: &str) -> Option<SessionFunction> {
@@ -37,6 +38,10 @@ pub fn on_session(word: &str) -> Option<SessionFunction> {
         Function::OnSession(function) => Some(function),
         _ => None,
     }
+}
+
+pub fn on_debugger(command: &Command) -> Option<SessionFunction> {
+    if let Function::OnDebugger(function) = table::row_of(command)?.function { Some(function) } else { None }
 }
 
 /// Does a command that acts on the runtime.
@@ -50,7 +55,7 @@ pub fn perform(state: &mut State, command: &Command, recorder: &mut Recorder<'_>
             recorder.outcome.view = Some(view_of(state, command, recorder)?);
             Ok(())
         }
-        Some(Function::OnSession(_)) => {
+        Some(Function::OnSession(_) | Function::OnDebugger(_)) => {
             Err(Diagnostic::error(*span, format!("`{word}` must be an input of its own")).into())
         }
         None => {
@@ -118,7 +123,7 @@ fn quit(_: &mut Session, command: &Command, recorder: &mut Recorder<'_>) -> Resu
     Ok(())
 }
 
-fn words(command: &Command) -> Vec<&str> {
+pub fn words(command: &Command) -> Vec<&str> {
     command.operands.iter().map(|operand| operand.text.as_str()).collect()
 }
 
@@ -139,7 +144,7 @@ pub fn no_format(command: &Command) -> Result<(), Stop> {
     }
 }
 
-fn no_operands(command: &Command) -> Result<(), Stop> {
+pub fn no_operands(command: &Command) -> Result<(), Stop> {
     if command.operands.is_empty() { Ok(()) } else { Err(misuse(command)) }
 }
 

@@ -27,6 +27,10 @@ impl Environment for Surroundings<'_> {
         self.compiler.is_variable(name)
     }
 
+    fn is_frame_variable(&self, name: &str) -> bool {
+        self.compiler.is_frame_variable(name)
+    }
+
     fn is_command(&self, word: &str) -> bool {
         (self.settings.is_command)(word)
     }

@@ -18,6 +18,8 @@ pub enum Failure {
     },
     Exit(i32),
     Interrupted,
+    /// It has stopped, and is being abandoned so that the session can go on at that stop.
+    Stopped,
 }
 
 impl From<Vec<Diagnostic>> for Failure {
@@ -38,11 +40,14 @@ impl Failure {
             // The session called library code directly, so the loop has not made this exception yet.
             unwind = Library.throw(machine, raised).await.map_or_else(|thrown| *thrown, |()| Unwind::Interrupted);
         }
-        if !matches!(unwind, Unwind::Exit(_)) && machine.is_threaded() && queued::describe(machine).is_some() {
-            machine.keep_failed_locals();
+        // What is half done at a stop is the stopped input's, and not this one's.
+        if !machine.is_stopped() {
+            if !matches!(unwind, Unwind::Exit(_)) && machine.is_threaded() && queued::describe(machine).is_some() {
+                machine.keep_failed_locals();
+            }
+            machine.rt.recover(machine);
+            abandon_locks(machine);
         }
-        machine.rt.recover(machine);
-        abandon_locks(machine);
         let (backtrace, site) = (machine.take_backtrace(), machine.site());
         let fault = match unwind {
             Unwind::Exit(code) => return Self::Exit(code),

@@ -7,6 +7,7 @@ mod failure;
 mod image;
 mod program;
 mod scope;
+mod stop;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -16,7 +17,9 @@ pub use failure::Failure;
 pub use image::Image;
 pub use program::{AFTER_MAIN, SourceFile};
 pub use scope::{Aftermath, Ending, continues_scope};
+pub use stop::Condition;
 
+use super::debug::{Course, Original, Suspension};
 use crate::code::Function;
 use crate::compile::{Compiled, Compiler, Errors, Type, Unbuilt};
 use crate::files::Files;
@@ -92,6 +95,10 @@ pub struct Engine {
     /// The units of an [`Image`], until they are loaded.
     adopted: Option<Vec<crate::code::Unit>>,
     needs_xctest: bool,
+    /// The debugger's plan for the action in progress.
+    pub course: Course,
+    /// `Some` for the engine at a stop.
+    pub suspension: Option<Box<Suspension>>,
 }
 
 /// For when nothing runs that could print.
@@ -110,17 +117,7 @@ impl Engine {
         vm.look(|machine| machine.end_after(settings.run_for));
         let mut compiler = Compiler::new(Library::headers(profile));
         compiler.arc_exceptions = settings.arc_exceptions;
-        let mut engine = Self {
-            sources: SourceMap::default(),
-            macros: Macros::default(),
-            settings,
-            compiler,
-            vm,
-            scope_pool: None,
-            aftermath: Aftermath::default(),
-            adopted: None,
-            needs_xctest: false,
-        };
+        let mut engine = Self::assemble(compiler, vm, settings);
         let files = Rc::clone(&engine.settings.files);
         engine.drive(Span::default(), &mut Silent, async |machine, _| {
             machine.state::<HostFiles>().files = Some(files);
@@ -130,6 +127,22 @@ impl Engine {
         engine.act(Span::default(), &mut Silent, async |_, _| Ok(()))?;
         engine.rt().memory.set_limit(engine.settings.max_heap);
         Ok(engine)
+    }
+
+    fn assemble(compiler: Compiler, vm: Vm, settings: Settings) -> Self {
+        Self {
+            sources: SourceMap::default(),
+            macros: Macros::default(),
+            settings,
+            compiler,
+            vm,
+            scope_pool: None,
+            aftermath: Aftermath::default(),
+            adopted: None,
+            needs_xctest: false,
+            course: Course::default(),
+            suspension: None,
+        }
     }
 
     pub fn rt(&self) -> &Runtime {
@@ -203,14 +216,27 @@ impl Engine {
         console: &mut dyn Console,
         body: impl AsyncFnOnce(&mut Machine<'_>, &Scene<'_>) -> Flow<T>,
     ) -> Result<T, Failure> {
-        let scene = Scene { sources: &self.sources, compiler: &self.compiler };
-        self.vm.run(site, console, async |machine| match body(machine, &scene).await {
+        if self.course.is_frozen() {
+            return Err(Failure::Stopped);
+        }
+        let (scene, mut fatal) = (Scene { sources: &self.sources, compiler: &self.compiler }, None);
+        let original = Original { scene: Scene { ..scene }, macros: &self.macros, settings: &self.settings };
+        let mut steering = self.course.steering(original);
+        let result = self.vm.run(site, console, &mut steering, async |machine| match body(machine, &scene).await {
             Ok(result) => {
-                settle_locks(machine);
+                if !machine.is_stopped() {
+                    settle_locks(machine);
+                }
                 Ok(result)
             }
-            Err(unwind) => Err(Box::pin(Failure::of(machine, *unwind)).await),
-        })
+            Err(unwind) => {
+                fatal = (!matches!(*unwind, Unwind::Raise(_))).then(|| machine.failures_begun());
+                Err(Box::pin(Failure::of(machine, *unwind)).await)
+            }
+        });
+        let second = steering.finish();
+        self.end_drive(second, fatal);
+        result.unwrap_or(Err(Failure::Stopped))
     }
 
     /// Runs `act` in a pool of its own, which is drained even after a fault.
@@ -220,13 +246,29 @@ impl Engine {
         console: &mut dyn Console,
         act: impl AsyncFnOnce(&mut Machine<'_>, &Scene<'_>) -> Flow<T>,
     ) -> Result<T, Failure> {
-        let pool = self.drive(site, console, async |machine, _| machine.rt.pool_push(machine))?;
+        self.act_with(true, site, console, act)
+    }
+
+    fn act_with<T>(
+        &mut self,
+        has_pool: bool,
+        site: Span,
+        console: &mut dyn Console,
+        act: impl AsyncFnOnce(&mut Machine<'_>, &Scene<'_>) -> Flow<T>,
+    ) -> Result<T, Failure> {
+        let pool = has_pool.then(|| self.push_pool(site, console)).transpose()?;
         let outcome = self.drive(site, console, act);
-        if matches!(outcome, Err(Failure::Interrupted | Failure::Exit(_))) {
-            return outcome;
-        }
-        let drained = self.drive(site, console, async |machine, _| machine.pool_pop(pool).await);
+        let pool = pool.filter(|_| !matches!(outcome, Err(Failure::Interrupted | Failure::Exit(_))));
+        let drained = pool.map_or(Ok(()), |pool| self.pop_pool(pool, site, console));
         outcome.and_then(|result| drained.map(|()| result))
+    }
+
+    fn push_pool(&mut self, site: Span, console: &mut dyn Console) -> Result<Address, Failure> {
+        self.drive(site, console, async |machine, _| machine.rt.pool_push(machine))
+    }
+
+    fn pop_pool(&mut self, pool: Address, site: Span, console: &mut dyn Console) -> Result<(), Failure> {
+        self.drive(site, console, async |machine, _| machine.pool_pop(pool).await)
     }
 
     pub fn look<T>(&self, look: impl FnOnce(&Machine<'_>, &Scene<'_>) -> T) -> T {
@@ -239,7 +281,11 @@ impl Engine {
         site: Span,
         console: &mut dyn Console,
     ) -> Result<T, Failure> {
-        let Compiled { unit, notes, result } = compiled?;
+        let Compiled { mut unit, notes, result } = compiled?;
+        if self.is_stopped() {
+            // The stack above a stop goes with the stopped frames, and a variable must outlast them.
+            unit.session_locals.clear();
+        }
         notes.into_iter().for_each(|note| console.note(note));
         let locals = unit.session_locals.clone();
         let unseen = self.compiler.unseen(|span| self.sources.locate(span).is_some_and(|it| it.name == GUESSED_TEXT));
@@ -303,7 +349,7 @@ impl Engine {
     /// Builds the code that was waiting, and runs a new `main`.
     fn finish(&mut self, console: &mut dyn Console) -> Result<(), Failure> {
         self.release_held(Span::default(), console)?;
-        let has_main = self.compiler.take_main();
+        let has_main = !self.is_stopped() && self.compiler.take_main();
         self.build(if has_main { Unbuilt::All } else { Unbuilt::WithCode }, Span::default(), console)?;
         if !has_main {
             return Ok(());
@@ -323,11 +369,32 @@ impl Engine {
         console: &mut dyn Console,
         look: impl AsyncFnOnce(&mut Machine<'_>, &Scene<'_>, &[Value]) -> Flow<T>,
     ) -> Result<T, Failure> {
+        self.evaluate(exprs, true, console, look)
+    }
+
+    /// [`Self::with_values`] for a `look` that calls nothing. At a stop it then leaves the stopped thread's pools alone.
+    pub fn read_values<T>(
+        &mut self,
+        exprs: &[Expr],
+        console: &mut dyn Console,
+        look: impl AsyncFnOnce(&mut Machine<'_>, &Scene<'_>, &[Value]) -> Flow<T>,
+    ) -> Result<T, Failure> {
+        self.evaluate(exprs, !self.is_stopped(), console, look)
+    }
+
+    fn evaluate<T>(
+        &mut self,
+        exprs: &[Expr],
+        needs_pool: bool,
+        console: &mut dyn Console,
+        look: impl AsyncFnOnce(&mut Machine<'_>, &Scene<'_>, &[Value]) -> Flow<T>,
+    ) -> Result<T, Failure> {
         let site = exprs.iter().map(|expr| expr.span).reduce(Span::to).unwrap_or_default();
         self.catch_up(site, console)?;
         let compiled = self.compile(|compiler, live| compiler.observation(exprs, live));
         let (types, function) = self.load(compiled, site, console)?;
-        self.act(site, console, async |machine, scene| {
+        let needs_pool = needs_pool || !function.calls.is_empty();
+        self.act_with(needs_pool, site, console, async |machine, scene| {
             // The expression's own reads are a debugger's, and so are all that it takes to show the values.
             machine.exempt_reads_in(site);
             let show = async |machine: &mut Machine<'_>, values: &[Value]| {

@@ -19,6 +19,16 @@ pub enum Ending {
     Drop,
     /// The session is being left.
     Leave,
+    /// Only a new `main` is run, ahead of the input that follows it.
+    Main,
+    /// What was to run has been stopped and dropped, so neither `main` nor the queued work runs.
+    Abandon,
+}
+
+impl Ending {
+    pub fn runs_until_idle(self) -> bool {
+        self == Self::Run(Reach::Idle)
+    }
 }
 
 /// What an action did that its text does not show, and that `save` must therefore spell out.
@@ -65,7 +75,7 @@ impl Engine {
     ) -> Result<(), Failure> {
         let pool = match self.scope_pool {
             Some((pool, _)) => pool,
-            None => self.drive(site, console, async |machine, _| machine.rt.pool_push(machine))?,
+            None => self.push_pool(site, console)?,
         };
         self.scope_pool = Some((pool, site));
         let outcome = self.drive(site, console, async |machine, _| machine.run_once(function).await);
@@ -83,17 +93,21 @@ impl Engine {
         let has_objects = self.look(|machine, _| has_autoreleased(machine).unwrap_or(true));
         self.aftermath.has_released |= has_objects || !cleanups.is_empty();
         let cleaned = self.drive(site, console, async |machine, _| machine.call_symbols(cleanups.iter()).await);
-        let drained = self.drive(site, console, async |machine, _| machine.pool_pop(pool).await);
+        let drained = self.pop_pool(pool, site, console);
         cleaned.and(drained)
     }
 
     /// The end of a typed line, a paste or a file.
     pub fn end_text(&mut self, ending: Ending, console: &mut dyn Console) -> Result<(), Failure> {
         self.end_scope(console)?;
+        if ending == Ending::Abandon {
+            self.compiler.take_main();
+        }
         let finished = self.finish(console);
         match ending {
             Ending::Run(reach) if finished.is_ok() => self.run_queued(reach, console)?,
             Ending::Drop => self.drop_queued("after the error", console),
+            Ending::Abandon => self.drop_queued("with the stopped input", console),
             _ => {}
         }
         if finished.is_ok() && matches!(ending, Ending::Run(Reach::Idle) | Ending::Leave) {

@@ -70,7 +70,7 @@ fn split_message(state: &mut State, operands: Span) -> Result<(Span, Option<Stri
 fn judge(state: &mut State, condition: &Expr, objects: &[&Expr], recorder: &mut Recorder<'_>) -> Result<bool, Failure> {
     if objects.iter().any(|object| std::ptr::eq(*object, condition)) {
         let (is_true, is_number, is_null) =
-            state.engine.with_values(std::slice::from_ref(condition), recorder, async |machine, _, values| {
+            state.engine.read_values(std::slice::from_ref(condition), recorder, async |machine, _, values| {
                 let object = Id(values.first().map_or(0, |value| value.word));
                 Ok((!object.is_nil(), is_kind_of(machine, object, "NSNumber"), is_kind_of(machine, object, "NSNull")))
             })?;
@@ -101,7 +101,7 @@ fn judge(state: &mut State, condition: &Expr, objects: &[&Expr], recorder: &mut 
 /// As `if` would judge it.
 fn holds(state: &mut State, condition: &Expr, recorder: &mut Recorder<'_>) -> Result<bool, Failure> {
     let negation = Expr { kind: ExprKind::Unary(UnaryOp::Not, Box::new(condition.clone())), span: condition.span };
-    state.engine.with_values(&[negation], recorder, async |_, _, values| Ok(matches!(values, [Value { word: 0, .. }])))
+    state.engine.read_values(&[negation], recorder, async |_, _, values| Ok(matches!(values, [Value { word: 0, .. }])))
 }
 
 /// Sends no message, so it fills no cache.

@@ -47,7 +47,8 @@ impl Runner for Rehearser<'_> {
             let twin = Twin::of(self.session);
             move || twin.session().map(|mut session| move |attempt: &Attempt| session.trial(input, attempt))
         };
-        let helpers = (0..cores::helper_count(attempts)).map(helper).collect();
+        let count = if Twin::can_copy(self.session) { cores::helper_count(attempts) } else { 0 };
+        let helpers = (0..count).map(helper).collect();
         cores::share_out(attempts, helpers, |attempt| self.session.trial(input, attempt))
     }
 
@@ -59,6 +60,10 @@ impl Runner for Rehearser<'_> {
 impl Session {
     /// Changes nothing.
     pub(in crate::session) fn explore(&mut self, command: &Command, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
+        if self.is_stopped() {
+            let error = Diagnostic::error(command.word.span, "the other threads stand still at a stop");
+            return Err(error.with_help("`continue` lets the stopped input end, and `kill` drops it").into());
+        }
         let mut search = Search { first_seed: 0, runs: DEFAULT_RUNS, lists_all: false, replayed_by: "schedule" };
         let mut operands = &command.operands[..];
         let input = loop {

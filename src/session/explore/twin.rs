@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use crate::files::{Files, Moment};
-use crate::session::engine::{Aftermath, Ending, SourceFile};
+use crate::session::engine::{Ending, SourceFile};
 use crate::session::journal::{Action, Effect, Entry, Journal};
 use crate::session::{Options, Session};
 use crate::syntax::{Macros, SourceMap, Span};
@@ -61,11 +61,18 @@ impl Unparsed {
         };
         let macros = read.map_or_else(Macros::default, |read| read.macros.clone());
         let Self { arc, effect, moment, .. } = *self;
-        Some(Rc::new(Entry { action, arc, macros, effect, aftermath: Aftermath::default(), moment, loaded_by: vec![] }))
+        let (aftermath, loaded_by, debugging) = Default::default();
+        Some(Rc::new(Entry { action, arc, macros, effect, aftermath, moment, loaded_by, debugging }))
     }
 }
 
 impl Twin {
+    /// A twin has no record of breakpoints or stops.
+    pub fn can_copy(session: &Session) -> bool {
+        session.journal.breakpoints_made == 0
+            && !session.journal.entries.iter().any(|it| it.debugging.leg.has_stopped())
+    }
+
     pub fn of(session: &Session) -> Self {
         let journal = &session.journal;
         Self {
@@ -86,6 +93,8 @@ impl Twin {
         let read = std::mem::take(&mut session.journal.entries);
         let entries = self.entries.iter().zip(&read).map(|(entry, read)| entry.entry(Some(read)));
         session.journal.entries = entries.collect::<Option<_>>()?;
+        let is_replayed = |entry: &Rc<Entry>| entry.effect != Effect::Looked;
+        session.journal.timeline = session.journal.entries.iter().cloned().filter(is_replayed).collect();
         (read.len() == self.entries.len()).then_some(session)
     }
 }

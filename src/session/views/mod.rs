@@ -38,7 +38,8 @@ pub struct ViewState {
 }
 
 pub fn backtrace(request: &mut Request<'_>, state: &mut ViewState) -> Result<View, Failure> {
-    request.look_without_operand(|it| View::Backtrace { frames: it.backtrace(&state.backtrace) })
+    let of_fault = |it: &Inspector<'_, '_>| View::Backtrace { frames: it.backtrace(&state.backtrace), selected: None };
+    super::debug::backtrace(request).unwrap_or_else(|| request.look_without_operand(of_fault))
 }
 
 pub fn dealloc(request: &mut Request<'_>, state: &mut ViewState) -> Result<View, Failure> {
@@ -58,7 +59,14 @@ pub fn variables(request: &mut Request<'_>) -> Result<View, Failure> {
         return Err(error(unknown.span, format!("there is no variable `{}`", unknown.text)));
     }
     let is_wanted = |name: &str| names.is_empty() || names.iter().any(|wanted| wanted.text == name);
-    Ok(View::Vars { variables: request.look(|it| it.variables(is_wanted)) })
+    // A name means the selected frame's variable before the session's.
+    let frame = request.engine.look(|machine, _| machine.selected_frame()).filter(|_| !names.is_empty());
+    Ok(request.look(|it| {
+        let own = frame.map(|frame| it.frame_variables(&frame, is_wanted).items).unwrap_or_default();
+        let mut variables = it.variables(|name| is_wanted(name) && own.iter().all(|local| local.name != name));
+        variables.items.extend(own);
+        View::Vars { variables }
+    }))
 }
 
 /// The keys of what a variable holds, or of a class. Nothing is evaluated, so any other operand has none.
@@ -81,7 +89,7 @@ pub fn explain(engine: &mut Engine, failure: &Failure) -> Explanation {
     }
 }
 
-pub(super) fn inspector<'a, 'm>(machine: &'a Machine<'m>, scene: &'a Scene<'_>) -> Inspector<'a, 'm> {
+pub fn inspector<'a, 'm>(machine: &'a Machine<'m>, scene: &'a Scene<'_>) -> Inspector<'a, 'm> {
     Inspector::new(machine, scene.sources, scene.compiler, || scene.globals(machine))
 }
 

@@ -110,7 +110,7 @@ impl<'a> Request<'a> {
     fn evaluate<T>(&mut self, span: Span, view: impl FnOnce(&Inspector<'_, '_>, &Value) -> T) -> Result<T, Failure> {
         let (expr, all) = (self.engine.expression(span)?, self.has("--all"));
         let expr = if self.takes_address { expr } else { object_or_address(expr) };
-        let seen = self.engine.with_values(&[expr], self.console, async |machine, scene, values| {
+        let seen = self.engine.read_values(&[expr], self.console, async |machine, scene, values| {
             Ok(values.first().map(|value| view(&inspector(machine, scene).showing_all(all), value)))
         })?;
         seen.ok_or_else(|| error(span, "this has no value"))

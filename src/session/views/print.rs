@@ -74,7 +74,7 @@ fn echo_as(
     form: Form,
     all: bool,
 ) -> Result<Option<Echo>, Failure> {
-    let seen = engine.with_values(std::slice::from_ref(expr), console, async |machine, scene, values| {
+    let seen = engine.read_values(std::slice::from_ref(expr), console, async |machine, scene, values| {
         let Some(value @ Value { word, ty }) = values.first().filter(|it| !it.ty.is_void()) else { return Ok(None) };
         let bytes = match ty.scalar() {
             Some(scalar) => scalar.stored(*word).to_le_bytes()[..scalar.size() as usize].to_vec(),

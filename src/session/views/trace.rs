@@ -42,6 +42,10 @@ pub fn trace(state: &mut State, command: &Command, recorder: &mut Recorder<'_>) 
         return Err(request.misuse().into());
     }
     let span = match request.first_word() {
+        Some("on" | "off") if request.engine.is_stopped() => {
+            let message = "tracing cannot be switched at a stop: `step --runtime` tells each step from here";
+            return Err(super::error(command.word.span, message).into());
+        }
         Some(switch @ ("on" | "off")) => {
             request.take_word();
             wanted.telling.glob =

@@ -23,10 +23,7 @@ pub fn read(
             && !names.is_type(&word.name, environment)
             && !is_code(lexer.clone(), names.is_value(&word.name, environment))
     };
-    let is_lldb = lexer.clone().token_on_line().is_some_and(|next| debugger::is_spelling(&word.name, next.text()))
-        && !names.is_type(&word.name, environment)
-        && !names.is_value(&word.name, environment)
-        && !is_code(lexer.clone(), true);
+    let is_lldb = is_lldb(&word.name, forced, lexer, names, environment);
     // The two shorthands have a grammar, and are the parser's.
     if matches!(&*word.name, "class" | "category") || !(forced || is_lldb || is_command()) {
         return None;
@@ -39,6 +36,24 @@ pub fn read(
         let command = Command { word, format, operands };
         Ok((if is_lldb { debugger::translate(command)? } else { command }, span))
     }))
+}
+
+/// Whether the word starts one of LLDB's spellings. A name of the user's gives way only where no code could follow it.
+fn is_lldb(word: &str, forced: bool, lexer: &Lexer, names: &Names, environment: &dyn Environment) -> bool {
+    if debugger::long_form(word).is_none() {
+        return false;
+    }
+    let next = lexer.clone().token_on_line();
+    if !debugger::is_spelling(word, next.as_ref().map(Token::text), lexer.rest()) {
+        return false;
+    }
+    let is_value = names.is_value(word, environment);
+    match next {
+        _ if forced => true,
+        _ if names.is_type(word, environment) => false,
+        None => !is_value || environment.is_frame_variable(word),
+        Some(_) => debugger::is_never_code(word, lexer.rest()) || (!is_value && !is_code(lexer.clone(), true)),
+    }
 }
 
 /// Whether what follows a command word makes it a name in an expression.

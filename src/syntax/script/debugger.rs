@@ -1,37 +1,139 @@
-//! LLDB's longer spellings, as the commands that they mean. A name that the user has declared is never one of them.
+//! LLDB's spellings, short and long, as the commands that they mean.
+//!
+//! These words are common names, and are known only in the forms below. Anywhere else they are code.
 
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::{Command, Ident, Operand};
 
-/// The words that start one. Those of several words are told from code by their second.
-pub fn is_spelling(word: &str, next: &str) -> bool {
-    match word {
-        "print" | "call" | "e" | "expr" | "expression" | "v" | "b" => true,
-        "memory" | "mem" => next == "read",
-        "frame" | "fr" => matches!(next, "variable" | "var" | "v"),
-        "thread" => next == "backtrace",
-        "image" => next == "lookup",
-        "breakpoint" | "br" | "watchpoint" => matches!(next, "set" | "s" | "list" | "delete"),
-        _ => false,
+/// The word that a spelling is short for.
+pub fn long_form(word: &str) -> Option<&'static str> {
+    Some(match word {
+        "print" | "call" | "e" | "expr" | "expression" => "p",
+        "memory" | "mem" => "x",
+        "image" => "image",
+        "process" => "process",
+        "b" | "break" | "tbreak" | "br" | "breakpoint" => "breakpoint",
+        "w" | "wa" | "watch" | "watchpoint" => "watchpoint",
+        "s" | "si" | "stepi" | "step" => "step",
+        "n" | "next" => "next",
+        "fin" | "finish" => "finish",
+        "c" | "cont" | "continue" => "continue",
+        "rc" | "reverse" => "reverse-continue",
+        "v" | "f" | "fr" | "frame" => "frame",
+        "t" | "thread" => "thread",
+        "back" => "back",
+        "kill" => "kill",
+        "up" => "up",
+        "down" => "down",
+        _ => return None,
+    })
+}
+
+fn verb(word: &str) -> Option<&'static str> {
+    ["set", "list", "delete"].into_iter().find(|verb| verb.starts_with(word))
+}
+
+/// Whether `word` starts a spelling, when `next` is the token after it on its line and `rest` is all the text after it.
+pub fn is_spelling(word: &str, next: Option<&str>, rest: &str) -> bool {
+    let is_number = |token: &str| token.bytes().all(|byte| byte.is_ascii_digit());
+    match (word, next) {
+        ("print" | "call" | "e" | "expr" | "expression" | "break" | "tbreak", next) => next.is_some(),
+        ("b" | "v", _) => true,
+        ("memory" | "mem", next) => next == Some("read"),
+        ("image", next) => next == Some("lookup"),
+        ("process", next) => matches!(next, Some("continue" | "kill")),
+        ("breakpoint" | "watchpoint", None) => true,
+        ("br" | "breakpoint" | "wa" | "watchpoint", Some(next)) => {
+            verb(next).is_some() || matches!(next, "disable" | "enable")
+        }
+        ("w" | "watch", Some("set" | "s")) => {
+            rest.split_whitespace().nth(1).is_some_and(|form| form.starts_with(['v', 'e']))
+        }
+        ("frame" | "fr", next) => matches!(next, None | Some("variable" | "var" | "v" | "select" | "s" | "info")),
+        ("thread", Some(next)) => {
+            matches!(next, "backtrace" | "select" | "list" | "step" | "continue") || is_number(next)
+        }
+        ("t", Some(next)) => is_number(next),
+        ("f" | "up" | "down", next) => next.is_none_or(is_number),
+        ("reverse", _) => rest.starts_with("-continue"),
+        ("step", Some(next)) => !is_number(next),
+        ("s", Some(next)) => next == "--",
+        ("br" | "w" | "wa" | "watch" | "t" | "thread", _) => false,
+        (_, next) => next.is_none(),
     }
+}
+
+/// Whether `rest` could not follow a variable: a word, a number, a flag, or the name of a method.
+pub fn is_never_code(word: &str, rest: &str) -> bool {
+    let operand = rest.trim_start_matches([' ', '\t']);
+    let class =
+        operand.strip_prefix("-[").or(operand.strip_prefix("+[")).filter(|_| long_form(word) == Some("breakpoint"));
+    let flag = operand.strip_prefix("--").filter(|_| long_form(word) == Some("step"));
+    (word == "reverse" && rest.starts_with("-continue"))
+        || class.is_some_and(|class| class.starts_with(|c: char| c.is_uppercase() || c == '*'))
+        || (operand.len() < rest.len()
+            && flag.unwrap_or(operand).starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_'))
+}
+
+/// `b setName:` ends as a heading does.
+pub fn is_breakpoint_on_selector(text: &str) -> bool {
+    let mut words = text.lines().next().unwrap_or_default().split_whitespace();
+    words.next().and_then(long_form) == Some("breakpoint") && words.all(str::is_ascii)
+}
+
+/// The commands of the debugger. `None` for a spelling that is none of them.
+fn of_debugger(word: &Ident, operands: &mut Vec<Operand>) -> Option<&'static str> {
+    let (long, first) = (long_form(&word.name)?, operands.first().map(|it| it.text.clone()));
+    let has_only_flags = operands.iter().skip(1).all(|operand| operand.text == "--all");
+    let mut replace = |count: usize, words: &[&str]| {
+        let span = operands.first().filter(|_| count > 0).map_or(word.span, |first| first.span);
+        operands.splice(..count, words.iter().map(|text| Operand { text: (*text).into(), span }));
+    };
+    match (&*word.name, first.as_deref()) {
+        ("b" | "breakpoint" | "watchpoint", None) => replace(0, &["list"]),
+        ("b", Some("list" | "delete")) => {}
+        ("b" | "break", _) => replace(0, &["set"]),
+        ("tbreak", _) => replace(0, &["set", "--one-shot"]),
+        (_, Some(first)) if matches!(long, "breakpoint" | "watchpoint") => replace(1, &[verb(first).unwrap_or(first)]),
+        ("si" | "stepi", _) => replace(0, &["--instruction"]),
+        ("reverse", _) => replace(1, &[]),
+        ("v", None) => replace(0, &["variable"]),
+        ("f" | "t", _) | ("frame" | "fr", None) => replace(0, &["select"]),
+        ("frame" | "fr", Some("select" | "s" | "info")) => replace(1, &["select"]),
+        ("frame" | "fr", _) if has_only_flags => replace(1, &["variable"]),
+        ("thread" | "process", Some(action)) if let Some((command, flags)) = action_named(action) => {
+            replace(1, flags);
+            return Some(command);
+        }
+        ("thread", Some(number)) if number.parse::<u32>().is_ok() => replace(0, &["select"]),
+        _ if matches!(long, "p" | "x" | "image" | "frame") => return None,
+        _ => {}
+    }
+    Some(long)
+}
+
+/// What follows `thread` or `process`, as a command and its flags.
+fn action_named(action: &str) -> Option<(&'static str, &'static [&'static str])> {
+    Some(match action {
+        "backtrace" => ("bt", &[]),
+        "list" => ("threads", &[]),
+        "step-in" => ("step", &[]),
+        "step-inst" => ("step", &["--instruction"]),
+        "step-over" => ("next", &[]),
+        "step-out" => ("finish", &[]),
+        "continue" => ("continue", &[]),
+        "kill" => ("kill", &[]),
+        _ => return None,
+    })
 }
 
 pub fn translate(Command { word, format, mut operands }: Command) -> Result<Command, Diagnostic> {
     let refuse = |what, help: &str| Err(Diagnostic::unmodelled(word.span, what).with_help(help));
     let (name, format) = match &*word.name {
-        "b" | "br" | "breakpoint" => {
-            return refuse("breakpoints", "`trace on -[User set*]` tells each matching send as it happens");
-        }
-        "watchpoint" => {
-            return refuse("watchpoints", "`trace on` tells each dealloc, and the weak references that it clears");
-        }
-        "thread" => {
-            operands.clear();
-            ("bt", None)
-        }
+        _ if let Some(name) = of_debugger(&word, &mut operands) => (name, format),
         "frame" | "fr" => {
             operands.remove(0);
-            (if operands.is_empty() { "vars" } else { "p" }, format)
+            ("p", format)
         }
         "image" => {
             operands.remove(0);

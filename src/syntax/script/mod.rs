@@ -1,7 +1,7 @@
 //! Reading a script or a paste, one input at a time, so that each can run before the next is read.
 
 mod command;
-mod debugger;
+pub mod debugger;
 mod recovery;
 
 use std::cell::RefCell;
@@ -142,7 +142,7 @@ impl Reader<'_> {
         let text = line.rest();
         // Chinese remarks often follow a statement on its line, with no `//`.
         let may_be_prose = lexer.starts_line(first) || !first.text().is_ascii();
-        let is_prose = may_be_prose && prose::is_prose(text, known);
+        let is_prose = may_be_prose && !debugger::is_breakpoint_on_selector(text) && prose::is_prose(text, known);
         if is_prose {
             let end = first.span.start + text.lines().next().map_or(0, str::len) as u32;
             lexer.seek(end);

@@ -112,6 +112,9 @@ impl Machine<'_> {
 
     /// Only the stores that race, and the `-dealloc`s that they set off, may run while their race is postponed.
     fn raise_postponed_race(&mut self) -> Flow<()> {
+        if self.is_stopped() {
+            return Ok(());
+        }
         let Detector { postponed, stores_in_progress, .. } = &mut *self.process.detector.borrow_mut();
         let due = postponed.take_if(|_| stores_in_progress.iter().all(|it| it.0 != self.current_thread()));
         due.map_or(Ok(()), |race| Err(Fault::Race(race).into()))
@@ -168,7 +171,7 @@ impl Machine<'_> {
 
     fn check(&mut self, location: Location, bytes: u8, action: Action, is_atomic: bool, site: Span) -> Flow<()> {
         // The end of `+initialize` comes before every later message to the class, and a cached send makes no edge.
-        if !self.is_threaded() || self.peek_thread_locals().is_initializing() {
+        if !self.is_threaded() || self.peek_thread_locals().is_initializing() || self.is_stopped() {
             return Ok(());
         }
         if action == Action::Read && self.is_inspection(site) {

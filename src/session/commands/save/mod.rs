@@ -60,9 +60,13 @@ impl Session {
     /// The text to write at `path`, and what the user should know about it.
     fn as_test(&self, path: &Path) -> Result<(String, Vec<String>), Box<Report>> {
         let is_kept = |entry: &&Entry| !matches!(entry.effect, Effect::Rejected | Effect::Exited);
-        let kept: Vec<&Entry> = self.journal.entries.iter().map(|entry| &**entry).filter(is_kept).collect();
+        let kept: Vec<&Entry> = self.journal.transcript().into_iter().filter(is_kept).collect();
         let folder = path.parent().unwrap_or(path);
         let (mut script, attachments) = (self.transcript(&kept, folder), self.attachments(&kept, folder));
+        // A test would let the stopped input run on, which this session has not done.
+        if self.is_stopped() && !self.journal.is_in_paused_input() {
+            script += ":kill\n";
+        }
         if !attachments.copies.is_empty() || !attachments.header_folders.is_empty() {
             script += &format!("\n{attachments}");
         }

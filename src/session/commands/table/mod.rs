@@ -3,9 +3,11 @@
 //! Adding a row is all that it takes to add a command.
 
 mod actions;
+mod debugger;
 mod views;
 
 pub use actions::ACTIONS;
+pub use debugger::DEBUGGER;
 pub use views::VIEWS;
 
 use crate::inspect::View;
@@ -43,6 +45,8 @@ pub enum Function {
     OnRuntime(RuntimeFunction),
     /// Acts on the session itself, and is never replayed.
     OnSession(SessionFunction),
+    /// Changes where the session is stopped, or what for. `save` writes it, but it is never replayed.
+    OnDebugger(SessionFunction),
 }
 
 /// What Tab offers for a command's next operand.
@@ -76,7 +80,7 @@ const DEFAULTS: Row = Row {
 };
 
 pub fn rows() -> impl Iterator<Item = &'static Row> {
-    VIEWS.iter().chain(ACTIONS)
+    VIEWS.iter().chain(ACTIONS).chain(DEBUGGER)
 }
 
 pub fn find(word: &str, first_operand: Option<&str>) -> Option<&'static Row> {

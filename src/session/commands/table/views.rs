@@ -256,7 +256,7 @@ pub const VIEWS: &[Row] = &[
     Row {
         word: "bt",
         usage: "bt [--all]",
-        help: "Show the calls that led to the last fault. The innermost frame comes first.",
+        help: "Show the calls in progress at a stop, or those that led to the last fault. The innermost frame comes first.",
         example: "bt",
         function: Looks(views::backtrace),
         ..DEFAULTS

@@ -1,0 +1,87 @@
+//! What waits for a stopped input to end: the rest of its paste, or the inputs that going back has passed.
+
+use std::rc::Rc;
+
+use super::{End, Motion};
+use crate::session::engine::Ending;
+use crate::session::journal::{Action, Effect, Entry};
+use crate::session::state::Recorder;
+use crate::session::{Listener, OnError, Reading, Script, Session, Source, Status, Tally};
+use crate::syntax::ast::InputKind;
+
+#[derive(Clone)]
+pub enum Later {
+    /// An input that has run before, and is in the transcript already.
+    Again(Rc<Entry>),
+    Finish(Ending),
+    Rest(Rc<Script>),
+    /// One of a post's later snippets.
+    Snippet(Rc<Source>),
+}
+
+impl Session {
+    /// Whether the rest of `script` has been set aside. A script's lines are read at the stop, but the rest of a paste
+    /// is more of the program, unless a command comes next.
+    pub(in crate::session) fn sets_aside(&mut self, script: &Script) -> bool {
+        let last = self.journal.timeline.last().map(|entry| &entry.debugging.leg.end);
+        let is_at_entry = matches!(last, Some(Some(End::Hit { number: 0, .. })));
+        if !self.is_stopped() || self.is_checking || (script.reading == Reading::Script && !is_at_entry) {
+            return false;
+        }
+        let macros = self.state.engine.macros.clone();
+        let next = self.next_step(&mut script.clone());
+        self.state.engine.macros = macros;
+        let is_command =
+            |step: &crate::session::Step| step.inputs.iter().any(|it| matches!(it.kind, InputKind::Command(_)));
+        let waits = next.is_some_and(|step| is_at_entry || !is_command(&step));
+        if waits {
+            self.journal.later.push_front(Later::Rest(Rc::new(script.clone())));
+        }
+        waits
+    }
+
+    /// Goes on with the actions that were waiting, as part of the move that has ended an input.
+    pub(super) fn do_later_actions(&mut self, motion: Motion, recorder: &mut Recorder<'_>) {
+        let depth = self.undo_points.len();
+        while !self.is_stopped() && recorder.outcome.status != Status::Interrupted {
+            let Some(later @ (Later::Again(_) | Later::Finish(_))) = self.journal.later.front().cloned() else { break };
+            self.journal.later.pop_front();
+            match later {
+                Later::Again(entry) => self.do_again(&entry, motion, recorder),
+                Later::Finish(ending) => _ = self.apply(Action::Finish(ending), recorder),
+                Later::Rest(_) | Later::Snippet(_) => {}
+            }
+        }
+        self.undo_points.truncate(depth);
+    }
+
+    fn do_again(&mut self, entry: &Entry, motion: Motion, recorder: &mut Recorder<'_>) {
+        let (transcript, arc) = (self.journal.entries.clone(), self.arc());
+        let setting = self.journal.files.rewind(Some(entry.moment));
+        self.set_arc(entry.arc);
+        let mut again = self.entry(entry.action.clone(), Effect::Ran);
+        let leg = &mut again.debugging.leg;
+        leg.is_attached = entry.debugging.leg.is_attached && !self.debugger.is_detached;
+        leg.motion = if leg.is_attached && motion != Motion::Continue { Motion::Step } else { Motion::Continue };
+        recorder.is_repeat = true;
+        self.enact(again, recorder);
+        recorder.is_repeat = false;
+        self.set_arc(arc);
+        self.journal.files.rewind(setting);
+        self.journal.entries = transcript;
+    }
+
+    /// Runs the texts that were waiting, unless an input is still stopped.
+    pub(in crate::session) fn run_later_texts(&mut self, listener: &mut dyn Listener) -> Tally {
+        let mut tally = Tally::default();
+        while !self.is_stopped() && tally.stopped.is_none() {
+            tally.add(match self.journal.later.pop_front() {
+                Some(Later::Rest(script)) => self.run_script(Script::clone(&script), OnError::KeepGoing, listener),
+                Some(Later::Snippet(source)) => self.run_whole(&source, Reading::Paste, OnError::KeepGoing, listener),
+                Some(Later::Again(_) | Later::Finish(_)) => Tally::default(),
+                None => break,
+            });
+        }
+        tally
+    }
+}

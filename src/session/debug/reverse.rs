@@ -1,0 +1,172 @@
+//! `back`, `reverse-continue` and `kill`: each makes the timeline end sooner, and replays it.
+//!
+//! An earlier point is found by one more replay, in which probes are counted and stop nothing.
+
+use std::rc::Rc;
+
+use super::breakpoint::{EventKind, Target};
+use super::{Breakpoint, End, Focus, Later, Search, refusal};
+use crate::runtime::FreeCause;
+use crate::session::Session;
+use crate::session::commands::no_operands;
+use crate::session::engine::Ending;
+use crate::session::journal::{Action, Effect, Entry, Journal};
+use crate::session::state::{Recorder, Stop};
+use crate::syntax::ast::Command;
+use crate::text::first_line;
+use crate::vm::BacktraceFrame;
+
+type Timeline = imbl::Vector<Rc<Entry>>;
+
+/// So many of the innermost frames are searched for the statement before.
+const FRAMES_SEARCHED: usize = 256;
+
+/// The place of the last entry that began a leg.
+fn last_leg(timeline: &Timeline) -> Option<usize> {
+    timeline.iter().rposition(|entry| entry.debugging.is_move || !entry.debugging.is_at_stop)
+}
+
+/// The place of the last input that was not entered at a stop.
+fn last_input(timeline: &Timeline) -> Option<usize> {
+    timeline.iter().rposition(|entry| !entry.debugging.is_at_stop)
+}
+
+impl Journal {
+    /// Whether Ctrl-C has paused the last input, and no `continue` has followed that.
+    pub fn is_in_paused_input(&self) -> bool {
+        let legs = self.timeline.iter().skip(last_input(&self.timeline).unwrap_or(0)).map(|it| &it.debugging);
+        let mut runs = legs.filter(|it| !it.is_at_stop || (it.is_move && it.leg.motion == super::Motion::Continue));
+        runs.next_back().is_some_and(|it| it.leg.was_paused())
+    }
+}
+
+impl Session {
+    /// Undoes the last move. Where no move led to this point, it goes to the statement before.
+    pub(in crate::session) fn back(&mut self, command: &Command, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
+        no_operands(command)?;
+        let timeline = self.journal.up_to_here();
+        let calls = self.calls_in_progress();
+        let last =
+            if calls.is_some() { last_leg(&timeline) } else { timeline.iter().rposition(|it| it.debugging.is_move) };
+        let is_whole_move =
+            |entry: &Entry| entry.debugging.is_move && !matches!(entry.debugging.leg.end, Some(End::Cut { .. }));
+        if let Some(index) = last.filter(|index| is_whole_move(&timeline[*index])) {
+            return self.rewind(timeline.take(index), timeline[index].debugging.focus, recorder);
+        }
+        let calls =
+            calls.ok_or_else(|| refusal(command, "there is no step to take back", "`undo` takes back an input"))?;
+        let functions = calls.iter().filter_map(|call| call.code.as_ref());
+        let spans = functions.flat_map(|(function, _)| &function.statements).map(|(_, span)| *span).collect();
+        let from = last_input(&timeline).unwrap_or(0);
+        let found = self.search(vec![Breakpoint::probe(Target::Statements(spans))], from, false)?;
+        let at_start =
+            || refusal(command, "this is the input's first statement", "`kill` or `undo` takes the input back");
+        self.rewind(found.ok_or_else(at_start)?, Focus::default(), recorder)
+    }
+
+    /// The frames of the stop, or of the last fault.
+    fn calls_in_progress(&self) -> Option<Vec<BacktraceFrame>> {
+        let live = self.state.engine.look(|machine, _| {
+            let frames = machine.frames(machine.selected_place()?.0, FRAMES_SEARCHED, |_, _| true);
+            Some(frames.into_iter().map(|frame| frame.call).collect())
+        });
+        live.or_else(|| Some(self.journal.crash.as_ref()?.backtrace.to_vec()))
+    }
+
+    pub(in crate::session) fn reverse_continue(
+        &mut self,
+        command: &Command,
+        recorder: &mut Recorder<'_>,
+    ) -> Result<(), Stop> {
+        no_operands(command)?;
+        let mut found = self.where_freed()?;
+        if found.is_none() {
+            let probes = self.journal.breakpoints.iter().filter(|it| !it.is_entry()).cloned().collect();
+            found = self.search(probes, 0, true)?;
+        }
+        // With no breakpoint on the way, the previous stop may be one whose breakpoint has gone, or a step's.
+        let timeline = self.journal.up_to_here();
+        let before = if self.calls_in_progress().is_some() { last_leg(&timeline).unwrap_or(0) } else { timeline.len() };
+        let previous = timeline.iter().take(before).rposition(|entry| entry.debugging.leg.has_stopped());
+        let found = found.or(previous.map(|index| timeline.take(index + 1)));
+        let help = "set a breakpoint or a watchpoint, and it goes to where that was last reached";
+        self.rewind(
+            found.ok_or_else(|| refusal(command, "there is no earlier stop", help))?,
+            Focus::default(),
+            recorder,
+        )
+    }
+
+    /// After a use after free, the timeline up to the release or the call that freed the memory.
+    fn where_freed(&mut self) -> Result<Option<Timeline>, Stop> {
+        let Some(freed) = self.journal.crash.as_ref().and_then(|crash| crash.freed) else { return Ok(None) };
+        let address = freed.allocation.address;
+        if freed.cause != FreeCause::Explicit || !freed.class.is_nil() {
+            let release = Breakpoint::probe(Target::Event(EventKind::Dealloc, Some(address.as_object())));
+            if let Some(found) = self.search(vec![release], 0, false)? {
+                return Ok(Some(found));
+            }
+        }
+        self.search(vec![Breakpoint::probe(Target::Freed(address))], 0, false)
+    }
+
+    /// The timeline up to the last point before the present one at which a probe is reached.
+    fn search(
+        &mut self,
+        probes: Vec<Rc<Breakpoint>>,
+        from: usize,
+        takes_debug_traps: bool,
+    ) -> Result<Option<Timeline>, Stop> {
+        let journal = Journal { timeline: self.journal.up_to_here(), ..self.journal.clone() };
+        let search = self.replay_searching(&journal, Search { probes, from, takes_debug_traps, found: None })?;
+        Ok(search.and_then(|search| search.found).map(|(index, end)| self.journal.cut_at(index, end)))
+    }
+
+    /// Goes back to the end of `timeline`. The inputs that it leaves out will run again when the stopped one has ended.
+    fn rewind(&mut self, timeline: Timeline, focus: Focus, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
+        let passed = self.journal.timeline.skip(timeline.len()).into_iter();
+        let passed = passed.filter(|entry| !entry.debugging.is_at_stop && entry.effect != Effect::Rejected);
+        let later: imbl::Vector<_> = passed.map(Later::Again).chain(self.journal.later.clone()).collect();
+        let count = count_inputs(&later);
+        self.restore(Journal { timeline, focus, crash: None, later, ..self.journal.clone() })?;
+        self.arrive(focus, recorder);
+        let again = format!("this is an earlier input: `continue` runs on through {} after it", counted_inputs(count));
+        recorder.outcome.remark = (count > 0).then_some(again);
+        Ok(())
+    }
+
+    /// Drops the stopped input, with whatever was waiting for it. The breakpoints stay.
+    pub(in crate::session) fn kill(&mut self, command: &Command, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
+        no_operands(command)?;
+        let start = last_input(&self.journal.timeline).filter(|_| self.is_stopped());
+        let start = start.ok_or_else(|| self.nothing_is_stopped(command))?;
+        let (action, count) = (self.journal.timeline[start].action.clone(), count_inputs(&self.journal.later));
+        let (timeline, focus, later) = (self.journal.timeline.take(start), Focus::default(), Default::default());
+        self.restore(Journal { timeline, focus, later, crash: None, ..self.journal.clone() })?;
+        // A `main` or the queued work would otherwise start again with the next input.
+        if matches!(action, Action::Finish(_)) || self.state.engine.compiler().is_main_due() {
+            let transcript = self.journal.entries.clone();
+            self.apply(Action::Finish(Ending::Abandon), recorder);
+            self.journal.entries = transcript;
+        }
+        let what = match &action {
+            Action::Step { text, .. } => format!("`{}`", first_line(text)),
+            _ => "the run".into(),
+        };
+        let others = if count > 0 {
+            format!(", and {} after it; `undo` takes that back", counted_inputs(count))
+        } else {
+            String::new()
+        };
+        recorder.outcome.remark = Some(format!("dropped {what}{others}"));
+        Ok(())
+    }
+}
+
+fn count_inputs(later: &imbl::Vector<Later>) -> usize {
+    later.iter().filter(|it| matches!(it, Later::Again(entry) if !matches!(entry.action, Action::Finish(_)))).count()
+}
+
+fn counted_inputs(count: usize) -> String {
+    if count == 1 { "the input".into() } else { format!("the {count} inputs") }
+}

@@ -1,0 +1,77 @@
+//! Traps: instructions that the tight loop leaves to the general path, which halts at them.
+//!
+//! A function is given its traps by linking it again, so code that has none runs at full speed. The new copy has the
+//! same instructions and registers, and so takes the old one's place in the frames that are live.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use crate::code::Function;
+use crate::vm::Machine;
+use crate::vm::linked::Linked;
+use crate::vm::request::Request;
+use crate::vm::text::Code;
+use crate::vm::thread::{Frame, Thread};
+
+#[derive(Default)]
+pub(in crate::vm) struct Traps {
+    /// The key of the choice in force. Zero chooses no traps, and is what new code starts with.
+    key: Cell<u64>,
+    pub has_new_code: Cell<bool>,
+}
+
+impl Traps {
+    pub fn are_set(&self) -> bool {
+        self.key.get() != 0
+    }
+}
+
+impl Machine<'_> {
+    /// Gives each function the traps that `choose` lists, in order. A function that was last asked about under the same
+    /// `key` is passed over. The thread must be halted, and [`Self::halt_for`] must follow.
+    pub fn set_traps(&self, key: u64, mut choose: impl FnMut(&Rc<Function>) -> Vec<usize>) {
+        let process = self.process;
+        let has_new_code = process.debugger.traps.has_new_code.take();
+        if process.debugger.traps.key.replace(key) == key && (key == 0 || !has_new_code) {
+            return;
+        }
+        // The old copy is kept, so that its address is not reused while it is a key.
+        let mut copies = FxHashMap::<*const Linked, [Rc<Linked>; 2]>::default();
+        let mut arm = |code: &mut Rc<Linked>| {
+            if code.trap_key.get() != key && !copies.contains_key(&Rc::as_ptr(code)) {
+                let traps = choose(&code.function);
+                if traps == code.traps {
+                    return code.trap_key.set(key);
+                }
+                let copy =
+                    Linked::new(Rc::clone(&code.function), code.registers.clone(), traps, &process.text.borrow());
+                copy.trap_key.set(key);
+                copies.insert(Rc::as_ptr(code), [Rc::clone(code), Rc::new(copy)]);
+            }
+            if code.trap_key.get() != key {
+                *code = Rc::clone(&copies[&Rc::as_ptr(code)][1]);
+            }
+        };
+        let stale = process.text.borrow().interpreted_where(|code| code.trap_key.get() != key);
+        for (imp, mut code) in stale {
+            arm(&mut code);
+            process.text.borrow_mut().replace(imp, Code::Interpreted(code));
+        }
+        let mut request = process.mailbox.request.take();
+        if let Some(Request::Run(code)) = &mut request {
+            arm(code);
+        }
+        process.mailbox.request.set(request);
+        let mut arm_frames = |thread: &mut Thread| {
+            for frame in &mut thread.frames {
+                if let Frame::Code(frame) = frame {
+                    arm(&mut frame.code);
+                }
+            }
+        };
+        process.debugger.halted.borrow_mut().iter_mut().for_each(&mut arm_frames);
+        process.scheduler.borrow_mut().queue.iter_mut().for_each(|parked| arm_frames(&mut parked.thread));
+    }
+}
