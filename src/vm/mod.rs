@@ -44,7 +44,7 @@ mod turns;
 
 pub use call::NO_RESULT;
 pub use clock::{FOREVER, Instant, SECOND, START};
-pub use debug::{Guide, Halt, Halting, LiveFrame, Position, Prepared, Verdict};
+pub use debug::{Guide, Halt, Halting, LiveFrame, PendingCall, Position, Prepared, Verdict};
 pub use driver::{Console, DEFAULT_SLICE, Vm};
 pub use link::check_links;
 pub use machine::{Machine, System};

@@ -42,7 +42,7 @@ impl Session {
 
     /// Goes on with the actions that were waiting, as part of the move that has ended an input.
     pub(super) fn do_later_actions(&mut self, motion: Motion, recorder: &mut Recorder<'_>) {
-        let depth = self.undo_points.len();
+        let (depth, moved_at) = (self.undo_points.len(), self.journal.entries.len() - 1);
         while !self.is_stopped() && recorder.outcome.status != Status::Interrupted {
             let Some(later @ (Later::Again(_) | Later::Finish(_))) = self.journal.later.front().cloned() else { break };
             self.journal.later.pop_front();
@@ -53,6 +53,12 @@ impl Session {
             }
         }
         self.undo_points.truncate(depth);
+        // In the transcript, their faults are the move's.
+        if recorder.outcome.status == Status::Failed
+            && let Some(moved) = self.journal.entries.get_mut(moved_at)
+        {
+            Rc::make_mut(moved).effect = Effect::Faulted;
+        }
     }
 
     fn do_again(&mut self, entry: &Entry, motion: Motion, recorder: &mut Recorder<'_>) {

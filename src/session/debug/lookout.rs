@@ -8,12 +8,12 @@ use super::breakpoint::{Breakpoint, EventKind, Site, Target, Watched, name_match
 use crate::code::Function;
 use crate::compile::{FunctionScope, Type};
 use crate::inspect::Shown;
-use crate::runtime::{Address, Class, ClassOrigin, Event, Id, NIL, Sel, ThreadId, Topic, Word};
+use crate::runtime::{Address, Class, ClassOrigin, Event, Id, NIL, ThreadId, Topic, Word};
 use crate::session::engine::Scene;
 use crate::session::views::inspector;
 use crate::syntax::SourceMap;
 use crate::syntax::ast::Name;
-use crate::vm::{Halt, Machine};
+use crate::vm::{Halt, Machine, PendingCall};
 
 pub struct Hit {
     pub breakpoint: Rc<Breakpoint>,
@@ -51,8 +51,6 @@ pub struct Lookout {
     seen: Vec<Option<(Vec<u8>, Shown)>>,
     /// The library function that the last turn was about to call.
     last_call: Option<Name>,
-    /// The latest send of each selector, since the event of its forwarding has no receiver.
-    sends: FxHashMap<Sel, Event>,
     /// The associations that are being set. Each stops once its value is in the table.
     sets: Vec<Event>,
 }
@@ -104,7 +102,16 @@ impl Lookout {
         for index in 0..self.breakpoints.len() {
             let detail = match &self.breakpoints[index].target {
                 Target::Named { glob, reaches_library: true } => {
-                    call.clone().filter(|name| name_matches(glob, name)).map(Detail::Call)
+                    call.as_ref().filter(|call| is_called(glob, call, machine)).map(|it| Detail::Call(it.name.clone()))
+                }
+                Target::Event(EventKind::Forward, subject) => {
+                    let forwarded = call.as_ref().filter(|call| call.imp == machine.rt.forward_imp());
+                    let forwarded =
+                        forwarded.filter(|it| subject.is_none() || concerns(machine, *subject, it.receiver, None));
+                    forwarded.map(|&PendingCall { receiver, selector, .. }| {
+                        let class = machine.rt.class_of(receiver).unwrap_or_default();
+                        Detail::Event(Event::Send { receiver, class, selector, is_super: false })
+                    })
                 }
                 Target::Event(EventKind::Throw, subject) => {
                     thrown.filter(|it| subject.is_none() || concerns(machine, *subject, *it, None)).map(Detail::Thrown)
@@ -113,7 +120,7 @@ impl Lookout {
             };
             hits.extend(detail.map(|detail| self.hit(index, detail)));
         }
-        self.last_call = call;
+        self.last_call = call.map(|call| call.name);
         hits
     }
 
@@ -165,7 +172,7 @@ impl Lookout {
             _ => (machine.peek_thread_locals().dying_objects().pop().unwrap_or(NIL), None),
         };
         let is_wanted = |subject: Option<Id>| match (kind, subject) {
-            (EventKind::Assoc | EventKind::Weak | EventKind::Forward, None) => true,
+            (EventKind::Assoc | EventKind::Weak, None) => true,
             // An instance stands for its class, which is what has a cache and is initialized.
             (EventKind::Cache | EventKind::Initialize, Some(instance)) if !machine.rt.is_class(instance) => {
                 machine.rt.peek_class(instance) == Some(object.as_class())
@@ -191,13 +198,7 @@ impl Lookout {
             Event::WeakCleared { .. } => EventKind::Weak,
             Event::CacheChanged { .. } => EventKind::Cache,
             Event::Initialize { .. } => EventKind::Initialize,
-            Event::Send { selector, .. } => {
-                self.sends.insert(selector, event.clone());
-                EventKind::Send
-            }
-            Event::Dispatch { selector, forwarded: true, .. } => {
-                return Some((EventKind::Forward, self.sends.get(&selector)?.clone()));
-            }
+            Event::Send { .. } => EventKind::Send,
             Event::AssociationSet { .. } => {
                 self.sets.push(event.clone());
                 return None;
@@ -207,6 +208,15 @@ impl Lookout {
         };
         Some((kind, event.clone()))
     }
+}
+
+/// A private class of a cluster answers to the names of the public classes above it.
+fn is_called(glob: &str, call: &PendingCall, machine: &Machine<'_>) -> bool {
+    let rt = machine.rt;
+    let as_method_of = |class: Class| format!("-[{} {}]", rt.class_name(class), rt.selector_name(call.selector));
+    let classes = || rt.class_of(call.receiver).and_then(|class| rt.ancestry(class)).unwrap_or_default().into_iter();
+    name_matches(glob, &call.name)
+        || (call.name.starts_with("-[_") && classes().any(|class| name_matches(glob, &as_method_of(class))))
 }
 
 /// Whether `object` is the subject, or is or belongs to a class that descends from it. With no subject, whether it is

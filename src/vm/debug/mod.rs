@@ -17,7 +17,7 @@ use super::dispatch::Dispatcher;
 use super::request::Request;
 use super::thread::{Frame, Next, Thread};
 use super::{Console, Machine, Reply, Wait};
-use crate::runtime::{Fault, Id, ThreadId, Unwind};
+use crate::runtime::{Fault, Id, Imp, Sel, ThreadId, Unwind};
 use crate::syntax::ast::Name;
 
 /// Why the loop has come back to the driver.
@@ -57,6 +57,14 @@ pub enum Verdict {
     SetOff,
     /// Leaves every frame as it is, and abandons the driver's future.
     Freeze,
+}
+
+/// The receiver and the selector mean something only if it is a method.
+pub struct PendingCall {
+    pub name: Name,
+    pub imp: Imp,
+    pub receiver: Id,
+    pub selector: Sel,
 }
 
 /// Decides what becomes of each halt.
@@ -151,10 +159,12 @@ impl Machine<'_> {
     }
 
     /// The library function that the halted thread is about to call.
-    pub fn pending_library_call(&self) -> Option<Name> {
-        self.with_pending_request(|request| match request {
-            Request::Call(call) => self.native_at(call.imp).map(|native| native.name.clone()),
-            _ => None,
+    pub fn pending_library_call(&self) -> Option<PendingCall> {
+        self.with_pending_request(|request| {
+            let Request::Call(call) = request else { return None };
+            let [receiver, selector] = [0, 1].map(|index| call.words.get(index).copied().unwrap_or(0));
+            let name = self.native_at(call.imp)?.name.clone();
+            Some(PendingCall { name, imp: call.imp, receiver: Id(receiver), selector: Sel(selector) })
         })
     }
 
