@@ -3,7 +3,7 @@
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::page::Page;
-use super::paint::{Tone, escape, width};
+use super::paint::{Tone, escape, escape_tagged, width};
 use crate::inspect::{Cause, Place, SourceLine, StopReason, Stopped};
 use crate::text::{Text, text};
 
@@ -28,7 +28,9 @@ impl Page<'_> {
             format!("{} {file}:{}", if stop.is_callers_place { ", called from" } else { " at" }, place.line)
         });
         let thread = stop.has_threads.then(|| format!(", on thread {}", stop.thread));
-        self.title(text!("{opening} {function}{}{}", place.unwrap_or_default(), thread.unwrap_or_default()));
+        // It is never wrapped, so that a test of it holds whatever the file's name.
+        let heading = text!("{opening} {function}{}{}", place.unwrap_or_default(), thread.unwrap_or_default());
+        self.line(&self.paint(escape_tagged(heading), Tone::Title));
         text.iter().for_each(|text| self.labelled("  ", Tone::Plain, text));
         let values = [("old", old), ("new", new)].into_iter();
         self.fields("  ", &values.filter_map(|(name, it)| Some((name, Text::of(it.as_ref()?)))).collect::<Vec<_>>());

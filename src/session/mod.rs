@@ -145,7 +145,7 @@ impl Session {
     }
 
     pub(crate) fn has_variable(&mut self, name: &str) -> bool {
-        self.state.engine.look(|_, scene| scene.compiler.is_variable(name))
+        self.state.engine.look(|machine, scene| views::inspector(machine, scene).has_variable(name))
     }
 
     #[doc(hidden)]

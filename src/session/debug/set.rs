@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::breakpoint::{Breakpoint, EventKind, Target, Watched, name_matches};
+use super::breakpoint::{Breakpoint, EventKind, Target, Watched};
 use super::{End, refusal};
 use crate::compile::{FunctionScope, Residence, Type};
 use crate::library::index::index;
@@ -120,18 +120,13 @@ fn place(label: &str, command: &Command, engine: &Engine) -> Result<Target, Stop
     })
 }
 
-/// Only a function's own name, or a method with its class spelled out, reaches into the library.
+/// Only a function's own name, or a method with one of the library's classes spelled out, reaches into the library.
 fn is_in_library(glob: &str) -> bool {
-    let class = glob.split_once('[').and_then(|(_, rest)| rest.split(' ').next());
-    let Some((class, entry)) = class.and_then(|class| index().classes.get(class).map(|entry| (class, entry))) else {
+    let Some((class, selector)) = glob.split_once('[').and_then(|(_, rest)| rest.split_once(' ')) else {
         return index().functions.contains_key(glob);
     };
-    entry.methods.iter().any(|method| {
-        name_matches(
-            glob,
-            &format!("{}[{class} {}]", if method.is_class_method() { '+' } else { '-' }, method.selector),
-        )
-    })
+    let selector = selector.trim_end_matches(']');
+    index().classes.contains_key(class) && (selector.contains('*') || index().selectors.contains_key(selector))
 }
 
 fn event(

@@ -1,1 +1,112 @@
+//! Stops, views at stops and going back never change what a program prints.
 
+use std::path::{Path, PathBuf};
+
+use crate::session::{OnError, Options, Outcome, Session, Source};
+
+const MOVES: [&str; 9] =
+    ["step", "step", "next", "next", "finish", "continue", "step --runtime", "step --runtime", "step --instruction"];
+const LOOKS: [&str; 12] = [
+    "frame variable",
+    "bt",
+    "up",
+    "weak",
+    "pool",
+    "leaks",
+    "assoc",
+    "objects",
+    "threads",
+    "owners self",
+    "cache self",
+    "p self",
+];
+const BREAKPOINTS: [&str; 9] = [
+    ":b *",
+    "b dealloc",
+    ":b *:* if _cmd != 0",
+    "b on dealloc",
+    "b on release",
+    "b on cache",
+    "b on throw",
+    "b objc_autoreleasePoolPop",
+    "breakpoint delete",
+];
+
+/// A seeded choice of programs, with and without threads.
+fn programs(random: &mut fastrand::Rng) -> Vec<Source> {
+    let count = std::env::var("OBJCRT_STOPPED_PROGRAMS").map_or(6, |count| count.parse().unwrap());
+    let of_folder = |folder: &str| {
+        let entries = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
+        let mut paths: Vec<PathBuf> = entries.map(|entry| entry.unwrap().path()).collect();
+        paths.retain(|path| path.extension().is_some_and(|it| it == "m"));
+        paths.sort();
+        random.shuffle(&mut paths);
+        let source = |path: PathBuf| Source::decode(&path, &std::fs::read(&path).unwrap());
+        paths.into_iter().take(count).map(source).collect::<Vec<_>>()
+    };
+    ["tests/conformance/runtime", "tests/conformance/threads"].map(of_folder).concat()
+}
+
+fn start(source: &Source, stops: bool) -> (Session, Vec<u8>) {
+    let (mut session, mut outcomes) = (Session::new(Options::default()).unwrap(), Vec::new());
+    if stops {
+        session.stop_at_next_line();
+    }
+    session.run_sources(std::slice::from_ref(source), OnError::Stop, &mut outcomes);
+    (session, printed(&outcomes))
+}
+
+fn printed(outcomes: &[Outcome]) -> Vec<u8> {
+    outcomes.iter().flat_map(|outcome| outcome.stdout.clone()).collect()
+}
+
+/// All that can be seen of the stop.
+fn seen(session: &mut Session) -> String {
+    let views: String = ["bt", "frame variable", "objects"].map(|view| session.run(view)[0].output()).concat();
+    views + &serde_json::to_string(&session.stop()).unwrap()
+}
+
+#[test]
+fn stops_and_views_never_change_a_programs_output() {
+    let mut random = fastrand::Rng::with_seed(16);
+    for source in programs(&mut random) {
+        let ((_, plain), (mut session, mut output)) = (start(&source, false), start(&source, true));
+        let mut inputs = Vec::new();
+        while session.stop().is_some() && inputs.len() < 90 {
+            let [breakpoint, look, step] = [&BREAKPOINTS[..], &LOOKS, &MOVES].map(|all| *random.choice(all).unwrap());
+            inputs.extend([if random.u8(..8) == 0 { breakpoint } else { "bt" }, look, step]);
+            inputs[inputs.len() - 3..][..2].iter().for_each(|input| _ = session.run(input));
+            output.extend(printed(&session.run(step)));
+        }
+        session.run("breakpoint delete");
+        output.extend(printed(&session.run("continue")));
+        let [output, plain] = [output, plain].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        assert_eq!(output, plain, "{} after {inputs:?}", source.name);
+    }
+}
+
+#[test]
+fn going_back_returns_to_the_same_stop_and_the_same_output() {
+    let mut random = fastrand::Rng::with_seed(61);
+    for source in programs(&mut random) {
+        let ((_, plain), (mut session, mut output)) = (start(&source, false), start(&source, true));
+        session.run(random.choice(BREAKPOINTS).unwrap());
+        for _ in 0..8 {
+            let (before, step) = (seen(&mut session), random.choice(MOVES).unwrap());
+            let (forwards, after) = (printed(&session.run(step)), seen(&mut session));
+            session.run("back");
+            assert_eq!(seen(&mut session), before, "{}: back after {step}", source.name);
+            assert_eq!((printed(&session.run(step)), seen(&mut session)), (forwards.clone(), after), "{}", source.name);
+            output.extend(forwards);
+            if session.stop().is_none() {
+                break;
+            }
+        }
+        let has_gone_back = session.stop().is_some() && session.run(":b *\nreverse-continue")[1].succeeded();
+        session.run("breakpoint delete");
+        let rest = printed(&session.run("continue"));
+        assert!(plain.starts_with(&output) && plain.ends_with(&rest), "{}", source.name);
+        assert!(output.len() + rest.len() == plain.len() || has_gone_back, "{}", source.name);
+        assert!(output.len() + rest.len() >= plain.len(), "{}", source.name);
+    }
+}

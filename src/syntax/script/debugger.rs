@@ -70,6 +70,7 @@ pub fn is_never_code(word: &str, rest: &str) -> bool {
         operand.strip_prefix("-[").or(operand.strip_prefix("+[")).filter(|_| long_form(word) == Some("breakpoint"));
     let flag = operand.strip_prefix("--").filter(|_| long_form(word) == Some("step"));
     (word == "reverse" && rest.starts_with("-continue"))
+        || (long_form(word) == Some("breakpoint") && rest.lines().next().is_some_and(|it| it.trim_end() == " *"))
         || class.is_some_and(|class| class.starts_with(|c: char| c.is_uppercase() || c == '*'))
         || (operand.len() < rest.len()
             && flag.unwrap_or(operand).starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_'))
