@@ -112,7 +112,8 @@ pub fn unmodelled<'c>(
     let (method, class, selector) = unrecognized_method(crash)?;
     // A post that shows this very crash hides the selector from the compiler, and sends it to a class of its own.
     let is_deliberate = paste.contains(&format!("@selector({selector})"));
-    let may_exist = class_that_may_have(class, selector).is_some_and(|partial| partial == class || !is_deliberate);
+    let may_exist = class_that_may_have(class, selector)
+        .is_some_and(|partial| !is_deliberate || (partial == class && class != "NSObject"));
     (may_exist && !compiler.declares_selector(selector)).then_some(method)
 }
 

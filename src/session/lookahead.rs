@@ -232,14 +232,15 @@ impl Session {
         }
     }
 
-    /// Whether an input was rejected that the rest cannot rightly do without: a class's interface, or a statement that
-    /// might have changed a variable, or that needs one from some earlier part of the post.
+    /// Whether an input was rejected that the rest cannot rightly do without: a class's interface, a variable, or a
+    /// statement that might have changed a variable, or that needs one from some earlier part of the post.
     fn has_rejected_a_premise(&self, step: &Step, recorder: &Recorder<'_>) -> bool {
         let lacks_variable = recorder.outcome.errors().any(|error| error.message.starts_with("undeclared name"));
         let is_variable = |word: &str| word == "self" || self.state.engine.compiler().is_variable(word);
         let names_variable = || lexemes(&step.clean_text).any(|(_, range)| is_variable(&step.clean_text[range]));
         let is_premise = |input: &Input| match &input.kind {
             InputKind::Item(Item::Interface(container)) => container.superclass.is_some(),
+            kind @ InputKind::Item(Item::Declaration(_)) => Compiler::executes(kind),
             kind => continues_scope(input) && Compiler::executes(kind) && (lacks_variable || names_variable()),
         };
         self.journal.entries.last().is_some_and(|entry| entry.effect == Effect::Rejected)

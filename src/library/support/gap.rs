@@ -26,16 +26,20 @@ pub fn note_missing_method(m: &mut Machine<'_>, class: Class, selector: Sel) {
 }
 
 /// Neither the library nor the program has a method of this name.
-fn is_unknown(m: &Machine<'_>, selector: Sel) -> bool {
+pub(super) fn is_unknown(m: &Machine<'_>, selector: Sel) -> bool {
     let (rt, name) = (m.rt, m.rt.selector_name(selector));
     let has_it = |class: Class| rt.own_method(class, selector).is_ok_and(|method| method.is_some());
     let is_users = |class: Class| has_it(class) || rt.metaclass(class).is_ok_and(has_it);
     !index().selectors.contains_key(name.as_str()) && !rt.classes().into_iter().any(is_users)
 }
 
-/// The partly modelled class, `class` itself or an ancestor, that may have this method on a Mac.
+/// The partly modelled class, `class` itself or an ancestor, that may have this method on a Mac. NSObject counts only
+/// for its direct instances, which get their methods from categories.
 pub fn class_that_may_have(m: &Machine<'_>, class: &str, selector: &str) -> Option<String> {
     m.rt.find_selector(selector).filter(|&selector| is_unknown(m, selector))?;
+    if class == "NSObject" {
+        return Some(class.into());
+    }
     let ancestry = m.rt.ancestry(m.rt.find_class(class)?).ok()?;
     ancestry.into_iter().find(|&class| is_partial(m, class)).map(|class| m.rt.class_name(class))
 }

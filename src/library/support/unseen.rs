@@ -3,7 +3,7 @@
 //! A stand-in class is empty, and so would give a confident wrong answer. A refusal is a fault and no exception, so the
 //! program cannot catch it and report it as its own.
 
-use super::gap::is_partial;
+use super::gap::{is_partial, is_unknown};
 use crate::code::{Lacking, Unseen};
 use crate::compile::SCRATCH;
 use crate::library::index::index;
@@ -88,7 +88,19 @@ pub fn check_method_is_shown(m: &Machine<'_>, class: Class, selector: Sel) -> Fl
         .or_else(|| first_lacking(m, class, usize::MAX, Part::Superclass).filter(|_| may_be_inherited()))
         .or_else(|| unseen.accessors.contains(name.as_str()).then_some(own));
     let side = if m.rt.is_metaclass(class)? { '+' } else { '-' };
-    lacking.map_or(Ok(()), |lacking| refuse(&format!("`{side}[{} {name}]`", m.rt.class_name(class)), &lacking))
+    let method = format!("`{side}[{} {name}]`", m.rt.class_name(class));
+    if lacking.is_none() && is_undeclared && has_vendor_prefix(&name) && is_unknown(m, selector) {
+        let why = "because the code never shows the category that adds it: paste that too";
+        return Err(Fault::Unmodelled(format!("{method}, {why}")).into());
+    }
+    lacking.map_or(Ok(()), |lacking| refuse(&method, &lacking))
+}
+
+/// As `sd_setImageWithURL:` has, which is how a library names the methods of its categories.
+fn has_vendor_prefix(selector: &str) -> bool {
+    selector
+        .split_once('_')
+        .is_some_and(|(it, _)| (2..=4).contains(&it.len()) && it.bytes().all(|c| c.is_ascii_lowercase()))
 }
 
 /// Before the program is told that `class` does not respond. The library's own questions may well have that answer.

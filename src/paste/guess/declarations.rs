@@ -13,6 +13,7 @@ use crate::syntax::{Diagnostic, Span};
 /// What is still missing after this many rehearsals is reported as an error.
 const MAX_REHEARSALS: usize = 16;
 
+const CLASS_LOOKUPS: [&str; 4] = ["NSClassFromString", "objc_getClass", "objc_getMetaClass", "objc_lookUpClass"];
 /// How a method that changes a string or a collection starts.
 const CHANGING_VERBS: [&str; 7] = ["add", "append", "delete", "insert", "remove", "replace", "set"];
 
@@ -48,13 +49,39 @@ impl Paste<'_> {
                 return true;
             }
             let Some(class) = self.unseen_class(&self.pieces[index].words, span) else { continue };
-            let note = format!(
-                "`{class}` is never shown, so an empty class stands in. Whatever its own code would \
-                 log or keep is missing from this output: paste the class too"
-            );
-            self.insert(index, &never_shown(&class), Some(Diagnostic::note(span, note)));
+            self.supply_class(index, &class, span);
         }
         self.pieces.len() > count
+    }
+
+    fn supply_class(&mut self, index: usize, class: &str, span: Span) {
+        let note = format!(
+            "`{class}` is never shown, so an empty class stands in. Whatever its own code would log or keep is missing \
+             from this output: paste the class too"
+        );
+        self.insert(index, &never_shown(class), Some(Diagnostic::note(span, note)));
+    }
+
+    /// A class that is looked up by name would be nil, and every message to it would pass in silence. A paste that only
+    /// looks, or that makes classes itself, may well mean it to be nil.
+    pub(super) fn supply_classes_named_in_strings(&mut self) {
+        let words = || self.pieces.iter().flat_map(|piece| &piece.words).map(|word| &*word.text);
+        let uses_a_class = words().any(|word| matches!(word, "alloc" | "new") || word.starts_with("class_"));
+        if !uses_a_class || words().any(|word| word == "objc_allocateClassPair") {
+            return;
+        }
+        let named = |words: &[Word]| {
+            let literal = words[2..].iter().find(|word| &*word.text != "@")?;
+            let name = literal.text.trim_start_matches('@').strip_prefix('"')?.strip_suffix('"')?;
+            let is_name = name.starts_with(char::is_uppercase) && name.chars().all(|c| c.is_ascii_alphanumeric());
+            (CLASS_LOOKUPS.contains(&&*words[0].text) && is_name).then(|| (Name::from(name), literal.span))
+        };
+        let names: Vec<_> = self.pieces.iter().flat_map(|piece| piece.words.windows(4)).filter_map(named).collect();
+        for (class, span) in names {
+            if !is_system_name(&class) && !self.compiler.is_type(&class) && !self.classes().contains(&class) {
+                self.supply_class(0, &class, span);
+            }
+        }
     }
 
     /// The word at `span`, if it is the unknown type of a variable that is given `^{ … }`, a literal that takes and

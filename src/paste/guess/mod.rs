@@ -67,6 +67,7 @@ pub fn guess(whole: Span, steps: &[Step], compiler: &Compiler, parser: &mut dyn 
     paste.load_categories_last();
     paste.choose_class_of_self();
     paste.supply_superclasses();
+    paste.supply_classes_named_in_strings();
     let rehearsal = paste.supply_declarations();
     paste.call_entry_point(steps);
     paste.note_link_order();
