@@ -98,6 +98,10 @@ impl Compiler {
         self.current_class().cloned().unwrap_or_else(|| SCRATCH.into())
     }
 
+    pub fn has_constant_literals(&self) -> bool {
+        self.headers.profile.release.has_constant_literals
+    }
+
     pub fn has_scratch_instance(&self) -> bool {
         self.script.instance.is_some()
     }

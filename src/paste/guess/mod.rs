@@ -8,6 +8,7 @@ mod entry_point;
 mod order;
 mod owner;
 mod piece;
+mod settings;
 
 use piece::Piece;
 
@@ -71,6 +72,7 @@ pub fn guess(whole: Span, steps: &[Step], compiler: &Compiler, parser: &mut dyn 
     let rehearsal = paste.supply_declarations();
     paste.call_entry_point(steps);
     paste.note_link_order();
+    paste.note_settings();
     (Guesses { inserted: inserted(paste.pieces), moved: paste.moved, manual_counting }, rehearsal)
 }
 
@@ -144,9 +146,14 @@ impl Paste<'_> {
         own.filter_map(Piece::command).any(|command| words.contains(&&*command.word.name))
     }
 
+    fn is_written_for_arc(&self) -> bool {
+        const WORDS: [&str; 5] = ["__weak", "__strong", "__bridge", "__bridge_transfer", "__bridge_retained"];
+        self.pieces.iter().any(|piece| WORDS.iter().any(|word| piece.names(word)))
+    }
+
     fn manual_counting(&self) -> Option<Diagnostic> {
         let names = |words: &[&str]| self.pieces.iter().any(|piece| words.iter().any(|word| piece.names(word)));
-        let is_written_for_arc = names(&["__weak", "__strong", "__bridge", "__bridge_transfer", "__bridge_retained"]);
+        let is_written_for_arc = self.is_written_for_arc();
         let is_evidence = |words: &[piece::Word]| match [&*words[0].text, &*words[1].text, &*words[2].text] {
             [_, "retain" | "release" | "autorelease", "]"] | ["[", "NSAutoreleasePool", _] => true,
             [_, "Block_copy" | "Block_release", "("] => !is_written_for_arc,
