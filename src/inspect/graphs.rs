@@ -147,10 +147,15 @@ impl Inspector<'_, '_> {
             .iter()
             .zip(&heap.owning)
             .map(|(&(from, to), link)| (from, link, components[from] == components[to]));
+        let mut frames = FxHashMap::default();
         for (from, link, in_cycle) in owning.chain(heap.others.iter().map(|(from, link)| (*from, link, false))) {
             let is_drawn = drawing.find(link.target).is_some();
             let is_leaf = || !heap.nodes.contains(&link.target) && self.thing(link.target).kind != ThingKind::Invalid;
             let source = match from {
+                ROOT if is_drawn && let Some((_, function)) = local_and_function(link) => {
+                    let frame = || Node::new(NodeKind::Root, function, "call in progress");
+                    *frames.entry(function).or_insert_with(|| drawing.add(frame))
+                }
                 ROOT if is_drawn && link.via != Via::Variable => drawing.add(|| root_node(link)),
                 _ if drawing.find(heap.nodes[from]).is_some() && (is_drawn || is_leaf()) => {
                     drawing.find(heap.nodes[from])
@@ -164,7 +169,8 @@ impl Inspector<'_, '_> {
                 Strength::Weak => EdgeKind::Weak,
                 Strength::Manual | Strength::Unretained => EdgeKind::Unretained,
             };
-            let label = if from == ROOT { String::new() } else { link.step() };
+            let local = local_and_function(link).map_or("", |(local, _)| local);
+            let label = if from == ROOT { local.into() } else { link.step() };
             drawing.join(source, target, kind, (label + link.strength.mark()).trim_start());
         }
         drawing.graph
@@ -214,7 +220,8 @@ impl Inspector<'_, '_> {
             let start = heap.nodes.get_index_of(&Address::from(subject));
             return spread(start.into_iter(), &owning).into_iter().chain(spread(start.into_iter(), &owned)).collect();
         }
-        let is_users = |&edge: &usize| matches!(heap.owning[edge].via, Via::Variable | Via::Static | Via::Pool);
+        let is_users =
+            |&edge: &usize| matches!(heap.owning[edge].via, Via::Variable | Via::Static | Via::Local | Via::Pool);
         let held = heap.graph.edges(ROOT).filter(is_users).map(|edge| heap.graph.ends[edge].1);
         let is_wanted = |&node: &usize| !heap.is_reachable(node) || !self.is_system(self.isa_link(heap.nodes[node]));
         let wanted = spread(held.chain((1..heap.nodes.len()).filter(is_wanted)), &owned);
@@ -260,6 +267,11 @@ fn variables_by_target(heap: &Heap) -> FxHashMap<Address, Vec<&Link>> {
         .filter(|link| link.via == Via::Variable)
         .for_each(|link| variables.entry(link.target).or_default().push(link));
     variables
+}
+
+/// A local's label is `NAME of FUNCTION`. The locals of one function are the fields of one box.
+fn local_and_function(link: &Link) -> Option<(&str, &str)> {
+    link.label.split_once(" of ").filter(|_| link.via == Via::Local)
 }
 
 fn root_node(link: &Link) -> Node {

@@ -78,6 +78,15 @@ impl Inspector<'_, '_> {
         })
     }
 
+    /// The word in a variable of the selected frame.
+    pub(super) fn word_in_frame(&self, name: &str) -> Option<Word> {
+        let frame = self.machine.selected_frame()?;
+        match variables_of(&frame).into_iter().rfind(|variable| *variable.name == *name)?.residence {
+            Residence::Register(own) => Some(register(&frame, own)),
+            residence => self.word(self.address_in(&frame, &residence)?),
+        }
+    }
+
     /// The frames of the program's own code, on every thread that is stopped or waiting.
     fn live_frames(&self) -> impl Iterator<Item = LiveFrame> {
         let of_thread = |thread| self.machine.frames(thread, usize::MAX, |_, call| call.code.is_some());

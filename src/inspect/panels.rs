@@ -21,8 +21,11 @@ impl Inspector<'_, '_> {
         }
     }
 
-    /// The live object in the variable `name`, or the class of that name.
+    /// The live object in the variable `name`, which may be a local at a stop, or the class of that name.
     pub fn object_named(&self, name: &str) -> Option<Id> {
+        if let Some(local) = self.word_in_frame(name) {
+            return Some(Id(local)).filter(|&object| self.class_for(object).is_some());
+        }
         let Some(variable) = self.globals().iter().rfind(|global| global.in_scope && *global.name == *name) else {
             return self.rt.find_class(name).map(Id::from);
         };

@@ -12,7 +12,7 @@ use crate::text::Locale;
 const RECENT_INPUTS: usize = 12;
 
 impl Session {
-    /// The runtime as it is now. With no `focus`, that is the object or class that an input last named.
+    /// The runtime as it is now. With no `focus`, that is `self` at a stop, or else what was last named.
     #[doc(hidden)]
     pub fn panels(&self, focus: Option<u64>) -> Panels {
         self.panels_of(|it| focus.map(Id).filter(|&object| it.class_for(object).is_some()))
@@ -25,9 +25,19 @@ impl Session {
     }
 
     fn panels_of(&self, focus: impl FnOnce(&Inspector<'_, '_>) -> Option<Id>) -> Panels {
-        let draw = |it: &Inspector<'_, '_>| it.panels(focus(it).or_else(|| self.last_named(it)));
+        let draw = |it: &Inspector<'_, '_>| {
+            it.panels(focus(it).or_else(|| self.named_at_stop(it)).or_else(|| self.last_named(it)))
+        };
         let look = || self.state.engine.look(|machine, scene| draw(&views::inspector(machine, scene)));
         catch_panic(look).unwrap_or_default()
+    }
+
+    /// Outside a method, it is what the line names or, failing that, the nearest line above.
+    fn named_at_stop(&self, inspector: &Inspector<'_, '_>) -> Option<Id> {
+        let stop = self.stop()?;
+        let (line, lines) = (stop.place.map_or(0, |place| place.line), stop.lines.iter().rev());
+        let mut named = lines.filter(|it| it.number <= line).flat_map(|it| subjects(inspector, &it.text));
+        inspector.object_named("self").or_else(|| named.find(|&object| inspector.is_users_object(object)))
     }
 
     /// Within one input, the user's own objects and classes come before the library's.

@@ -206,9 +206,66 @@ fn a_script_that_goes_wrong_gives_no_page() {
     assert_eq!([folder.read("a.html"), folder.read("b.html")], [None, None]);
 }
 
+const PROGRAM: &str = "\
+/// # Doubling
+#import <Foundation/Foundation.h>
+static int twice(int n) {
+    return 2 * n;
+}
+int main(void) {
+    int first = twice(1);
+    /// ## The second call
+    int second = twice(first);
+    printf(\"got %d\\n\", second);
+}
+";
+
+/// The number of each line that a transcript stops at.
+fn stops(transcript: &str) -> Vec<usize> {
+    transcript.lines().filter_map(|line| line.strip_prefix('→')?.split_whitespace().next()?.parse().ok()).collect()
+}
+
+#[test]
+fn a_demo_of_a_program_goes_line_by_line_and_tells_its_narration() {
+    let folder = Folder::with(&[("a.m", PROGRAM)]);
+    let whole = folder.run(&["demo", "a.m"]);
+    assert!(whole.code == 0 && whole.out.starts_with("\n━━ Doubling") && whole.out.contains("got 4\n"), "{whole:?}");
+    assert!(stops(&whole.out).starts_with(&[7, 4]) && stops(&whole.out).contains(&10), "{whole:?}");
+    let later = folder.run(&["demo", "a.m", "--from", "second call"]);
+    assert!(later.out.starts_with("\n── The second call") && !stops(&later.out).contains(&7), "{later:?}");
+}
+
+#[test]
+fn a_walk_through_a_long_loop_runs_on() {
+    let folder = Folder::with(&[("a.m", "int main(void) {\nint n = 0;\nwhile (n < 100000)\nn++;\nreturn n % 7;\n}\n")]);
+    let run = folder.run(&["demo", "a.m"]);
+    assert!(run.code == 1 && stops(&run.out).len() < 300 && run.err.contains("exited with 5"), "{:?}", run.err);
+}
+
+#[test]
+fn an_input_that_is_stepped_is_still_held_to_its_markers() {
+    let script = "void two(void) {\nputs(\"a\");\nputs(\"b\");\n}\n// demo: step\nclass A\n// demo: step\ntwo();\n//> a\n//> b\ntwo();";
+    let run = Folder::with(&[("a.objcrt", script)]).run(&["demo", "a.objcrt"]);
+    assert!(run.code == 0 && stops(&run.out).starts_with(&[8, 2, 3]) && run.out.ends_with("two();\na\nb\n"), "{run:?}");
+    let wrong = Folder::with(&[("a.objcrt", &script.replace("//> b", "//> c"))]);
+    wrong.run(&["export", "a.objcrt"]).is(1, "").says("differs");
+}
+
+#[test]
+fn a_page_of_a_program_draws_the_locals_at_each_line() {
+    let program =
+        "@import Foundation;\nint main(void) {\nid list = [NSMutableArray new];\n[list addObject:list];\nreturn 0;\n}";
+    let folder = Folder::with(&[("a.m", program)]);
+    folder.run(&["export", "a.m"]).is(0, "");
+    let page = folder.read("a.html").unwrap();
+    assert!(
+        page.matches("<section").count() >= 3 && page.contains("call in progress") && page.contains(">list</text>")
+    );
+}
+
 #[cfg(unix)]
 mod at_a_terminal {
-    use super::{COUNTING, COURSE, Folder};
+    use super::{COUNTING, COURSE, Folder, PROGRAM};
     use crate::terminal::Terminal;
 
     const HINT: &str = "q quit";
@@ -271,6 +328,17 @@ mod at_a_terminal {
         let first = lesson.0.exp_string("[more]").unwrap();
         assert!(first.contains("Read me.") && first.lines().count() <= 24, "{first}");
         lesson.sees(HINT).types(" ").sees("row 30");
+    }
+
+    #[test]
+    fn a_presenter_steps_into_over_and_back_and_looks_around() {
+        let folder = Folder::with(&[("a.m", PROGRAM)]);
+        let mut demo = Terminal::start(&folder, &["demo", "a.m", "--lang", "en"]);
+        demo.sees("main at a.m:7").sees(HINT).types("n").sees("main at a.m:9").sees("The second call");
+        demo.sees(HINT).types(" ").sees("twice at a.m:4").sees(HINT).types("v").sees(" int ");
+        demo.sees(HINT).types("p").sees("live (twice:4)> ").types("n = 50\r").sees("\n").sees(")> ").types("resume\r");
+        demo.sees(HINT).types("c").sees("got 100").sees(HINT).types("b").sees(CLEAR).sees("twice at a.m:4");
+        demo.sees(HINT).types("c").sees("got 4").sees("the end");
     }
 
     #[test]

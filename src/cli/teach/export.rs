@@ -99,7 +99,9 @@ fn record(player: &mut Player, handout: &mut Handout, locale: Locale, keeps_goin
                 handout.add_exercise(&cue.narration, &Task { hint: &exercise.hint, starter, goal, solution });
                 continue;
             }
-            None if cue.narration.is_empty() && (exchange.holds || cue.input.is_empty()) => handout.extend(&exchange),
+            None if cue.narration.is_empty() && !cue.is_move() && (exchange.holds || cue.input.is_empty()) => {
+                handout.extend(&exchange)
+            }
             None => handout.add(&cue.narration, cue.asks(), &exchange),
         }
         let (chosen, subject) = cue.picture.clone().unzip();

@@ -10,8 +10,7 @@ use crate::cli::printer::Printer;
 use crate::cli::prompt::highlight::highlight;
 use crate::front_end::visible;
 
-const FIRST_PROMPT: &str = "objcrt> ";
-const FURTHER_PROMPT: &str = "   ...> ";
+const PROMPT: &str = "objcrt";
 /// A short input is typed at the first pace, and a long one within the second.
 const KEYSTROKE: Duration = Duration::from_millis(14);
 const LONGEST_TYPING: Duration = Duration::from_millis(600);
@@ -65,9 +64,10 @@ impl<'a> Screen<'a> {
         self.unread = 0;
     }
 
-    /// An input behind its prompts.
-    pub fn prompted(&self, input: &str) -> String {
-        self.code(input, FIRST_PROMPT, FURTHER_PROMPT)
+    /// An input behind its prompts, which say where the session is stopped as the real one does.
+    pub fn prompted(&self, input: &str, stop: Option<String>) -> String {
+        let name = stop.map_or(PROMPT.into(), |stop| format!("{PROMPT} ({stop})"));
+        self.code(input, &format!("{name}> "), &format!("{:>1$}> ", "...", name.chars().count()))
     }
 
     /// Code in colour, behind a margin. A line that is too long goes on below, from a space.
@@ -83,9 +83,10 @@ impl<'a> Screen<'a> {
             return self.print(prompted);
         }
         let pace = KEYSTROKE.min(LONGEST_TYPING.div_f64(prompted.len().max(1) as f64));
+        let prompt = prompted.find("> ").unwrap_or(0) + "> ".len();
         for (at, character) in prompted.char_indices() {
             self.printer.print(character.encode_utf8(&mut [0; 4]).as_bytes());
-            if at >= FIRST_PROMPT.len() {
+            if at >= prompt {
                 thread::sleep(pace);
             }
         }

@@ -10,8 +10,12 @@ use super::transcript::Transcript;
 use crate::cli::FAILURE;
 use crate::cli::printer::Printer;
 use crate::cli::prompt;
-use crate::front_end::teach::{Cue, Player};
-use crate::front_end::{Locale, Options, Report, Session, Source, Status, narration};
+use crate::front_end::teach::{Cue, Player, Stride};
+use crate::front_end::{Locale, Options, Reading, Report, Session, Source, Status, narration};
+
+const STEP_IN: Choice = ('s', "step in", "步入");
+const WALKING: [Choice; 4] =
+    [(' ', "step", "单步"), ('n', "over", "步过"), ('c', "run", "跑完"), ('v', "variables", "变量")];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Audience {
@@ -19,6 +23,13 @@ pub enum Audience {
     Room,
     /// Reads a passage and its inputs at once, a screenful at most, and types a guess at each question.
     Reader,
+}
+
+impl Audience {
+    /// Whether a key was pressed for this cue, so that Back should undo it.
+    fn goes_back_to(self, cue: &Cue, starts_passage: bool) -> bool {
+        if self == Self::Room { !cue.input.is_empty() } else { starts_passage }
+    }
 }
 
 pub struct Staging<'a> {
@@ -87,40 +98,64 @@ impl Show<'_> {
         let (line, lines) = (cue.line.min(self.lines), self.lines);
         let status = self.locale.pick(format!("line {line} of {lines}"), format!("第 {line} / {lines} 行"));
         let starts_passage = !cue.narration.is_empty() || is_first;
-        if !is_first && (cue.exercise.is_some() || (self.audience == Audience::Reader && starts_passage)) {
+        let waits_first = cue.exercise.is_some() || (self.audience == Audience::Reader && !cue.is_move());
+        if waits_first && starts_passage && !is_first {
             self.pause(&status)?;
         }
-        if let Some(exercise) = &cue.exercise {
-            self.set_exercise(&cue.narration, exercise)?;
-            self.places.push(place);
-            return self.perform(&cue);
-        }
-        let (narration, input) = (self.narrated(&cue.narration), self.screen.prompted(&cue.input));
-        match self.audience {
-            Audience::Reader => self.page(&(narration + &input))?,
-            Audience::Room => {
-                self.page(&narration)?;
-                if input.is_empty() {
-                    return self.perform(&cue);
-                }
-                self.pause(&status)?;
-                self.screen.type_out(&input);
-            }
-        }
-        if self.audience == Audience::Room || starts_passage {
+        let stride = self.introduce(&cue, &status)?;
+        if cue.is_move() || cue.exercise.is_some() || self.audience.goes_back_to(&cue, starts_passage) {
             self.places.push(place);
         }
-        if cue.asks() {
+        if cue.asks() && !(cue.is_move() && self.audience == Audience::Room) {
             self.await_guess()?;
         }
-        self.perform(&cue)
+        self.perform(&cue, stride)
     }
 
-    fn perform(&mut self, cue: &Cue) -> ControlFlow<Leaving> {
+    /// Shows all of a cue that comes before its output, and gives how far it is to go.
+    fn introduce(&mut self, cue: &Cue, status: &str) -> ControlFlow<Leaving, Stride> {
+        let stop = self.player.session.stop().map(|stop| stop.label());
+        let can_step = stop.is_none() && !cue.is_expectation();
+        let (narration, input) = (self.narrated(&cue.narration), self.screen.prompted(&cue.input, stop));
+        match (&cue.exercise, self.audience) {
+            (Some(exercise), _) => self.set_exercise(&cue.narration, exercise)?,
+            _ if cue.is_move() => {
+                self.page(&narration)?;
+                return self.choose_stride(cue);
+            }
+            (_, Audience::Reader) => self.page(&(narration + &input))?,
+            (_, Audience::Room) if input.is_empty() => self.page(&narration)?,
+            (_, Audience::Room) => {
+                self.page(&narration)?;
+                let letter = self.choose(status, if can_step { &[NEXT, STEP_IN] } else { &[NEXT] }, None)?;
+                self.screen.type_out(&input);
+                return Continue(if letter == STEP_IN.0 { Stride::Into } else { cue.stride });
+            }
+        }
+        Continue(cue.stride)
+    }
+
+    fn choose_stride(&mut self, cue: &Cue) -> ControlFlow<Leaving, Stride> {
+        while keys::is_attended() {
+            match self.choose(self.locale.pick("stopped", "已停下"), &WALKING, None)? {
+                'v' => {
+                    let mut transcript = Transcript::new(self.screen.printer.style);
+                    self.player.session.enter(":frame variable", Reading::Typed, &mut transcript);
+                    self.page(&transcript.finish())?;
+                }
+                'n' => return Continue(Stride::Over),
+                'c' => return Continue(Stride::Whole),
+                _ => return Continue(Stride::Into),
+            }
+        }
+        Continue(cue.stride)
+    }
+
+    fn perform(&mut self, cue: &Cue, stride: Stride) -> ControlFlow<Leaving> {
         let is_paged = self.audience == Audience::Reader && keys::is_attended();
         let mut transcript = Transcript::new(self.screen.printer.style);
         transcript.printer = (!is_paged).then_some(self.screen.printer);
-        let played = self.player.run(cue, &mut transcript);
+        let played = self.player.run_by(cue, stride, &mut transcript);
         played.contradictions.iter().for_each(|error| transcript.error(error));
         self.has_failed |= played.went_wrong;
         let output = transcript.finish();

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::player::Played;
+use super::Played;
 use crate::render::narration;
 use crate::session::check::{Finding, FindingKind};
 use crate::session::script::narration_in;
@@ -126,7 +126,7 @@ impl Exercise {
         session.run_sources(std::slice::from_ref(&self.given), OnError::KeepGoing, &mut ());
         let macros = session.state.engine.macros.clone();
         let tally = session.run_sources(&[Source::new(ATTEMPT, attempt)], OnError::Stop, listener);
-        if tally.stopped.is_some() {
+        if tally.stopped.is_some() || session.is_stopped() {
             return Ok(Marking { passed: false, contradictions: Vec::new(), session });
         }
         session.state.engine.macros = macros;

@@ -6,16 +6,17 @@
 use std::collections::VecDeque;
 use std::mem::take;
 
+use super::cue::Action;
 use super::post::{Post, Snippet};
-use super::{Direction, Exercise, exercises};
+use super::walk::Walk;
+use super::{Cue, Direction, Exercise, Played, Stride, exercises};
 use crate::render::narration;
 use crate::render::pictures::Panel;
-use crate::session::check::{Finding, FindingKind};
 use crate::session::script::narration_in;
 use crate::session::{Language, Listener, OnError, Options, Outcome, Report, Script, Session, Source, Status, Step};
 
 pub struct Player {
-    source: Source,
+    pub(super) source: Source,
     options: Options,
     pub session: Session,
     /// What is still to be played, after the script that is open.
@@ -28,8 +29,11 @@ pub struct Player {
     /// What has been said and directed since the last cue.
     narration: Vec<String>,
     picture: Option<(Panel, Option<String>)>,
-    /// For each cue that has been given, whether it ran to its end.
-    history: Vec<bool>,
+    stride: Stride,
+    pub(super) walk: Option<Walk>,
+    /// For each cue that has been given, how far it went. `None` if it was interrupted.
+    history: Vec<Option<Stride>>,
+    pub(super) is_replaying: bool,
     /// The position at which the show starts, and how many lines of narration stand above its heading there.
     start: (usize, usize),
     /// The errors of inputs that ran unseen and went wrong, for the caller to take and report.
@@ -43,69 +47,9 @@ enum Part {
     Prose(Vec<String>),
 }
 
-/// An input that is about to be shown, with what is said before it.
-pub struct Cue {
-    pub narration: Vec<String>,
-    /// As written. Empty if there is nothing to type.
-    pub input: String,
-    /// From 1.
-    pub line: usize,
-    /// The author's choice, which lasts for the passage.
-    pub picture: Option<(Panel, Option<String>)>,
-    /// Running the cue runs its solution and its goal, unseen.
-    pub exercise: Option<Exercise>,
-    action: Action,
-}
-
-enum Action {
-    Nothing,
-    Step(Box<Step>),
-    Whole(Source),
-}
-
-/// How a cue went.
-#[derive(Default)]
-pub struct Played {
-    pub status: Status,
-    /// It failed in a way that no `//!` line announced, or it has contradictions.
-    pub went_wrong: bool,
-    /// An error for each marker that it did not bear out.
-    pub contradictions: Vec<Report>,
-}
-
-impl Played {
-    pub(super) fn of(step: &Step, outcome: &Outcome) -> Self {
-        let findings = outcome.review.findings.iter().filter(|finding| finding.is_contradiction());
-        let contradictions: Vec<_> = findings.map(contradiction).collect();
-        let has_failed = !outcome.succeeded() && !step.expected.announces(outcome);
-        Self { status: outcome.status, went_wrong: has_failed || !contradictions.is_empty(), contradictions }
-    }
-}
-
-fn contradiction(finding: &Finding) -> Report {
-    const QUOTED_LINES: usize = 6;
-    let mut error = Report::error(finding.to_string());
-    if let FindingKind::Output { patterns, .. } = &finding.kind {
-        error.notes.extend(patterns.iter().take(QUOTED_LINES).map(|line| format!("expected: {line}")));
-    }
-    error
-}
-
-impl Cue {
-    /// Whether the audience is asked what the input will do.
-    pub fn asks(&self) -> bool {
-        !matches!(self.action, Action::Nothing) && narration::asks(&self.narration)
-    }
-
-    pub fn is_expectation(&self) -> bool {
-        self.input.split_whitespace().next() == Some("expect")
-    }
-}
-
 impl Player {
     pub fn new(source: Source, options: Options) -> Result<Self, Box<Report>> {
-        let mut session = Session::new(options.clone())?;
-        session.start_checking();
+        let session = Session::new(options.clone())?;
         source.flags().map_err(|why| Report::error(format!("{}: {why}", source.name)))?;
         if let Some((line, words)) = Direction::unknown_in(&source.text).next() {
             let error = Report::error(format!("{}:{line}: there is no direction `{words}`", source.name));
@@ -116,6 +60,7 @@ impl Player {
         let exercises =
             if source.language() == Language::Script { exercises(&source)?.into() } else { VecDeque::new() };
         let (script, held, is_hidden, narration, picture, history, start, hidden_errors) = Default::default();
+        let (stride, walk, is_replaying) = Default::default();
         let parts = parts(&source)?;
         Ok(Self {
             source,
@@ -128,7 +73,10 @@ impl Player {
             is_hidden,
             narration,
             picture,
+            stride,
+            walk,
             history,
+            is_replaying,
             start,
             hidden_errors,
         })
@@ -137,27 +85,37 @@ impl Player {
     /// Runs any hidden set-up on the way. The cue must be run before the next is asked for.
     pub fn next_cue(&mut self) -> Option<Cue> {
         loop {
-            let cue = match self.next_step() {
-                Some(step) => self.cue_of_step(step),
-                None => {
-                    let part = self.parts.pop_front()?;
-                    self.cue_of_part(part)
-                }
+            let cue = if let Some(cue) = self.next_move() {
+                Some(cue)
+            } else if let Some(step) = self.next_step() {
+                self.cue_of_step(step)
+            } else {
+                let part = self.parts.pop_front()?;
+                self.cue_of_part(part)
             };
             if let Some(mut cue) = cue {
                 cue.narration = self.past_start(cue.narration);
-                self.history.push(false);
+                self.history.push(None);
                 return Some(cue);
             }
         }
     }
 
     pub fn run(&mut self, cue: &Cue, listener: &mut dyn Listener) -> Played {
+        self.run_by(cue, cue.stride, listener)
+    }
+
+    pub fn run_by(&mut self, cue: &Cue, stride: Stride, listener: &mut dyn Listener) -> Played {
         let played = match &cue.exercise {
             Some(exercise) => self.run_exercise(exercise),
+            None if cue.is_move() => self.go_on(stride, listener),
+            None if stride == Stride::Into && !self.session.is_stopped() => self.start_walk(&cue.action, listener),
             None => self.perform(&cue.action, listener),
         };
-        self.history.last_mut().into_iter().for_each(|has_run| *has_run = played.status != Status::Interrupted);
+        // A replay must end a walk at the same cue, even if a live prompt has done some of the walking.
+        let stride = if self.walk.is_none() || !self.session.is_stopped() { Stride::Whole } else { stride };
+        let went = (played.status != Status::Interrupted).then_some(stride);
+        self.history.last_mut().into_iter().for_each(|last| *last = went);
         played
     }
 
@@ -205,11 +163,14 @@ impl Player {
     pub fn rewind(&mut self, position: usize) -> Result<(), Box<Report>> {
         let history = take(&mut self.history);
         *self = Self { start: self.start, ..Self::new(self.source.clone(), self.options.clone())? };
+        self.is_replaying = true;
         for at in 0..position {
-            if let Some(cue) = self.next_cue().filter(|_| history.get(at) != Some(&false)) {
-                self.run(&cue, &mut ());
+            let Some(cue) = self.next_cue() else { break };
+            if let Some(stride) = history.get(at).copied().unwrap_or(Some(cue.stride)) {
+                self.run_by(&cue, stride, &mut ());
             }
         }
+        self.is_replaying = false;
         self.hidden_errors.clear();
         Ok(())
     }
@@ -219,7 +180,7 @@ impl Player {
             return Some(step);
         }
         let (script, _) = self.script.as_mut()?;
-        let step = self.session.next_step(script);
+        let step = self.session.checking(|session| session.next_step(script));
         if step.is_none() {
             let closing = take(&mut script.closing_narration);
             self.tell(closing);
@@ -232,8 +193,7 @@ impl Player {
         let due = self.exercises.front().filter(|exercise| step.range.start >= exercise.range.start);
         let end = due.map_or(step.lead_in.end, |exercise| exercise.range.start.max(step.lead_in.start));
         let (is_due, comments) = (due.is_some(), self.script.as_ref()?.1.text[step.lead_in.start..end].to_owned());
-        self.tell(narration_in(&comments));
-        self.obey(&comments);
+        self.hear(&comments);
         if !is_due {
             return self.offer(step.text.clone(), step.line, Action::Step(step.into()));
         }
@@ -259,12 +219,23 @@ impl Player {
                 Err(error) => self.hidden_errors.push(*error),
             },
             Part::Snippet(snippet) => {
-                let action = Action::Whole(snippet.alone(&self.source.name));
+                let action = Action::Snippet(snippet.alone(&self.source.name));
                 return self.offer(snippet.fence.code.trim_end().into(), snippet.fence.line, action);
             }
-            Part::Program => return self.offer(String::new(), 1, Action::Whole(self.source.clone())),
+            Part::Program => {
+                let is_opening = |line: &&str| line.trim().is_empty() || line.trim_start().starts_with("//");
+                self.hear(&self.source.text.lines().take_while(is_opening).collect::<Vec<_>>().join("\n"));
+                self.stride = Stride::Into;
+                return self.offer(String::new(), 1, Action::Program(self.source.clone()));
+            }
         }
         None
+    }
+
+    /// Takes in the narration and the directions among some comments.
+    pub(super) fn hear(&mut self, comments: &str) {
+        self.tell(narration_in(comments));
+        self.obey(comments);
     }
 
     fn tell(&mut self, lines: Vec<String>) {
@@ -281,7 +252,7 @@ impl Player {
             match direction {
                 Direction::Hide => self.is_hidden = true,
                 Direction::Show => self.is_hidden = false,
-                Direction::Step => {}
+                Direction::Step => self.stride = Stride::Into,
                 Direction::Picture(panel, subject) => self.picture = Some((panel, subject)),
             }
         }
@@ -290,26 +261,24 @@ impl Player {
     /// Gives the cue for an input or, if it is hidden, runs it.
     fn offer(&mut self, input: String, line: usize, action: Action) -> Option<Cue> {
         if self.is_hidden {
+            self.stride = Stride::Whole;
             self.perform_unseen(&action);
             return None;
         }
         Some(self.cue(input, line, action))
     }
 
-    fn cue(&mut self, input: String, line: usize, action: Action) -> Cue {
+    pub(super) fn cue(&mut self, input: String, line: usize, action: Action) -> Cue {
         let (narration, picture) = (trimmed(take(&mut self.narration)), self.picture.clone());
-        Cue { narration, input, line, picture, exercise: None, action }
+        Cue { narration, input, line, picture, exercise: None, stride: take(&mut self.stride), action }
     }
 
-    fn perform(&mut self, action: &Action, listener: &mut dyn Listener) -> Played {
+    pub(super) fn perform(&mut self, action: &Action, listener: &mut dyn Listener) -> Played {
         match action {
-            Action::Nothing => Played::default(),
-            Action::Step(step) => Played::of(step, &self.session.run_step(step, listener)),
-            Action::Whole(source) => {
-                let tally = self.session.run_sources(std::slice::from_ref(source), OnError::KeepGoing, listener);
-                let status = tally.stopped.unwrap_or(if tally.failed > 0 { Status::Failed } else { Status::Done });
-                let went_wrong = tally.failed > 0 || !matches!(status, Status::Done | Status::Quit | Status::Exit(0));
-                Played { status, went_wrong, contradictions: Vec::new() }
+            Action::Nothing | Action::Move => Played::default(),
+            Action::Step(step) => Played::of(step, &self.session.checking(|it| it.run_step(step, listener))),
+            Action::Snippet(source) | Action::Program(source) => {
+                Played::of_tally(self.session.run_sources(std::slice::from_ref(source), OnError::KeepGoing, listener))
             }
         }
     }
@@ -335,6 +304,17 @@ impl Player {
             self.perform_unseen(&Action::Step(step.into()));
         }
         Played::default()
+    }
+}
+
+impl Session {
+    /// Only the script's own steps are checked. A session that checks runs on from any stop at which a text ends, and
+    /// so would do that after each line of a live prompt.
+    fn checking<T>(&mut self, act: impl FnOnce(&mut Self) -> T) -> T {
+        self.is_checking = true;
+        let result = act(self);
+        self.is_checking = false;
+        result
     }
 }
 
