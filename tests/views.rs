@@ -76,6 +76,7 @@ const OPERANDS: &[&str] = &["a", "b", "c", "raw", "Node", "Idle", "+Idle", "èŠ‚ç
 const WHOLE: &[&str] = &[
     "classes",
     "classes --all",
+    "loads",
     "objects",
     "assoc",
     "leaks",
@@ -293,6 +294,7 @@ fn gather_shapes(json: &serde_json::Value, shapes: &mut BTreeSet<BTreeSet<String
 fn the_manual_lists_exactly_the_json_fields() {
     let mut session = started();
     run(&mut session, "[b b]; a.rank = 1; CFRetain((__bridge CFTypeRef)[Node new]);\n[a fly]");
+    run(&mut session, "class Early { + (void)load {} }");
     let others = ["dealloc a", "trace [a a]", "trace a.rank", "p CGPointZero", "pool (void)[NSDate date]"];
     let threaded = [
         "[b performSelector:@selector(a) withObject:nil afterDelay:9];",

@@ -17,6 +17,7 @@ mod graphs;
 mod heap;
 mod inspector;
 mod leaks;
+mod loads;
 mod locals;
 mod members;
 mod memory;

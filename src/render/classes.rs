@@ -3,7 +3,9 @@
 use super::page::Page;
 use super::paint::Tone;
 use super::table::{Cell, cell, number, toned};
-use crate::inspect::{Bucket, Cache, ClassRow, Cut, Dump, Ivars, Lookup, Method, Methods, Properties, counted};
+use crate::inspect::{
+    Bucket, Cache, ClassRow, Cut, Dump, Ivars, LoadRow, Lookup, Method, Methods, Properties, counted,
+};
 use crate::text::{Text, text};
 
 /// In a cache with more buckets than this, a run of empty ones takes one row.
@@ -103,6 +105,22 @@ impl Page<'_> {
 
     pub(super) fn lookup(&mut self, lookup: &Lookup) {
         self.steps(&lookup.steps);
+    }
+
+    pub(super) fn loads(&mut self, loads: &Cut<LoadRow>) {
+        if loads.total() == 0 {
+            return self.say("No +load or constructor has run.");
+        }
+        let row = |(index, LoadRow { function, reason, place }): (usize, &LoadRow)| {
+            [
+                number(index + 1),
+                cell(function),
+                cell(place.as_ref().map(ToString::to_string).unwrap_or_default()),
+                cell(reason),
+            ]
+        };
+        self.table(["#", "call", "at", "why then"], loads.items.iter().enumerate().map(row));
+        self.more(loads);
     }
 
     pub(super) fn classes(&mut self, classes: &Cut<ClassRow>) {

@@ -57,6 +57,7 @@ pub fn text(view: &View, style: &Style) -> String {
         View::Methods(methods) => page.methods(methods),
         View::Lookup(lookup) => page.lookup(lookup),
         View::Classes { classes } => page.classes(classes),
+        View::Loads { loads } => page.loads(loads),
         View::Objects { objects } => page.objects(objects),
         View::Bytes(bytes) => page.bytes(bytes),
         View::Owners(owners) => page.owners(owners),

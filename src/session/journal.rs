@@ -265,10 +265,21 @@ impl Session {
 
     /// Runs another session's inputs from their text. Neighbours are read together, with any `#if` between them.
     pub(super) fn read_again(&mut self, journal: &Journal) -> Result<(), Box<Report>> {
-        let mut entries = journal.transcript().into_iter().peekable();
+        self.read_entries(journal.transcript(), |entry| Some(entry.moment))?;
+        self.set_arc(journal.arc);
+        Ok(())
+    }
+
+    /// `moment_of` says as at when each entry sees the files. With `None` it sees them as they are now.
+    pub(super) fn read_entries(
+        &mut self,
+        entries: Vec<&Entry>,
+        moment_of: fn(&Entry) -> Option<Moment>,
+    ) -> Result<(), Box<Report>> {
+        let (files, mut entries) = (Rc::clone(&self.journal.files), entries.into_iter().peekable());
         while let Some(entry) = entries.next() {
             self.set_arc(entry.arc);
-            journal.files.rewind(Some(entry.moment));
+            files.rewind(moment_of(entry));
             let status = match entry.action {
                 Action::Step { mut span, after, .. } => {
                     // From the start of its line, as line numbers and quoting are known by their neighbours.
@@ -279,7 +290,7 @@ impl Session {
                         && *after == span.end
                     {
                         span.end = next.end;
-                        journal.files.rewind(entries.next().map(|next| next.moment));
+                        files.rewind(entries.next().and_then(moment_of));
                     }
                     self.read_span_again(span)
                 }
@@ -289,8 +300,7 @@ impl Session {
                 return Err(interrupted());
             }
         }
-        self.set_arc(journal.arc);
-        journal.files.rewind(None);
+        files.rewind(None);
         Ok(())
     }
 
@@ -315,7 +325,8 @@ impl Session {
     }
 }
 
-fn failures(journal: &Journal) -> impl Iterator<Item = Span> {
+/// The spans of the inputs that failed.
+pub(super) fn failures(journal: &Journal) -> impl Iterator<Item = Span> {
     journal.entries.iter().filter_map(|entry| match (&entry.action, entry.effect) {
         (Action::Step { span, .. }, Effect::Faulted | Effect::Rejected) => Some(*span),
         _ => None,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Options, Outcome, Session};
+use super::{OnError, Options, Outcome, Session, Source};
 use crate::files::Memory;
 
 fn start(contents: &[(&str, &str)]) -> (Arc<Memory>, Session) {
@@ -81,4 +81,29 @@ fn only_a_typed_command_replaces_a_file() {
     assert_eq!(files.text("mine.objcrt"), "mine");
     typed(&mut session, "save --force mine");
     assert!(files.text("mine.objcrt").contains("n = 1"));
+}
+
+#[test]
+fn reload_takes_in_edits_and_new_files_and_can_be_undone() {
+    let first = "int base(void) { return 1; } int gone(void) { return 0; }";
+    let (files, mut session) = start(&[("S/a.m", first), ("step.h", "#define STEP 10")]);
+    typed(&mut session, "load S\n#import \"step.h\"\nn = base() + STEP\ngone();");
+    files.put("S/a.m", "int more(void); int base(void) { return more(); }");
+    assert!(session.run("reload")[0].errors().any(|error| error.message().contains("`more`")));
+    assert_eq!(typed(&mut session, "po n"), "11\n");
+    files.put("S/b.m", "int more(void) { return 2; }");
+    files.put("step.h", "#define STEP 20");
+    assert!(session.run("reload")[0].notes().any(|note| note.message() == "`gone();` fails now"));
+    assert_eq!(typed(&mut session, "po n\nundo\nundo\npo n"), "22\n11\n");
+}
+
+#[test]
+fn reload_reads_the_command_lines_files_again() {
+    let contents = [("/a.m", "int base = 1;"), ("/b.objcrt", "n = base + 10")];
+    let (files, mut session) = start(&contents);
+    session.run_sources(&contents.map(|(name, text)| Source::new(name, text)), OnError::Stop, &mut ());
+    typed(&mut session, "n += 100;");
+    files.put("a.m", "int base = 2;");
+    files.put("b.objcrt", "n = base + 20");
+    assert_eq!(typed(&mut session, "reload\npo n"), "122\n");
 }

@@ -13,7 +13,34 @@ use crate::runtime::image::{CategoryImage, ClassImage, Members, MethodImage};
 use crate::runtime::{Class, Event, Flow, Imp, Placement, Topic, Word};
 
 /// The `+load` methods found so far, in the order that they will run.
-type Loads = Vec<(Class, Imp)>;
+type Loads = Vec<(Class, Imp, LoadReason)>;
+
+/// Every `+load` and constructor that has been called.
+#[derive(Default)]
+pub struct LoadOrder {
+    pub calls: Vec<LoadCall>,
+    images: u32,
+}
+
+pub struct LoadCall {
+    pub imp: Imp,
+    pub reason: LoadReason,
+    /// Those that were loaded together have the same number.
+    pub image: u32,
+}
+
+/// The rule that gave a call its turn.
+#[derive(Clone, Copy)]
+pub enum LoadReason {
+    Class(Class),
+    /// Its subclass was implemented first, and drew it forward.
+    Superclass {
+        class: Class,
+        of: Class,
+    },
+    Category,
+    Constructor,
+}
 
 impl Machine<'_> {
     /// Loads units that make up one image, and runs what runs before `main`.
@@ -34,10 +61,21 @@ impl Machine<'_> {
             self.extend_class(class, extension, &mut category_loads)?;
         }
         self.call_symbols(units.iter().flat_map(|unit| &unit.initializers)).await?;
+        self.state::<LoadOrder>().images += 1;
         self.call_load_methods(&class_loads, &category_loads).await?;
         let mut constructors: Vec<_> = units.iter().flat_map(|unit| &unit.constructors).collect();
         constructors.sort_by_key(|(priority, _)| *priority);
-        self.call_symbols(constructors.into_iter().map(|(_, symbol)| symbol)).await
+        for (_, symbol) in constructors {
+            let imp = found(self.function_address(symbol), &symbol.name)?;
+            self.record_load(imp, LoadReason::Constructor);
+            self.call_ignoring_result(imp, ()).await?;
+        }
+        Ok(())
+    }
+
+    fn record_load(&mut self, imp: Imp, reason: LoadReason) {
+        let order = &mut *self.state::<LoadOrder>();
+        order.calls.push(LoadCall { imp, reason, image: order.images });
     }
 
     /// Calls each of these functions, which take nothing.
@@ -106,9 +144,13 @@ impl Machine<'_> {
         let mut waiting: FxHashMap<&str, &ClassDefinition> = definitions().map(|it| (&*it.symbol.name, it)).collect();
         let mut loads = Loads::new();
         for definition in definitions().filter(|definition| load_method(&definition.image.members).is_some()) {
+            let of = loaded[&*definition.symbol.name];
             for definition in lineage(definition, &mut waiting) {
                 if let Some(method) = load_method(&definition.image.members) {
-                    loads.push((loaded[&*definition.symbol.name], self.reserve_function(method)?));
+                    let class = loaded[&*definition.symbol.name];
+                    let reason =
+                        if class == of { LoadReason::Class(class) } else { LoadReason::Superclass { class, of } };
+                    loads.push((class, self.reserve_function(method)?, reason));
                 }
             }
         }
@@ -145,7 +187,7 @@ impl Machine<'_> {
         let class = found(self.class_named(name)?, name)?;
         let (Extension::Category(CategoryImage { members, .. }) | Extension::Methods(members)) = extension;
         if let Some(method) = load_method(members) {
-            loads.push((class, self.reserve_function(method)?));
+            loads.push((class, self.reserve_function(method)?, LoadReason::Category));
         }
         let members = self.link_members(members.clone())?;
         self.rt.locate(self);
@@ -187,10 +229,11 @@ impl Machine<'_> {
         if of_classes.is_empty() && of_categories.is_empty() {
             return Ok(());
         }
-        of_classes.iter().try_for_each(|(class, _)| self.rt.prepare_load(*class))?;
-        of_categories.iter().try_for_each(|(class, _)| self.rt.realize(*class))?;
+        of_classes.iter().try_for_each(|(class, ..)| self.rt.prepare_load(*class))?;
+        of_categories.iter().try_for_each(|(class, ..)| self.rt.realize(*class))?;
         let (pool, selector) = (self.rt.pool_push(self)?, self.rt.selector("load")?);
-        for &(class, imp) in of_classes.iter().chain(of_categories) {
+        for &(class, imp, reason) in of_classes.iter().chain(of_categories) {
+            self.record_load(imp, reason);
             self.rt.emit(self, Topic::Messages, || Event::Load { class, imp });
             self.call_ignoring_result(imp, (class, selector)).await?;
         }

@@ -47,6 +47,7 @@ pub use clock::{FOREVER, Instant, SECOND, START};
 pub use debug::{Guide, Halt, Halting, LiveFrame, PendingCall, Position, Prepared, Verdict};
 pub use driver::{Console, DEFAULT_SLICE, Vm};
 pub use link::check_links;
+pub use load::{LoadCall, LoadOrder, LoadReason};
 pub use machine::{Machine, System};
 pub use native::{Arguments, NativeCode, NativeFunction};
 pub use observe::CallEvent;

@@ -6,6 +6,7 @@ mod falsified;
 mod keeping;
 mod macros;
 mod mutants;
+mod projects;
 mod reading;
 mod runner;
 mod schedules;
@@ -14,6 +15,7 @@ mod teaching;
 mod terminal;
 mod unchecked;
 mod verdicts;
+mod xctest;
 
 use std::fs;
 use std::io::{Read, Write};

@@ -172,3 +172,11 @@ pub struct ClassRow {
     pub instance_count: usize,
     pub categories: Vec<String>,
 }
+
+/// One call of a `+load` or a constructor.
+#[derive(Clone, Debug, Serialize)]
+pub struct LoadRow {
+    pub function: Text,
+    pub reason: Text,
+    pub place: Option<Place>,
+}

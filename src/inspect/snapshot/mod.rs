@@ -39,6 +39,9 @@ pub enum View {
     Classes {
         classes: Cut<ClassRow>,
     },
+    Loads {
+        loads: Cut<LoadRow>,
+    },
     Objects {
         objects: Cut<LiveObject>,
     },

@@ -11,6 +11,7 @@ mod history;
 pub mod learn;
 pub mod literals;
 pub mod near_miss;
+mod reload;
 mod save;
 mod send;
 pub mod table;

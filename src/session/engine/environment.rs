@@ -44,10 +44,14 @@ impl Environment for Surroundings<'_> {
     }
 
     fn header(&self, name: &str, includer: &str) -> Result<Option<(String, String)>, String> {
-        if let Some(header) = xctest::header(name) {
-            return Ok(Some(header));
-        }
-        self.settings.files.header(name.as_ref(), includer.as_ref())
+        // A project may bring an XCTest of its own, or wrap ours in a header of the same name.
+        let found = if xctest::is_own_file(includer) {
+            None
+        } else {
+            self.settings.files.header(name.as_ref(), includer.as_ref())?
+        };
+        let is_wrapper = found.as_ref().is_some_and(|(path, _)| path == includer);
+        Ok(if is_wrapper { xctest::header(name).or(found) } else { found.or_else(|| xctest::header(name)) })
     }
 }
 

@@ -154,9 +154,20 @@ pub const ACTIONS: &[Row] = &[
     Row {
         word: "load",
         usage: "load FILE...",
-        help: "Runs a .objcrt script, the fences of a .md post, or .m files as one program, in this session.",
+        help: "Runs a .objcrt script, the fences of a .md post, or .m files as one program, in this session. A \
+               folder stands for the .m and .c files under it, and FILE may be a glob, such as Sources/**/*.m.",
         example: "n = 1\nsave --force demo.objcrt\nreset\nload demo.objcrt\nn",
         function: OnSession(Session::load),
+        ..DEFAULTS
+    },
+    Row {
+        word: "reload",
+        usage: "reload",
+        help: "Starts afresh from the files as they are now, and replays the session without its output. If a file no \
+               longer runs, nothing changes.",
+        example: "n = 1\nreload\nn",
+        completion: |_| Words(&[]),
+        function: OnSession(Session::reload),
         ..DEFAULTS
     },
     Row {

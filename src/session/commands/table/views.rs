@@ -124,6 +124,16 @@ pub const VIEWS: &[Row] = &[
         ..DEFAULTS
     },
     Row {
+        word: "loads",
+        usage: "loads [--all]",
+        help: "List each +load in the order that they ran, and why. Constructors are listed too. Link order is the order \
+               of the files, and of the code in each.",
+        example: "class User { + (void)load {} }\ncategory User (Extra) { + (void)load {} }\nloads",
+        completion: |_| Words(&[]),
+        function: Looks(|request, _| request.look_without_operand(|it| View::Loads { loads: it.loads() })),
+        ..DEFAULTS
+    },
+    Row {
         word: "objects",
         usage: "objects [CLASS] [--all]",
         help: "List the live objects, with the line that made each. With CLASS, lists only instances of it and of its \
