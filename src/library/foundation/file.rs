@@ -126,8 +126,9 @@ async fn path_for_resource(m: &mut Machine<'_>, _: Id, name: Id, extension: Id) 
     let (name, extension) = (string::text(m, name).await?, string::text(m, extension).await?);
     let extension = extension.trim_start_matches('.');
     let file = if extension.is_empty() { name } else { format!("{name}.{extension}") };
-    if host_file_exists(m, &file)? {
-        return string::new(m, &format!("./{file}")).await;
+    let path = format!("./{file}");
+    if host_file_exists(m, &path)? {
+        return string::new(m, &path).await;
     }
     m.note(format!("there is no `{file}` beside the script, so its path is nil"));
     Ok(NIL)
