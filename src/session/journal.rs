@@ -13,7 +13,7 @@ use super::state::{Recorder, State, Stop};
 use super::{Options, Report, Script, Session, Status};
 use crate::files::{Files, Moment};
 use crate::runtime::Profile;
-use crate::syntax::ast::Input;
+use crate::syntax::ast::{Input, InputKind, Item};
 use crate::syntax::{Macros, Span};
 
 /// Cheap to clone, so a clone is the session's checkpoint.
@@ -100,7 +100,7 @@ impl Journal {
     /// The entries that can be done again from their text.
     ///
     /// No text says where Ctrl-C came. So what was entered at a pause is left out, up to the `continue` that ended it.
-    /// An input that was never continued is left out whole, since it might not end.
+    /// An input that was never continued is left out, with any `main` that it ran, since it might not end.
     pub fn transcript(&self) -> Vec<&Entry> {
         let (mut kept, mut entries) = (Vec::<&Entry>::new(), self.entries.iter().peekable());
         while let Some(entry) = entries.next() {
@@ -115,8 +115,10 @@ impl Journal {
             }
             if is_paused {
                 while kept.pop_if(|last| last.debugging.is_at_stop).is_some() {}
-                let is_text = kept.pop().is_some_and(|input| matches!(input.action, Action::Finish(_)));
-                while is_text && kept.pop_if(|last| matches!(last.action, Action::Step { .. })).is_some() {}
+                kept.pop();
+                let text = kept.iter().rposition(|it| matches!(it.action, Action::Finish(_))).map_or(0, |end| end + 1);
+                let main = kept[text..].iter().rposition(|it| it.action.defines_main());
+                main.inspect(|main| _ = kept.remove(text + main));
             }
         }
         kept
@@ -133,6 +135,11 @@ impl Entry {
 }
 
 impl Action {
+    fn defines_main(&self) -> bool {
+        let is_main = |input: &Input| matches!(&input.kind, InputKind::Item(Item::Function(it)) if it.is_main());
+        matches!(self, Self::Step { inputs, .. } if inputs.iter().any(is_main))
+    }
+
     pub fn perform(&self, state: &mut State, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
         match self {
             Self::Step { inputs, ends_scope, .. } => state.perform_in_scope(inputs, *ends_scope, recorder),

@@ -27,7 +27,7 @@ type Fallible<T> = Result<T, Box<dyn Error>>;
 type Row = [String; 3];
 type Measure = fn() -> Fallible<Row>;
 
-const ROWS: [(&str, Measure); 14] = [
+const ROWS: [(&str, Measure); 15] = [
     ("start-up", start_up),
     ("send", || iteration(include_str!("send.m"), "10000000", 320)),
     ("churn", || iteration(include_str!("churn.m"), "2000000", 5_300)),
@@ -42,6 +42,7 @@ const ROWS: [(&str, Measure); 14] = [
     ("view", slowest_view),
     ("completion", completion),
     ("undo", || Ok(delay("undo", input_time(&mut busy_session()?, "undo")?))),
+    ("back", step_back),
 ];
 
 fn main() {
@@ -200,4 +201,13 @@ fn completion() -> Fallible<Row> {
     let (mut session, line) = (busy_session()?, "[u1 ");
     let time = latency(|| if session.complete(line).1.is_empty() { Err("nothing completes".into()) } else { Ok(()) })?;
     Ok(delay(line, time))
+}
+
+/// The breakpoint is passed a million times before its condition holds.
+fn step_back() -> Fallible<Row> {
+    let mut session = Session::new(Options::default())?;
+    run(&mut session, "class Clock { long sum; - (void)tick:(long)i {\n sum += i;\n } }\nb tick: if i == 999999")?;
+    run(&mut session, "{ Clock *clock = [Clock new]; for (long i = 0; i < 1000000; i++) [clock tick:i]; }")?;
+    let time = latency(|| run(&mut session, "next").and_then(|()| run(&mut session, "back")))?;
+    Ok(["`next` and `back` after a million sends".into(), format!("{:.0} ms", time * 1e3), String::new()])
 }

@@ -43,6 +43,12 @@ impl Terminal {
         self.sees(text).sees("objcrt> ")
     }
 
+    /// Sees `text`, and then the prompt of a stop.
+    #[track_caller]
+    pub fn stops(&mut self, text: &str) -> &mut Self {
+        self.sees(text).sees("objcrt (").sees(")> ")
+    }
+
     pub fn leaves(&mut self) {
         self.types("\x04").0.exp_eof().unwrap();
     }
@@ -82,11 +88,11 @@ fn a_rejected_statement_that_uses_a_variable_ends_its_paste() {
 }
 
 #[test]
-fn ctrl_c_undoes_the_running_input_and_keeps_the_session() {
+fn ctrl_c_twice_drops_the_running_input_and_keeps_the_session() {
     let home = Folder::with(&[]);
     let mut terminal = Terminal::open(&home, &["-i", "-e", "int n = 100;"]);
     for endless in ["{ printf(\"%d\\n\", ++n); for (;;); }\r", "int main() { printf(\"%d\\n\", ++n); for (;;); }\r"] {
-        terminal.types(endless).sees("101").types("\x03").answers("the input was undone");
+        terminal.types(endless).sees("101").types("\x03").stops("Paused in").types("\x03").answers("dropped");
         terminal.types("po n + 5\r").answers("105");
     }
     terminal.leaves();
@@ -133,7 +139,8 @@ fn an_interrupted_main_goes_with_its_paste() {
     let home = Folder::with(&[]);
     let mut terminal = Terminal::open(&home, &[]);
     terminal.pastes("int main() { NSLog(@\"%d\", 11 * 11); while (1) {} }\rputs(\"after\");").sees("121");
-    terminal.types("\x03").answers("the input was undone").types("po 12 * 12\r").answers("144").leaves();
+    terminal.types("\x03").stops("Paused in main").types("kill\r").answers("dropped");
+    terminal.types("po 12 * 12\r").answers("144").types("save kept\r").answers("saved").leaves();
 }
 
 #[test]
@@ -151,4 +158,57 @@ fn a_guess_is_answered_and_never_waited_on_in_silence() {
     terminal.types("class Pup < Dog\r").answers("`class Pup : Dog`");
     terminal.types("category Dog (Tag)\r").sees("the input is unfinished").sees("...> ");
     terminal.types("{ - (int)tag { return 6 * 7; } }\rsend [Dog new] tag\r").answers("42").leaves();
+}
+
+const COUNTER: &str = "\
+#import <Foundation/Foundation.h>
+int twice(int n) {
+    int doubled = n * 2;
+    return doubled;
+}
+int main(void) {
+    int total = twice(21);
+    printf(\"total %d\\n\", total);
+}
+";
+
+#[test]
+fn the_prompt_says_where_it_is_stopped_and_enter_repeats_a_step() {
+    let home = Folder::with(&[("main.m", COUNTER)]);
+    let mut terminal = Terminal::start(&home, &["--stop", "main.m"]);
+    terminal.sees("→ 7 │").sees("objcrt (main:7)> ").types("s\r").sees("objcrt (twice:3)> ");
+    terminal.types("\r").sees("objcrt (twice:4)> ").types("p doub\t\r").stops("= 42");
+    terminal.types("back\r").sees("objcrt (twice:3)> ").types("n = 50\r").sees("objcrt (twice:3)> ");
+    terminal.types("c\r").answers("total 100").types("save stepped\r").answers("saved").leaves();
+    let saved = std::fs::read_to_string(home.0.path().join("stepped.objcrt")).unwrap();
+    assert!(
+        saved.contains("\nback\n//> Stopped in twice at main.m:3\n") && saved.ends_with("c\n//> total 100\n"),
+        "{saved}"
+    );
+}
+
+#[test]
+fn a_paused_input_goes_on_from_where_it_was() {
+    let home = Folder::with(&[]);
+    let mut terminal = Terminal::open(&home, &["-i", "-e", "static int done; static long turns;"]);
+    terminal.types("{ printf(\"%d\\n\", 7 * 11); while (!done) turns++; printf(\"%d\\n\", done * 3); }\r").sees("77");
+    terminal.types("\x03").stops("`continue` goes on").types("done = 41\r").sees(")> ");
+    terminal
+        .types("continue\r")
+        .answers("123")
+        .types("undo\r")
+        .stops("undid")
+        .types("kill\r")
+        .answers("dropped")
+        .leaves();
+}
+
+#[test]
+fn the_rest_of_a_paste_waits_for_its_stopped_input() {
+    let home = Folder::with(&[]);
+    let mut terminal = Terminal::open(&home, &["-i", "-e", "int twice(int n) { return n * 2; }", "-e", "b twice"]);
+    terminal
+        .pastes("int n = 5;\rint m = twice(100);\rprintf(\"%d\\n\", n + m);")
+        .stops("Stopped at breakpoint 1 in twice");
+    terminal.types("c\r").answers("205").leaves();
 }

@@ -25,6 +25,8 @@ mod set;
 #[cfg(test)]
 mod tests;
 
+use std::rc::Rc;
+
 pub use breakpoint::{Breakpoint, Breakpoints, EventKind};
 pub use course::{Course, Original, Search, Suspension};
 pub use focus::Focus;
@@ -36,7 +38,7 @@ pub use post_mortem::{Autopsy, Crash};
 pub use set::{set_breakpoint, set_watchpoint};
 
 use super::Session;
-use super::journal::{Action, Effect, UndoPoint};
+use super::journal::{Action, Effect, Journal, UndoPoint};
 use super::state::{Recorder, Stop};
 use crate::inspect::Stopped;
 use crate::syntax::Diagnostic;
@@ -57,6 +59,14 @@ impl Action {
     pub fn command(&self) -> Option<&Command> {
         let Self::Step { inputs, .. } = self else { return None };
         if let [Input { kind: InputKind::Command(command), .. }] = &**inputs { Some(command) } else { None }
+    }
+}
+
+impl Journal {
+    /// Whether it has the same state and the same breakpoints as an earlier copy.
+    fn is_at_same_point(&self, earlier: &Self) -> bool {
+        let outline = |it: &Self| (it.timeline.len(), it.timeline.last().map(Rc::as_ptr), it.breakpoints.len());
+        outline(self) == outline(earlier)
     }
 }
 
@@ -102,19 +112,12 @@ impl Session {
         run: impl FnOnce(&mut Self, &mut Recorder<'_>) -> Result<(), Stop>,
     ) {
         let (before, entry) = (self.journal.clone(), self.entry(action, Effect::Looked));
+        self.journal.entries.push_back(entry.into());
         let result = super::catch_panic(|| run(self, recorder)).unwrap_or_else(|panic| Err(panic.into()));
-        if result.is_ok() {
-            if (before.timeline.len(), before.breakpoints.len())
-                != (self.journal.timeline.len(), self.journal.breakpoints.len())
-                || before
-                    .timeline
-                    .last()
-                    .zip(self.journal.timeline.last())
-                    .is_some_and(|(a, b)| !std::rc::Rc::ptr_eq(a, b))
-            {
-                self.undo_points.push(UndoPoint { before, what: format!("`{}`", first_line(&recorder.outcome.input)) });
-            }
-            self.journal.entries.push_back(entry.into());
+        if result.is_err() {
+            self.journal.entries = before.entries;
+        } else if !self.journal.is_at_same_point(&before) {
+            self.undo_points.push(UndoPoint { before, what: format!("`{}`", first_line(&recorder.outcome.input)) });
         }
         self.conclude(result, recorder);
     }

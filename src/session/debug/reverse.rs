@@ -145,9 +145,7 @@ impl Session {
         self.restore(Journal { timeline, focus, later, crash: None, ..self.journal.clone() })?;
         // A `main` or the queued work would otherwise start again with the next input.
         if matches!(action, Action::Finish(_)) || self.state.engine.compiler().is_main_due() {
-            let transcript = self.journal.entries.clone();
             self.apply(Action::Finish(Ending::Abandon), recorder);
-            self.journal.entries = transcript;
         }
         let what = match &action {
             Action::Step { text, .. } => format!("`{}`", first_line(text)),

@@ -20,7 +20,7 @@ pub fn ending_line(entries: &[&Entry], index: usize) -> Option<&'static str> {
     let next_input = entries[index..].iter().find(|next| !is_ending(next));
     let would_share_scope = has_released && last_input.is_some_and(continues) && next_input.is_some_and(continues);
     match ending {
-        Ending::Drop if aftermath.has_settled_work => Some(":wait --drop"),
+        Ending::Drop | Ending::Abandon if aftermath.has_settled_work => Some(":wait --drop"),
         Ending::Run(Reach::Idle) if aftermath.has_settled_work => Some(":wait"),
         _ => (aftermath.has_settled_work || would_share_scope).then_some(":wait 0"),
     }
