@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::declarations::{Entity, Home, Local, Method};
 use super::lowering::{Lowering, Outcome, Role};
 use super::objc::method::OWN_SELF;
-use super::{Compiler, Type, TypeKind};
+use super::{Compiler, INPUT, Type, TypeKind};
 use crate::code::{Function, Register, Scalar, Symbol};
 use crate::runtime::Word;
 use crate::syntax::Span;
@@ -127,6 +127,11 @@ impl Compiler {
     /// Has the inputs that follow see the names of this function at this instruction.
     pub fn select_frame(&mut self, frame: Option<(Rc<Function>, usize)>) {
         self.selected_frame = frame;
+    }
+
+    /// Whether the selected frame is any but a script's top level.
+    pub fn is_inside_function(&self) -> bool {
+        self.selected_frame.as_ref().is_some_and(|(function, _)| &*function.name != INPUT)
     }
 
     pub fn frame_variables(&self) -> Vec<FrameVariable> {

@@ -32,6 +32,8 @@ pub(super) struct Pools {
     hot_page: Address,
     has_placeholder: bool,
     returned: Option<Returned>,
+    /// What was waiting there when each pool of code at a stop was pushed.
+    returned_before_stop: Vec<Option<Returned>>,
 }
 
 /// An autoreleased object that waits in thread-local storage.
@@ -91,6 +93,15 @@ impl ThreadLocals {
 }
 
 impl ThreadLocals {
+    /// Keeps a returned object from the pool of code at a stop, whose drain would release it under its caller.
+    pub fn set_aside_returned(&mut self) {
+        self.pools.returned_before_stop.push(self.pools.returned.take());
+    }
+
+    pub fn restore_returned(&mut self) {
+        self.pools.returned = self.pools.returned_before_stop.pop().flatten();
+    }
+
     /// Whether no returned object is waiting, so that a claim is a plain retain.
     #[inline]
     pub fn has_nothing_to_claim(&self) -> bool {

@@ -287,7 +287,8 @@ impl Lowering<'_> {
                 None => Value::new(self.code.constant(Constant::CString(bytes)), ty.decayed()),
             })));
         }
-        let is_at_top = self.is_at_top();
+        // A function that is stopped in has no `self`, and a scratch instance would pass for one.
+        let is_at_top = self.is_at_top() && !self.compiler.is_inside_function();
         if is_at_top && &**name == "_cmd" {
             self.note(self.span(), format!("there is no method here, so `_cmd` is `@selector({INPUT})`"));
             return Ok(Some(Operand::Value(Value::new(

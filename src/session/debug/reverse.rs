@@ -46,8 +46,14 @@ impl Session {
         no_operands(command)?;
         let timeline = self.journal.up_to_here();
         let calls = self.calls_in_progress();
-        let last =
-            if calls.is_some() { last_leg(&timeline) } else { timeline.iter().rposition(|it| it.debugging.is_move) };
+        // The end of a move's own line may have run queued work, and that is part of the move.
+        let is_last = |entry: &Rc<Entry>| match &entry.action {
+            _ if entry.debugging.is_move => true,
+            _ if entry.debugging.is_at_stop || calls.is_none() => false,
+            Action::Finish(_) => matches!(entry.debugging.leg.end, Some(End::Cut { .. })),
+            _ => true,
+        };
+        let last = timeline.iter().rposition(is_last);
         let is_whole_move =
             |entry: &Entry| entry.debugging.is_move && !matches!(entry.debugging.leg.end, Some(End::Cut { .. }));
         if let Some(index) = last.filter(|index| is_whole_move(&timeline[*index])) {

@@ -27,7 +27,7 @@ use crate::inspect::Global;
 use crate::library::concurrency::settle_locks;
 use crate::library::{HostFiles, Library};
 use crate::runtime::block_abi::BYREF_FORWARDING;
-use crate::runtime::{Address, Fault, Flow, Profile, Runtime, Unwind, Word};
+use crate::runtime::{Address, Fault, Flow, Host, Profile, Runtime, Unwind, Word};
 use crate::syntax::ast::{Expr, Ident, Input};
 use crate::syntax::scan::lexemes;
 use crate::syntax::{Diagnostic, Macros, Reader, Script, SourceMap, Span, Step};
@@ -264,11 +264,22 @@ impl Engine {
     }
 
     fn push_pool(&mut self, site: Span, console: &mut dyn Console) -> Result<Address, Failure> {
-        self.drive(site, console, async |machine, _| machine.rt.pool_push(machine))
+        self.drive(site, console, async |machine, _| {
+            if machine.is_stopped() {
+                machine.thread_locals().set_aside_returned();
+            }
+            machine.rt.pool_push(machine)
+        })
     }
 
     fn pop_pool(&mut self, pool: Address, site: Span, console: &mut dyn Console) -> Result<(), Failure> {
-        self.drive(site, console, async |machine, _| machine.pool_pop(pool).await)
+        self.drive(site, console, async |machine, _| {
+            let drained = machine.pool_pop(pool).await;
+            if machine.is_stopped() {
+                machine.thread_locals().restore_returned();
+            }
+            drained
+        })
     }
 
     pub fn look<T>(&self, look: impl FnOnce(&Machine<'_>, &Scene<'_>) -> T) -> T {
