@@ -68,7 +68,11 @@ impl Session {
         let mut again = self.entry(entry.action.clone(), Effect::Ran);
         let leg = &mut again.debugging.leg;
         leg.is_attached = entry.debugging.leg.is_attached && !self.debugger.is_detached;
-        leg.motion = if leg.is_attached && motion != Motion::Continue { Motion::Step } else { Motion::Continue };
+        leg.motion = if leg.is_attached && motion != Motion::Continue && recorder.outcome.succeeded() {
+            Motion::Step
+        } else {
+            Motion::Continue
+        };
         recorder.is_repeat = true;
         self.enact(again, recorder);
         recorder.is_repeat = false;

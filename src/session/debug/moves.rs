@@ -74,7 +74,9 @@ impl Session {
             is_at_stop && (matches!(action, Action::Finish(_)) || moving.is_some_and(|(_, rest)| rest.is_empty()));
         let is_attached = match action {
             _ if self.debugger.is_detached || (is_at_stop && !is_move) => false,
-            Action::Step { .. } | Action::Finish(_) => !action.command().is_some_and(is_inspection),
+            // A stop in the work that a fault has left queued would hide the fault's own frames.
+            Action::Finish(_) => self.journal.crash.is_none(),
+            Action::Step { .. } => !action.command().is_some_and(is_inspection),
             // A program alone has nothing after it that could be read at a stop.
             _ => self.reads_after_programs || !self.loading.is_empty() || !breakpoints.is_empty(),
         };

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use super::breakpoint::{EventKind, Target};
 use super::{Breakpoint, End, Focus, Later, Search, refusal};
+use crate::library::concurrency::queued::Reach;
 use crate::runtime::FreeCause;
 use crate::session::Session;
 use crate::session::commands::no_operands;
@@ -132,7 +133,10 @@ impl Session {
     fn rewind(&mut self, timeline: Timeline, focus: Focus, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
         let passed = self.journal.timeline.skip(timeline.len()).into_iter();
         let passed = passed.filter(|entry| !entry.debugging.is_at_stop && entry.effect != Effect::Rejected);
-        let later: imbl::Vector<_> = passed.map(Later::Again).chain(self.journal.later.clone()).collect();
+        let mut passed: Vec<_> = passed.collect();
+        // The next move's own line ends in the same way.
+        while passed.pop_if(|last| matches!(last.action, Action::Finish(Ending::Run(Reach::Ready)))).is_some() {}
+        let later: imbl::Vector<_> = passed.into_iter().map(Later::Again).chain(self.journal.later.clone()).collect();
         let count = count_inputs(&later);
         self.restore(Journal { timeline, focus, crash: None, later, ..self.journal.clone() })?;
         self.arrive(focus, recorder);
