@@ -14,6 +14,8 @@ use crate::text::{Text, text};
 const CYCLES: usize = 5;
 /// How many objects are searched to see whether one new association has closed a cycle.
 const NEARBY: usize = 64;
+const LEFT_BY_AN_EXCEPTION: &str =
+    "without ARC, release it. With ARC, an exception may have left the frame that held it: see -fobjc-arc-exceptions";
 /// What a reference back to an owner is usually called.
 const BACK_REFERENCES: [&str; 7] = ["delegate", "parent", "owner", "prev", "target", "source", "controller"];
 
@@ -82,7 +84,9 @@ impl Inspector<'_, '_> {
             let kept = || format!("{} is kept by {}", self.leak(&heap, node), self.unexplained(object.as_object()).0);
             let cause = cycle.as_ref().map_or_else(kept, way_round);
             let made_at = self.rt.memory.allocation(object).map(|it| it.site).unwrap_or_default();
-            leaks.push(Leak { object, made_at, count, cause, fix: cycle.map(|cycle| cycle.fix.to_string()) });
+            let hint = || self.rt.manual_retains(object.as_object()).is_empty().then(|| LEFT_BY_AN_EXCEPTION.into());
+            let fix = cycle.map(|cycle| cycle.fix.to_string()).or_else(hint);
+            leaks.push(Leak { object, made_at, count, cause, fix });
         }
         (leaks, heap.nodes.len())
     }

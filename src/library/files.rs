@@ -49,8 +49,11 @@ fn find(machine: &mut Machine<'_>, path: &str) -> Flow<Option<(Rc<Files>, Found)
         return Err(Fault::Limit(format!("a program may ask about no more than {MAX_PATHS} files")).into());
     }
     let found = match (files.find(&folder.join(path)), path.strip_prefix("./")) {
-        // Xcode copies a resource to the top of its bundle, wherever in the project it lies.
-        (Found::Nothing, Some(name)) => files.in_projects(name.as_ref()).map_or(Found::Nothing, |it| files.find(&it)),
+        // Xcode copies a resource to the top of its bundle, wherever in the project it lies. A framework's
+        // own bundle lies inside that one, so its code may climb out to it.
+        (missing @ (Found::Nothing | Found::Outside), Some(name)) => {
+            files.in_projects(name.trim_start_matches("../").as_ref()).map_or(missing, |it| files.find(&it))
+        }
         (found, _) => found,
     };
     if let Found::File(real) = &found {

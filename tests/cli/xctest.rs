@@ -38,7 +38,7 @@ fn each_case_comes_to_what_the_comment_on_its_line_says() {
         assert!(case.to_string().contains(&words.replace('"', "\\\"")), "{words} in {case}");
         assert!(!case["failures"].to_string().contains("abort"), "{case}");
     }
-    assert_eq!((run.code, cases(&run).len()), (1, 94));
+    assert_eq!((run.code, cases(&run).len()), (1, 95));
 }
 
 #[test]

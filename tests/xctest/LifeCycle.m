@@ -104,3 +104,26 @@ static NSMutableArray *steps;
     XCTAssertEqualObjects(self.heard, @"failed - caught");
 }
 @end
+
+@interface XCTestObservationCenter (Undeclared)
+- (void)_suspendObservationForBlock:(void (^)(void))block;
+@end
+
+@interface Nesting : XCTestCase <XCTestObservation>
+@property int failuresSeen;
+@end
+
+@implementation Nesting
+- (void)failOnPurpose { XCTFail(); }
+- (void)testCase:(XCTestCase *)testCase didRecordIssue:(XCTIssue *)issue { self.failuresSeen++; }
+- (void)testOnlyAnObservedCaseFailsTheOneThatRunsIt { // failed: seen 1
+    XCTestObservationCenter *center = XCTestObservationCenter.sharedTestObservationCenter;
+    XCTestCase *inner = [Nesting testCaseWithSelector:@selector(failOnPurpose)];
+    [center addTestObserver:self];
+    [center _suspendObservationForBlock:^{ [inner runTest]; }];
+    if (inner.testRun.failureCount != 1 || self.testRun.failureCount != 0) abort();
+    [inner runTest];
+    [center removeTestObserver:self];
+    printf("seen %d\n", self.failuresSeen);
+}
+@end

@@ -202,15 +202,18 @@ impl Suite {
             Err(outcome) => *outcome,
         };
         self.is_spoiled = outcome.status != Status::Done;
-        let likeliest = || self.tests.iter().find(|it| it.text.contains(&class.name)).or(self.tests.first());
-        let file = || likeliest().map(|source| source.name.clone()).unwrap_or_default();
+        let place = self.session.as_ref().and_then(|session| session.place_of_method(class.method));
+        let anywhere = || (self.tests.first().map(|source| source.name.clone()).unwrap_or_default(), 1);
+        let (class_file, class_line) = place.map_or_else(anywhere, |place| (place.file, place.line));
         let Some(session) = self.session.as_mut().filter(|_| !self.is_spoiled) else {
-            return vec![TestCase::unbuilt((class.name.clone(), String::new(), 1), &file(), &outcome)];
+            return vec![TestCase::unbuilt((class.name.clone(), String::new(), class_line), &class_file, &outcome)];
         };
         self.notes.extend(outcome.diagnostics);
         let listed = session.take_from_runner(|runner| &mut runner.listed);
         let case = |Listed { class: class_index, index, name, method }: Listed| {
-            let (file, line) = session.place_of_method(method).map_or_else(|| (file(), 1), |it| (it.file, it.line));
+            let (file, line) = session
+                .place_of_method(method)
+                .map_or_else(|| (class_file.clone(), class_line), |it| (it.file, it.line));
             let parts = name.strip_prefix("-[").and_then(|name| name.strip_suffix(']')?.split_once(' '));
             let (class, method) = parts.unwrap_or((&class.name, &name));
             let line = lines.of_method(&file, method, line);

@@ -130,7 +130,7 @@ static NSInvocation *invocationOf(Class testClass, SEL selector) {
 
 - (void)_xctStop {
     _xctIsStopped = NO;
-    objcrt_reportTestEvent(objcrt_TestCutShort, @"", nil, 0, nil);
+    tellRunner(objcrt_TestCutShort, @"", nil, 0, nil);
     @throw [_XCTestCaseInterruptionException exceptionWithName:@"_XCTestCaseInterruptionException" reason:@"Interrupting test" userInfo:nil];
 }
 

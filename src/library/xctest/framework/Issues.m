@@ -73,7 +73,7 @@ static XCTIssue *makeIssue(XCTIssueType type, NSString *description, NSString *p
 
 static void reportIssue(objcrt_TestEvent event, XCTIssue *issue, NSString *text) {
     XCTSourceCodeLocation *location = issue.sourceCodeContext.location;
-    objcrt_reportTestEvent(event, text ?: @"failed", location._path, location.lineNumber, issue->_exception);
+    tellRunner(event, text ?: @"failed", location._path, location.lineNumber, issue->_exception);
 }
 
 static void recordIssue(XCTestCase *testCase, XCTIssue *issue) {
@@ -91,7 +91,7 @@ static BOOL attempt(XCTestCase *testCase, void (NS_NOESCAPE ^part)(void)) {
         return YES;
     } @catch (_XCTSkipFailureException *skip) {
         testCase.testRun.hasBeenSkipped = YES;
-        objcrt_reportTestEvent(objcrt_TestSkip, skip.reason, nil, 0, skip);
+        tellRunner(objcrt_TestSkip, skip.reason, nil, 0, skip);
         return NO;
     } @catch (_XCTestCaseInterruptionException *stop) {
         return NO;

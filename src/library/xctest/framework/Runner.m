@@ -40,7 +40,13 @@ static NSArray<_XCTLeaf *> *leavesOfClass(long place) {
 void _XCTRunnerStart(void) {
     hasRunner = YES;
     classNames = testClassNames();
-    for (long place = 0; place < classNames.count; place++) objcrt_listTestCase(place, -1, classNames[place], NULL);
+    for (long place = 0; place < classNames.count; place++) {
+        unsigned count = 0;
+        Method *methods = class_copyMethodList(objc_getClass(classNames[place].UTF8String), &count);
+        // Any method shows where the class is, for a case that is made at run time and so has no place of its own.
+        objcrt_listTestCase(place, -1, classNames[place], count ? method_getImplementation(methods[0]) : NULL);
+        free(methods);
+    }
     leavesByClass = [NSMutableDictionary dictionary];
     openSuites = [NSMutableArray array];
     [XCTestObservationCenter _tell:@selector(testBundleWillStart:) of:NSBundle.mainBundle];

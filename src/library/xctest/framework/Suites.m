@@ -14,6 +14,20 @@ static NSArray<NSString *> *testClassNames(void) {
     return [names sortedArrayUsingSelector:@selector(caseInsensitiveCompare:)];
 }
 
+/// XCTest does not declare these, but libraries that are built on it call them.
+@implementation XCTestCase (Undeclared)
++ (NSArray<Class> *)allSubclasses {
+    NSMutableArray *classes = [NSMutableArray array];
+    for (NSString *name in testClassNames()) [classes addObject:NSClassFromString(name)];
+    return classes;
+}
+- (void)_recordUnexpectedFailureWithDescription:(NSString *)description exception:(NSException *)exception {
+    XCTIssue *issue = makeIssue(XCTIssueTypeUncaughtException, description, nil, 0);
+    issue->_exception = exception;
+    [self recordIssue:issue];
+}
+@end
+
 @implementation XCTestSuite {
     NSString *_suiteName;
     NSMutableArray<XCTest *> *_tests;
@@ -125,7 +139,11 @@ static NSArray<id<XCTestObservation>> *observers;
     @synchronized (self) { return shared = shared ?: [self new]; }
 }
 + (NSArray *)_observers {
-    @synchronized (XCTest.class) { return observers; }
+    @synchronized (XCTest.class) { return suspensions > 0 ? nil : observers; }
+}
+- (void)_suspendObservationForBlock:(void (^)(void))block {
+    suspensions++;
+    @try { block(); } @finally { suspensions--; }
 }
 + (void)_tell:(SEL)selector of:(id)subject {
     for (id observer in [self _observers]) {

@@ -66,6 +66,13 @@ static void setCurrentCase(XCTestCase *testCase) {
     @synchronized (XCTest.class) { runningCase = testCase; }
 }
 
+/// A test of a testing library suspends observation, to run cases that are meant to fail. The runner is an observer too.
+static _Atomic(NSInteger) suspensions;
+
+static void tellRunner(objcrt_TestEvent event, NSString *text, NSString *path, long line, id exception) {
+    objcrt_reportTestEvent(suspensions > 0 ? objcrt_TestCutShort : event, text, path, line, exception);
+}
+
 static void violateAPI(NSString *reason) {
     [NSException raise:NSInternalInconsistencyException format:@"API violation - %@", reason];
 }
