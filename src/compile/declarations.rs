@@ -26,6 +26,8 @@ pub struct Declarations {
     pub emitted_protocols: OrdSet<Name>,
     /// The functions, variables and classes that an attribute forbids to be used.
     pub unavailable: OrdSet<Name>,
+    /// The system's headers that a file imports, and that declare more than objcrt knows of.
+    pub unknown_headers: imbl::Vector<Name>,
 }
 
 impl Declarations {
@@ -236,6 +238,8 @@ pub struct Class {
     pub runtime_name: Option<Name>,
     /// `objc_subclassing_restricted`.
     pub is_final: bool,
+    /// Only its name is known, and that it is most likely the system's.
+    pub is_unknown: bool,
     /// These two hold for its subclasses as well.
     pub requires_property_definitions: bool,
     pub forbids_weak_references: bool,

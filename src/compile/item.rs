@@ -43,6 +43,10 @@ impl Lowering<'_> {
                 self.declare(&alias.name, Entity::Class(class));
                 Ok(())
             }
+            Item::SystemHeader(name) => {
+                self.note_system_header(name);
+                Ok(())
+            }
             Item::StaticAssert(condition, message) => self.static_assert(condition, message.as_deref()),
         }
     }

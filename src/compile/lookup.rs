@@ -15,12 +15,13 @@ use crate::syntax::ast::{Ident, Name};
 use crate::syntax::{Diagnostic, Span};
 
 /// Names like these belong to Apple's frameworks, of which the library has only a part.
-const SYSTEM_PREFIXES: [&str; 14] = [
+const SYSTEM_PREFIXES: [&str; 15] = [
     "NS",
     "CF",
     "UI",
     "CG",
     "CA",
+    "XCT",
     "kCF",
     "kCG",
     "dispatch_",
@@ -126,10 +127,10 @@ impl Lowering<'_> {
         let real = real.unwrap_or_else(|| name.name.clone());
         match self.class(&real)? {
             Some(class) if class.stage != Stage::Forward => Ok(class),
-            Some(_) => Err(Diagnostic::error(
-                name.span,
-                format!("`{real}` has only an @class, and its @interface is needed here"),
-            )),
+            Some(_) => {
+                let message = format!("`{real}` has only an @class, and its @interface is needed here");
+                Err(self.unless_header_declares(Diagnostic::error(name.span, message), &real, Some(&real)))
+            }
             None => Err(self.unknown("class", &real, name.span)),
         }
     }
@@ -239,7 +240,8 @@ impl Lowering<'_> {
         let global = self.compiler.names().into_iter().filter(is_plausible);
         let near = nearest(name, locals.chain(ivars).chain(protocols).chain(global));
         // A name that the tables lack may still be Apple's, unless it is within a slip or two of one that is known.
-        let is_slip = near.as_ref().and_then(|near| did_you_mean::edits(name, near)).is_some_and(|edits| edits <= 2);
+        let alike = near.as_ref().filter(|near| near.get(..2) == name.get(..2));
+        let is_slip = alike.and_then(|near| did_you_mean::edits(name, near)).is_some_and(|edits| edits <= 2);
         let error = match is_system_name(name) {
             true if is_slip => Diagnostic::error(span, format!("undeclared {what} `{name}`")),
             true => Diagnostic::unmodelled(
@@ -253,7 +255,7 @@ impl Lowering<'_> {
             }
             false => Diagnostic::error(span, format!("undeclared {what} `{name}`")),
         };
-        suggesting(error, near)
+        self.unless_header_declares(suggesting(error, near), name, None)
     }
 }
 

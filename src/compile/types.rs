@@ -114,6 +114,8 @@ pub struct Record {
     pub tag: Option<Name>,
     /// Empty until the fields are declared.
     pub layout: OnceCell<Layout>,
+    /// `transparent_union`: a parameter of this type takes a value of any of its members' types.
+    pub is_transparent: std::cell::Cell<bool>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -15,7 +15,9 @@ const INTERNAL_PREFIX: &str = "objcrt_";
 const WEAK_BOX_CLASS: &str = "_ObjcrtWeakBox";
 const WEAK_BOX: &str = "weak box";
 
-const STAND_INS: [(&str, &str); 11] = [
+const STAND_INS: [(&str, &str); 13] = [
+    ("refuse", "(not modelled)"),
+    ("refuseMethod", "(not modelled)"),
     ("retainByHand", "objc_retain"),
     ("releaseByHand", "objc_release"),
     ("autoreleaseByHand", "objc_autorelease"),

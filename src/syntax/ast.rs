@@ -70,6 +70,8 @@ pub enum Item {
     /// `@compatibility_alias ALIAS CLASS;`
     Alias(Ident, Ident),
     StaticAssert(Expr, Option<String>),
+    /// The file imports `<NAME>`, and no folder has it. These come first.
+    SystemHeader(Name),
 }
 
 // ---- Objective-C containers ----
@@ -263,6 +265,8 @@ pub enum BaseType {
     Unqualified(Box<TypeName>),
     /// `__auto_type`.
     Auto,
+    /// A type of which only the keyword and the encoding are known: `_Complex` or `__int128`.
+    Unmodelled(&'static str, &'static str),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -468,6 +472,8 @@ pub enum ExprKind {
     Block(Box<BlockLiteral>),
     /// `@available(…)`, with the major and minor version that it asks of macOS, or zeros.
     Available((u32, u32)),
+    /// Something that is read but not modelled, such as inline assembly, with its name.
+    Unmodelled(&'static str),
 }
 
 #[derive(Clone, Debug)]

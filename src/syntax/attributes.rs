@@ -15,14 +15,14 @@ const OBEYED: &str = "\
     objc_arc_weak_reference_unavailable objc_direct objc_direct_members objc_exception objc_method_family \
     objc_non_runtime_protocol objc_ownership objc_precise_lifetime objc_requires_property_definitions \
     objc_returns_inner_pointer objc_runtime_name objc_subclassing_restricted overloadable packed pure unavailable \
-    visibility weak";
+    transparent_union visibility weak";
 
 const REFUSED: &str = "\
     NSObject address_space alias common cpu_dispatch cpu_specific diagnose_if enable_if ext_vector_type ifunc \
     internal_linkage interrupt loader_uninitialized matrix_type mode ms_abi ms_struct musttail naked \
     neon_polyvector_type neon_vector_type objc_class_stub objc_externally_retained objc_gc objc_nonlazy_class \
     objc_runtime_visible regcall selectany swift_context swift_error_result swift_indirect_result \
-    swiftasynccall swiftcall target_clones target_version transparent_union vector_size vectorcall weakref";
+    swiftasynccall swiftcall target_clones target_version vector_size vectorcall weakref";
 
 const ADVISORY: &str = "\
     abi_tag acquire_capability acquire_handle acquired_after acquired_before align_value alloc_align alloc_size \

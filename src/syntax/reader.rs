@@ -45,9 +45,10 @@ pub struct Parsed<T> {
 impl Reader<'_> {
     /// Reads a `.m` file, up to its first error, as if it began by importing `prefix_header`.
     pub fn translation_unit(&mut self, text: Span, prefix_header: Option<&str>) -> Parsed<Vec<Item>> {
-        self.read_whole(Lexer::strict(self.sources.text(text).into(), text.start), prefix_header, |parser| {
-            parser.items()
-        })
+        let lexer = Lexer::strict(self.sources.text(text).into(), text.start);
+        let Parsed { tree, diagnostics } = self.read_whole(lexer, prefix_header, |parser| parser.items());
+        let headers = self.macros.system_headers().map(|name| Item::SystemHeader(name.into()));
+        Parsed { tree: tree.map(|items| headers.chain(items).collect()), diagnostics }
     }
 
     /// Reads a command's operand.

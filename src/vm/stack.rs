@@ -2,7 +2,7 @@
 
 use super::Machine;
 use super::process::Process;
-use crate::runtime::{Address, Fault, Flow, STACK_SIZE, ThreadId, Word, stack_bottom_of};
+use crate::runtime::{Address, Fault, Flow, STACK_SIZE, ThreadId, Word, stack_bottom_of, stack_top_of};
 
 /// This much is left between locals, so that running off one is caught.
 const GUARD_GAP: u64 = 16;
@@ -26,6 +26,16 @@ impl Drop for Scratch<'_> {
 }
 
 impl<'a> Machine<'a> {
+    /// The running thread's stack, from its lowest address to the one above its highest.
+    pub fn stack_extent(&self) -> std::ops::Range<Address> {
+        let stack = self.process.running.stack.get();
+        stack_bottom_of(stack)..stack_top_of(stack)
+    }
+
+    pub fn stack_pointer(&self) -> Address {
+        self.process.running.stack_pointer.get()
+    }
+
     pub fn scratch(&mut self, size: u64) -> Flow<Scratch<'a>> {
         let saved = self.process.running.stack_pointer.get();
         Ok(Scratch {

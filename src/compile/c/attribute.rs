@@ -46,6 +46,15 @@ impl<'a> Attributes<'a> {
 }
 
 impl Type {
+    /// clang puts the attribute on the union itself, even where it is written on a typedef.
+    pub fn note_transparency(&self, attributes: Attributes<'_>) {
+        if let TypeKind::Record(record) = &self.kind
+            && attributes.has("transparent_union")
+        {
+            record.is_transparent.set(record.is_union);
+        }
+    }
+
     /// What is said of a result holds for the function or block that a variable, a field or a typedef leads to.
     pub fn with_result_attributes(mut self, attributes: Attributes<'_>) -> Self {
         if attributes.0.is_empty() && attributes.1.is_empty() {

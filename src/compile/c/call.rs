@@ -58,7 +58,9 @@ impl Lowering<'_> {
             (_, Some(TypeKind::Function(function))) => {
                 let function = self.cast_for_the_user(callee, &target.ty, function, arguments)?;
                 let audited = audited_name(callee);
-                let passed = self.pass_all(&function, arguments, audited.is_some())?;
+                // Apple's `NSAssert` is a message, whose arguments need no bridge.
+                let is_assertion = matches!(&callee.kind, ExprKind::Name(name) if &**name == "objcrt_assertionFailed");
+                let passed = self.pass_all(&function, arguments, audited.is_some() || is_assertion)?;
                 let result = self.finish_call(Callee::Function(register), &[], &function, passed)?;
                 // By the get rule nobody owns the result, so it needs no bridge, as a constant needs none.
                 let is_got = result.ty.is_pointer()
@@ -164,6 +166,9 @@ impl Lowering<'_> {
     pub fn pass(&mut self, passed: &mut Passed, function: &FunctionType, value: Value) -> Outcome<Value> {
         let position = passed.registers.len();
         let value = match function.parameters.get(position) {
+            Some(parameter) if let Some(member) = self.transparent_member(&value, parameter) => {
+                self.convert(value, &member).and_then(|value| self.cast(value, parameter, None))?
+            }
             Some(parameter) => self.convert(value, parameter)?,
             None => self.promote_argument(value)?,
         };
@@ -178,6 +183,19 @@ impl Lowering<'_> {
         passed.registers.push(value.register);
         passed.slots.push(value.ty.slot());
         Ok(Value::new(value.register, value.ty))
+    }
+
+    /// The type of the first member of a transparent union that `value` could be assigned to.
+    fn transparent_member(&self, value: &Value, parameter: &Type) -> Option<Type> {
+        let TypeKind::Record(union) = &parameter.kind else { return None };
+        let from = &value.ty;
+        let takes = |to: &&Type| match (from.pointee(), to.pointee()) {
+            _ if from.matches(to) || (self.is_null(value) && to.is_pointer()) => true,
+            (Some(from), Some(to)) => from.is_void() || to.is_void(),
+            _ => (from.is_arithmetic() && to.is_arithmetic()) || (from.is_retainable() && to.is_retainable()),
+        };
+        let members = union.fields().iter().map(|field| &field.ty);
+        members.filter(|_| union.is_transparent.get() && !from.matches(parameter)).find(takes).cloned()
     }
 
     /// `&error` for an autoreleasing out-parameter passes a temporary, which is written back after the call.

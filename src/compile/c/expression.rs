@@ -182,6 +182,7 @@ impl Lowering<'_> {
                 let register = self.code.constant(Constant::String(text.as_str().into()));
                 Ok(Value { register, ty: Type::instance_of("NSString"), hold: Hold::Constant })
             }
+            ExprKind::Unmodelled(what) => Err(Diagnostic::unmodelled(expr.span, what)),
             ExprKind::ClassType(_) => self.fail("this is a type, not a value"),
             ExprKind::Selector(name) => self.selector_literal(name),
             ExprKind::Protocol(name) => self.protocol_literal(name),
@@ -236,6 +237,9 @@ impl Lowering<'_> {
     fn va_arg(&mut self, list: &Expr, name: &TypeName) -> Outcome<Value> {
         let (list, ty) = (self.writable(list)?, self.type_name(name)?);
         self.require_complete(&ty, self.span())?;
+        if matches!(ty.kind, TypeKind::Array(..)) {
+            return Err(Diagnostic::unmodelled(self.span(), "`va_arg` of an array, which C leaves undefined"));
+        }
         let cursor = self.load(&list);
         let word = self.code.load(ty.scalar().filter(|scalar| !scalar.is_float()).unwrap_or(Scalar::U64), cursor, 0);
         let next = self.code.offset(cursor, 8);

@@ -79,6 +79,7 @@ impl Lowering<'_> {
         match &ty.kind {
             _ if specifiers.storage == Some(Storage::Typedef) => {
                 self.check_typedef(name, &ty)?;
+                ty.note_transparency(Attributes::of(specifiers, declarator));
                 self.declare(&name.name, Entity::Typedef(ty));
                 Ok(())
             }

@@ -12,7 +12,7 @@ use crate::compile::objc::message::Receiver;
 use crate::compile::types::{Bits, Field, Type, TypeKind};
 use crate::runtime::block_abi::BYREF_FORWARDING;
 use crate::syntax::Diagnostic;
-use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Ident, Name, TypeName, UnaryOp};
+use crate::syntax::ast::{BaseType, BinaryOp, Expr, ExprKind, Ident, Name, TypeName, UnaryOp};
 
 #[derive(Clone)]
 pub struct Place {
@@ -83,6 +83,12 @@ impl Lowering<'_> {
             ExprKind::Dot(base, name) => this.dot(base, name),
             ExprKind::Arrow(base, name) => this.arrow(base, name),
             ExprKind::CString(bytes) => Ok(Operand::Place(this.c_string(bytes))),
+            ExprKind::Encode(name)
+                if let (BaseType::Unmodelled(_, encoding), []) = (&name.specifiers.base, &name.derived[..])
+                    && !encoding.is_empty() =>
+            {
+                Ok(Operand::Place(this.c_string(encoding.as_bytes())))
+            }
             ExprKind::Encode(name) => {
                 let encoding = this.type_name(name).map(|ty| this.written_encoding(&ty))?;
                 Ok(Operand::Place(this.c_string(encoding.as_bytes())))

@@ -54,6 +54,7 @@ impl Lowering<'_> {
             BaseType::TypeOfExpr(expr) => self.type_of(expr)?,
             BaseType::TypeOfType(name) => self.type_name(name)?,
             BaseType::Unqualified(name) => self.type_name(name)?.unqualified_throughout(),
+            BaseType::Unmodelled(what, _) => return Err(Diagnostic::unmodelled(specifiers.span, what)),
             BaseType::Auto => return self.fail("`__auto_type` needs a variable with an initializer"),
         })
     }
@@ -63,9 +64,12 @@ impl Lowering<'_> {
     }
 
     fn named_type(&mut self, name: &Ident, arguments: &[TypeName], protocols: &[Ident]) -> Outcome<Type> {
-        let parameter = self.enclosing.type_parameters.iter().find(|(parameter, _)| *parameter == name.name);
+        let parameter = self.enclosing.type_parameters.iter().find(|(parameter, _)| *parameter == name.name).cloned();
+        if parameter.is_none() {
+            self.declare_unknown_class(name)?;
+        }
         let mut ty = match parameter {
-            Some((_, ty)) => ty.clone(),
+            Some((_, ty)) => ty,
             None => match self.entity(&name.name)? {
                 Some(Entity::Typedef(ty)) if matches!(&*name.name, "id" | "Class") => ty,
                 Some(Entity::Typedef(ty)) => ty.named(name.name.clone()),
@@ -76,12 +80,19 @@ impl Lowering<'_> {
                 .into(),
                 Some(Entity::Unmodelled(what)) => return Err(Diagnostic::unmodelled(name.span, what)),
                 Some(_) => return Err(Diagnostic::error(name.span, format!("`{}` is not a type", name.name))),
+                None if self.is_unknown_reference(name) => {
+                    let tag = format!("__{}", name.name.trim_end_matches("Ref")).into();
+                    let record =
+                        self.record_type(false, Some(&Ident { name: tag, span: name.span }), None, None, &[])?;
+                    record.pointer().named(name.name.clone())
+                }
                 None => return Err(self.unknown("type", &name.name, name.span)),
             },
         };
         if let TypeKind::Object(object) | TypeKind::Interface(object) = &mut ty.kind
             && !(arguments.is_empty() && protocols.is_empty())
         {
+            protocols.iter().try_for_each(|protocol| self.declare_unknown_protocol(protocol))?;
             protocols.iter().try_for_each(|protocol| self.check_protocol_name(protocol))?;
             let object = Rc::make_mut(object);
             object.protocols.extend(protocols.iter().map(|protocol| protocol.name.clone()));
@@ -199,9 +210,7 @@ impl Lowering<'_> {
 
     pub fn passable(&self, ty: Type) -> Outcome<Type> {
         match ty.kind {
-            TypeKind::Interface(_) => {
-                self.fail(format!("an object can only be reached through a pointer: write `{ty} *`"))
-            }
+            TypeKind::Interface(_) => self.require_complete(&ty, self.span()).map(|()| ty),
             TypeKind::Array(..) | TypeKind::Function(_) => self.fail(format!("`{ty}` cannot be returned")),
             _ => Ok(ty),
         }
@@ -233,6 +242,7 @@ impl Lowering<'_> {
         }
         if let Some(fields) = fields {
             let attributes = Attributes(attributes, &[]);
+            ty.note_transparency(attributes);
             let mut packer =
                 Packer::new(0, is_union, Packing { packed: attributes.has("packed"), most: pack.map(u64::from) });
             fields.iter().try_for_each(|field| self.add_fields(&mut packer, field))?;
@@ -247,7 +257,12 @@ impl Lowering<'_> {
 
     /// A struct or a union with no fields yet, declared in the innermost scope.
     pub fn new_record(&mut self, is_union: bool, tag: Option<&Ident>) -> Type {
-        let record = Record { is_union, tag: tag.map(|tag| tag.name.clone()), layout: OnceCell::new() };
+        let record = Record {
+            is_union,
+            tag: tag.map(|tag| tag.name.clone()),
+            layout: OnceCell::new(),
+            is_transparent: false.into(),
+        };
         let ty = TypeKind::Record(Rc::new(record)).into();
         tag.inspect(|tag| self.declare_tag(&tag.name, &ty));
         ty
@@ -302,6 +317,9 @@ impl Lowering<'_> {
             _ if ty.is_complete() => return Ok(()),
             TypeKind::Record(record) if record.tag.as_deref().is_some_and(apple::is_struct) => {
                 return Err(Diagnostic::unmodelled(span, format!("the fields of `{ty}`")));
+            }
+            TypeKind::Interface(object) if object.class_name().is_some_and(|class| self.is_unknown_class(class)) => {
+                return Err(Diagnostic::unmodelled(span, format!("`{ty}`")));
             }
             TypeKind::Interface(_) => format!("an object can only be reached through a pointer: write `{ty} *`"),
             _ => format!("`{ty}` is an incomplete type, with no size"),

@@ -78,7 +78,9 @@ impl Lowering<'_> {
             classes.iter().flat_map(|class| &class.properties).map(|property| property.name.clone()),
         );
         let target = receiver.describe();
-        suggesting(Diagnostic::error(name.span, format!("`{target}` has no property `{}`", name.name)), near)
+        let error =
+            suggesting(Diagnostic::error(name.span, format!("`{target}` has no property `{}`", name.name)), near);
+        self.unless_header_declares(error, &name.name, receiver.class.as_deref())
     }
 
     pub fn subscript(&mut self, base: Value, mut key: Value) -> Outcome<Operand> {

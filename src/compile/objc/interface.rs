@@ -203,6 +203,7 @@ impl Lowering<'_> {
     /// A script goes on without a protocol that it has never seen, as posts leave many out.
     fn adopted(&mut self, protocols: &[Ident]) -> Outcome<Vec<Name>> {
         for name in protocols {
+            self.declare_unknown_protocol(name)?;
             if self.compiler.dialect != Dialect::System && self.protocol(&name.name)?.is_none() {
                 if !self.is_script() {
                     return Err(self.unknown("protocol", &name.name, name.span));

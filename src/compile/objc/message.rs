@@ -92,6 +92,8 @@ impl Lowering<'_> {
         }
         if self.is_script() {
             self.check_class_exists(name)?;
+        } else if self.compiler.declarations.classes.get(name).is_some_and(|class| class.is_unknown) {
+            return Err(Diagnostic::unmodelled(self.span(), format!("`{name}`")));
         }
         let cell = self.linked(Constant::ClassReference(name.clone()), self.span());
         Ok(Value::new(self.code.load(Scalar::U64, cell, 0), Type::class()))
@@ -402,7 +404,7 @@ impl Lowering<'_> {
             _ if let Some(gap) = self.unmodelled_method(receiver, selector) => return gap,
             _ => Diagnostic::error(selector.span, format!("no visible @interface for `{target}` declares `{name}`")),
         };
-        suggesting(error, near)
+        self.unless_header_declares(suggesting(error, near), name, receiver.class.as_deref())
     }
 
     pub fn send(&mut self, receiver: &Receiver, method: &Method, passed: Passed) -> Outcome<Value> {

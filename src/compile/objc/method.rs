@@ -258,6 +258,7 @@ fn decoded(encoded: &Encoded<'_>) -> Type {
                 is_union: *is_union,
                 tag: Some((*name).into()),
                 layout: packer.finish(1).into(),
+                is_transparent: false.into(),
             }))
             .into()
         }

@@ -18,4 +18,5 @@ mod ownership_context;
 pub mod property;
 mod statement;
 mod synthesis;
+mod unknown_header;
 mod unmodelled;

@@ -12,6 +12,9 @@ impl Lowering<'_> {
     /// The gap, if Apple declares for this receiver a selector that nothing here declares.
     pub fn unmodelled_method(&self, receiver: &Receiver, selector: &Ident) -> Option<Diagnostic> {
         let (name, sign) = (&selector.name, if receiver.is_class { '+' } else { '-' });
+        if let Some(class) = receiver.class.as_ref().filter(|class| self.is_strict() && self.is_unknown_class(class)) {
+            return Some(Diagnostic::unmodelled(selector.span, format!("`{sign}[{class} {name}]`")));
+        }
         let known = self.apple_containers(receiver);
         // A class is an instance of its root class too.
         let has_it = |owner: &&apple::Container| {
@@ -20,6 +23,7 @@ impl Lowering<'_> {
         };
         let takes_any = receiver.class.is_none() || receiver.value.ty.as_object().is_some_and(|it| it.is_kindof);
         let what = match known.iter().find(has_it) {
+            Some(owner) if owner.name().starts_with('(') => format!("`{sign}{name}`"),
             Some(owner) => format!("`{sign}[{} {name}]`", owner.name()),
             // A script sends to `id` whatever it is asked to, and the runtime then knows the receiver.
             None if takes_any && self.is_strict() && apple::is_selector(name) => format!("`{sign}{name}`"),
@@ -51,7 +55,9 @@ impl Lowering<'_> {
         let adopted = own_classes.flat_map(|class| class.protocols.iter().map(|(_, protocol)| protocol));
         let protocols = self.protocol_closure(receiver.protocols().iter().chain(adopted));
         let protocols = protocols.iter().filter_map(|protocol| apple::protocol(&protocol.name));
-        classes.iter().filter_map(|class| apple::class(class.name())).chain(protocols).collect()
+        // A script may send what its receiver's class does not declare, and these are seldom Apple's to answer.
+        let informal = apple::informal_protocols().filter(|_| self.is_strict());
+        classes.iter().filter_map(|class| apple::class(class.name())).chain(protocols).chain(informal).collect()
     }
 
     /// Sends a message of unknown types as a statement, if its arguments are all objects, since no type then matters.

@@ -4,7 +4,7 @@ use super::ns_thread::DEFAULT_STACK_SIZE;
 use super::thread::{self, Threads, with_own_record, with_record};
 use crate::library::entry::{Module, declare, function};
 use crate::library::support::store_out;
-use crate::runtime::{Address, Flow, Imp, ThreadId, Word};
+use crate::runtime::{Address, Fault, Flow, Imp, ThreadId, Word};
 use crate::vm::{Machine, NO_RESULT, Reply, Wait};
 
 pub(super) const EPERM: i32 = 1;
@@ -71,6 +71,24 @@ pub const MODULE: Module = Module {
             "unsigned int pthread_mach_thread_np(pthread_t thread)",
             "A number for the thread, in place of its port.",
             |_, thread: Address| Ok(thread_of(thread).0 << 8 | 3)
+        ),
+        function!(
+            "void *pthread_get_stackaddr_np(pthread_t thread)",
+            "The top of the current thread's stack.",
+            |m, thread: Address| Ok(own_stack(m, thread)?.end)
+        ),
+        function!(
+            "size_t pthread_get_stacksize_np(pthread_t thread)",
+            "The size of the current thread's stack, which is larger than on a Mac.",
+            |m, thread: Address| own_stack(m, thread).map(|stack| stack.end.0 - stack.start.0)
+        ),
+        function!(
+            "void *__builtin_frame_address(unsigned int level)",
+            "Only for level 0. The stack holds just the locals whose addresses are taken.",
+            |m, level: u32| match level {
+                0 => Ok(m.stack_pointer()),
+                _ => Err(Fault::Unmodelled("the address of a caller's frame".into()).into()),
+            }
         ),
         function!("int pthread_setname_np(const char *name)", "Names the current thread.", |m, name: Address| {
             let name = m.rt.memory.text(name)?;
@@ -224,4 +242,11 @@ fn get_name(m: &mut Machine<'_>, handle: Address, buffer: Address, size: u64) ->
     let Some(room) = (size as usize).checked_sub(1) else { return Ok(0) };
     let bytes: Vec<u8> = name.unwrap_or_default().bytes().take(room.min(LONGEST_NAME)).chain([0]).collect();
     m.rt.memory.write(buffer, &bytes).map(|()| 0)
+}
+
+fn own_stack(m: &Machine<'_>, handle: Address) -> Flow<std::ops::Range<Address>> {
+    if thread_of(handle) != m.current_thread() {
+        return Err(Fault::Unmodelled("asking about another thread's stack".into()).into());
+    }
+    Ok(m.stack_extent())
 }

@@ -60,6 +60,7 @@ pub const MODULES: &[&Module] = &[
     &string::creation::MODULE,
     &string::reading::MODULE,
     &string::search::MODULE,
+    &string::pattern::MODULE,
     &string::derived::MODULE,
     &string::mutable::MODULE,
     &string::scanner::MODULE,

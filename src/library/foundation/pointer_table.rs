@@ -7,8 +7,8 @@ use super::format::format;
 use super::table::{Options, Table, with_table};
 use super::{array, dictionary, set, string};
 use crate::library::entry::{Method, Module, class, declare, function, method};
-use crate::library::support::{Field, convenience, create_autoreleased, field, retained_self, send_from};
-use crate::runtime::{Address, Class, Flow, Id, NIL, words};
+use crate::library::support::{Field, convenience, create_autoreleased, field, send_from};
+use crate::runtime::{Address, Class, Fault, Flow, Id, Imp, NIL, words};
 use crate::vm::{Machine, Reply};
 
 const OPTIONS: Field<u64> = field!("NSPointerFunctions", "_options");
@@ -36,6 +36,7 @@ pub const MODULE: Module = Module {
         declare(
             "typedef enum NSPointerFunctionsOptions : unsigned long { NSPointerFunctionsStrongMemory = 0, \
              NSPointerFunctionsZeroingWeakMemory = 1, NSMapTableZeroingWeakMemory = 1, NSHashTableZeroingWeakMemory = 1, \
+             NSPointerFunctionsMallocMemory = 3, NSPointerFunctionsStructPersonality = 0x400, \
              NSPointerFunctionsOpaqueMemory = 2, NSPointerFunctionsWeakMemory = 5, \
              NSPointerFunctionsObjectPersonality = 0, NSPointerFunctionsOpaquePersonality = 0x100, \
              NSPointerFunctionsObjectPointerPersonality = 0x200, NSPointerFunctionsCopyIn = 0x10000, \
@@ -46,7 +47,7 @@ pub const MODULE: Module = Module {
         ),
         class(
             "@interface NSPointerFunctions : NSObject <NSCopying> { NSUInteger _options; }",
-            "Only its options. Functions of the program's own are refused.",
+            "Its options, and the size of the structs that a table copies in as values.",
             &[
                 method!(
                     "+ (NSPointerFunctions *)pointerFunctionsWithOptions:(NSPointerFunctionsOptions)options",
@@ -56,7 +57,20 @@ pub const MODULE: Module = Module {
                     "- (instancetype)initWithOptions:(NSPointerFunctionsOptions)options",
                     |m, this: Id, options: u64| { OPTIONS.set(m, this, options).map(|()| this) }
                 ),
-                method!("- (id)copyWithZone:(NSZone *)zone", retained_self),
+                method!(
+                    "- (void)setSizeFunction:(NSUInteger (*)(const void *))function",
+                    |m, this: Id, function: Imp| {
+                        OPTIONS.set(m, this, options_of(m, this)?.with_size_function(function).0)
+                    }
+                ),
+                method!("- (void)setDescriptionFunction:(NSString *(*)(const void *))function", |m, this: Id| {
+                    // A table of anything but objects refuses to describe itself, so the function is never due.
+                    if options_of(m, this)?.holds_objects() { Err(undescribable().into()) } else { Ok(()) }
+                }),
+                method!("- (id)copyWithZone:(NSZone *)zone", async |m, this: Id| {
+                    let copy = functions(m, options_of(m, this)?).await?;
+                    m.retain(copy).await
+                }),
             ],
         ),
         class(
@@ -215,6 +229,10 @@ pub const MODULE: Module = Module {
     ],
 };
 
+fn undescribable() -> Fault {
+    Fault::Unmodelled("the description of a table of pointers, or by a `descriptionFunction`".into())
+}
+
 fn options_of(m: &Machine<'_>, functions: Id) -> Flow<Options> {
     OPTIONS.get(m, functions).map(Options)
 }
@@ -253,6 +271,10 @@ async fn copy(m: &mut Machine<'_>, this: Id) -> Flow<Id> {
 }
 
 async fn description(m: &mut Machine<'_>, table: Id, name: &str, line: &str) -> Flow<Id> {
+    let (keys, values) = Table(table).options(m)?;
+    if !keys.holds_objects() || !values.holds_objects() {
+        return Err(undescribable().into());
+    }
     let mut text = format!("{name} {{\n");
     for (index, (key, value)) in (0_u64..).zip(Table(table).entries(m).await?) {
         text += &format(m, line, &words![index, key, value]).await?;

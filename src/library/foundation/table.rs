@@ -7,7 +7,7 @@ use super::enumeration::count_mutation;
 use super::string;
 use crate::library::entry::Hold;
 use crate::library::support::{Field, Weak, are_equal, field};
-use crate::runtime::{Address, Flow, Id, NIL, Word};
+use crate::runtime::{Address, Fault, Flow, Id, Imp, NIL, Word};
 use crate::vm::{Machine, Reply};
 
 /// The ivars of a class that keeps a table, after its `@interface` line.
@@ -41,6 +41,10 @@ enum Column {
 }
 const COLUMN_COUNT: u64 = 5;
 
+const MALLOC_MEMORY: u64 = 3;
+const STRUCT_PERSONALITY: u64 = 0x400;
+const SIZE_FUNCTION_SHIFT: u32 = 20;
+
 /// NSPointerFunctionsOptions: how one side of a table holds and compares its objects.
 #[derive(Clone, Copy)]
 pub struct Options(pub u64);
@@ -59,6 +63,32 @@ impl Options {
         self.0 & 0xff == Self::WEAK.0
     }
 
+    /// Its values are blocks of `malloc`, which it frees.
+    fn owns_memory(self) -> bool {
+        self.0 & 0xff == MALLOC_MEMORY
+    }
+
+    /// Whether what it holds are objects, and not structs, strings or other pointers.
+    pub fn holds_objects(self) -> bool {
+        matches!(self.0 & 0xff00, 0 | 0x200)
+    }
+
+    /// NSPointerFunctions keeps its `sizeFunction` above the options' own bits.
+    pub fn with_size_function(self, function: Imp) -> Self {
+        Self(self.0 & !(u64::MAX << SIZE_FUNCTION_SHIFT) | function.0 << SIZE_FUNCTION_SHIFT)
+    }
+
+    /// A copy of the struct at `original`, in memory of its own.
+    async fn copy_struct(self, m: &mut Machine<'_>, original: Address) -> Flow<Address> {
+        let size_function = Imp(self.0 >> SIZE_FUNCTION_SHIFT);
+        if size_function.is_null() {
+            return Err(Fault::Unmodelled("copying into a collection with no `sizeFunction`".into()).into());
+        }
+        let size = m.call(size_function, original).await?;
+        let copy = m.rt.memory.allocate(size)?;
+        m.rt.memory.copy(copy, original, size).map(|()| copy)
+    }
+
     fn goes_by_address(self) -> bool {
         self.0 & 0xff00 != 0
     }
@@ -71,6 +101,9 @@ impl Options {
         match (self.is_strong(), self.0 & Self::COPY.0 != 0) {
             (true, true) => m.send_for(object, "copyWithZone:", Address::NULL),
             (true, false) => m.retain(object).cast(),
+            (false, true) if self.owns_memory() => {
+                m.task(async move |m| self.copy_struct(m, Address(object.0)).await).cast()
+            }
             (false, _) => Reply::ready(object.0),
         }
     }
@@ -81,6 +114,8 @@ impl Options {
             Weak(Address(stored)).destroy(m).into()
         } else if self.is_strong() {
             m.release(Id(stored))
+        } else if self.owns_memory() {
+            m.rt.memory.free(Address(stored)).into()
         } else {
             Reply::ready(())
         }
@@ -109,6 +144,9 @@ pub struct Table(pub Id);
 
 impl Table {
     pub fn set_options(self, m: &Machine<'_>, keys: Options, values: Options) -> Flow<()> {
+        if keys.0 & 0xff00 == STRUCT_PERSONALITY {
+            return Err(Fault::Unmodelled("a table that compares structs".into()).into());
+        }
         KEY_OPTIONS.set(m, self.0, keys.0)?;
         VALUE_OPTIONS.set(m, self.0, values.0)
     }

@@ -110,9 +110,7 @@ pub const MODULE: Module = Module {
                 method!("- (void)getValue:(void *)buffer", |m, this: Id, buffer: Address| {
                     m.rt.memory.write(buffer, &contents(m, this)?.1)
                 }),
-                method!("- (BOOL)isEqual:(id)other", |m, this: Id, other: Id| {
-                    Ok(is_kind_of(m, other, CONCRETE)? && contents(m, this)? == contents(m, other)?)
-                }),
+                method!("- (BOOL)isEqual:(id)other", is_equal),
                 method!("- (NSUInteger)hash", |m, this: Id| Ok(data::hash(&contents(m, this)?.1))),
                 method!("- (NSString *)description", async |m, this: Id| string::new(m, &description(m, this)?).await),
                 method!("- (void)dealloc", async |m, this: Id| {
@@ -173,6 +171,24 @@ fn fill(m: &mut Machine<'_>, value: Id, encoding: &str, address: Address) -> Flo
 
 fn contents(m: &Machine<'_>, value: Id) -> Flow<(String, Vec<u8>)> {
     Ok((m.rt.memory.text(ENCODING.get(m, value)?)?, buffer(value).all_bytes(m)?))
+}
+
+/// Any value with the same type and bytes is equal, even a number.
+async fn is_equal(m: &mut Machine<'_>, this: Id, other: Id) -> Flow<bool> {
+    if is_kind_of(m, other, CONCRETE)? {
+        return Ok(contents(m, this)? == contents(m, other)?);
+    }
+    if !is_kind_of(m, other, "NSValue")? {
+        return Ok(false);
+    }
+    let (encoding, bytes) = contents(m, this)?;
+    let other_encoding = m.send_for::<Address>(other, "objCType", ()).await?;
+    if m.rt.memory.text(other_encoding)? != encoding {
+        return Ok(false);
+    }
+    let scratch = m.scratch(bytes.len() as u64)?;
+    m.send_for::<()>(other, "getValue:", scratch.address).await?;
+    Ok(data::read(m, scratch.address, bytes.len() as u64)? == bytes)
 }
 
 async fn with_bytes(m: &mut Machine<'_>, _: Class, bytes: Address, encoding: Address) -> Flow<Id> {

@@ -136,6 +136,14 @@ pub const MODULE: Module = Module {
                         tell_elements(m, this, indexes, "removeObserver:forKeyPath:", arguments).await
                     },
                 ),
+                method!(
+                    "- (void)removeObserver:(NSObject *)observer fromObjectsAtIndexes:(NSIndexSet *)indexes \
+                     forKeyPath:(NSString *)keyPath context:(void *)context",
+                    async |m, this: Id, observer: Id, indexes: Id, key_path: Id, context: Address| {
+                        let arguments = (observer, key_path, context).after([]);
+                        tell_elements(m, this, indexes, "removeObserver:forKeyPath:context:", arguments).await
+                    },
+                ),
             ],
         ),
         class(

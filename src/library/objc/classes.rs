@@ -8,13 +8,14 @@ use crate::library::entry::{Module, function};
 use crate::library::index::index;
 use crate::library::support::{Part, check_ancestry_is_shown, note_missing_class};
 use crate::library::system_class;
-use crate::runtime::{Address, Class, ClassOrigin, Fault, Flow, Host, Id, Runtime, words};
+use crate::runtime::{Address, Class, ClassOrigin, Fault, Flow, Host, Id, Imp, Runtime, words};
 use crate::vm::Machine;
 
 const LIBOBJC: &str = "/usr/lib/libobjc.A.dylib";
 const FOUNDATION: &str = "/System/Library/Frameworks/Foundation.framework/Versions/C/Foundation";
 const UIKIT: &str = "/System/Library/PrivateFrameworks/UIKitCore.framework/UIKitCore";
 const PROGRAM: &str = "main";
+const RUNTIME_PREFIXES: [&str; 8] = ["objc_", "_objc_", "object_", "class_", "method_", "ivar_", "protocol_", "sel_"];
 /// `OBJC_DYNAMIC_CLASSES`.
 const DYNAMIC_CLASSES: Address = Address(u64::MAX);
 
@@ -121,6 +122,11 @@ pub const MODULE: Module = Module {
             |m, class: Class| image_of(m.rt, class).map_or(Ok(Address::NULL), |image| static_text(m, image)),
         ),
         function!(
+            "int dladdr(const void *address, Dl_info *info)",
+            "Only for a function or a method of the program, or a function of the runtime. `dli_fbase` is NULL.",
+            describe_function,
+        ),
+        function!(
             "const char **objc_copyImageNames(unsigned int *outCount)",
             "The four images that the model has.",
             |m, out_count: Address| {
@@ -223,6 +229,16 @@ fn classes_by_tree(rt: &Runtime, registered: &[Class]) -> Flow<Vec<Class>> {
         }
     }
     Ok(list)
+}
+
+fn describe_function(m: &mut Machine<'_>, function: Imp, info: Address) -> Flow<i32> {
+    let (image, name) = match m.function_name(function) {
+        Some(name) if m.function_at(function).is_some() => (PROGRAM, name),
+        Some(name) if RUNTIME_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) => (LIBOBJC, name),
+        _ => return Err(Fault::Unmodelled("`dladdr` of what is not the program's code or the runtime's".into()).into()),
+    };
+    let fields = [static_text(m, image)?.0, 0, m.c_string_literal(name.as_bytes())?.0, function.0];
+    m.rt.memory.write(info, fields.map(u64::to_le_bytes).as_flattened()).map(|()| 1)
 }
 
 fn image_of(rt: &Runtime, class: Class) -> Option<&'static str> {

@@ -5,8 +5,6 @@ use crate::runtime::{Class, ClassOrigin, Sel};
 use crate::vm::Machine;
 
 const APPLE_PREFIXES: [&str; 4] = ["NS", "UI", "CA", "WK"];
-/// Classes that are made at run time, and so are rightly missing until then.
-const MADE_LATER: [&str; 2] = ["NSKVONotifying_", "NSZombie_"];
 
 /// Whether Apple's class has methods that the library's lacks.
 pub(super) fn is_partial(m: &Machine<'_>, class: Class) -> bool {
@@ -48,9 +46,8 @@ pub fn class_that_may_have(m: &Machine<'_>, class: &str, selector: &str) -> Opti
 pub fn note_missing_class(m: &mut Machine<'_>, name: &str) {
     let bare = name.trim_start_matches('_');
     let rest = APPLE_PREFIXES.iter().find_map(|prefix| bare.strip_prefix(prefix));
-    if rest.is_some_and(|rest| rest.starts_with(char::is_uppercase))
-        && !MADE_LATER.iter().any(|made| bare.starts_with(made))
-    {
+    // A subclass that is made at run time, such as `NSKVONotifying_Dog` or `CALayer_Aspects_`, is rightly missing.
+    if rest.is_some_and(|rest| rest.starts_with(char::is_uppercase) && rest.chars().all(char::is_alphanumeric)) {
         m.note(format!("objcrt may not model the class `{name}`, so it is nil: it knows only Apple's common classes"));
     }
 }

@@ -136,7 +136,7 @@ fn unary(start: Tokens<'_>) -> Parse<'_, Expr> {
         "_Alignof" | "__alignof" | "__alignof__" => measured.map(ExprKind::AlignOf).parse(start.next()),
         "__extension__" => return start.next().nested(unary),
         "&&" if start.next().name().is_some() && !start.token().starts_line => {
-            Err(start.unmodelled("the address of a label"))
+            Ok((start.next().next(), ExprKind::Unmodelled("the address of a label")))
         }
         "(" if bridge(start.next()).is_some() || start.next().starts_type_name() => return cast(start),
         _ => return primary(start).and_then(|(i, expr)| postfix(start, i, expr)),

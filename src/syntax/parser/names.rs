@@ -106,7 +106,8 @@ impl<'p> Tokens<'p> {
             let is_literal = matches!(operand.token().kind, TokenKind::Number(_)) || operand.is("@");
             let is_name = operand.name().is_some() && !operand.next().is(":");
             let is_message = operand.is("[") && operand.next().name().and(operand.next().next().name()).is_some();
-            !operand.after_line() && (is_literal || is_message || (is_name && self.looks_like_type()))
+            !operand.after_line()
+                && (is_literal || is_message || ((is_name || operand.is("{")) && self.looks_like_type()))
         };
         self.starts_type(|i| matches!(i.text(), ")" | ","))
             || (self.names_nothing() && self.next().is(")") && is_cast())

@@ -18,6 +18,10 @@ pub fn primary(start: Tokens<'_>) -> Parse<'_, Expr> {
     let (i, kind) = match &start.token().kind {
         TokenKind::Number(_) => literal::number(start),
         TokenKind::Character(_) => literal::character(start),
+        TokenKind::String(_) if start.text().starts_with(['L', 'U']) || start.text().starts_with("u\"") => {
+            let end = start.onward().find(|i| !i.token().is_string()).unwrap_or(start);
+            Ok((end, ExprKind::Unmodelled("wide strings")))
+        }
         TokenKind::String(_) => literal::strings.map(ExprKind::CString).parse(start),
         TokenKind::Word(name) => named(start, name),
         TokenKind::Punctuator("(") => start.next().nested(grouped),

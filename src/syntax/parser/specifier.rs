@@ -24,16 +24,18 @@ struct Arithmetic<'p> {
     signed: Option<bool>,
     shorts: usize,
     longs: usize,
+    is_complex: bool,
 }
 
 impl<'p> Arithmetic<'p> {
     /// Whether the word was one of its own.
     fn take(&mut self, word: &'p str) -> bool {
         match word {
-            "void" | "_Bool" | "char" | "int" | "float" | "double" => {
+            "void" | "_Bool" | "char" | "int" | "float" | "double" | "__int128" => {
                 self.core = Some(if self.core.is_some() { "twice" } else { word });
             }
             "signed" | "__signed" | "__signed__" | "unsigned" => self.signed = Some(word != "unsigned"),
+            "_Complex" => self.is_complex = true,
             "short" => self.shorts += 1,
             "long" => self.longs += 1,
             _ => return false,
@@ -42,12 +44,18 @@ impl<'p> Arithmetic<'p> {
     }
 
     fn is_empty(&self) -> bool {
-        self.core.is_none() && self.signed.is_none() && self.shorts + self.longs == 0
+        self.core.is_none() && self.signed.is_none() && self.shorts + self.longs == 0 && !self.is_complex
     }
 
     fn base(&self) -> Option<BaseType> {
         let integer = |rank| BaseType::Integer { rank, signed: self.signed.unwrap_or(true) };
         Some(match (self.core.unwrap_or("int"), self.shorts, self.longs, self.signed) {
+            ("float", 0, 0, None) if self.is_complex => BaseType::Unmodelled("`_Complex`", "jf"),
+            ("double", 0, 0, None) if self.is_complex => BaseType::Unmodelled("`_Complex`", "jd"),
+            ("double", 0, 1, None) if self.is_complex => BaseType::Unmodelled("`_Complex`", "jD"),
+            _ if self.is_complex => BaseType::Unmodelled("`_Complex`", ""),
+            ("__int128", 0, 0, Some(false)) => BaseType::Unmodelled("`__int128`", "T"),
+            ("__int128", 0, 0, _) => BaseType::Unmodelled("`__int128`", "t"),
             ("void", 0, 0, None) => BaseType::Void,
             ("_Bool", 0, 0, None) => BaseType::Bool,
             ("float", 0, 0, None) => BaseType::Float,
@@ -87,7 +95,6 @@ pub fn specifiers(start: Tokens<'_>) -> Parse<'_, Specifiers> {
             "inline" | "__inline" | "__inline__" => all_attributes
                 .push(Attribute { name: Ident { name: "weak".into(), span: i.span() }, arguments: Vec::new() }),
             "nullable" | "nonnull" | "null_unspecified" if !has_type => {}
-            unmodelled @ ("_Complex" | "__int128") => return Err(i.unmodelled(format_args!("`{unmodelled}`"))),
             word if take_qualifier(i, &mut qualifiers) || (base.is_none() && arithmetic.take(word)) => {}
             word if word == "_Alignas" || starts_attribute(i) => {
                 let (rest, more) = if word == "_Alignas" { alignment(i)? } else { attributes(i)? };

@@ -83,19 +83,35 @@ fn statement_kind(i: Tokens<'_>) -> Parse<'_, StmtKind> {
         "switch" => (condition, inner).map(|(value, body)| StmtKind::Switch(value, body)).parse(i.next()),
         "case" => case(i.next()),
         "default" => labelled.map(StmtKind::Default).parse(i.next()),
-        "goto" if i.next().is("*") => Err(i.unmodelled("computed `goto`")),
+        "goto" if i.next().is("*") => {
+            let (end, _) = terminated(expression, terminator).parse(i.next().next())?;
+            Ok((end, unmodelled("computed `goto`", i)))
+        }
         "__label__" => Err(i.unmodelled("`__label__`")),
         "goto" => terminated(identifier, terminator).map(StmtKind::Goto).parse(i.next()),
         "break" => terminator.map(|()| StmtKind::Break).parse(i.next()),
         "continue" => terminator.map(|()| StmtKind::Continue).parse(i.next()),
         "return" => optional_operand.map(StmtKind::Return).parse(i.next()),
         "_Static_assert" => static_assertion.map(|(test, text)| StmtKind::StaticAssert(test, text)).parse(i),
-        "asm" | "__asm" | "__asm__" => Err(i.unmodelled("inline assembly")),
+        "asm" | "__asm" | "__asm__" => assembly(i),
         // Its body is read first, or a prompt would take each line of it for an input, and run it.
         "else" => statement(i.next()).and_then(|_| Err(i.error("this `else` has no `if`"))),
         "@" => objc_statement(i),
         _ => simple_statement(i),
     }
+}
+
+/// The compiler refuses the statement that starts with `keyword`, if it runs.
+fn unmodelled(what: &'static str, keyword: Tokens<'_>) -> StmtKind {
+    StmtKind::Expr(Expr { kind: ExprKind::Unmodelled(what), span: keyword.span() })
+}
+
+/// Skips the qualifiers, and all that is in the parentheses.
+fn assembly(keyword: Tokens<'_>) -> Parse<'_, StmtKind> {
+    const WHAT: &str = "inline assembly";
+    let open = keyword.next().onward().find(|i| i.token().word().is_none()).filter(|i| i.is("("));
+    let end = open.and_then(Tokens::past_brackets).ok_or_else(|| keyword.unmodelled(WHAT))?;
+    Ok((terminator(end)?.0, unmodelled(WHAT, keyword)))
 }
 
 /// A label, a declaration or an expression.

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::builtin::is_system_header;
 use super::definition::Macro;
 use super::expand::spell;
 use super::{Outcome, Preprocessor};
@@ -61,6 +62,13 @@ impl Line {
     }
 }
 
+impl super::Macros {
+    /// The headers that were imported in angle brackets, and that no folder has.
+    pub fn system_headers(&self) -> impl Iterator<Item = &str> {
+        self.headers.keys().filter_map(|path| path.strip_prefix('<')?.strip_suffix('>'))
+    }
+}
+
 impl Preprocessor<'_> {
     pub(super) fn directive(&mut self, hash: &Token) -> Outcome<()> {
         self.checkpoint(hash.origin);
@@ -97,6 +105,9 @@ impl Preprocessor<'_> {
 
     fn include(&mut self, line: &Line) -> Outcome<()> {
         match self.header_name(&line.operands)? {
+            Some(HeaderName::Local(name)) if is_system_header(&name) && !self.has_header(&name, line.span) => {
+                self.settle_assertions(&name);
+            }
             Some(HeaderName::Local(name)) => return self.include_quoted(&name, line),
             // The C++ library's headers are the ones with no extension.
             Some(HeaderName::System(name)) if name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') => {
@@ -106,6 +117,7 @@ impl Preprocessor<'_> {
             Some(HeaderName::System(name)) => {
                 if !self.include_angled(&name, line)? {
                     self.settle_assertions(&name);
+                    self.macros.headers.insert(format!("<{name}>"), true);
                 }
             }
             None if self.file().lexer.is_lenient() => self.repair(Repair::EmptyImport, line.span),

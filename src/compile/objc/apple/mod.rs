@@ -8,7 +8,7 @@
 //! | `classes.txt` | A line: the name, `:Superclass`, each `<Protocol`, and each `-selector` and `+selector` |
 //! | `protocols.txt` | The same, with no superclass |
 //! | `types.txt` | A line: the name and the type that it stands for, with `@` for the name if that does not come last |
-//! | `symbols.txt` | A word: a function, a constant, a type with no row above, or `struct.tag` |
+//! | `symbols.txt` | A word: a function, a constant, a type with no row above, `struct.tag`, or `header.Name` |
 //!
 //! A rare class or protocol has `?` in place of its selectors.
 
@@ -60,6 +60,16 @@ pub fn is_symbol(name: &str) -> bool {
 
 pub fn is_struct(tag: &str) -> bool {
     is_symbol(&format!("struct.{tag}"))
+}
+
+/// Whether it is a header of the system's, or in a framework or folder of the system's, with names that no table has.
+pub fn is_partly_known_header(path: &str) -> bool {
+    is_symbol(&format!("header.{}", path.split('/').next().unwrap_or_default()))
+}
+
+/// The methods that Apple's headers declare on NSObject for other classes to implement.
+pub fn informal_protocols() -> Option<Container> {
+    protocol("(informal)")
 }
 
 /// Whether any class or protocol has a method of this name.
@@ -194,7 +204,7 @@ mod tests {
         let headers = Library::headers(Profile::DEFAULT);
         let names = |table: &'static str| table.lines().map(first_word);
         names(CLASSES).for_each(|name| assert!(headers.class_image(name).is_ok(), "{name}"));
-        names(PROTOCOLS).for_each(|name| assert!(headers.protocol_image(name).is_ok(), "{name}"));
+        names(PROTOCOLS).skip(1).for_each(|name| assert!(headers.protocol_image(name).is_ok(), "{name}"));
         names(TYPES).for_each(|name| assert!(headers.declares(name), "{name}"));
     }
 }

@@ -7,7 +7,7 @@ pub(super) mod creation;
 pub(super) mod derived;
 mod encoding;
 pub(super) mod mutable;
-mod pattern;
+pub(super) mod pattern;
 pub(super) mod reading;
 pub(super) mod scanner;
 pub(super) mod search;

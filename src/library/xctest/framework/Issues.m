@@ -12,7 +12,9 @@
     return self;
 }
 - (instancetype)initWithFileURL:(NSURL *)url lineNumber:(NSInteger)line { return [self initWithFilePath:url.path lineNumber:line]; }
-- (NSURL *)fileURL { return [NSURL URLWithString:[@"file://" stringByAppendingString:__path]]; }
+- (NSURL *)fileURL {
+    return [NSURL URLWithString:[([__path hasPrefix:@"/"] ? @"file://" : @"file:///") stringByAppendingString:__path]];
+}
 @end
 
 @implementation XCTSourceCodeContext
