@@ -88,3 +88,32 @@ fn text_stays_text_and_drawing_leaves_no_trace() {
     let [drawn, plain] = [&mut drawn, &mut plain].map(|it| it.run("cache d\n[Dog new]\nobjects"));
     assert!(drawn.iter().map(|it| it.output()).eq(plain.iter().map(|it| it.output())));
 }
+
+#[test]
+fn a_stop_focuses_self_and_draws_the_locals() {
+    let method = "category Dog (Play) { - (void)play {\nCat *toy = [Cat new];\n[self a];\n} }";
+    let mut session = after(&format!("{method}\nd = [Dog new]\nc = [Cat new]"));
+    let dog = session.panels_about("d").focus();
+    session.run("step [d play]");
+    session.run("tbreak -[Dog a]");
+    session.run("continue");
+    session.run("up");
+    assert_eq!(session.panels(None).focus(), dog);
+    let edges = marked(&session.panels(None).html(Panel::Owners, None, Locale::English), "edge");
+    assert!(edges.contains(&"toy".into()), "{edges:?}");
+}
+
+#[test]
+fn pictures_still_draw_over_scribbled_memory() {
+    let mut random = fastrand::Rng::with_seed(5);
+    for _ in 0..12 {
+        let mut session = after("d = [Dog new]\nc = [Cat new]\nd.friend = c\nassoc set c pal d assign");
+        let before = session.panels(None);
+        let things = ["d", "c", "Dog.class", "Cat.class", "NSObject.class", "object_getClass(Dog.class)"];
+        let [target, value] = [(); 2].map(|()| format!("(__bridge void *){}", things[random.usize(..things.len())]));
+        session.run(&format!("((void **){target})[{}] = {value};", random.usize(..4)));
+        for (panel, subject) in Panel::ALL.into_iter().flat_map(|panel| ["d", "Cat", "+Dog"].map(|it| (panel, it))) {
+            marked(&session.panels_about(subject).html(panel, Some(&before), Locale::English), "changed");
+        }
+    }
+}

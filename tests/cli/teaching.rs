@@ -342,6 +342,15 @@ mod at_a_terminal {
     }
 
     #[test]
+    fn stepping_over_a_statement_of_a_post_stops_at_the_next() {
+        let post = "```objc\nvoid hi(void) { puts(\"hello\"); }\nhi();\nhi();\nputs(\"last\");\n```\n";
+        let folder = Folder::with(&[("a.md", post)]);
+        let mut demo = Terminal::start(&folder, &["demo", "a.md", "--lang", "en"]);
+        demo.sees(HINT).types("s").sees("at a.md:3").sees(HINT).types("n").sees("hello").sees("at a.md:4");
+        demo.sees(HINT).types(" ").sees("hi at a.md:2").sees(HINT).types("c").sees("last").sees("the end");
+    }
+
+    #[test]
     fn an_exercise_is_edited_in_place_and_marked() {
         let folder = Folder::with(&[("a.objcrt", COURSE)]);
         let mut lesson = Terminal::start(&folder, &["learn", "a.objcrt", "--from", "add", "--lang", "en"]);

@@ -13,7 +13,7 @@ pub struct Cue {
     pub input: String,
     /// From 1.
     pub line: usize,
-    /// The author's choice, which lasts for the passage.
+    /// The author's choice of picture, and of its subject.
     pub picture: Option<(Panel, Option<String>)>,
     /// Running the cue runs its solution and its goal, unseen.
     pub exercise: Option<Exercise>,

@@ -9,8 +9,10 @@ pub enum Direction {
     Show,
     /// The next input is run line by line.
     Step,
-    /// What a page draws for the rest of the passage, and of which variable or class.
+    /// What a page draws from here on, and of which variable or class.
     Picture(Panel, Option<String>),
+    /// The page chooses its pictures again.
+    AnyPicture,
 }
 
 impl Direction {
@@ -30,6 +32,7 @@ impl Direction {
             ["hide"] => Some(Self::Hide),
             ["show"] => Some(Self::Show),
             ["step"] => Some(Self::Step),
+            ["picture", "auto"] => Some(Self::AnyPicture),
             ["picture", panel] => Some(Self::Picture(Panel::named(panel)?, None)),
             ["picture", panel, subject] => Some(Self::Picture(Panel::named(panel)?, Some(subject.into()))),
             _ => None,

@@ -99,6 +99,11 @@ fn marks(text: &str) -> Vec<Mark> {
     placed_lines(text).zip(1..).filter_map(mark).collect()
 }
 
+/// The line that would end the script's last exercise, if only the end of the text does.
+pub(in crate::session) fn missing_end(text: &str) -> &'static str {
+    if marks(text).last().is_some_and(|mark| mark.part == "goal") { "// exercise: end\n" } else { "" }
+}
+
 fn uncommented(line: &str) -> Option<&str> {
     let code = line.trim_start().strip_prefix("//").or_else(|| line.trim().is_empty().then_some(""))?;
     Some(code.strip_prefix(' ').unwrap_or(code))

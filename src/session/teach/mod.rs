@@ -12,6 +12,7 @@ mod walk;
 
 pub use cue::{Cue, Played};
 pub use direction::Direction;
+pub(super) use exercise::missing_end;
 pub use exercise::{Exercise, Marking, exercises};
 pub use player::Player;
 pub use translation::{translated, without_translations};

@@ -54,7 +54,7 @@ impl Player {
         if let Some((line, words)) = Direction::unknown_in(&source.text).next() {
             let error = Report::error(format!("{}:{line}: there is no direction `{words}`", source.name));
             return Err(error
-                .with_help("write `picture isa`, `cache`, `assoc` or `owners`, and perhaps one name")
+                .with_help("write `picture isa`, `cache`, `assoc` or `owners` and perhaps one name, or `picture auto`")
                 .into());
         }
         let exercises =
@@ -241,8 +241,6 @@ impl Player {
     fn tell(&mut self, lines: Vec<String>) {
         let lines = trimmed(lines);
         if !lines.is_empty() {
-            // A new passage ends the author's choice, unless it is the passage that the choice was made for.
-            self.picture.take_if(|_| self.narration.is_empty());
             self.narration.extend(lines.into_iter().chain([String::new()]));
         }
     }
@@ -253,6 +251,7 @@ impl Player {
                 Direction::Hide => self.is_hidden = true,
                 Direction::Show => self.is_hidden = false,
                 Direction::Step => self.stride = Stride::Into,
+                Direction::AnyPicture => self.picture = None,
                 Direction::Picture(panel, subject) => self.picture = Some((panel, subject)),
             }
         }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::cue::Action;
 use super::{Cue, Played, Player};
+use crate::session::debug::Later;
 use crate::session::{Listener, Reading, Step};
 
 /// Unless a presenter chooses each stride, a walk runs on after this many lines, since a loop may have millions.
@@ -28,8 +29,6 @@ pub enum Stride {
 pub(super) struct Walk {
     /// The input, if it has markers.
     marked: Option<Box<Step>>,
-    /// It is several inputs in a row, each of which must be stopped afresh.
-    is_paste: bool,
     moves: usize,
     /// The lines whose narration has been told.
     told: FxHashSet<usize>,
@@ -62,19 +61,27 @@ impl Player {
         let marked = if let Action::Step(step) = action { Some(step.clone()) } else { None };
         let marked = marked
             .filter(|it| [&it.expected.output, &it.expected.error, &it.expected.notes].iter().any(|it| !it.is_empty()));
-        self.walk = Some(Walk { marked, is_paste: matches!(action, Action::Snippet(_)), ..Walk::default() });
+        self.walk = Some(Walk { marked, ..Walk::default() });
         self.end_stride(played)
     }
 
     pub(super) fn go_on(&mut self, stride: Stride, listener: &mut dyn Listener) -> Played {
         let Some(walk) = self.walk.as_mut().filter(|_| self.session.is_stopped()) else { return Played::default() };
         walk.moves += 1;
-        if walk.is_paste && stride == Stride::Into {
-            self.session.stop_at_next_line();
-        }
+        // A snippet is several inputs. The rest of it is held back, to be stopped afresh once this one has ended.
+        let rest =
+            self.session.journal.later.front().filter(|it| matches!(it, Later::Rest(_)) && stride != Stride::Whole);
+        let rest = rest.is_some().then(|| self.session.journal.later.pop_front()).flatten();
         let command = [":continue", ":step", ":next"][stride as usize];
-        let played = Played::of_tally(self.session.enter(command, Reading::Typed, listener));
-        self.end_stride(played)
+        let mut tally = self.session.enter(command, Reading::Typed, listener);
+        if let Some(rest) = rest {
+            self.session.journal.later.push_front(rest);
+            if !self.session.is_stopped() && tally.stopped.is_none() {
+                self.session.stop_at_next_line();
+                tally.add(self.session.run_later_texts(listener));
+            }
+        }
+        self.end_stride(Played::of_tally(tally))
     }
 
     fn end_stride(&mut self, played: Played) -> Played {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::session::attachments::is_attached;
 use crate::session::check::{intended_mark, is_flags_line};
 use crate::session::expected::{OUTPUT_MARK, split_marker};
-use crate::session::{Language, Source};
+use crate::session::{Language, Source, teach};
 use crate::syntax::scan::{Lexeme, lexemes};
 use crate::syntax::{SourceMap, Span};
 
@@ -79,7 +79,10 @@ impl<'a> Comments<'a> {
     /// Whole lines: what is left of a script after the last input that was kept of it.
     pub fn closing(&mut self, span: Span) -> String {
         let script = self.script_at(span).map(|(script, _)| script).filter(|script| script.last == span);
-        script.map(|script| script.remarks_up_to(script.text.len())).unwrap_or_default()
+        let Some(script) = script else { return String::new() };
+        script.last = Span::default();
+        // An exercise that ran to the end of its file must not take in what is saved after it.
+        script.remarks_up_to(script.text.len()) + teach::missing_end(script.text)
     }
 
     fn script_at(&mut self, span: Span) -> Option<(&mut Script<'a>, std::ops::Range<usize>)> {
