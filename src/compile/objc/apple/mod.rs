@@ -12,6 +12,8 @@
 //!
 //! A rare class or protocol has `?` in place of its selectors.
 
+use std::cmp::Ordering;
+
 const CLASSES: &str = include_str!("classes.txt");
 const PROTOCOLS: &str = include_str!("protocols.txt");
 const TYPES: &str = include_str!("types.txt");
@@ -126,6 +128,10 @@ impl Method {
 }
 
 fn container(table: &'static str, name: &str) -> Option<Container> {
+    // The parser asks about every name, and one that starts in lower case sorts after the last row.
+    if compare_first_word(&table[line_start(table.trim_ascii_end())..], name).is_lt() {
+        return None;
+    }
     find_row(table, name, line_start).map(|start| Container { table, start, line: line_at(table, start) })
 }
 
@@ -147,17 +153,23 @@ fn find_row(table: &str, name: &str, row_start: fn(&str) -> usize) -> Option<usi
     while low < high {
         let middle = low.midpoint(high);
         let start = row_start(&table[..middle]);
-        match first_word(&table[start..]).cmp(name) {
-            std::cmp::Ordering::Equal => return Some(start),
-            std::cmp::Ordering::Less => low = middle + 1,
-            std::cmp::Ordering::Greater => high = start,
+        match compare_first_word(&table[start..], name) {
+            Ordering::Equal => return Some(start),
+            Ordering::Less => low = middle + 1,
+            Ordering::Greater => high = start,
         }
     }
     None
 }
 
+/// Reads no further than the first byte that differs.
+fn compare_first_word(row: &str, name: &str) -> Ordering {
+    row.bytes().take_while(|byte| !byte.is_ascii_whitespace()).cmp(name.bytes())
+}
+
+/// A class's line can have thousands of bytes, which `rfind` searches far more slowly.
 fn line_start(before: &str) -> usize {
-    before.rfind('\n').map_or(0, |newline| newline + 1)
+    memchr::memrchr(b'\n', before.as_bytes()).map_or(0, |newline| newline + 1)
 }
 
 fn word_start(before: &str) -> usize {
