@@ -73,6 +73,7 @@ pub fn is_prose(text: &str, known: impl Fn(&str) -> Known) -> bool {
         [open, number, close, word, ..] if open.is(&["("]) && close.is(&[")"]) => {
             number.lexeme == Lexeme::Number && word.is_foreign
         }
+        [mark, ..] if mark.text == "！" => pieces.iter().any(|piece| piece.is_foreign) && !code.ends_with([';', '；']),
         [mark, ..] if matches!(mark.lexeme, Lexeme::Punctuator(plain) if plain != ".") => false,
         _ => pieces.iter().any(|piece| piece.is_foreign) && is_foreign_sentence(&pieces, opening),
     }

@@ -1,7 +1,7 @@
 //! Calls the method that the post's app would have called, or else says what to type.
 
 use super::Paste;
-use super::piece::{Piece, first_word};
+use super::piece::{Piece, Word, first_word};
 use crate::paste::lines;
 use crate::paste::repair::Repair;
 use crate::syntax::ast::{BaseType, Derived, Item, Method, MethodParameter, Name};
@@ -126,9 +126,14 @@ impl Paste<'_> {
         }
         let bodies: Vec<Span> = self.methods().filter_map(|it| Some(it.method.body.as_ref()?.span)).collect();
         let is_in_body = |span: Span| bodies.iter().any(|body| (body.start..body.end).contains(&span.start));
-        let pairs = self.pieces.iter().flat_map(|piece| piece.words.windows(2));
-        let words = pairs.filter(|pair| &*pair[0].text != "super" && is_in_body(pair[1].span));
-        let sent: rustc_hash::FxHashSet<&str> = words.map(|pair| &*pair[1].text).collect();
+        let is_call = |words: &&[Word]| match [&*words[0].text, &*words[2].text] {
+            ["super", _] => false,
+            [".", _] | [_, "]" | ":"] => true,
+            [before, after] => before == "(" && after == ")",
+        };
+        let calls = self.pieces.iter().flat_map(|piece| piece.words.windows(3)).filter(is_call);
+        let calls = calls.map(|words| &words[1]).filter(|word| is_in_body(word.span));
+        let sent: rustc_hash::FxHashSet<&str> = calls.map(|word| &*word.text).collect();
         let is_uncalled = |it: &Defined<'_>| {
             let name = first_word(&it.method.selector.name);
             !sent.contains(name) && !CALLBACKS.contains(&name)
