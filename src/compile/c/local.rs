@@ -128,7 +128,7 @@ impl Lowering<'_> {
                 .byref_box(&ty, |this, size| this.code.slot(size, 16))
                 .map(|(at, offset)| Home::Byref(at, offset))?,
             false if attributes.has("cleanup") => Home::Stack(self.code.slot(ty.size(), ty.alignment())),
-            false => self.home_for(name, &ty),
+            false => self.stack_object_home(name, &ty, declarator).unwrap_or_else(|| self.home_for(name, &ty)),
         };
         let mut local = self.declare_local(name, &ty, home, false)?;
         if attributes.has("objc_precise_lifetime") {

@@ -16,6 +16,7 @@ mod metadata;
 pub mod method;
 mod ownership_context;
 pub mod property;
+mod stack_object;
 mod statement;
 mod synthesis;
 mod unknown_header;

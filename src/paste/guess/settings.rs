@@ -11,7 +11,7 @@ const SIGNS_OF_MANUAL_COUNTING: [&str; 6] = ["exc_bad_access", "stackblock", "rc
 impl Paste<'_> {
     pub(super) fn note_settings(&mut self) {
         let text = self.parser.text(self.whole).to_lowercase();
-        let notes = [self.arc_note(&text), self.tagged_pointer_note(&text), self.block_class_note()];
+        let notes = [self.arc_note(&text), self.tagged_pointer_note(&text), self.block_class_note(), self.frame_note()];
         let Some(span) = self.pieces.first().map(|piece| piece.step.span) else { return };
         for note in notes.into_iter().flatten() {
             self.insert(0, "", Some(Diagnostic::note(span, note)));
@@ -40,6 +40,17 @@ impl Paste<'_> {
              what older posts print"
                 .into()
         })
+    }
+
+    fn frame_note(&self) -> Option<String> {
+        let words: Vec<&str> = self.pieces.iter().flat_map(|piece| &piece.words).map(|word| &*word.text).collect();
+        let holds_class =
+            |name| words.windows(6).any(|it| matches!(*it, [own, "=", "[", _, "class", "]"] if own == name));
+        let name = words.windows(2).find(|pair| pair[0] == "&" && holds_class(pair[1]))?[1];
+        Some(format!(
+            "as an object, `&{name}` has for ivars whatever lies above it on the stack. That is undefined; inside a \
+             method, objcrt follows a Debug build"
+        ))
     }
 
     fn block_class_note(&self) -> Option<String> {
