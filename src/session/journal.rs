@@ -93,8 +93,7 @@ impl Journal {
 
     /// Setting a breakpoint does not count.
     pub fn has_run_anything(&self) -> bool {
-        let is_breakpoint = |entry: &Entry| entry.action.command().is_some_and(|it| &*it.word.name == "breakpoint");
-        self.entries.iter().any(|entry| !matches!(entry.action, Action::Finish(_)) && !is_breakpoint(entry))
+        self.entries.iter().any(|entry| !matches!(entry.action, Action::Finish(_)) && !entry.action.sets_breakpoint())
     }
 
     /// The entries that can be done again from their text.

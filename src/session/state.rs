@@ -58,8 +58,6 @@ pub struct Recorder<'a> {
     pub made_up: Option<crate::syntax::Span>,
     /// What the user has seen is being replayed, so nothing is said.
     pub is_muted: bool,
-    /// The input has run before, and going back has passed it.
-    pub is_repeat: bool,
     /// The breakpoint that the input sets, with its description.
     pub breakpoint: Option<(Breakpoint, String)>,
 }
@@ -74,7 +72,6 @@ impl<'a> Recorder<'a> {
             notes: Vec::new(),
             made_up: None,
             is_muted: false,
-            is_repeat: false,
             breakpoint: None,
         }
     }

@@ -73,9 +73,7 @@ impl Session {
         } else {
             Motion::Continue
         };
-        recorder.is_repeat = true;
         self.enact(again, recorder);
-        recorder.is_repeat = false;
         self.set_arc(arc);
         self.journal.files.rewind(setting);
         self.journal.entries = transcript;

@@ -55,6 +55,10 @@ pub struct Debugger {
 }
 
 impl Action {
+    pub fn sets_breakpoint(&self) -> bool {
+        self.command().is_some_and(|command| matches!(&*command.word.name, "breakpoint" | "watchpoint"))
+    }
+
     /// The command that it consists of.
     pub fn command(&self) -> Option<&Command> {
         let Self::Step { inputs, .. } = self else { return None };

@@ -94,6 +94,11 @@ impl Session {
         recorder: &mut Recorder<'_>,
     ) -> Result<(), Stop> {
         let index = self.journal.timeline.len();
+        let is_bare_move = |command: &&Command| motion_of(command).is_some_and(|(_, rest)| rest.is_empty());
+        if let Some(command) = entry.action.command().filter(is_bare_move).filter(|_| self.journal.crash.is_some()) {
+            let help = "`back` and `reverse-continue` go to before it";
+            return Err(refusal(command, "the input has ended in a fault, so it cannot go on", help));
+        }
         let (result, course) = if !entry.debugging.is_move {
             let course = Course::new(&entry.action, entry.debugging.leg.clone(), index, std::iter::empty());
             self.state.follow(&entry.action, course, recorder)

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::breakpoint::{EventKind, Target};
 use super::{Breakpoint, End, Focus, Later, Search, refusal};
 use crate::library::concurrency::queued::Reach;
-use crate::runtime::FreeCause;
+use crate::runtime::{Address, FreeCause};
 use crate::session::Session;
 use crate::session::commands::no_operands;
 use crate::session::engine::Ending;
@@ -86,11 +86,16 @@ impl Session {
         recorder: &mut Recorder<'_>,
     ) -> Result<(), Stop> {
         no_operands(command)?;
-        let mut found = self.where_freed()?;
-        if found.is_none() {
-            let probes = self.journal.breakpoints.iter().filter(|it| !it.is_entry()).cloned().collect();
-            found = self.search(probes, 0, true)?;
+        if let Some((found, address)) = self.where_freed()? {
+            self.rewind(found, Focus::default(), recorder)?;
+            let advice = format!("for the releases before it: `b on release {address:#x}`, then `reverse-continue`");
+            let is_object = self.state.engine.rt().peek_class(address.as_object()).is_some();
+            let remarks = recorder.outcome.remark.take().into_iter().chain(is_object.then_some(advice));
+            recorder.outcome.remark = remarks.reduce(|first, second| format!("{first}\n{second}"));
+            return Ok(());
         }
+        let probes = self.journal.breakpoints.iter().filter(|it| !it.is_entry()).cloned().collect();
+        let found = self.search(probes, 0, true)?;
         // With no breakpoint on the way, the previous stop may be one whose breakpoint has gone, or a step's.
         let timeline = self.journal.up_to_here();
         let before = if self.calls_in_progress().is_some() { last_leg(&timeline).unwrap_or(0) } else { timeline.len() };
@@ -104,17 +109,17 @@ impl Session {
         )
     }
 
-    /// After a use after free, the timeline up to the release or the call that freed the memory.
-    fn where_freed(&mut self) -> Result<Option<Timeline>, Stop> {
+    /// After a use after free, the timeline up to the release or the call that freed the memory, and its address.
+    fn where_freed(&mut self) -> Result<Option<(Timeline, Address)>, Stop> {
         let Some(freed) = self.journal.crash.as_ref().and_then(|crash| crash.freed) else { return Ok(None) };
         let address = freed.allocation.address;
         if freed.cause != FreeCause::Explicit || !freed.class.is_nil() {
             let release = Breakpoint::probe(Target::Event(EventKind::Dealloc, Some(address.as_object())));
             if let Some(found) = self.search(vec![release], 0, false)? {
-                return Ok(Some(found));
+                return Ok(Some((found, address)));
             }
         }
-        self.search(vec![Breakpoint::probe(Target::Freed(address))], 0, false)
+        Ok(self.search(vec![Breakpoint::probe(Target::Freed(address))], 0, false)?.map(|found| (found, address)))
     }
 
     /// The timeline up to the last point before the present one at which a probe is reached.
@@ -133,7 +138,7 @@ impl Session {
     fn rewind(&mut self, timeline: Timeline, focus: Focus, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
         let passed = self.journal.timeline.skip(timeline.len()).into_iter();
         let passed = passed.filter(|entry| !entry.debugging.is_at_stop && entry.effect != Effect::Rejected);
-        let mut passed: Vec<_> = passed.collect();
+        let mut passed: Vec<_> = passed.filter(|entry| !entry.action.sets_breakpoint()).collect();
         // The next move's own line ends in the same way.
         while passed.pop_if(|last| matches!(last.action, Action::Finish(Ending::Run(Reach::Ready)))).is_some() {}
         let later: imbl::Vector<_> = passed.into_iter().map(Later::Again).chain(self.journal.later.clone()).collect();

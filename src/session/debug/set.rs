@@ -75,7 +75,7 @@ impl<'a> Wanted<'a> {
         let condition = self.condition.map(|span| state.engine.expression(span)).transpose()?;
         let breakpoint = Breakpoint { number: 0, target, condition, is_temporary: self.is_temporary, label };
         let line = breakpoint.described(&state.engine) + whereabouts(&breakpoint, &state.engine).as_str();
-        recorder.breakpoint = Some((breakpoint, line)).filter(|_| !recorder.is_repeat);
+        recorder.breakpoint = Some((breakpoint, line));
         Ok(())
     }
 }
