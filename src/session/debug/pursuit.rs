@@ -19,6 +19,9 @@ use crate::session::engine::{Condition, Failure, Scene};
 use crate::syntax::SourceMap;
 use crate::vm::{Console, Halt, Halting, Machine};
 
+/// A breakpoint, and the function and the instruction at which its condition has been compiled.
+type ConditionSite = (*const Breakpoint, *const Function, usize);
+
 /// The machine at a halt, with the means to run code there.
 pub struct Halted<'a, 'm, 'v> {
     pub machine: &'a Machine<'m>,
@@ -41,7 +44,7 @@ pub struct Pursuit {
     /// Events that have happened, and have yet to be judged. Several may each be a stop at one halt.
     pub pending: VecDeque<Event>,
     sent_to: Class,
-    conditions: FxHashMap<(*const Breakpoint, *const Function, usize), (Option<Rc<Function>>, Condition)>,
+    conditions: FxHashMap<ConditionSite, (Option<Rc<Function>>, Condition)>,
     slices: u64,
     /// After how many slices Ctrl-C was noticed. The leg then ends at the program's next statement.
     pausing: Option<u64>,

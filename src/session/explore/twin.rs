@@ -93,8 +93,8 @@ impl Twin {
         let read = std::mem::take(&mut session.journal.entries);
         let entries = self.entries.iter().zip(&read).map(|(entry, read)| entry.entry(Some(read)));
         session.journal.entries = entries.collect::<Option<_>>()?;
-        let is_replayed = |entry: &Rc<Entry>| entry.effect != Effect::Looked;
-        session.journal.timeline = session.journal.entries.iter().cloned().filter(is_replayed).collect();
+        let is_replayed = |entry: &&Rc<Entry>| entry.effect != Effect::Looked;
+        session.journal.timeline = session.journal.entries.iter().filter(is_replayed).cloned().collect();
         (read.len() == self.entries.len()).then_some(session)
     }
 }
