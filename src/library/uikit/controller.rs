@@ -1,7 +1,7 @@
 //! UIViewController: a view that loads on first use, and the life-cycle methods that people override and swizzle.
 
 use super::property::{WeakField, stage_class};
-use super::view::{CONTROLLER, list, rearrange};
+use super::view::{CONTROLLER, fill_screen, list, rearrange};
 use crate::library::entry::Module;
 use crate::library::foundation::array;
 use crate::library::support::{Field, field, nothing, send_super};
@@ -50,6 +50,7 @@ pub const MODULE: Module = Module {
             method!("- (void)loadViewIfNeeded", load_view_if_needed),
             method!("- (void)loadView", async |m, this: Id| {
                 let view = VIEW.get_or_new(m, this, "UIView").await?;
+                fill_screen(m, view)?;
                 m.send_for::<()>(this, "setView:", view).await
             }),
             method!("- (void)viewDidLoad", nothing),
@@ -116,7 +117,11 @@ async fn begin_transition(m: &mut Machine<'_>, controller: Id, is_appearing: boo
 async fn end_transition(m: &mut Machine<'_>, controller: Id) -> Flow<()> {
     let transition = TRANSITION.replace(m, controller, 0)?;
     let selector = match transition & !ANIMATED {
-        APPEARING => "viewDidAppear:",
+        APPEARING => {
+            m.send_for::<()>(controller, "viewWillLayoutSubviews", ()).await?;
+            m.send_for::<()>(controller, "viewDidLayoutSubviews", ()).await?;
+            "viewDidAppear:"
+        }
         DISAPPEARING => "viewDidDisappear:",
         _ => return Ok(()),
     };

@@ -4,7 +4,7 @@ use crate::library::entry::{Module, class, method};
 use crate::library::foundation::cluster::{IMMORTAL, shared};
 
 /// In points, as on an iPhone 14.
-const BOUNDS: [f64; 4] = [0.0, 0.0, 390.0, 844.0];
+pub(super) const BOUNDS: [f64; 4] = [0.0, 0.0, 390.0, 844.0];
 const SCALE: f64 = 3.0;
 
 pub const MODULE: Module = Module {

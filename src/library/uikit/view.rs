@@ -271,6 +271,10 @@ fn place(m: &Machine<'_>, view: Id, [x, y]: [f64; 2], [width, height]: [f64; 2])
     m.rt.memory.write(FRAME.address(m, view)?, &bytes(&[x - width / 2.0, y - height / 2.0, width, height]))
 }
 
+pub(super) fn fill_screen(m: &Machine<'_>, view: Id) -> Flow<()> {
+    m.rt.memory.write(FRAME.address(m, view)?, &bytes(&super::screen::BOUNDS))
+}
+
 async fn layout_if_needed(m: &mut Machine<'_>, view: Id) -> Flow<()> {
     if NEEDS_LAYOUT.get(m, view)? == 0 {
         return Ok(());
