@@ -7,6 +7,7 @@ use crate::paste::repair::Repair;
 use crate::syntax::ast::{BaseType, Derived, Item, Method, MethodParameter, Name};
 use crate::syntax::{Diagnostic, Span, Step};
 
+const APPEARANCE: [&str; 4] = ["viewWillAppear:", "viewWillLayoutSubviews", "viewDidLayoutSubviews", "viewDidAppear:"];
 const TOUCH: &str = "touchesBegan:withEvent:";
 const LOGGERS: [&str; 3] = ["NSLog", "printf", "puts"];
 /// The runtime or Foundation sends these, so nobody is expected to.
@@ -101,9 +102,7 @@ impl Paste<'_> {
         // Reading `self.view` inside a `viewDidLoad` that was called directly would call it again.
         let unload = if self.compiler.has_scratch_instance() { "[self setView:nil];\n" } else { "" };
         let mut text = format!("{}{unload}[self loadViewIfNeeded];", self.chosen(at, &class));
-        if first_statement.is_none()
-            && (self.defines(&class, "viewWillAppear:") || self.defines(&class, "viewDidAppear:"))
-        {
+        if first_statement.is_none() && APPEARANCE.iter().any(|selector| self.defines(&class, selector)) {
             text += "\n[self beginAppearanceTransition:YES animated:NO];\nwait 0\n[self endAppearanceTransition];";
         }
         let note = format!("nothing here uses `{class}`, so its `viewDidLoad` is run, as in an app");

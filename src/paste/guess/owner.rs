@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Paste;
 use super::declarations::never_shown;
-use super::piece::{Origin, Piece, first_word};
+use super::piece::{Origin, Piece, Word, first_word};
 use crate::compile::SCRATCH;
 use crate::compile::lookup::is_system_name;
 use crate::paste::unseen::is_slip;
@@ -50,11 +50,28 @@ impl Paste<'_> {
             match lexeme {
                 Lexeme::Punctuator("{") => depth += 1,
                 Lexeme::Punctuator("}") => depth -= 1,
-                Lexeme::Comment if depth <= 0 => comments.extend(file_comment(&text[range], span)),
+                Lexeme::Comment if depth <= 0 => {
+                    comments.extend(
+                        file_comment(&text[range.clone()], span).or_else(|| self.class_comment(&text[range], span)),
+                    );
+                }
                 _ => {}
             }
         }
         comments
+    }
+
+    /// `// Person`, where the paste sends messages to a class of that name and never shows it.
+    fn class_comment(&self, comment: &str, span: Span) -> Option<FileComment> {
+        let class: Name = comment.strip_prefix("//")?.trim().into();
+        let is_receiver = |words: &[Word]| &*words[0].text == "[" && words[1].text == class;
+        let is_unseen = class.starts_with(char::is_uppercase) && !is_system_name(&class) && !self.is_class(&class);
+        (is_unseen && self.pieces.iter().any(|piece| piece.words.windows(2).any(is_receiver))).then_some(FileComment {
+            class,
+            category: None,
+            is_header: false,
+            span,
+        })
     }
 
     /// Gives bare methods to the class or the category that the comment above them names.
