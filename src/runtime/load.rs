@@ -3,7 +3,7 @@
 use super::class::{CLASS_SIZE, RW_LOADED, ro};
 use super::class_table::CategoryLists;
 use super::image::{CategoryImage, ClassImage, IvarImage, Members, MethodImage, PropertyImage, RO_EXCEPTION, RO_META};
-use super::lists::{FIXED_UP, IVAR_SIZE, METHOD_SIZE, PROPERTY_SIZE, list_header};
+use super::lists::{FIXED_UP, IVAR_SIZE, ListKind, METHOD_SIZE, PROPERTY_SIZE, list_header};
 use super::memory::{SYSTEM_CLASSES, Window};
 use super::{Address, Class, ClassOrigin, Fault, Flow, Imp, ListOrigin, Runtime, Trap, Word, WordValue, words};
 
@@ -190,14 +190,16 @@ impl Runtime {
 
     /// A script may give a category again. Its earlier properties get their new attributes, and the rest are given back.
     fn redeclare_properties(&self, class: Class, category: &str, images: &[PropertyImage]) -> Flow<Vec<PropertyImage>> {
-        let mut earlier = if images.is_empty() { Vec::new() } else { self.properties(class)? };
-        earlier.retain(|(origin, _)| origin.category() == Some(category));
+        let mut earlier = Vec::new();
+        for list in if images.is_empty() { Vec::new() } else { self.lists(class, ListKind::Properties)? } {
+            if self.list_origin(list).category() == Some(category) {
+                earlier.extend(self.properties_in(list)?);
+            }
+        }
         let mut new = Vec::new();
         for image in images {
-            match earlier.iter().find(|(_, property)| property.name == image.name) {
-                Some((_, property)) => {
-                    self.memory.store_word(property.address + 8, self.new_text(&image.attributes)?)?
-                }
+            match earlier.iter().find(|property| property.name == image.name) {
+                Some(property) => self.memory.store_word(property.address + 8, self.new_text(&image.attributes)?)?,
                 None => new.push(image.clone()),
             }
         }

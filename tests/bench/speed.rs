@@ -21,13 +21,19 @@ const PYTHON: &str = "/usr/bin/python3";
 const LATENCY_RUNS: usize = 5;
 const VIEWS: [&str; 9] =
     ["isa u1", "cache u1", "assoc", "dump User0", "owners u1", "leaks", "classes", "objects", "graph owners"];
+const QUEUE: &str = "a = [NSMutableArray new]
+    for (int i = 0; i < COUNT; i++) { [a insertObject:@(i) atIndex:0]; [a containsObject:@(i)]; }";
+const SCAN: &str = r#"s = [NSMutableString new]
+    for (int i = 0; i < COUNT; i++) { [s appendString:@"12, "]; [s hasSuffix:@" "]; }
+    scanner = [NSScanner scannerWithString:s]
+    while ([scanner scanInt:NULL]) [scanner scanString:@"," intoString:NULL];"#;
 
 type Fallible<T> = Result<T, Box<dyn Error>>;
 /// What was measured, the figure that the target is about, and the target.
 type Row = [String; 3];
 type Measure = fn() -> Fallible<Row>;
 
-const ROWS: [(&str, Measure); 15] = [
+const ROWS: [(&str, Measure); 17] = [
     ("start-up", start_up),
     ("send", || iteration(include_str!("send.m"), "10000000", 320)),
     ("churn", || iteration(include_str!("churn.m"), "2000000", 5_300)),
@@ -39,6 +45,8 @@ const ROWS: [(&str, Measure); 15] = [
     ("classes", || scaling("objcrt", 5_000, classes)),
     ("inputs", || scaling("objcrt", 10_000, |count| (0..count).map(ordinary_input).collect())),
     ("leaks", || scaling("objcrt", 100_000, leaks)),
+    ("queue", || scaling("objcrt", 200_000, |count| QUEUE.replace("COUNT", &count.to_string()))),
+    ("scan", || scaling("objcrt", 100_000, |count| SCAN.replace("COUNT", &count.to_string()))),
     ("view", slowest_view),
     ("completion", completion),
     ("undo", || Ok(delay("undo", input_time(&mut busy_session()?, "undo")?))),

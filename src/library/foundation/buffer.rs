@@ -1,6 +1,6 @@
 //! A growable run of elements in the simulated heap, described by a header at the start of its owner's ivars.
 //!
-//! Appending, and removing from either end, take amortised constant time. A zero element always follows the last.
+//! Adding and removing at either end take amortised constant time. A zero element always follows the last.
 
 use crate::library::libc::checked_length;
 use crate::runtime::{Address, Flow, Id, Word, WordValue, words};
@@ -77,6 +77,18 @@ impl Buffer {
         memory.store_word(self.owner + COUNT, new_count)
     }
 
+    /// Puts an element before the first. Room is kept in front, so the others seldom move.
+    pub fn push_front(self, m: &Machine<'_>, value: impl WordValue) -> Flow<()> {
+        let count = self.count(m)?;
+        let new_count = checked_length(count.saturating_add(1))? as u64;
+        if self.room_in_front(m)? == 0 {
+            self.relocate(m, count, new_count, new_count.saturating_mul(3))?;
+            self.set(m, count, 0)?;
+        }
+        m.rt.memory.store_words(self.owner + FIRST, &words![self.address(m, u64::MAX)?, new_count])?;
+        self.set(m, 0, value)
+    }
+
     /// Makes it describe elements in static memory, which must never be changed.
     pub fn describe_constant(self, m: &Machine<'_>, first: Address, count: u64) -> Flow<()> {
         m.rt.memory.store_words(self.owner + FIRST, &words![first, count])
@@ -97,19 +109,26 @@ impl Buffer {
         m.rt.memory.free(m.rt.memory.load_as(self.owner + BLOCK)?)
     }
 
+    fn room_in_front(self, m: &Machine<'_>) -> Flow<u64> {
+        Ok((self.address(m, 0)? - m.rt.memory.load_as::<Address>(self.owner + BLOCK)?) / self.size)
+    }
+
     fn reserve(self, m: &Machine<'_>, count: u64, needed: u64) -> Flow<()> {
-        let first = self.address(m, 0)?;
-        let skipped = (first - m.rt.memory.load_as::<Address>(self.owner + BLOCK)?) / self.size;
-        if needed < m.rt.memory.load_word(self.owner + CAPACITY)?.saturating_sub(skipped) {
+        if needed < m.rt.memory.load_word(self.owner + CAPACITY)?.saturating_sub(self.room_in_front(m)?) {
             return Ok(());
         }
-        let capacity = needed.saturating_add(count).saturating_add(1);
+        self.relocate(m, count, 0, needed.saturating_add(count).saturating_add(1))
+    }
+
+    /// Moves the elements to a new block, after `room` unused ones.
+    fn relocate(self, m: &Machine<'_>, count: u64, room: u64, capacity: u64) -> Flow<()> {
         let block = m.rt.memory.allocate(capacity.saturating_mul(self.size))?;
+        let first = block + room * self.size;
         if count > 0 {
-            m.rt.memory.copy(block, first, count.saturating_mul(self.size))?;
+            m.rt.memory.copy(first, self.address(m, 0)?, count.saturating_mul(self.size))?;
         }
         self.free_block(m)?;
-        m.rt.memory.store_words(self.owner + FIRST, &words![block, count, block, capacity])
+        m.rt.memory.store_words(self.owner + FIRST, &words![first, count, block, capacity])
     }
 }
 

@@ -182,7 +182,11 @@ async fn put(m: &mut Machine<'_>, array: Id, selector: &str, object: Id, index: 
     let object = m.retain(object).await?;
     let old = if how == Put::Replace { buffer(array).get(m, index)? } else { NIL };
     count_mutation(m, array)?;
-    buffer(array).splice(m, index, (how == Put::Replace).into(), &bytes_of(&[object]))?;
+    if how == Put::Insert && index == 0 && buffer(array).count(m)? > 0 {
+        buffer(array).push_front(m, object)?;
+    } else {
+        buffer(array).splice(m, index, (how == Put::Replace).into(), &bytes_of(&[object]))?;
+    }
     m.release(old).await
 }
 

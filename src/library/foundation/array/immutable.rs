@@ -235,10 +235,14 @@ async fn select(m: &mut Machine<'_>, array: Id, indexes: impl IntoIterator<Item 
 }
 
 pub async fn index_of(m: &mut Machine<'_>, array: Id, wanted: Id) -> Flow<u64> {
-    for (index, object) in (0..).zip(elements(m, array).await?) {
+    let mut index = 0;
+    while index < count(m, array).await? {
+        m.check_interrupt()?;
+        let object = element(m, array, index).await?;
         if are_equal(m, wanted, object).await? {
             return Ok(index);
         }
+        index += 1;
     }
     Ok(NOT_FOUND)
 }

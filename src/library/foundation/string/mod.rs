@@ -30,6 +30,7 @@ const IS_MUTABLE: Word = 0x01;
 const IS_UNICODE: Word = 0x10;
 /// How much of a string a view's summary shows.
 const SUMMARY_LENGTH: u64 = 200;
+const FIRST_WINDOW: u64 = 64;
 
 enum Storage {
     Tagged(Vec<u16>),
@@ -145,6 +146,26 @@ async fn slice(m: &mut Machine<'_>, string: Id, range: Range) -> Flow<Vec<u16>> 
         units.push(m.send_for::<u64>(string, "characterAtIndex:", index).await? as u16);
     }
     Ok(units)
+}
+
+/// One end of a range that is known to fit, doubled in length until it `suffices` or is the whole range. So a search
+/// costs what it reads, however long the string. Gives where those units start too.
+async fn window(
+    m: &mut Machine<'_>,
+    string: Id,
+    within: Range,
+    is_at_end: bool,
+    suffices: impl Fn(&Machine<'_>, &[u16]) -> Flow<bool>,
+) -> Flow<(u64, Vec<u16>)> {
+    let mut length = FIRST_WINDOW.min(within.length);
+    loop {
+        let start = if is_at_end { within.end() - length } else { within.location };
+        let units = slice(m, string, Range::new(start, length)).await?;
+        if length == within.length || suffices(m, &units)? {
+            return Ok((start, units));
+        }
+        length = length.saturating_mul(2).min(within.length);
+    }
 }
 
 /// Whether the string can change. `isKindOfClass:` cannot tell, since both kinds have one class.

@@ -1,11 +1,12 @@
 //! NSScanner, with which model libraries take property attributes apart.
 
-use super::search::{ANCHORED, CASE_INSENSITIVE, Span, occurrences};
-use super::{from_units, length, units};
+use super::search::{ANCHORED, CASE_INSENSITIVE, Span, occurrences, settles};
+use super::{from_units, length, units, window};
 use crate::library::entry::{Method, Module, class, method};
 use crate::library::foundation::character_set::CharacterSet;
 use crate::library::foundation::cluster::complain;
 use crate::library::foundation::exception::RANGE;
+use crate::library::foundation::range::Range;
 use crate::library::libc::numerals::{leading_decimal, leading_integer, saturated};
 use crate::library::support::{Field, class_named, convenience, dealloc, field, store_out};
 use crate::runtime::{Address, Class, Flow, Id, Word};
@@ -16,6 +17,8 @@ const STRING: Field<Id> = field!(CLASS, "_string");
 const SKIPPED: Field<Id> = field!(CLASS, "_skipped");
 const LOCATION: Field<u64> = field!(CLASS, "_location");
 const CASE_SENSITIVE: Field<bool> = field!(CLASS, "_caseSensitive");
+/// How far past its end a number must be read to be sure of that end: `e+1`, or the `x1` after a `0`.
+const NUMBER_LOOKAHEAD: usize = 3;
 
 pub const MODULE: Module = Module {
     title: "Scanning strings",
@@ -53,21 +56,19 @@ const METHODS: &[Method] = &[
     method!("- (void)setCaseSensitive:(BOOL)isSensitive", |m, this: Id, is_sensitive: bool| {
         CASE_SENSITIVE.set(m, this, is_sensitive)
     }),
-    method!("- (BOOL)isAtEnd", async |m, this: Id| Ok(Remainder::of(m, this).await?.units.is_empty())),
+    method!("- (BOOL)isAtEnd", async |m, this: Id| Ok(unscanned(m, this).await?.length == 0)),
     method!(
         "- (BOOL)scanString:(NSString *)string intoString:(NSString **)result",
         async |m, this: Id, string: Id, result: Address| {
-            let rest = Remainder::of(m, this).await?;
-            let count = rest.find(m, string, ANCHORED).await?.map_or(0, |found| found.end);
-            rest.take_text(m, count, result).await
+            let (rest, found) = Remainder::searched(m, this, string, ANCHORED).await?;
+            rest.take_text(m, found.map_or(0, |found| found.end), result).await
         }
     ),
     method!(
         "- (BOOL)scanUpToString:(NSString *)string intoString:(NSString **)result",
         async |m, this: Id, string: Id, result: Address| {
-            let rest = Remainder::of(m, this).await?;
-            let count = rest.find(m, string, 0).await?.map_or(rest.units.len(), |found| found.start);
-            rest.take_text(m, count, result).await
+            let (rest, found) = Remainder::searched(m, this, string, 0).await?;
+            rest.take_text(m, found.map_or(rest.units.len(), |found| found.start), result).await
         }
     ),
     method!(
@@ -100,6 +101,19 @@ const METHODS: &[Method] = &[
 ];
 
 /// What is left to scan, after the characters to skip.
+async fn unscanned(m: &mut Machine<'_>, scanner: Id) -> Flow<Range> {
+    let (string, skipped) = (STRING.get(m, scanner)?, SKIPPED.get(m, scanner)?);
+    let end = length(m, string).await?;
+    let rest = Range::between(end.min(LOCATION.get(m, scanner)?), end);
+    if skipped.is_nil() {
+        return Ok(rest);
+    }
+    let skipped = CharacterSet::read(m, skipped).await?;
+    let (start, units) = window(m, string, rest, false, |_, units| Ok(run_ends(&skipped, units, true))).await?;
+    Ok(Range::between(start + run_length(&skipped, &units, true) as u64, end))
+}
+
+/// As much of what is [`unscanned`] as one scan needs.
 struct Remainder {
     scanner: Id,
     start: usize,
@@ -107,25 +121,26 @@ struct Remainder {
 }
 
 impl Remainder {
-    async fn of(m: &mut Machine<'_>, scanner: Id) -> Flow<Self> {
-        let mut units = units(m, STRING.get(m, scanner)?).await?;
-        let mut start = units.len().min(LOCATION.get(m, scanner)? as usize);
-        let skipped = SKIPPED.get(m, scanner)?;
-        if !skipped.is_nil() {
-            let skipped = CharacterSet::read(m, skipped).await?;
-            start += run_length(&skipped, &units[start..], true);
-        }
-        Ok(Self { scanner, start, units: units.split_off(start) })
+    async fn of(m: &mut Machine<'_>, scanner: Id, suffices: impl Fn(&Machine<'_>, &[u16]) -> Flow<bool>) -> Flow<Self> {
+        let rest = unscanned(m, scanner).await?;
+        let (start, units) = window(m, STRING.get(m, scanner)?, rest, false, suffices).await?;
+        Ok(Self { scanner, start: start as usize, units })
     }
 
-    async fn find(&self, m: &mut Machine<'_>, part: Id, options: u64) -> Flow<Option<Span>> {
-        let case = if CASE_SENSITIVE.get(m, self.scanner)? { 0 } else { CASE_INSENSITIVE };
+    async fn searched(m: &mut Machine<'_>, scanner: Id, part: Id, options: u64) -> Flow<(Self, Option<Span>)> {
+        let options = options | if CASE_SENSITIVE.get(m, scanner)? { 0 } else { CASE_INSENSITIVE };
         let part = units(m, part).await?;
-        Ok(occurrences(m, &self.units, &part, options | case, 1)?.pop())
+        let rest = Self::of(m, scanner, |m, units| settles(m, units, &part, options)).await?;
+        let found = occurrences(m, &rest.units, &part, options, 1)?.pop();
+        Ok((rest, found))
     }
 
-    fn ascii(&self) -> Vec<u8> {
-        self.units.iter().map_while(|&unit| u8::try_from(unit).ok()).collect()
+    /// `read` gives a number, and how many bytes it takes.
+    async fn number<T>(m: &mut Machine<'_>, scanner: Id, read: impl Fn(&[u8]) -> (T, usize)) -> Flow<(Self, T, usize)> {
+        let read = |units: &[u16]| read(&units.iter().map_while(|&unit| u8::try_from(unit).ok()).collect::<Vec<_>>());
+        let rest = Self::of(m, scanner, |_, units| Ok(read(units).1 + NUMBER_LOOKAHEAD < units.len())).await?;
+        let (value, count) = read(&rest.units);
+        Ok((rest, value, count))
     }
 
     /// Moves past `count` units. A scan of none fails, and moves nothing.
@@ -154,8 +169,14 @@ fn run_length(set: &CharacterSet, units: &[u16], are_members: bool) -> usize {
     set.classify(units).find(|(_, is_member)| *is_member != are_members).map_or(units.len(), |(span, _)| span.start)
 }
 
+/// Whether the run ends before the last unit, which may be half of a character.
+fn run_ends(set: &CharacterSet, units: &[u16], are_members: bool) -> bool {
+    run_length(set, units, are_members) + 1 < units.len()
+}
+
 async fn scan_run(m: &mut Machine<'_>, scanner: Id, set: Id, out: Address, are_members: bool) -> Flow<bool> {
-    let (rest, set) = (Remainder::of(m, scanner).await?, CharacterSet::read(m, set).await?);
+    let set = CharacterSet::read(m, set).await?;
+    let rest = Remainder::of(m, scanner, |_, units| Ok(run_ends(&set, units, are_members))).await?;
     rest.take_text(m, run_length(&set, &rest.units, are_members), out).await
 }
 
@@ -167,13 +188,11 @@ async fn scan_integer(
     size: u64,
     fit: fn(i64) -> i64,
 ) -> Flow<bool> {
-    let rest = Remainder::of(m, scanner).await?;
-    let (value, count) = leading_integer(&rest.ascii(), base);
+    let (rest, value, count) = Remainder::number(m, scanner, |text| leading_integer(text, base)).await?;
     rest.take_number(m, count, out, size, fit(saturated(value)) as Word)
 }
 
 async fn scan_real(m: &mut Machine<'_>, scanner: Id, out: Address, size: u64, bits: fn(f64) -> Word) -> Flow<bool> {
-    let rest = Remainder::of(m, scanner).await?;
-    let (value, count) = leading_decimal(&rest.ascii());
+    let (rest, value, count) = Remainder::number(m, scanner, leading_decimal).await?;
     rest.take_number(m, count, out, size, bits(value))
 }

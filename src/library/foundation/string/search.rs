@@ -9,7 +9,7 @@ use unicode_normalization::char::is_combining_mark;
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::pattern::{REGULAR_EXPRESSION, first_match};
-use super::{argument, check_range, from_units, length, slice, text, units};
+use super::{argument, check_range, from_units, length, slice, text, units, window};
 use crate::library::entry::{Module, class, declare, method};
 use crate::library::foundation::buffer::with_words;
 use crate::library::foundation::character_set::CharacterSet;
@@ -252,12 +252,25 @@ async fn find(
 ) -> Flow<Range> {
     let part = argument(m, this, selector, part).await?;
     let within = range_or_whole(m, this, selector, within).await?;
-    let whole = slice(m, this, within).await?;
-    let found = match options & REGULAR_EXPRESSION {
-        0 => occurrences(m, &whole, &part, options, 1)?.pop(),
-        _ => first_match(&whole, &part, options)?,
+    let (start, found) = if options & REGULAR_EXPRESSION == 0 {
+        let (start, units) =
+            window(m, this, within, options & BACKWARDS != 0, |m, units| settles(m, units, &part, options)).await?;
+        (start, occurrences(m, &units, &part, options, 1)?.pop())
+    } else {
+        (within.location, first_match(&slice(m, this, within).await?, &part, options)?)
     };
-    Ok(found.map_or(Range::NOT_FOUND, |at| Range::new(within.location + at.start as u64, at.len() as u64)))
+    Ok(found.map_or(Range::NOT_FOUND, |at| Range::new(start + at.start as u64, at.len() as u64)))
+}
+
+/// Whether a search that has only these units of a longer text gives the same answer. A match at the cut does not,
+/// since the cut may lie inside a letter.
+pub fn settles(m: &Machine<'_>, units: &[u16], part: &[u16], options: u64) -> Flow<bool> {
+    if options & ANCHORED != 0 {
+        // Two units decompose to at least one.
+        return Ok(units.len() > 2 * decomposed(part, options).len() + 1);
+    }
+    let is_clear = |at: Span| if options & BACKWARDS == 0 { at.end + 1 < units.len() } else { at.start > 1 };
+    Ok(occurrences(m, units, part, options, 1)?.pop().is_some_and(is_clear))
 }
 
 async fn contains(m: &mut Machine<'_>, this: Id, part: Id, selector: &str, options: u64) -> Flow<bool> {
@@ -266,14 +279,21 @@ async fn contains(m: &mut Machine<'_>, this: Id, part: Id, selector: &str, optio
 
 async fn find_character(m: &mut Machine<'_>, this: Id, set: Id, options: u64, within: Option<Range>) -> Flow<Range> {
     let within = range_or_whole(m, this, "rangeOfCharacterFromSet:options:range:", within).await?;
-    let (units, set) = (slice(m, this, within).await?, CharacterSet::read(m, set).await?);
-    let mut places: Vec<_> = set.classify(&units).collect();
-    if options & BACKWARDS != 0 {
-        places.reverse();
-    }
-    places.truncate(if options & ANCHORED == 0 { usize::MAX } else { 1 });
-    let found = places.into_iter().find(|(_, is_member)| *is_member);
-    Ok(found.map_or(Range::NOT_FOUND, |(at, _)| Range::new(within.location + at.start as u64, at.len() as u64)))
+    let set = CharacterSet::read(m, set).await?;
+    let (is_backwards, most) = (options & BACKWARDS != 0, if options & ANCHORED == 0 { usize::MAX } else { 1 });
+    let search = |units: &[u16]| {
+        let mut places: Vec<_> = set.classify(units).collect();
+        if is_backwards {
+            places.reverse();
+        }
+        places.into_iter().take(most).find(|(_, is_member)| *is_member).map(|(at, _)| at)
+    };
+    let suffices = |_: &Machine<'_>, units: &[u16]| {
+        let is_clear = |at: Span| if is_backwards { at.start > 0 } else { at.end < units.len() };
+        Ok(most == 1 || search(units).is_some_and(is_clear))
+    };
+    let (start, units) = window(m, this, within, is_backwards, suffices).await?;
+    Ok(search(&units).map_or(Range::NOT_FOUND, |at| Range::new(start + at.start as u64, at.len() as u64)))
 }
 
 async fn range_or_whole(m: &mut Machine<'_>, string: Id, selector: &str, range: Option<Range>) -> Flow<Range> {
