@@ -10,7 +10,7 @@ use crate::compile::lookup::is_system_name;
 use crate::paste::unseen::is_slip;
 use crate::syntax::ast::{Item, Name};
 use crate::syntax::scan::{Lexeme, lexemes};
-use crate::syntax::{Diagnostic, Span};
+use crate::syntax::{Diagnostic, Span, Step};
 
 const CONTROLLER: &str = "UIViewController";
 const CONTROLLER_METHODS: [&str; 5] =
@@ -86,19 +86,25 @@ impl Paste<'_> {
                 index += 1;
                 continue;
             }
-            self.remove(index);
+            let piece = self.remove(index);
+            // Reading a part again loses the paste's own macros, so a piece that is all one file is kept as it was read.
+            if within.is_empty() {
+                index = self.insert_file(index, above.take(), vec![piece.step]);
+                continue;
+            }
             let mut start = span.start;
             for next in within {
-                index = self.insert_file(index, above.replace(next.clone()), Span { start, end: next.span.start });
+                let steps = self.parser.part(Span { start, end: next.span.start });
+                index = self.insert_file(index, above.replace(next.clone()), steps);
                 start = next.span.end;
             }
-            index = self.insert_file(index, above.take(), Span { start, end: span.end });
+            let steps = self.parser.part(Span { start, end: span.end });
+            index = self.insert_file(index, above.take(), steps);
         }
     }
 
-    /// Puts the bare members at `span` into their file's class, and gives the index after them.
-    fn insert_file(&mut self, mut index: usize, file: Option<FileComment>, span: Span) -> usize {
-        let mut steps = self.parser.part(span);
+    /// Puts the bare members of `steps` into their file's class, and gives the index after them.
+    fn insert_file(&mut self, mut index: usize, file: Option<FileComment>, mut steps: Vec<Step>) -> usize {
         steps.retain(|step| !step.inputs.is_empty());
         let is_meant =
             |file: &FileComment| self.is_class(&file.class) || !is_slip(&file.class, self.classes().into_iter());
