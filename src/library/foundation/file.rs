@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::cluster::{IMMORTAL, shared};
 use super::{array, data, dictionary, error, string};
-use crate::library::entry::{Module, class, declare, function, method, roots};
+use crate::library::entry::{Module, class, declare, function, method, roots, string_constant};
 use crate::library::libc::checked_length;
 use crate::library::support::{Field, field, holds};
 use crate::library::{host_file_exists, read_host_file};
@@ -37,6 +37,10 @@ pub const MODULE: Module = Module {
                     let is_apples = m.rt.class_origin(other) == Some(ClassOrigin::System);
                     shared(m, "NSBundle", if is_apples { FRAMEWORK } else { MAIN })
                 }),
+                method!("- (NSString *)bundleIdentifier", |m, this: Id| match IS_FRAMEWORK.get(m, this)? {
+                    MAIN => Ok(NIL),
+                    _ => Err(Fault::Unmodelled("the identifier of a framework's bundle".into()).into()),
+                }),
                 method!("- (NSString *)bundlePath", bundle_path),
                 method!("- (NSString *)resourcePath", bundle_path),
                 method!("- (NSDictionary<NSString *, id> *)infoDictionary", async |m| dictionary::new(m, &[]).await),
@@ -46,6 +50,7 @@ pub const MODULE: Module = Module {
                 ),
             ],
         ),
+        string_constant("NSString *const NSBundleDidLoadNotification", "NSBundleDidLoadNotification"),
         class("@interface NSBundle (Immortal)", "", IMMORTAL),
         class(
             "@interface NSFileManager : NSObject",

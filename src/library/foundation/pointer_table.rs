@@ -47,7 +47,7 @@ pub const MODULE: Module = Module {
         ),
         class(
             "@interface NSPointerFunctions : NSObject <NSCopying> { NSUInteger _options; }",
-            "Its options, and the size of the structs that a table copies in as values.",
+            "Its options, how keys are compared, and the size of the structs that a table copies in as values.",
             &[
                 method!(
                     "+ (NSPointerFunctions *)pointerFunctionsWithOptions:(NSPointerFunctionsOptions)options",
@@ -59,9 +59,11 @@ pub const MODULE: Module = Module {
                 ),
                 method!(
                     "- (void)setSizeFunction:(NSUInteger (*)(const void *))function",
-                    |m, this: Id, function: Imp| {
-                        OPTIONS.set(m, this, options_of(m, this)?.with_size_function(function).0)
-                    }
+                    |m, this: Id, function: Imp| set_function(m, this, function, true)
+                ),
+                method!(
+                    "- (void)setIsEqualFunction:(BOOL (*)(const void *, const void *, NSUInteger (*)(const void *)))function",
+                    |m, this: Id, function: Imp| set_function(m, this, function, false)
                 ),
                 method!("- (void)setDescriptionFunction:(NSString *(*)(const void *))function", |m, this: Id| {
                     // A table of anything but objects refuses to describe itself, so the function is never due.
@@ -228,6 +230,14 @@ pub const MODULE: Module = Module {
         function!("void NSHashRemove(NSHashTable *table, const void *pointer)", "", remove),
     ],
 };
+
+fn set_function(m: &Machine<'_>, functions: Id, function: Imp, is_for_structs: bool) -> Flow<()> {
+    let options = options_of(m, functions)?;
+    if options.holds_structs() != is_for_structs {
+        return Err(Fault::Unmodelled("comparing structs, or a `sizeFunction` for anything else".into()).into());
+    }
+    OPTIONS.set(m, functions, options.with_function(function).0)
+}
 
 fn undescribable() -> Fault {
     Fault::Unmodelled("the description of a table of pointers, or by a `descriptionFunction`".into())

@@ -43,7 +43,7 @@ const COLUMN_COUNT: u64 = 5;
 
 const MALLOC_MEMORY: u64 = 3;
 const STRUCT_PERSONALITY: u64 = 0x400;
-const SIZE_FUNCTION_SHIFT: u32 = 20;
+const FUNCTION_SHIFT: u32 = 20;
 
 /// NSPointerFunctionsOptions: how one side of a table holds and compares its objects.
 #[derive(Clone, Copy)]
@@ -73,15 +73,23 @@ impl Options {
         matches!(self.0 & 0xff00, 0 | 0x200)
     }
 
-    /// NSPointerFunctions keeps its `sizeFunction` above the options' own bits.
-    pub fn with_size_function(self, function: Imp) -> Self {
-        Self(self.0 & !(u64::MAX << SIZE_FUNCTION_SHIFT) | function.0 << SIZE_FUNCTION_SHIFT)
+    pub fn holds_structs(self) -> bool {
+        self.0 & 0xff00 == STRUCT_PERSONALITY
+    }
+
+    /// One function is kept above the options' own bits: the `sizeFunction` of structs, or else the `isEqualFunction`.
+    pub fn with_function(self, function: Imp) -> Self {
+        Self(self.0 & !(u64::MAX << FUNCTION_SHIFT) | function.0 << FUNCTION_SHIFT)
+    }
+
+    fn function(self) -> Imp {
+        Imp(self.0 >> FUNCTION_SHIFT)
     }
 
     /// A copy of the struct at `original`, in memory of its own.
     async fn copy_struct(self, m: &mut Machine<'_>, original: Address) -> Flow<Address> {
-        let size_function = Imp(self.0 >> SIZE_FUNCTION_SHIFT);
-        if size_function.is_null() {
+        let size_function = self.function();
+        if size_function.is_null() || !self.holds_structs() {
             return Err(Fault::Unmodelled("copying into a collection with no `sizeFunction`".into()).into());
         }
         let size = m.call(size_function, original).await?;
@@ -144,7 +152,7 @@ pub struct Table(pub Id);
 
 impl Table {
     pub fn set_options(self, m: &Machine<'_>, keys: Options, values: Options) -> Flow<()> {
-        if keys.0 & 0xff00 == STRUCT_PERSONALITY {
+        if keys.holds_structs() {
             return Err(Fault::Unmodelled("a table that compares structs".into()).into());
         }
         KEY_OPTIONS.set(m, self.0, keys.0)?;
@@ -338,7 +346,12 @@ impl Table {
             m.check_interrupt()?;
             if self.load(m, Column::Hash, index)? == hash {
                 let stored = keys.peek(m, self.load(m, Column::Key, index)?)?;
-                if stored == key || (stored != NIL && !keys.goes_by_address() && are_equal(m, key, stored).await?) {
+                let is_equal = match keys.function() {
+                    _ if stored == key || stored == NIL => stored == key,
+                    function if !function.is_null() => m.call(function, (stored, key, Address::NULL)).await?,
+                    _ => !keys.goes_by_address() && are_equal(m, key, stored).await?,
+                };
+                if is_equal {
                     return Ok((hash, Some(index)));
                 }
             }
