@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::attribute::Attributes;
 use super::cleanup::Action;
+use super::mentions::Mentions;
 use super::place::Place;
 use crate::code::{Constant, Instruction, Operator};
 use crate::compile::Dialect;
@@ -145,7 +146,9 @@ impl Lowering<'_> {
         }
         match (planned, home, &declarator.initializer) {
             // The initializer may copy a block that moves this very variable to the heap.
-            (_, Home::Byref(..), Some(Initializer::Expr(source))) if ty.is_retainable() => {
+            (_, Home::Byref(..), Some(Initializer::Expr(source)))
+                if ty.is_retainable() || Mentions::of_expression(source).0.contains(&name.name) =>
+            {
                 self.full_expression(|this| {
                     let value = this.converted(source, &ty)?;
                     let value = this.ready_for(value, &ty);
