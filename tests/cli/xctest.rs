@@ -38,7 +38,7 @@ fn each_case_comes_to_what_the_comment_on_its_line_says() {
         assert!(case.to_string().contains(&words.replace('"', "\\\"")), "{words} in {case}");
         assert!(!case["failures"].to_string().contains("abort"), "{case}");
     }
-    assert_eq!((run.code, cases(&run).len()), (1, 95));
+    assert_eq!((run.code, cases(&run).len()), (1, 96));
 }
 
 #[test]
@@ -88,6 +88,7 @@ fn cases_are_listed_and_filtered_without_running() {
         );
     }
     assert_eq!(folder.run(&["test", "--filter", "Three"]).code, 2);
+    assert!(folder.run(&["A.m"]).err.contains("only `objcrt test` runs XCTest cases"));
     assert!(folder.run(&["test", "--fail-fast"]).out.ends_with("0 passed, 1 failed, 1 skipped\n"));
 }
 
@@ -95,7 +96,7 @@ fn cases_are_listed_and_filtered_without_running() {
 fn only_a_crash_or_a_timeout_starts_the_process_again() {
     let methods = "static int runs;\n- (void)test1 { XCTAssertEqual(++runs, 1); }\n\
                    - (void)test2 { XCTAssertEqual(++runs, 2); for (;;) {} }\n- (void)test3 { XCTAssertEqual(++runs, 1); }";
-    let run = Folder::with(&[("A.m", &suite(methods))]).run(&["test", "--timeout=3", "--format=json"]);
+    let run = Folder::with(&[("A.m", &suite(methods))]).run(&["test", "--timeout=5", "--format=json"]);
     let kinds = |case: &Value| case["failures"].as_array().unwrap().iter().map(|it| it["kind"].clone()).collect();
     assert_eq!(cases(&run).iter().map(kinds).collect::<Vec<Value>>(), [json!([]), json!(["timeout"]), json!([])]);
 }

@@ -51,3 +51,8 @@ static Node *kept;
     dispatch_apply(2, dispatch_get_global_queue(0, 0), ^(size_t i) { count++; });
 }
 @end
+
+@interface Unlistable : XCTestCase @end
+@implementation Unlistable
++ (NSArray *)testInvocations { exit(3); } // failed: exited with status 3
+@end

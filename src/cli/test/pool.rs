@@ -88,6 +88,7 @@ impl Pool<'_> {
         run: impl FnOnce() -> T,
     ) -> T {
         let (started, (running, ended)) = (Instant::now(), mpsc::channel::<()>());
+        interrupt.store(false, Ordering::Relaxed);
         thread::scope(|scope| {
             // The flag is raised again and again, since the session lowers it to undo the input that it stopped.
             scope.spawn(move || {

@@ -1,7 +1,7 @@
 //! Runs the cases of an XCTest bundle under one profile, and turns what came of each into a verdict.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use super::bundle::Bundle;
@@ -26,7 +26,10 @@ impl Runner {
         options.profile = profile;
         let mut suite = Suite::build(options, &bundle.project.sources, &bundle.tests.sources)?;
         suite.notes.splice(..0, bundle.project.notes.iter().chain(&bundle.tests.notes).cloned());
-        let listed = pool.within_time(&interrupt, || false, || suite.list());
+        let (mut listed, classes) = pool.within_time(&interrupt, || false, || suite.load());
+        for class in &classes {
+            listed.extend(pool.within_time(&interrupt, || false, || suite.cases_of(class)));
+        }
         Ok(Self { suite, interrupt, cases: listed.into_iter().map(|it| Case::of_method(it, profile)).collect() })
     }
 
@@ -68,11 +71,15 @@ impl Runner {
         let (mut waiting, mut last_errors) = (Vec::new(), String::new());
         for (index, (case, method)) in cases.iter().zip(&methods).enumerate() {
             let (started, next) = (Instant::now(), methods.get(index + 1).copied());
-            self.interrupt.store(false, Ordering::Relaxed);
             let ran = pool.within_time(&self.interrupt, || false, || self.suite.run(method, next));
             let mut verdict = Verdict { time: started.elapsed(), ..verdict_of(&ran, method) };
             if !ran.has_started {
                 say_errors_once(&mut verdict, &mut last_errors);
+                if pool.project.sources.is_empty() && lacks_a_definition(&verdict) {
+                    verdict
+                        .notes
+                        .push(Report::note("if the code under test is in another folder, name it with --with"));
+                }
             }
             verdict.notes.splice(..0, std::mem::take(&mut self.suite.notes));
             let leaks = self.suite.leaks(next.is_none() || (pool.fail_fast && !verdict.failures.is_empty()));
@@ -98,6 +105,11 @@ fn say_errors_once(verdict: &mut Verdict, last_errors: &mut String) {
             failure.diagnostics.clear();
         }
     }
+}
+
+fn lacks_a_definition(verdict: &Verdict) -> bool {
+    let mut errors = verdict.failures.iter().flat_map(|failure| &failure.diagnostics);
+    errors.any(|error| ["undeclared", "undefined symbol"].iter().any(|words| error.message().contains(words)))
 }
 
 fn placed(mut failure: Failure, place: Option<(String, usize)>, case: &TestCase) -> Failure {

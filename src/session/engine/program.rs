@@ -9,7 +9,7 @@ use crate::library::libc::exit;
 use crate::library::{Library, xctest};
 use crate::runtime::Flow;
 use crate::session::MacroFlags;
-use crate::syntax::{Macros, Span};
+use crate::syntax::{Diagnostic, Macros, Span};
 use crate::vm::{Console, Machine, check_links};
 
 #[derive(Clone)]
@@ -42,7 +42,7 @@ impl Engine {
         let mut destructors: Vec<_> = units.iter().flat_map(|unit| &unit.destructors).cloned().collect();
         destructors.sort_by_key(|(priority, _)| *priority);
         // The `main` of a program that was loaded earlier is still linked, and has had its run.
-        let has_main = units.iter().flat_map(|unit| &unit.functions).any(|(it, _)| *it == Symbol::external("main"));
+        let has_main = has_main(&units);
         let code = match self.drive(Span::default(), console, async |machine, _| {
             machine.load(units).await?;
             if has_main { call_main(machine).await } else { Ok(0) }
@@ -76,7 +76,12 @@ impl Engine {
     ) -> Result<Vec<Unit>, Failure> {
         let units = files.iter().map(|file| self.compile_file(file, before, console));
         let mut units = units.collect::<Result<Vec<Unit>, Failure>>()?;
-        units.extend(self.compile_xctest(before, console)?);
+        if let Some(framework) = self.compile_xctest(before, console)? {
+            if !has_main(&units) && files.iter().all(|file| !file.is_library) {
+                console.note(Diagnostic::note(Span::default(), "only `objcrt test` runs XCTest cases"));
+            }
+            units.push(framework);
+        }
         drop_overridden_weak_definitions(&mut units);
         self.forget_linked_uses(&mut units);
         check_links(&units, &Library)?;
@@ -141,6 +146,10 @@ impl Engine {
             units.iter_mut().for_each(|unit| unit.uses.retain(|(used, _)| !is_linked(used)));
         });
     }
+}
+
+fn has_main(units: &[Unit]) -> bool {
+    units.iter().flat_map(|unit| &unit.functions).any(|(symbol, _)| *symbol == Symbol::external("main"))
 }
 
 /// Gives 0 if there is no `main`.

@@ -7,6 +7,7 @@ mod leaks;
 mod outcome;
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 pub use outcome::{CaseOutcome, Issue};
 
@@ -38,13 +39,22 @@ enum Origin {
     /// The indices by which the framework knows its class and itself.
     Listed(i64, i64),
     /// It cannot run, for this reason.
-    Unbuilt(Outcome),
+    Unbuilt(Arc<Outcome>),
+}
+
+/// A subclass of XCTestCase.
+pub struct TestClass {
+    name: String,
+    index: i64,
+    file: String,
+    line: usize,
 }
 
 pub struct Suite {
     options: Options,
     files: Rc<Files>,
     tests: Vec<Source>,
+    lines: declared::Lines,
     build: Result<Build, Vec<Report>>,
     /// The process, once it has started.
     session: Option<Session>,
@@ -58,12 +68,12 @@ pub struct Suite {
 }
 
 impl TestCase {
-    fn unbuilt((class, method, line): (String, String, usize), file: &str, outcome: &Outcome) -> Self {
+    fn unbuilt((class, method, line): (String, String, usize), file: &str, outcome: &Arc<Outcome>) -> Self {
         Self { class, method, file: file.into(), line, origin: Origin::Unbuilt(outcome.clone()) }
     }
 
     /// Those that the text of `source` declares, or else one for the whole file.
-    fn all_unbuilt(source: &Source, outcome: &Outcome) -> Vec<Self> {
+    fn all_unbuilt(source: &Source, outcome: &Arc<Outcome>) -> Vec<Self> {
         let mut methods = declared::test_methods(source);
         methods.extend(methods.is_empty().then(|| (String::new(), String::new(), 1)));
         methods.into_iter().map(|method| Self::unbuilt(method, &source.name, outcome)).collect()
@@ -120,6 +130,7 @@ impl Suite {
             options: Options { profile: Some(session.profile()), ..session.options },
             files: session.journal.files,
             notes: build.as_ref().map(|build| build.notes.clone()).unwrap_or_default(),
+            lines: declared::Lines::of(&tests),
             tests,
             build,
             session: None,
@@ -156,21 +167,28 @@ impl Suite {
         if started.status == Status::Done { Ok((session, loaded)) } else { Err(started.into()) }
     }
 
-    /// Loads the bundle, and asks it for its cases. Those that cannot run come first, and the rest in Xcode's order.
-    pub fn list(&mut self) -> Vec<TestCase> {
+    /// Loads the bundle. Gives the cases that cannot run, and the classes to ask for the others, in Xcode's order.
+    pub fn load(&mut self) -> (Vec<TestCase>, Vec<TestClass>) {
         let (classes, loaded) = match self.session() {
             Ok((session, loaded)) => (session.take_from_runner(|runner| &mut runner.listed), loaded),
-            Err(outcome) => return self.tests.iter().flat_map(|it| TestCase::all_unbuilt(it, &outcome)).collect(),
+            Err(outcome) => {
+                let outcome = Arc::from(outcome);
+                return (self.tests.iter().flat_map(|it| TestCase::all_unbuilt(it, &outcome)).collect(), Vec::new());
+            }
         };
         self.notes.extend(loaded.diagnostics);
-        let rejected = self.build.iter().flat_map(|build| &build.rejected);
         let unbuilt = |(index, errors): &(usize, Vec<Report>)| {
-            TestCase::all_unbuilt(&self.tests[*index], &failed(self.blame_swift(&self.tests[*index], errors)))
+            let source = &self.tests[*index];
+            TestCase::all_unbuilt(source, &Arc::new(failed(self.blame_swift(source, errors))))
         };
-        let mut cases: Vec<TestCase> = rejected.flat_map(unbuilt).collect();
-        let lines = declared::Lines::of(&self.tests);
-        cases.extend(classes.iter().flat_map(|class| self.cases_of(class, &lines)));
-        cases
+        let place = |class: &Listed| {
+            let place = self.session.as_ref().and_then(|session| session.place_of_method(class.method));
+            let anywhere = || (self.tests.first().map(|source| source.name.clone()).unwrap_or_default(), 1);
+            let (file, line) = place.map_or_else(anywhere, |place| (place.file, place.line));
+            TestClass { name: class.name.clone(), index: class.class, file, line }
+        };
+        let rejected = self.build.iter().flat_map(|build| &build.rejected);
+        (rejected.flat_map(unbuilt).collect(), classes.iter().map(place).collect())
     }
 
     /// A file that imports Swift code lacks whatever that declares, so its errors are not the user's.
@@ -190,40 +208,32 @@ impl Suite {
     }
 
     /// A class may make up its own cases, so listing them may fail.
-    fn cases_of(&mut self, class: &Listed, lines: &declared::Lines) -> Vec<TestCase> {
+    pub fn cases_of(&mut self, class: &TestClass) -> Vec<TestCase> {
         let outcome = match self.session() {
             Ok((session, _)) => {
                 session.take_from_runner(|runner| &mut runner.listed);
-                let list = async |machine: &mut Machine<'_>| {
-                    call_runner(machine, "_XCTRunnerList", &[class.class as Word]).await
-                };
-                session.act_unrecorded(list)
+                let index = [class.index as Word];
+                session.act_unrecorded(async |machine| call_runner(machine, "_XCTRunnerList", &index).await)
             }
             Err(outcome) => *outcome,
         };
         self.is_spoiled = outcome.status != Status::Done;
-        let place = self.session.as_ref().and_then(|session| session.place_of_method(class.method));
-        let anywhere = || (self.tests.first().map(|source| source.name.clone()).unwrap_or_default(), 1);
-        let (class_file, class_line) = place.map_or_else(anywhere, |place| (place.file, place.line));
         let Some(session) = self.session.as_mut().filter(|_| !self.is_spoiled) else {
-            return vec![TestCase::unbuilt((class.name.clone(), String::new(), class_line), &class_file, &outcome)];
+            return vec![TestCase::unbuilt(
+                (class.name.clone(), String::new(), class.line),
+                &class.file,
+                &outcome.into(),
+            )];
         };
         self.notes.extend(outcome.diagnostics);
         let listed = session.take_from_runner(|runner| &mut runner.listed);
-        let case = |Listed { class: class_index, index, name, method }: Listed| {
-            let (file, line) = session
-                .place_of_method(method)
-                .map_or_else(|| (class_file.clone(), class_line), |it| (it.file, it.line));
+        let case = |Listed { index, name, method, .. }: Listed| {
+            let place = session.place_of_method(method);
+            let (file, line) = place.map_or_else(|| (class.file.clone(), class.line), |it| (it.file, it.line));
             let parts = name.strip_prefix("-[").and_then(|name| name.strip_suffix(']')?.split_once(' '));
-            let (class, method) = parts.unwrap_or((&class.name, &name));
-            let line = lines.of_method(&file, method, line);
-            TestCase {
-                class: class.into(),
-                method: method.into(),
-                file,
-                line,
-                origin: Origin::Listed(class_index, index),
-            }
+            let (owner, method) = parts.unwrap_or((&class.name, &name));
+            let (line, origin) = (self.lines.of_method(&file, method, line), Origin::Listed(class.index, index));
+            TestCase { class: owner.into(), method: method.into(), file, line, origin }
         };
         listed.into_iter().map(case).collect()
     }
@@ -238,7 +248,7 @@ impl Suite {
     pub fn run(&mut self, case: &TestCase, next: Option<&TestCase>) -> CaseOutcome {
         let (class, index) = match &case.origin {
             Origin::Listed(class, index) => (*class, *index),
-            Origin::Unbuilt(outcome) => return self.unstarted(outcome.clone()),
+            Origin::Unbuilt(outcome) => return self.unstarted(Outcome::clone(outcome)),
         };
         let (plan, time) = (self.options.schedule.clone().unwrap_or(Plan::DEFAULT), self.options.run_for);
         let session = match self.session() {

@@ -37,15 +37,21 @@ static NSArray<_XCTLeaf *> *leavesOfClass(long place) {
     return leavesByClass[@(place)];
 }
 
+/// It shows where a class is, for a case that is made at run time and so has no place of its own.
+static IMP anyMethodOf(Class owner) {
+    unsigned count = 0;
+    Method *methods = class_copyMethodList(owner, &count);
+    IMP method = count ? method_getImplementation(methods[0]) : NULL;
+    free(methods);
+    return method;
+}
+
 void _XCTRunnerStart(void) {
     hasRunner = YES;
     classNames = testClassNames();
     for (long place = 0; place < classNames.count; place++) {
-        unsigned count = 0;
-        Method *methods = class_copyMethodList(objc_getClass(classNames[place].UTF8String), &count);
-        // Any method shows where the class is, for a case that is made at run time and so has no place of its own.
-        objcrt_listTestCase(place, -1, classNames[place], count ? method_getImplementation(methods[0]) : NULL);
-        free(methods);
+        Class testClass = objc_getClass(classNames[place].UTF8String);
+        objcrt_listTestCase(place, -1, classNames[place], anyMethodOf(testClass) ?: anyMethodOf(object_getClass(testClass)));
     }
     leavesByClass = [NSMutableDictionary dictionary];
     openSuites = [NSMutableArray array];
