@@ -34,6 +34,7 @@ mod ordered_set;
 mod passing;
 mod pointer_array;
 mod pointer_table;
+mod process;
 mod property_list;
 mod range;
 pub mod set;
@@ -89,6 +90,7 @@ pub const MODULES: &[&Module] = &[
     &cache::MODULE,
     &transformer::MODULE,
     &file::MODULE,
+    &process::MODULE,
     &property_list::MODULE,
     &defaults::MODULE,
     &archive::MODULE,
