@@ -18,6 +18,7 @@ pub(crate) mod expected;
 pub mod explore;
 mod journal;
 mod linking;
+mod look;
 mod lookahead;
 mod macro_flags;
 pub mod markdown;
