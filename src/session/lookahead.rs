@@ -24,6 +24,7 @@ use crate::vm::Console;
 
 /// `save` writes this line where a later text used an earlier one's variable, which that did not make global.
 pub const LATER_TEXT_MARK: &str = "// (entered later)";
+pub(super) const REST_NOT_RUN: &str = "the rest of this paste was not run";
 
 /// How a text is read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -254,9 +255,11 @@ impl Session {
             let is_unsound = session.has_crashed(recorder) || session.has_rejected_a_premise(step, recorder);
             reading == Reading::Paste && is_unsound && !step.expected.announces(&recorder.outcome)
         };
+        let ends_paste = recorder.outcome.status == Status::Failed && is_fatal(self, recorder);
         let ending = match recorder.outcome.status {
-            Status::Failed if is_fatal(self, recorder) => Ending::Drop,
+            _ if ends_paste => Ending::Drop,
             _ if !step.is_last => return,
+            Status::Failed if reading == Reading::Typed && self.journal.has_program_crashed() => Ending::Drop,
             Status::Quit => Ending::Leave,
             Status::Done | Status::Failed if reading == Reading::Typed => Ending::Run(Reach::Ready),
             Status::Done | Status::Failed => Ending::Run(Reach::Idle),
@@ -265,13 +268,13 @@ impl Session {
         if self.puts_off_ending(step, ending, recorder) {
             return;
         }
-        if ending == Ending::Drop {
+        if ends_paste {
             self.blame_unseen_code(whole, recorder);
         }
-        if ending == Ending::Drop && !step.is_last {
+        if ends_paste && !step.is_last {
             self.crashed_paste = Some(whole);
             if let Some(error) = recorder.outcome.diagnostics.iter_mut().rfind(|report| report.is_error()) {
-                error.notes.push("the rest of this paste was not run".into());
+                error.notes.push(REST_NOT_RUN.into());
             }
         }
         self.apply(Action::Finish(ending), recorder);

@@ -25,4 +25,4 @@ pub use reader::{Environment, Reader, parse_library};
 pub use scan::{Highlight, highlight};
 pub use script::debugger::long_form;
 pub use script::{Script, Step};
-pub use source::{SourceMap, Span};
+pub use source::{Fingerprint, SourceMap, Span};

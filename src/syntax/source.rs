@@ -1,6 +1,7 @@
 //! Source text and places in it.
 
 use std::cell::OnceCell;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -39,6 +40,10 @@ pub struct Location<'a> {
     pub column: usize,
 }
 
+/// Stands for a place in a text. Unlike a span, it stays the same when a replay reads that text's file again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Fingerprint(u64);
+
 impl SourceMap {
     /// Keeps a text, and gives the span of all of it.
     pub fn add(&mut self, name: &str, text: &str) -> Result<Span, Diagnostic> {
@@ -68,6 +73,11 @@ impl SourceMap {
         let (line, line_start) = source.line_at(range.start);
         let column = source.text[line_start..range.start].trim_start_matches('\u{feff}').chars().count() + 1;
         Some(Location { name: &source.name, text: &source.text, range, line, column })
+    }
+
+    pub fn fingerprint(&self, span: Span) -> Fingerprint {
+        let place = self.find(span).map(|(source, range)| (&source.name, source.text.len(), range));
+        Fingerprint(BuildHasherDefault::<DefaultHasher>::new().hash_one(place))
     }
 
     /// The name of a span's text, and the line that the span ends on.

@@ -176,7 +176,7 @@ int main(void) {
 fn the_prompt_says_where_it_is_stopped_and_enter_repeats_a_step() {
     let home = Folder::with(&[("main.m", COUNTER)]);
     let mut terminal = Terminal::start(&home, &["--stop", "main.m"]);
-    terminal.sees("→ 7 │").sees("objcrt (main:7)> ").types("s\r").sees("objcrt (twice:3)> ");
+    terminal.sees("Stopped in main at main.m:7").sees("objcrt (main:7)> ").types("s\r").sees("objcrt (twice:3)> ");
     terminal.types("\r").sees("objcrt (twice:4)> ").types("p doub\t\r").stops("= 42");
     terminal.types("back\r").sees("objcrt (twice:3)> ").types("n = 50\r").sees("objcrt (twice:3)> ");
     terminal.types("c\r").answers("total 100").types("save stepped\r").answers("saved").leaves();

@@ -11,7 +11,7 @@ use crate::compile::{FunctionScope, INPUT, Type};
 use crate::inspect::glob_matches;
 use crate::runtime::{Address, Id, ThreadId, Topic};
 use crate::syntax::ast::Expr;
-use crate::syntax::{SourceMap, Span};
+use crate::syntax::{Fingerprint, SourceMap, Span};
 
 /// As a temporary breakpoint, this glob is the first line that runs, at the top of a script too.
 pub const ANYWHERE: &str = "*";
@@ -44,7 +44,7 @@ pub enum Target {
     Event(EventKind, Option<Id>),
     Watch(Watched, Type),
     /// Any of the statements at these places.
-    Statements(FxHashSet<Span>),
+    Statements(FxHashSet<Fingerprint>),
     /// The freeing of memory that no last release ends.
     Freed(Address),
 }
@@ -70,7 +70,7 @@ pub enum Watched {
     Register {
         thread: ThreadId,
         depth: usize,
-        body: Span,
+        body: Fingerprint,
         register: Register,
     },
 }
@@ -165,8 +165,12 @@ impl Breakpoint {
                 entry_sites(function)
             }
             Target::Line { file, line } => statement_on(function, sources, file, *line).map(at).into_iter().collect(),
-            Target::Statements(spans) => {
-                function.statements.iter().filter(|(_, span)| spans.contains(span)).map(|(pc, _)| at(*pc)).collect()
+            Target::Statements(places) => {
+                let statements = function.statements.iter();
+                statements
+                    .filter(|(_, span)| places.contains(&sources.fingerprint(*span)))
+                    .map(|(pc, _)| at(*pc))
+                    .collect()
             }
             _ => Vec::new(),
         }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::{End, Motion};
 use crate::session::engine::Ending;
 use crate::session::journal::{Action, Effect, Entry};
+use crate::session::lookahead::REST_NOT_RUN;
 use crate::session::state::Recorder;
 use crate::session::{Listener, OnError, Reading, Script, Session, Source, Status, Tally};
 use crate::syntax::ast::InputKind;
@@ -43,6 +44,9 @@ impl Session {
     /// Goes on with the actions that were waiting, as part of the move that has ended an input.
     pub(super) fn do_later_actions(&mut self, motion: Motion, recorder: &mut Recorder<'_>) {
         let (depth, moved_at) = (self.undo_points.len(), self.journal.entries.len() - 1);
+        if self.journal.crash.is_some() {
+            self.end_crashed_paste(recorder);
+        }
         while !self.is_stopped() && recorder.outcome.status != Status::Interrupted {
             let Some(later @ (Later::Again(_) | Later::Finish(_))) = self.journal.later.front().cloned() else { break };
             self.journal.later.pop_front();
@@ -58,6 +62,19 @@ impl Session {
             && let Some(moved) = self.journal.entries.get_mut(moved_at)
         {
             Rc::make_mut(moved).effect = Effect::Faulted;
+        }
+    }
+
+    /// After a crash the rest of a paste does not run, whether or not it was stopped on the way.
+    fn end_crashed_paste(&mut self, recorder: &mut Recorder<'_>) {
+        let has_rest = match self.journal.later.front() {
+            Some(Later::Rest(script)) if script.reading == Reading::Paste => true,
+            Some(Later::Finish(_)) => false,
+            _ => return,
+        };
+        self.journal.later.set(0, Later::Finish(Ending::Drop));
+        if let Some(error) = recorder.outcome.diagnostics.iter_mut().rfind(|report| report.is_error() && has_rest) {
+            error.notes.push(REST_NOT_RUN.into());
         }
     }
 

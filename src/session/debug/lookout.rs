@@ -152,7 +152,7 @@ impl Lookout {
             }
             _ => return None,
         };
-        let now = read(watched, ty, machine);
+        let now = read(watched, ty, machine, scene.sources);
         if now.as_ref().map(|(bytes, _)| bytes) == self.seen[index].as_ref().map(|(bytes, _)| bytes) {
             return None;
         }
@@ -238,7 +238,7 @@ fn concerns(machine: &Machine<'_>, subject: Option<Id>, object: Id, known_class:
 }
 
 /// The watched bytes, and the value as the inspector takes it.
-fn read(watched: &Watched, ty: &Type, machine: &Machine<'_>) -> Option<(Vec<u8>, Word)> {
+fn read(watched: &Watched, ty: &Type, machine: &Machine<'_>, sources: &SourceMap) -> Option<(Vec<u8>, Word)> {
     let word = match (watched, ty.scalar()) {
         (Watched::Memory(address), Some(scalar)) => scalar.loaded(machine.rt.memory.peek(*address, scalar.size())?),
         (Watched::Memory(address), None) => {
@@ -246,7 +246,7 @@ fn read(watched: &Watched, ty: &Type, machine: &Machine<'_>) -> Option<(Vec<u8>,
         }
         (Watched::Register { thread, depth, body, register }, _) => {
             let frame = machine.frame_at_depth(*thread, *depth)?;
-            FunctionScope::of(&frame.call.code.as_ref()?.0).filter(|scope| scope.body == *body)?;
+            FunctionScope::of(&frame.call.code.as_ref()?.0).filter(|scope| sources.fingerprint(scope.body) == *body)?;
             *frame.registers.get(*register as usize)?
         }
     };

@@ -39,6 +39,12 @@ impl Journal {
         let mut runs = legs.filter(|it| !it.is_at_stop || (it.is_move && it.leg.motion == super::Motion::Continue));
         runs.next_back().is_some_and(|it| it.leg.was_paused())
     }
+
+    /// Whether the last fault ended a whole program, and so its other threads too.
+    pub fn has_program_crashed(&self) -> bool {
+        let input = self.crash.as_ref().and_then(|crash| last_input(&self.timeline.take(crash.entry + 1)));
+        input.is_some_and(|index| matches!(self.timeline[index].action, Action::Program(_)))
+    }
 }
 
 impl Session {
@@ -63,9 +69,10 @@ impl Session {
         let calls =
             calls.ok_or_else(|| refusal(command, "there is no step to take back", "`undo` takes back an input"))?;
         let functions = calls.iter().filter_map(|call| call.code.as_ref());
-        let spans = functions.flat_map(|(function, _)| &function.statements).map(|(_, span)| *span).collect();
+        let statements = functions.flat_map(|(function, _)| &function.statements);
+        let places = statements.map(|(_, span)| self.state.engine.sources.fingerprint(*span)).collect();
         let from = last_input(&timeline).unwrap_or(0);
-        let found = self.search(vec![Breakpoint::probe(Target::Statements(spans))], from, false)?;
+        let found = self.search(vec![Breakpoint::probe(Target::Statements(places))], from, false)?;
         let at_start =
             || refusal(command, "this is the input's first statement", "`kill` or `undo` takes the input back");
         self.rewind(found.ok_or_else(at_start)?, Focus::default(), recorder)
@@ -140,7 +147,8 @@ impl Session {
         let passed = passed.filter(|entry| !entry.debugging.is_at_stop && entry.effect != Effect::Rejected);
         let mut passed: Vec<_> = passed.filter(|entry| !entry.action.sets_breakpoint()).collect();
         // The next move's own line ends in the same way.
-        while passed.pop_if(|last| matches!(last.action, Action::Finish(Ending::Run(Reach::Ready)))).is_some() {}
+        let ends_line = |action: &Action| matches!(action, Action::Finish(Ending::Run(Reach::Ready) | Ending::Drop));
+        while passed.pop_if(|last| ends_line(&last.action)).is_some() {}
         let later: imbl::Vector<_> = passed.into_iter().map(Later::Again).chain(self.journal.later.clone()).collect();
         let count = count_inputs(&later);
         self.restore(Journal { timeline, focus, crash: None, later, ..self.journal.clone() })?;

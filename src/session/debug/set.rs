@@ -181,7 +181,7 @@ fn in_register(expr: &Expr, engine: &Engine) -> Option<(Watched, Type)> {
     let variable = engine.compiler().frame_variables().into_iter().rfind(|variable| variable.name == *name)?;
     let Residence::Register(register) = variable.residence else { return None };
     let frame = engine.look(|machine, _| machine.selected_frame())?;
-    let body = FunctionScope::of(&frame.call.code.as_ref()?.0)?.body;
+    let body = engine.sources.fingerprint(FunctionScope::of(&frame.call.code.as_ref()?.0)?.body);
     Some((Watched::Register { thread: frame.thread, depth: frame.depth, body, register }, variable.ty))
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::session::{OnError, Options, Outcome, Session, Source};
+use crate::session::{OnError, Options, Outcome, Reading, Session, Source};
 
 const MOVES: [&str; 9] =
     ["step", "step", "next", "next", "finish", "continue", "step --runtime", "step --runtime", "step --instruction"];
@@ -109,4 +109,27 @@ fn going_back_returns_to_the_same_stop_and_the_same_output() {
         assert!(output.len() + rest.len() == plain.len() || has_gone_back, "{}", source.name);
         assert!(output.len() + rest.len() >= plain.len(), "{}", source.name);
     }
+}
+
+#[test]
+fn a_programs_statements_and_locals_are_found_again_by_a_replay() {
+    let text = "int main(void) {\n  int sum = 1;\n  sum += 2;\n  sum += 4;\n  sum += 8;\n  return 0;\n}\n";
+    let (mut session, _) = start(&Source::new("sum.m", text), true);
+    let mut enter = |inputs: &str| (session.run(inputs).pop().unwrap().output(), session.run("p sum")[0].output());
+    assert_eq!(enter("b sum.m:5\ncontinue\nbreakpoint set -f sum.m -l 4\nreverse-continue").1, "3\n");
+    assert_eq!(enter("back").1, "1\n");
+    let (stop, sum) = enter("breakpoint delete\nwatchpoint set variable sum\ncontinue\ncontinue\nback\ncontinue");
+    assert!(stop.contains("old  3") && sum == "7\n", "{stop}{sum}");
+}
+
+#[test]
+fn a_paste_that_crashes_after_a_stop_goes_no_further() {
+    let (mut session, mut outcomes) = (Session::new(Options::default()).unwrap(), Vec::new());
+    session.run("void fail(void) { abort(); }\nb fail");
+    let paste = "dispatch_async(dispatch_get_main_queue(), ^{ puts(\"queued\"); });\nputs(\"first\");\nfail();\nputs(\"rest\");";
+    session.enter(paste, Reading::Paste, &mut outcomes);
+    assert!(session.stop().is_some());
+    session.enter("continue", Reading::Typed, &mut outcomes);
+    session.enter("puts(\"later\");", Reading::Typed, &mut outcomes);
+    assert_eq!(String::from_utf8_lossy(&printed(&outcomes)), "first\nlater\n");
 }
