@@ -24,7 +24,7 @@ use crate::vm::BacktraceFrame;
 #[derive(Clone)]
 pub struct Crash {
     /// The place in the timeline of the entry that it ended.
-    entry: usize,
+    pub(super) entry: usize,
     /// Its number among that input's faults and exceptions.
     failure: u64,
     pub backtrace: Rc<[BacktraceFrame]>,

@@ -4,8 +4,18 @@ use std::path::{Path, PathBuf};
 
 use crate::session::{OnError, Options, Outcome, Reading, Session, Source};
 
-const MOVES: [&str; 9] =
-    ["step", "step", "next", "next", "finish", "continue", "step --runtime", "step --runtime", "step --instruction"];
+/// A program may have a variable named `step` or `next`, which the colon gets past.
+const MOVES: [&str; 9] = [
+    ":step",
+    ":step",
+    ":next",
+    ":next",
+    "finish",
+    "continue",
+    "step --runtime",
+    "step --runtime",
+    "step --instruction",
+];
 const LOOKS: [&str; 12] = [
     "frame variable",
     "bt",
@@ -115,7 +125,7 @@ fn going_back_returns_to_the_same_stop_and_the_same_output() {
 fn a_programs_statements_and_locals_are_found_again_by_a_replay() {
     let text = "int main(void) {\n  int sum = 1;\n  sum += 2;\n  sum += 4;\n  sum += 8;\n  return 0;\n}\n";
     let (mut session, _) = start(&Source::new("sum.m", text), true);
-    let mut enter = |inputs: &str| (session.run(inputs).pop().unwrap().output(), session.run("p sum")[0].output());
+    let mut enter = |inputs: &str| (session.run(inputs).pop().unwrap().output(), session.run("po sum")[0].output());
     assert_eq!(enter("b sum.m:5\ncontinue\nbreakpoint set -f sum.m -l 4\nreverse-continue").1, "3\n");
     assert_eq!(enter("back").1, "1\n");
     let (stop, sum) = enter("breakpoint delete\nwatchpoint set variable sum\ncontinue\ncontinue\nback\ncontinue");
