@@ -15,6 +15,8 @@ const site = await startSite();
 const times: number[] = [];
 for (let visit = 0; visit < VISITS; visit++) {
   const page = await site.newPage();
+  // A new browser profile starts processes of its own, which are no part of a visit.
+  await page.waitForTimeout(1000);
   await page.goto(site.address, { waitUntil: "commit" });
   const drawn = await page.waitForFunction(() => document.querySelector("#body-owners svg") && performance.now());
   times.push(Number(await drawn.jsonValue()));

@@ -53,7 +53,8 @@ function placeSwitches(): void {
 }
 
 async function start(): Promise<void> {
-  const [model, link] = await Promise.all([Model.load(), visit(location.href)]);
+  const model = new Model();
+  const link = await visit(location.href);
   document.body.classList.toggle("is-embedded", link.isEmbedded);
   const playground = new Playground(model, link.isEmbedded);
   const speak = (): void => {
@@ -70,6 +71,7 @@ async function start(): Promise<void> {
   placeSwitches();
   makeDivider("across");
   makeDivider("down");
+  await model.module;
   byId("loading").hidden = true;
   playground.open(await workOf(link));
   window.onhashchange = async ({ newURL }) => playground.open(await workOf(await visit(newURL)));

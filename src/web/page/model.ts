@@ -17,20 +17,25 @@ interface Waiting {
   reject: (error: Error) => void;
 }
 
+/** The type is given here, since streaming needs it and a host may not know it. */
+async function compile(): Promise<WebAssembly.Module> {
+  const { ok, status, statusText, body } = await fetch("model.wasm");
+  if (!ok) throw new Error(`model.wasm: ${status} ${statusText}`);
+  return WebAssembly.compileStreaming(new Response(body, { headers: { "content-type": "application/wasm" } }));
+}
+
 export class Model {
   locale: Locale = "en";
   /** Called whenever a worker ends. */
   onLost: () => void = () => {};
-  private worker: Worker | null = null;
+  readonly module = compile();
+  private worker: Worker | null;
   /** Oldest first, as the worker answers. */
   private waiting: Waiting[] = [];
 
-  private constructor(private readonly module: WebAssembly.Module) {}
-
-  static async load(): Promise<Model> {
-    const response = await fetch("model.wasm");
-    if (!response.ok) throw new Error(`model.wasm: ${response.status} ${response.statusText}`);
-    return new Model(await WebAssembly.compile(await response.arrayBuffer()));
+  /** The module compiles and the first worker starts while the page is still being built. */
+  constructor() {
+    this.worker = this.start();
   }
 
   ask<Name extends keyof Requests>(
@@ -43,7 +48,7 @@ export class Model {
       typeof value === "string" ? value.toWellFormed() : value;
     const request = JSON.stringify({ ask: name, locale: this.locale, ...fields }, wellFormed);
     this.worker ??= this.start();
-    this.worker.postMessage({ request } satisfies ToWorker);
+    this.post(this.worker, () => ({ request }));
     return new Promise((resolve, reject) => {
       this.waiting.push({ hear, resolve: (answer) => resolve(answer as Requests[Name][1]), reject });
     });
@@ -55,10 +60,15 @@ export class Model {
 
   private start(): Worker {
     const worker = new Worker("worker.js");
-    worker.postMessage({ module: this.module } satisfies ToWorker);
+    this.post(worker, (module) => ({ module }));
     worker.onmessage = ({ data }: MessageEvent<FromWorker>) => this.worker === worker && this.receive(data);
     worker.onerror = (error) => this.end(new Lost(error.message ?? "worker.js"));
     return worker;
+  }
+
+  /** Messages wait for the module, and keep their order. Whoever awaits the module reports its failure. */
+  private post(worker: Worker, message: (module: WebAssembly.Module) => ToWorker): void {
+    this.module.then((module) => worker.postMessage(message(module))).catch(() => {});
   }
 
   private receive(message: FromWorker): void {
