@@ -125,6 +125,14 @@ test("a breakpoint in the gutter stops inside a method, with its locals", async 
   await shows(page, ".line-stopped", "int later");
 });
 
+test("a script that ends at its own stop waits there, and Continue is heard", async () => {
+  const body = ["int legs = 4;", "__builtin_debugtrap();", 'printf("%d legs\\n", legs);'];
+  const page = await visit(code("void count(void) {", ...body, "}", "count();"));
+  await shows(page, "#panel-frame .locals", /legs\s*4/);
+  await press(page, "#run");
+  await shows(page, "#transcript .stdout", "4 legs");
+});
+
 test("a program is stepped line by line, and through the runtime's own steps", async () => {
   const page = await visit("");
   await press(page, "#show-open", "#example-list a:has-text('Swizzling')");

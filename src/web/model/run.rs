@@ -168,6 +168,10 @@ impl Run {
             self.next = self.player.next_cue();
             self.has_ended = self.next.is_none();
         }
+        // A script that has no input left to read at its own stop would run on unheard.
+        if self.next.as_ref().is_some_and(|cue| cue.input.is_empty() && !cue.is_move()) {
+            self.stops.take_over();
+        }
         let is_held = self.is_held();
         self.player.hidden_errors.drain(..).for_each(|error| output.report(&error));
         self.files.take_written().into_iter().for_each(|file| output.offer(file));

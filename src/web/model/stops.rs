@@ -39,6 +39,11 @@ impl Stops {
         }
     }
 
+    /// Makes the present stop, if there is one, the user's.
+    pub fn take_over(&mut self) {
+        self.is_held = true;
+    }
+
     /// Whether the script must wait. A stop stays the user's until its input has ended.
     pub fn settle(&mut self, stop: Option<&Stopped>) -> bool {
         let is_own = |stop: &Stopped| stop.cause.number.is_some_and(|number| self.own.contains(&number));
