@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::check::Review;
 use super::commands::near_miss;
 use super::debug::Later;
-use super::engine::Failure;
+use super::engine::{Ending, Failure};
 use super::journal::{Action, Effect, Entry, UndoPoint};
 use super::state::{Recorder, Stop};
 use super::{
@@ -236,7 +236,12 @@ impl Session {
         self.set_entry_breakpoint();
         let mut recorder = Recorder::new(&names, listener);
         let mut tally = Tally::default();
-        tally.count(self.apply(action, &mut recorder), on_error);
+        let status = self.apply(action, &mut recorder);
+        tally.count(status, on_error);
+        // A crash ends the program's process, so what is entered afterwards must not run its queued work.
+        if status == Status::Failed && self.reads_after_programs && self.journal.has_program_crashed() {
+            self.apply(Action::Finish(Ending::Drop), &mut Recorder::new("", &mut ()));
+        }
         self.redraw_watches(&mut recorder);
         if self.is_checking {
             recorder.outcome.review = Review::of_program(sources, &recorder.outcome);

@@ -143,3 +143,13 @@ fn a_paste_that_crashes_after_a_stop_goes_no_further() {
     session.enter("puts(\"later\");", Reading::Typed, &mut outcomes);
     assert_eq!(String::from_utf8_lossy(&printed(&outcomes)), "first\nlater\n");
 }
+
+#[test]
+fn a_crashed_programs_queued_work_never_runs() {
+    let text = "int main(void) { dispatch_async(dispatch_get_main_queue(), ^{ puts(\"queued\"); }); abort(); }";
+    let mut session = Session::new(Options::default()).unwrap();
+    session.reads_after_programs = true;
+    assert_eq!(session.run_sources(&[Source::new("main.m", text)], OnError::Stop, &mut ()).failed, 1);
+    assert!(session.run("bt")[0].output().contains("main"));
+    assert_eq!(String::from_utf8_lossy(&printed(&session.run("puts(\"later\");"))), "later\n");
+}
