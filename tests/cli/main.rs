@@ -221,7 +221,7 @@ fn json_is_one_line_for_each_input() {
     let run = objcrt(&["--format", "json", "--keep-going", "-e", "6 * 7\nputs(\"\\\"hi\\\"\");\nisa NSObject\nnope"]);
     let lines: Vec<Value> = run.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert_eq!((run.code, lines.len(), run.err.as_str()), (1, 4, ""));
-    assert!(include_str!("../../docs/command-line.md").contains(run.out.lines().next().unwrap()));
+    assert!(include_str!("../../docs/json.md").contains(run.out.lines().next().unwrap()));
     assert_eq!(lines[1]["stdout"], "\"hi\"\n");
     assert_eq!(lines[2]["view"]["kind"], "isa");
     assert_eq!(lines[3]["ok"], false);
