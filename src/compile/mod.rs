@@ -219,6 +219,15 @@ impl Compiler {
             .collect()
     }
 
+    /// Grows when a struct or a union that it knows gets its fields or an attribute, even in a copy of this compiler.
+    pub fn defined_records(&self) -> usize {
+        let count = |ty: &Type| match &ty.kind {
+            TypeKind::Record(it) => usize::from(it.layout.get().is_some()) + usize::from(it.is_transparent.get()),
+            _ => 0,
+        };
+        self.declarations.tags.values().map(count).sum()
+    }
+
     pub fn globals(&self) -> impl Iterator<Item = GlobalVariable<'_>> {
         self.globals.iter().map(|(symbol, global)| {
             let named = self.declarations.ordinary.get(&symbol.name);

@@ -15,7 +15,7 @@ use crate::compile::decode::{Encoded, Form};
 use crate::library::index::index;
 use crate::runtime::{Address, Class, Id, Sel, ThreadId, Word};
 use crate::text::{Meaning, Text, text};
-use crate::vm::{CallEvent, Machine};
+use crate::vm::{CallEvent, Counterparts, Machine, Table};
 
 /// How many calls one log keeps. Later ones are only counted.
 const MAX_CALLS: usize = 20_000;
@@ -71,6 +71,16 @@ enum Value {
     Pointer(Word),
 }
 
+/// The log of the input that is running. It is empty between inputs.
+#[derive(Default)]
+struct OpenLog(Cell<CallLog>);
+
+impl Table for OpenLog {
+    fn fork(&self, _: &mut Counterparts) -> Option<Self> {
+        Some(Self::default())
+    }
+}
+
 impl CallLog {
     pub fn start(machine: &Machine<'_>) {
         machine.set_call_observer(Some(observe));
@@ -78,7 +88,7 @@ impl CallLog {
 
     pub fn finish(machine: &Machine<'_>) -> Self {
         machine.set_call_observer(None);
-        machine.peek_state::<Cell<Self>>().map(|log| log.take()).unwrap_or_default()
+        machine.peek_state::<OpenLog>().map(|log| log.0.take()).unwrap_or_default()
     }
 
     fn add(&mut self, call: impl FnOnce() -> Call) -> Option<usize> {
@@ -92,7 +102,7 @@ impl CallLog {
 }
 
 fn observe(machine: &mut Machine<'_>, event: &CallEvent<'_>) {
-    let mut log = machine.state::<Cell<CallLog>>().take();
+    let mut log = machine.state::<OpenLog>().0.take();
     let thread = machine.current_thread();
     let mut open = log.open.remove(&thread).unwrap_or_default();
     let (depth, caller_is_library) = open.last().map_or((0, false), |open| (open.inner_depth, open.is_library));
@@ -126,7 +136,7 @@ fn observe(machine: &mut Machine<'_>, event: &CallEvent<'_>) {
         }
     }
     log.open.insert(thread, open);
-    machine.state::<Cell<CallLog>>().set(log);
+    machine.state::<OpenLog>().0.set(log);
 }
 
 /// The user's own code, and what it asks of the library in so many words.

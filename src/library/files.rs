@@ -15,7 +15,7 @@ use crate::vm::Machine;
 const MAX_PATHS: usize = 100_000;
 
 /// The session's files, kept in the machine.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct HostFiles {
     pub files: Option<Rc<Files>>,
     asked: FxHashSet<String>,

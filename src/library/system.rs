@@ -27,7 +27,7 @@ pub(super) const START_UP_CLASSES: [&str; 2] = ["NSObject", "Protocol"];
 const FIRST_PLACE_BY_NAME: usize = 1024;
 
 /// What has been set up in one process, by place in the index.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Loaded {
     classes: Vec<Option<Class>>,
     classes_by_name: FxHashMap<&'static str, Class>,

@@ -72,7 +72,7 @@ pub struct Association {
 
 type InnerTable = SmallVec<[Association; 1]>;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct AssociationsTable {
     by_object: AddressMap<InnerTable>,
     entry_count: u64,

@@ -39,6 +39,7 @@ pub(super) struct CategoryLists {
     pub lists: [Address; 3],
 }
 
+#[derive(Clone)]
 pub(super) struct ClassRecord {
     pub origin: ClassOrigin,
     /// The class itself, or for a metaclass its one instance.
@@ -48,7 +49,7 @@ pub(super) struct ClassRecord {
     pub last_cache_change: Option<CacheChange>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct ClassTable {
     /// Classes and metaclasses, in the order that they were made.
     pub records: IndexMap<Class, ClassRecord, FxBuildHasher>,

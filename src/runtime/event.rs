@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
+use super::fork::fork_by_field;
 use super::{
     Address, CacheChange, Class, FastPath, Host, Id, Imp, ListOrigin, Policy, Runtime, Sel, Span, ThreadId, Word,
 };
@@ -336,7 +337,7 @@ pub enum Trap {
     },
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Trace {
     pub records: Vec<Record>,
     /// How many more there were.
@@ -358,6 +359,8 @@ pub(super) struct Events {
     pub trace: Mutex<Trace>,
     traps: Mutex<Vec<(Span, Trap)>>,
 }
+
+fork_by_field!(Events: recorded, tapped, topics, tap, site, depth, parked_depths, trace, traps);
 
 impl Events {
     pub fn unite_topics(&self) {

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
+use super::fork::fork_by_field;
 use super::{Class, ClassFlag, Event, Flow, Host, Id, Imp, NIL, Runtime, Sel, Topic};
 
 #[derive(Default)]
@@ -16,6 +17,8 @@ pub(super) struct SkippedMessages {
     latest: [AtomicU64; 2],
 }
 
+fork_by_field!(SkippedMessages: all, latest);
+
 /// The IMPs that the root class had before any program could change them. objcrt knows what these do, and need not
 /// call them.
 #[derive(Default)]
@@ -23,6 +26,8 @@ pub(super) struct StockMethods {
     init: AtomicU64,
     dealloc: AtomicU64,
 }
+
+fork_by_field!(StockMethods: init, dealloc);
 
 /// One of the runtime's entry points that stands for a message.
 #[derive(Clone, Copy, Debug)]

@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::fork::fork_by_field;
 use super::{Address, Id, Region, Runtime, STACK_TOP, Span, Word};
 
 /// How many associations are remembered between two looks, and how many retains of one object.
@@ -30,6 +31,8 @@ pub(super) struct History {
     /// By object: how many retains by hand are outstanding, and where the oldest were made.
     manual_retains: Mutex<FxHashMap<Id, (usize, Sites)>>,
 }
+
+fork_by_field!(History: cleared, session_depth, moved_boxes, has_moved_boxes, associations, has_enough_associations, manual_retains);
 
 impl Runtime {
     #[inline]

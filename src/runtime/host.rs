@@ -24,7 +24,7 @@ impl fmt::Display for ThreadId {
 }
 
 /// What objc4 keeps in thread-local storage.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ThreadLocals {
     pub(super) pools: Pools,
     pub(super) missed_handshakes: Vec<MissedHandshake>,

@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::class::{RW_INITIALIZED, RW_INITIALIZING};
+use super::fork::fork_by_field;
 use super::{Class, Event, Flow, Host, Runtime, RuntimeLock, Span, ThreadId, Topic, Unwind};
 
 #[derive(Default)]
@@ -13,7 +14,9 @@ pub(super) struct Initializing {
     state: Mutex<State>,
 }
 
-#[derive(Default)]
+fork_by_field!(Initializing: state);
+
+#[derive(Clone, Default)]
 struct State {
     /// The thread that is running each `+initialize`, and the code that set it off.
     threads: BTreeMap<Class, (ThreadId, Span)>,

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
+use super::fork::fork_by_field;
 use super::{
     CallArguments, CallResult, Class, Event, Fault, Flow, Host, Id, Imp, Method, Runtime, Sel, Topic, Unrecognized,
 };
@@ -17,6 +18,8 @@ pub(super) struct Messaging {
     is_logging: AtomicBool,
     last_unrecognized: Mutex<Option<Unrecognized>>,
 }
+
+fork_by_field!(Messaging: forward_imp, is_logging, last_unrecognized);
 
 impl Default for Messaging {
     fn default() -> Self {

@@ -18,6 +18,7 @@ mod dealloc;
 mod event;
 mod fast_path;
 mod fault;
+mod fork;
 mod handshake;
 mod history;
 mod host;
@@ -82,6 +83,7 @@ pub use tap::Listening;
 pub use weak::IfDeallocating;
 
 use crate::span::Span;
+use fork::Fork;
 
 pub struct Runtime {
     pub profile: &'static Profile,
@@ -126,6 +128,29 @@ impl Runtime {
             ns_object: AtomicU64::default(),
             stock: fast_path::StockMethods::default(),
             memory,
+        }
+    }
+
+    /// A copy that shares nothing with this one. No other thread of the host may be using this one meanwhile.
+    pub fn fork(&self) -> Self {
+        Self {
+            profile: self.profile,
+            memory: self.memory.fork(),
+            runtime_lock: ReentrantMutex::default(),
+            classes: self.classes.fork(),
+            selectors: self.selectors.fork(),
+            tagged_classes: self.tagged_classes.fork(),
+            associations: self.associations.fork(),
+            side_tables: self.side_tables.fork(),
+            initializing: self.initializing.fork(),
+            monitors: self.monitors.fork(),
+            events: self.events.fork(),
+            history: self.history.fork(),
+            messaging: self.messaging.fork(),
+            skipped_messages: self.skipped_messages.fork(),
+            empty_cache: self.empty_cache,
+            ns_object: self.ns_object.fork(),
+            stock: self.stock.fork(),
         }
     }
 

@@ -24,7 +24,7 @@ const SCRIBBLE: Word = 0xA3A3_A3A3_A3A3_A3A3;
 const REPEAT: Word = 1 << 48;
 const COALESCING_WINDOW: u64 = 4;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Pools {
     /// `None` for the main thread.
     thread: Option<ThreadId>,

@@ -6,12 +6,14 @@ use std::sync::OnceLock;
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
+use super::fork::Fork;
 use super::{Flow, Memory, Runtime, Sel};
 use crate::name_map::NameMap;
 
 macro_rules! known_selectors {
     ($($field:ident = $name:literal,)*) => {
         /// The selectors that the runtime itself sends or watches for.
+        #[derive(Clone)]
         pub struct Known { $(pub $field: Sel,)* }
 
         impl Known {
@@ -83,6 +85,12 @@ pub(super) struct Selectors {
     shared: OnceLock<&'static SharedSelectors>,
     table: RwLock<FxHashMap<Cow<'static, str>, Sel>>,
     known: Known,
+}
+
+impl Fork for Selectors {
+    fn fork(&self) -> Self {
+        Self { shared: self.shared.clone(), table: self.table.fork(), known: self.known.clone() }
+    }
 }
 
 impl Selectors {

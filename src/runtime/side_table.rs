@@ -4,6 +4,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::Id;
+use super::fork::fork_by_field;
 use super::weak::Referrers;
 
 const STRIPES: usize = 64;
@@ -16,13 +17,15 @@ pub(super) struct SideCount {
     pub deallocating: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct SideTable {
     pub counts: FxHashMap<Id, SideCount>,
     pub weak: FxHashMap<Id, Referrers>,
 }
 
 pub(super) struct SideTables(Box<[Mutex<SideTable>; STRIPES]>);
+
+fork_by_field!(SideTables: 0);
 
 impl Default for SideTables {
     fn default() -> Self {

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
+use super::fork::fork_by_field;
 use super::{Address, Class, Flow, Host, Id, Runtime, Span, ThreadId};
 
 /// A lock of the runtime's that is held while the program's code runs, so that another thread can wait for it.
@@ -15,6 +16,7 @@ pub enum RuntimeLock {
     Initialization(Class),
 }
 
+#[derive(Clone)]
 struct Monitor {
     holder: ThreadId,
     depth: u64,
@@ -24,7 +26,9 @@ struct Monitor {
 #[derive(Default)]
 pub(super) struct Monitors(Mutex<State>);
 
-#[derive(Default)]
+fork_by_field!(Monitors: 0);
+
+#[derive(Clone, Default)]
 struct State {
     held: BTreeMap<Id, Monitor>,
     /// The objects that a thread may be waiting for. Whoever comes to one next ends its turn first, or else a loop that

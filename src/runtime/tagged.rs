@@ -4,6 +4,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use super::fork::fork_by_field;
 use super::{Class, Id, Runtime};
 
 const TAG_COUNT: u64 = 8;
@@ -24,6 +25,8 @@ impl Tagged {
 
 #[derive(Default)]
 pub(super) struct TaggedClasses([AtomicU64; TAG_COUNT as usize]);
+
+fork_by_field!(TaggedClasses: 0);
 
 impl Runtime {
     #[inline(always)]

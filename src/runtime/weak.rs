@@ -12,6 +12,7 @@ use super::{Address, CallArguments, Event, Fault, Flow, Host, Id, NIL, Runtime, 
 
 const INLINE_REFERRERS: usize = 4;
 
+#[derive(Clone)]
 pub(super) enum Referrers {
     /// Null marks a free place.
     Inline([Address; INLINE_REFERRERS]),

@@ -7,6 +7,7 @@
 use std::mem;
 use std::rc::Rc;
 
+use super::checkpoints::Occasion;
 use super::debug::{Breakpoints, Course, Crash, Debugging, Focus, Later, Search};
 use super::engine::{Aftermath, Ending, Failure, SourceFile};
 use super::state::{Recorder, State, Stop};
@@ -16,7 +17,9 @@ use crate::runtime::Profile;
 use crate::syntax::ast::{Input, InputKind, Item};
 use crate::syntax::{Macros, Span};
 
-/// Cheap to clone, so a clone is the session's checkpoint.
+pub type Timeline = imbl::Vector<Rc<Entry>>;
+
+/// Cheap to clone, so a clone is what `undo` goes back to.
 #[derive(Clone)]
 pub struct Journal {
     pub profile: &'static Profile,
@@ -26,14 +29,14 @@ pub struct Journal {
     /// All that was entered, which is what `save` writes.
     pub entries: imbl::Vector<Rc<Entry>>,
     /// Those of them that made the present state: no mere look, and none that going back has left behind.
-    pub timeline: imbl::Vector<Rc<Entry>>,
+    pub timeline: Timeline,
     pub breakpoints: Breakpoints,
     pub breakpoints_made: u32,
     pub focus: Focus,
     /// The fault that the last code to run ended in.
     pub crash: Option<Crash>,
     pub later: imbl::Vector<Later>,
-    /// Shared by all the checkpoints of a session.
+    /// Shared by all its clones.
     pub files: Rc<Files>,
 }
 
@@ -156,11 +159,20 @@ fn interrupted() -> Box<Report> {
 }
 
 impl Session {
+    /// Copies the state before an input runs, if that pays.
+    pub(super) fn offer_checkpoint(&mut self) {
+        if !self.is_rehearsal && !self.has_stray_effects && !self.is_stopped() {
+            let timeline = &self.journal.timeline;
+            self.checkpoints.keep_to(timeline);
+            self.checkpoints.offer(&self.state, timeline, timeline.len(), Occasion::Input);
+        }
+    }
+
     /// Goes back to `journal`. If that is interrupted, nothing changes.
     pub(super) fn restore(&mut self, journal: Journal) -> Result<(), Box<Report>> {
         let (mut state, ()) = self.replay(&journal, |_| ())?;
         mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
-        (self.state, self.journal) = (state, journal);
+        (self.state, self.journal, self.has_stray_effects) = (state, journal, false);
         self.watches.invalidate();
         self.debugger.autopsy = None;
         Ok(())
@@ -194,7 +206,7 @@ impl Session {
         recorder.is_muted = false;
         let (mut state, ended) = played?;
         mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
-        self.state = state;
+        (self.state, self.has_stray_effects) = (state, false);
         Ok(ended)
     }
 
@@ -206,14 +218,20 @@ impl Session {
         search: Option<Search>,
         then: impl FnOnce(&mut State, Ended) -> T,
     ) -> Result<(State, T), Box<Report>> {
-        let mut state = State::new(journal, &self.options)?;
+        let timeline = &journal.timeline;
+        let resumed = self.checkpoints.resume(timeline, search.as_ref().map_or(timeline.len(), |search| search.from));
+        let (start, mut state) =
+            resumed.map_or_else(|| State::new(journal, &self.options).map(|state| (0, state)), Ok)?;
         mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
         let (present, setting) = (journal.files.moment(), journal.files.rewind(None));
         let result = super::catch_panic(|| {
-            let (mut ended, mut entries) =
-                ((Ok(()), Course::default()), journal.timeline.iter().enumerate().peekable());
+            let rest = timeline.skip(start);
+            let (mut ended, mut entries) = ((Ok(()), Course::default()), (start..).zip(&rest).peekable());
+            let mut inputs_left = rest.iter().filter(|entry| !entry.debugging.is_at_stop).count();
             ended.1.search = search;
             while let Some((index, entry)) = entries.next() {
+                self.checkpoints.offer(&state, timeline, index, Occasion::Replay { inputs_left });
+                inputs_left = inputs_left.saturating_sub(1);
                 let visits = std::iter::from_fn(|| entries.next_if(|(_, next)| next.debugging.is_at_stop));
                 let visits = visits.map(|(_, visit)| Rc::clone(visit));
                 let mut course = Course::new(&entry.action, entry.debugging.leg.clone(), index, visits);

@@ -1,12 +1,13 @@
 //! One input in, one outcome out. Knows nothing of the terminal.
 //!
-//! Runs are deterministic, so the session never copies its state: it keeps a [`Journal`] of inputs, and `undo`,
-//! `profile`, `compare` and `save` replay that. Every text ever given stays in one `SourceMap`, which moves from engine
-//! to engine, so a span means the same for as long as the session lasts.
+//! Runs are deterministic, so the session keeps a [`Journal`] of inputs, and `undo`, `profile`, `compare` and `save`
+//! replay that, from a checkpoint where there is one. Every text ever given stays in one `SourceMap`, which moves from
+//! engine to engine, so a span means the same for as long as the session lasts.
 
 mod attachments;
 mod build_flags;
 pub mod check;
+mod checkpoints;
 mod commands;
 mod complete;
 mod conflicts;
@@ -69,6 +70,9 @@ pub struct Session {
     state: State,
     journal: Journal,
     undo_points: Vec<UndoPoint>,
+    checkpoints: checkpoints::Checkpoints,
+    /// An input that could not be taken back has left effects that the journal knows nothing of.
+    has_stray_effects: bool,
     watches: commands::Watches,
     /// How many texts have been entered, which numbers them.
     entered: usize,
@@ -104,6 +108,8 @@ impl Session {
             options,
             journal,
             undo_points: Vec::new(),
+            checkpoints: Default::default(),
+            has_stray_effects: false,
             watches: commands::Watches::default(),
             entered: 0,
             loading: Vec::new(),

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use super::checkpoints::Checkpointing;
 use super::engine::Settings;
 use super::source::Flags;
 use super::state::State;
@@ -48,6 +49,7 @@ pub struct Options {
     /// The run is one of `objcrt explore`'s, so the code may not choose its own schedule.
     pub(crate) is_exploring: bool,
     pub(crate) slice: u64,
+    pub(super) checkpointing: Checkpointing,
     pub(crate) interrupt: Arc<AtomicBool>,
 }
 
@@ -68,6 +70,7 @@ impl Default for Options {
             schedule: None,
             is_exploring: false,
             slice: DEFAULT_SLICE,
+            checkpointing: Checkpointing::default(),
             interrupt: Arc::default(),
         }
     }
@@ -97,6 +100,7 @@ impl Session {
             );
         }
         let options = Options { max_call_depth, max_heap, macros, schedule, build, run_for, ..now.clone() };
+        self.checkpoints = Default::default();
         let mut state = State::new(&self.journal, &options).map_err(|error| error.message().to_owned())?;
         std::mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
         (self.state, self.options) = (state, options);
@@ -138,6 +142,7 @@ impl Options {
             run_for: self.run_for,
             is_exploring: self.is_exploring,
             slice: self.slice,
+            checkpointing: self.checkpointing,
             is_command,
         }
     }

@@ -331,6 +331,7 @@ impl Session {
         let may_run_main =
             !self.is_stopped() && (matches!(action, Action::Finish(_)) || self.state.engine.has_work_due());
         let has_effects_due = self.state.engine.is_scope_open();
+        self.offer_checkpoint();
         let result = catch_panic(|| self.pursue(&mut entry, &mut crash, recorder));
         self.has_had_threads |= result.is_ok() && self.state.engine.look(|machine, _| machine.is_threaded());
         let is_abandoned = match &result {
@@ -395,9 +396,10 @@ impl Session {
         {
             journal = point.before;
         }
-        let said = match self.restore(journal) {
-            Ok(()) => "the input was undone",
-            Err(_) => "the input was not undone, and keeps its effects until the next `undo`",
+        self.has_stray_effects = self.restore(journal).is_err();
+        let said = match self.has_stray_effects {
+            false => "the input was undone",
+            true => "the input was not undone, and keeps its effects until the next `undo`",
         };
         match recorder.outcome.diagnostics.last_mut() {
             Some(error) if error.kind == Kind::Interrupted => error.message = said.into(),

@@ -126,6 +126,11 @@ impl State {
         Ok(Self { engine, views: ViewState::default() })
     }
 
+    /// A copy for a checkpoint. `None` while something is in progress that cannot be copied.
+    pub fn fork(&self) -> Option<Self> {
+        Some(Self { engine: self.engine.fork()?, views: self.views.fork() })
+    }
+
     pub fn perform(&mut self, inputs: &[Input], recorder: &mut Recorder<'_>) -> Result<(), Stop> {
         self.perform_in_scope(inputs, true, recorder)
     }

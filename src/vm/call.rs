@@ -155,8 +155,8 @@ impl Machine<'_> {
     /// Runs `body` in a frame of its own. It is how a plain function, or one that recurses, gets to `.await`.
     #[inline]
     pub fn task<T: CallResult>(&mut self, body: impl AsyncFnOnce(&mut Machine<'_>) -> Flow<T> + 'static) -> Reply<T> {
-        let handle = self.handle();
-        self.run_future(Box::pin(async move { body(&mut handle.machine()).await.map(T::to_result) })).cast()
+        let task = self.new_task(body);
+        self.run_future(task).cast()
     }
 
     /// [`Self::task`] for a future that has its own [`Handle`](super::machine::Handle).

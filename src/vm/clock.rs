@@ -17,7 +17,7 @@ pub const START: Instant = 1000 * SECOND;
 const POLLS_PER_TICK: u32 = 1000;
 const TICK: u64 = SECOND / 1000;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Clock {
     elapsed: Cell<u64>,
     polls: Cell<u32>,

@@ -63,7 +63,7 @@ impl<'a> Dispatcher<'a> {
     /// Runs for at most `fuel` turns, jumps and calls.
     pub fn run(&mut self, fuel: u64) -> Stop {
         let process = self.machine.process;
-        process.fuel.set(fuel);
+        process.refuel(fuel);
         let mut next = mem::take(&mut self.thread.next);
         loop {
             next = match next {

@@ -11,6 +11,7 @@ use std::task::{Context, Poll, Waker};
 
 use super::dispatch::{Dispatcher, Stop};
 use super::process::{Output, Process};
+use super::scheduler::Parked;
 use super::thread::Thread;
 use super::{Guide, Halt, Machine, Stream, System, Verdict};
 use crate::runtime::{Flow, Runtime, ThreadId, Word};
@@ -18,6 +19,9 @@ use crate::syntax::{Diagnostic, Span};
 
 /// How many jumps and calls a slice has, which is about a millisecond's worth.
 pub const DEFAULT_SLICE: u64 = 20_000;
+const BYTES_FILLED_PER_STEP: u64 = 16;
+/// Of a function, or of a word that the race detector watches.
+const ENTRY_SIZE: u64 = 256;
 
 /// Where a program's output and objcrt's notes go, as they happen.
 pub trait Console {
@@ -58,6 +62,30 @@ impl Vm {
         let process = machine.process.itself.upgrade().expect("the process outlives a machine that borrows it");
         process.owners.update(|count| count + 1);
         Self { process, main_thread: Thread::default(), slice: DEFAULT_SLICE }
+    }
+
+    /// A copy of the whole process, if it [has one](super::fork).
+    pub fn fork(&self) -> Option<Self> {
+        let process = self.can_fork().then(|| self.process.fork())??;
+        Some(Self { process, main_thread: Thread::default(), slice: self.slice })
+    }
+
+    /// False is certain. True leaves it to the library's tables.
+    pub fn can_fork(&self) -> bool {
+        let has_sequel = |parked: &Parked| parked.wait.as_ref().is_some_and(|wait| wait.sequel.is_some());
+        let is_at_rest = self.main_thread.frames.is_empty() && !self.process.debugger.is_stopped.get();
+        is_at_rest && self.process.scheduler.borrow().queue.iter().all(has_sequel)
+    }
+
+    /// Roughly what it took to come to this state, as fuel. The library fills memory without spending any.
+    pub fn work(&self) -> u64 {
+        self.process.work.get() - self.process.fuel.get() + self.rt().memory.usage().1 / BYTES_FILLED_PER_STEP
+    }
+
+    /// Roughly how many bytes a fork takes.
+    pub fn size(&self) -> u64 {
+        let entries = self.look(|machine| machine.linked_function_count()) + self.process.detector.borrow().len();
+        self.rt().memory.usage().0 + entries as u64 * ENTRY_SIZE
     }
 
     /// Sets the fuel of each slice. With 1, the machine is suspended after every instruction.
@@ -146,7 +174,7 @@ impl<'a, 'c> Driver<'a, 'c> {
         machine.take_backtrace();
         let mut guide = (!machine.is_stopped()).then_some(guide);
         guide.iter_mut().for_each(|guide| guide.begin(&machine));
-        process.fuel.set(if process.debugger.halting.get().is_turn_by_turn() { 0 } else { slice });
+        process.refuel(if process.debugger.halting.get().is_turn_by_turn() { 0 } else { slice });
         Self { dispatcher: Dispatcher::new(process, thread), slice, console, guide }
     }
 

@@ -12,7 +12,7 @@ use crate::runtime::{Address, stack_bottom_of, stack_top_of};
 const KEPT_SHARE: u64 = 4;
 
 /// Both are by the number of the stack.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct FailedLocals {
     /// The stack pointer when the latest fault or exception began.
     failed_at: FxHashMap<usize, Address>,

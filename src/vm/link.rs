@@ -15,7 +15,7 @@ use crate::syntax::{Diagnostic, Span};
 /// What all static data is aligned to.
 const STATIC_ALIGNMENT: u64 = 16;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Symbols {
     functions: FxHashMap<Symbol, Imp>,
     variables: FxHashMap<Symbol, Address>,

@@ -12,16 +12,21 @@ use crate::code::{ClassDefinition, Extension, Function, Symbol, Unit};
 use crate::runtime::image::{CategoryImage, ClassImage, Members, MethodImage};
 use crate::runtime::{Class, Event, Flow, Imp, Placement, Topic, Word};
 
+/// Compiling and linking take about as long as spending this much fuel.
+const WORK_OF_A_FUNCTION: u64 = 1_500;
+const WORK_OF_AN_INSTRUCTION: u64 = 50;
+
 /// The `+load` methods found so far, in the order that they will run.
 type Loads = Vec<(Class, Imp, LoadReason)>;
 
 /// Every `+load` and constructor that has been called.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct LoadOrder {
     pub calls: Vec<LoadCall>,
     images: u32,
 }
 
+#[derive(Clone)]
 pub struct LoadCall {
     pub imp: Imp,
     pub reason: LoadReason,
@@ -108,6 +113,9 @@ impl Machine<'_> {
             registers[*register as usize] = self.resolve(constant)?;
         }
         self.process.debugger.traps.has_new_code.set(true);
+        self.process
+            .work
+            .update(|work| work + WORK_OF_A_FUNCTION + WORK_OF_AN_INSTRUCTION * function.instructions.len() as u64);
         Ok(Rc::new(Linked::new(Rc::new(function), registers, Vec::new(), &self.process.text.borrow())))
     }
 

@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering;
 use super::order::Meeting;
 use super::process::{Output, Process};
 use super::request::Request;
-use super::{Halt, LibraryCall, Reply, Stream, Wait};
+use super::{Halt, LibraryCall, Reply, Stream, Table, Wait};
 use crate::code::Literal;
 use crate::runtime::{
     Address, Class, Flow, Host, Id, Imp, Raised, Runtime, RuntimeLock, Sel, ThreadId, ThreadLocals, Unwind, Word, Words,
@@ -93,7 +93,7 @@ impl<'a> Machine<'a> {
     /// Using up the fuel takes the loop back to the driver, which has the console.
     fn say(&mut self, output: Output) {
         self.process.output.borrow_mut().push(output);
-        self.process.fuel.set(0);
+        self.process.refuel(0);
     }
 
     /// A loop that calls nothing, and that the user's data can make long, must call this.
@@ -104,7 +104,7 @@ impl<'a> Machine<'a> {
 
     /// The process's one value of type `T`, made on first use. Each part of the library keeps its tables in one.
     #[inline]
-    pub fn state<T: Any + Default>(&mut self) -> RefMut<'_, T> {
+    pub fn state<T: Table>(&mut self) -> RefMut<'_, T> {
         self.process.tables.get_or_default().borrow_mut()
     }
 

@@ -75,7 +75,7 @@ impl Releases {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Order {
     strands_made: u32,
     released: FxHashMap<(Meeting, Address), Releases>,

@@ -55,6 +55,8 @@ pub(super) struct Process {
     pub output: RefCell<Vec<Output>>,
     /// How much more the loop may do before it returns to the driver.
     pub fuel: Cell<u64>,
+    /// All the fuel that has been spent or is in hand, and a like sum for the code that has been compiled.
+    pub work: Cell<u64>,
     pub max_depth: usize,
     pub interrupt: Arc<AtomicBool>,
     /// Where a struct result waits for its caller, and how much room there is.
@@ -70,6 +72,7 @@ pub(super) struct Process {
 }
 
 /// What a processor would hold for the thread that it is running.
+#[derive(Clone)]
 pub(super) struct Running {
     pub thread: Cell<ThreadId>,
     /// The number of the thread's stack.
@@ -86,6 +89,7 @@ pub(super) struct Running {
 }
 
 /// The same, put away while the thread is parked.
+#[derive(Clone)]
 pub(super) struct RunningState {
     pub thread: ThreadId,
     pub stack: usize,
@@ -157,6 +161,7 @@ impl Process {
             mailbox: Rc::default(),
             output: RefCell::default(),
             fuel: Cell::default(),
+            work: Cell::default(),
             max_depth,
             interrupt,
             struct_result: Cell::default(),
@@ -166,6 +171,13 @@ impl Process {
             debugger: Debugger::default(),
             owners: Cell::new(1),
         })
+    }
+
+    /// Gives the fuel that was left.
+    pub fn refuel(&self, fuel: u64) -> u64 {
+        let left = self.fuel.replace(fuel);
+        self.work.update(|work| work + fuel - left);
+        left
     }
 
     /// Pays for one step. Gives false, and takes nothing, once the fuel has run out.

@@ -42,7 +42,7 @@ pub struct Departure {
     pub to: ThreadId,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 enum Policy {
     #[default]
     Default,
@@ -60,6 +60,7 @@ enum Offer {
     Preemption,
 }
 
+#[derive(Clone)]
 pub(super) struct Schedule {
     policy: Policy,
     /// The thread that has the turn, and how many steps it has ever taken.

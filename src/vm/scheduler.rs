@@ -10,12 +10,13 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 
 use super::clock::{FOREVER, Instant};
+use super::fork::Sequel;
 use super::process::RunningState;
 use super::request::Request;
 use super::schedule::Schedule;
 use super::thread::Thread;
 use super::{BacktraceFrame, Machine, Reply};
-use crate::runtime::{CallResult, Fault, Flow, MAX_THREADS, ThreadId, Unwind, Word, WordValue};
+use crate::runtime::{Fault, Flow, MAX_THREADS, ThreadId, Unwind, Word, WordValue};
 
 /// How often the clock may jump during one wait with no deadline. Virtual time would let it go on for ever.
 pub const MAX_JUMPS: u32 = 100_000;
@@ -35,6 +36,8 @@ pub struct Wait {
     pub patience: Patience,
     /// The thread has nothing to do: it is a spare worker, or asleep in its run loop.
     pub is_idle: bool,
+    /// Lets a fork of the process have this thread too.
+    pub sequel: Option<Sequel>,
 }
 
 /// Whom a wait lets go first once its deadline has come.
@@ -50,7 +53,15 @@ pub enum Patience {
 impl Wait {
     pub fn until(description: impl Into<String>, is_over: impl Fn(&Machine<'_>) -> bool + 'static) -> Self {
         let (description, is_over) = (description.into(), Box::new(is_over));
-        Self { description, deadline: FOREVER, is_over, holder: None, patience: Patience::None, is_idle: false }
+        Self {
+            description,
+            deadline: FOREVER,
+            is_over,
+            holder: None,
+            patience: Patience::None,
+            is_idle: false,
+            sequel: None,
+        }
     }
 
     pub fn with_deadline(self, deadline: Instant) -> Self {
@@ -113,6 +124,12 @@ pub(super) struct Scheduler {
     pub jumps_without_main: u32,
 }
 
+impl Scheduler {
+    pub fn without_threads(&self) -> Self {
+        Self { queue: VecDeque::new(), schedule: self.schedule.clone(), waiting: self.waiting.clone(), ..*self }
+    }
+}
+
 /// Library code to run between two turns, once the clock reaches an instant. It belongs to no thread.
 #[derive(Clone, Copy)]
 struct Alarm {
@@ -150,13 +167,12 @@ impl Machine<'_> {
 
     /// Starts a thread, which joins the back of the queue. Whatever makes `body` fail ends the process.
     pub fn spawn(&mut self, body: impl AsyncFnOnce(&mut Machine<'_>) -> Flow<()> + 'static) -> Flow<ThreadId> {
-        let (stack, handle) = (self.free_stack()?, self.handle());
+        let (stack, task) = (self.free_stack()?, self.new_task(body));
         self.process.is_threaded.set(true);
         let (strand, stack_pointer) = (self.fork_strand(), self.start_of_stack(stack));
         let mut scheduler = self.process.scheduler.borrow_mut();
         scheduler.threads_made += 1;
         let id = ThreadId(ThreadId::MAIN.0 + scheduler.threads_made);
-        let task = Box::pin(async move { body(&mut handle.machine()).await.map(<()>::to_result) });
         let state = RunningState::starting(id, stack, stack_pointer, self.site(), strand);
         scheduler.queue.push_back(Parked { thread: Thread::starting_with(task), state, wait: None });
         Ok(id)

@@ -21,6 +21,7 @@ const STEPS_PER_LOOK: u64 = 8;
 /// The order of lines is what a user sees, so one line in so many is followed by a change.
 const LINES_PER_CHANGE: u64 = 3;
 
+#[derive(Clone)]
 pub(super) struct Seeded {
     random: SplitMix64,
     steps: u64,
@@ -61,6 +62,7 @@ impl Seeded {
 }
 
 /// Written out here because saved seeds must outlive any crate's choice of generator.
+#[derive(Clone)]
 struct SplitMix64(u64);
 
 impl SplitMix64 {

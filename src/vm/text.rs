@@ -23,7 +23,7 @@ pub(super) enum Code {
     Undefined(Name),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Text {
     user: Vec<Code>,
     library: Vec<Option<Code>>,

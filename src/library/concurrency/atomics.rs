@@ -23,7 +23,7 @@ impl Order {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Pasts {
     /// What a load of each variable can acquire.
     released: FxHashMap<Address, Past>,

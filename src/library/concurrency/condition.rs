@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::clock::Instant;
 use super::lock::{Lock, name_of_lock, tell};
 use crate::runtime::{Address, Flow, ThreadId};
-use crate::vm::{Machine, Wait, WaitEnd};
+use crate::vm::{Counterparts, Machine, Table, Wait, WaitEnd};
 
 #[derive(Clone, Copy)]
 pub(super) struct Condition {
@@ -27,6 +27,12 @@ struct Waiter {
 /// For each condition that has waiters, those waiters, oldest first.
 #[derive(Default)]
 struct Waiters(FxHashMap<Address, VecDeque<Waiter>>);
+
+impl Table for Waiters {
+    fn fork(&self, _: &mut Counterparts) -> Option<Self> {
+        self.0.values().all(VecDeque::is_empty).then(Self::default)
+    }
+}
 
 impl Condition {
     /// Gives whether a signal came in time. Either way the thread holds `lock` again.

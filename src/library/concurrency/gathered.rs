@@ -6,7 +6,7 @@
 use crate::vm::Past;
 
 /// Each part has how many pasts went into it. Those counts descend.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Gathered(Vec<(u64, Past)>);
 
 impl Gathered {

@@ -26,6 +26,7 @@ pub(super) struct Lock {
     pub is_recursive: bool,
 }
 
+#[derive(Clone)]
 struct Holding {
     lock: Lock,
     holder: ThreadId,
@@ -35,7 +36,7 @@ struct Holding {
     is_settled: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Locks {
     held: BTreeMap<Address, Holding>,
     /// The locks that a thread may be waiting for. Whoever comes to one next ends its turn first, or else a loop that

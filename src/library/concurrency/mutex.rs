@@ -25,7 +25,7 @@ const STATE: u64 = 8;
 const ONCE_IS_DONE: u64 = 12;
 
 /// The calls that have been found to use something uninitialized.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct NotedSites(Vec<Span>);
 
 pub const MODULE: Module = Module {

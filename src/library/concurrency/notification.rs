@@ -21,6 +21,7 @@ const USER_INFO: Field<Id> = field!("NSNotification", "_userInfo");
 const BLOCK: Field<Id> = field!("__NSObserver", "_block");
 const QUEUE: Field<Id> = field!("__NSObserver", "_queue");
 
+#[derive(Clone)]
 struct Registration {
     center: Id,
     observer: Id,
@@ -37,7 +38,7 @@ enum Delivery {
     Block,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Centers {
     default: Id,
     registrations: BTreeMap<u64, Registration>,

@@ -33,7 +33,7 @@ const FINISHED: u64 = 2;
 const WILL_EXIT: &str = "NSThreadWillExitNotification";
 
 /// Whether an NSThread has ever been started.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct MultiThreaded(bool);
 
 pub const MODULE: Module = Module {

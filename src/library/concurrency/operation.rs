@@ -32,7 +32,7 @@ const TARGET: Field<Id> = field!("NSInvocationOperation", "_target");
 const SELECTOR: Field<Sel> = field!("NSInvocationOperation", "_selector");
 const ARGUMENT: Field<Id> = field!("NSInvocationOperation", "_argument");
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Lists {
     /// Retained, as the blocks are.
     dependencies: Vec<Id>,
@@ -43,7 +43,7 @@ struct Lists {
     dependents: Vec<Id>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Operations(FxHashMap<Id, Lists>);
 
 pub const MODULE: Module = Module {

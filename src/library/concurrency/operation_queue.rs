@@ -39,7 +39,7 @@ struct Enqueued {
     is_started: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Backlog {
     /// The unfinished operations, oldest first.
     operations: BTreeMap<u64, Id>,
@@ -51,7 +51,7 @@ struct Backlog {
     finished: Gathered,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Queues {
     main: Id,
     backlogs: BTreeMap<Id, Backlog>,

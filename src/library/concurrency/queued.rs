@@ -31,7 +31,7 @@ pub enum Reach {
     Idle,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Queued {
     /// What the dropped work retains. A process that ends releases nothing.
     dropped: Vec<Id>,

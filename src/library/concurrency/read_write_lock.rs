@@ -22,6 +22,7 @@ enum Purpose {
     Writing,
 }
 
+#[derive(Clone)]
 struct Claim {
     thread: ThreadId,
     purpose: Purpose,
@@ -33,7 +34,7 @@ struct Claim {
 }
 
 /// For each lock that is in use, its holders and its waiters, in the order that they came.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Claims(BTreeMap<Address, Vec<Claim>>);
 
 pub const MODULE: Module = Module {

@@ -11,11 +11,11 @@ use super::{condition, lock, ns_thread, run_loop, thread_storage};
 use crate::library::entry::Hold;
 use crate::library::support::holds;
 use crate::runtime::{Address, Fault, Flow, Host, Id, Imp, ThreadId, Unwind};
-use crate::vm::{Machine, Reply, Wait};
+use crate::vm::{Machine, Reply, Task, Wait};
 
 pub use super::ns_thread::id_of;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Record {
     /// Its NSThread, retained until the thread ends. Nil until something asks for it.
     pub object: Id,
@@ -31,6 +31,7 @@ pub(super) struct Record {
     pub cleanups: Vec<(Imp, Address)>,
 }
 
+#[derive(Clone)]
 pub(super) struct Threads {
     pub records: BTreeMap<ThreadId, Record>,
     pub newest: ThreadId,
@@ -56,6 +57,15 @@ pub fn spawn(m: &mut Machine<'_>, body: impl AsyncFnOnce(&mut Machine<'_>) -> Fl
     threads.records.insert(thread, Record::default());
     threads.newest = thread;
     Ok(thread)
+}
+
+/// The tasks of a thread that [`spawn`] has started, for a fork of the process. `rest` is what is left of its body.
+pub fn sequel(m: &mut Machine<'_>, rest: impl AsyncFnOnce(&mut Machine<'_>) -> Flow<()> + 'static) -> Vec<Task> {
+    let outer = m.new_task(async |m| {
+        let outcome = m.awaited().await;
+        end(m, outcome).await
+    });
+    vec![outer, m.new_task(rest)]
 }
 
 /// The machine has dropped every other thread where it stood. Nothing may go on waiting for one of those.

@@ -19,13 +19,13 @@ const DESTRUCTOR_ROUNDS: usize = 4;
 /// Stands for `errno` among a thread's variables.
 const ERRNO: Address = Address::NULL;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Keys {
     destructors: BTreeMap<u64, Imp>,
     values: BTreeMap<(ThreadId, u64), Address>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Variables {
     initial_values: FxHashMap<Address, Vec<u8>>,
     /// By thread, and by the variable's own storage.

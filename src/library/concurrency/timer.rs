@@ -21,7 +21,7 @@ const BLOCK: Field<Id> = field!("NSTimer", "_block");
 const INVOCATION: Field<Id> = field!("NSTimer", "_invocation");
 const SHORTEST_INTERVAL: f64 = 0.0001;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Timer {
     due: Instant,
     /// Zero if it fires once.
@@ -39,7 +39,7 @@ struct Timer {
     ticket: Option<Ticket>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Timers(FxHashMap<Id, Timer>);
 
 #[derive(Clone, Copy)]

@@ -9,7 +9,7 @@ use crate::runtime::{CallArguments, Class, Fault, Flow, Host, Id, Imp, NIL, Sel,
 use crate::sentence::Sentence;
 use crate::vm::Machine;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Handler(Imp);
 
 pub const MODULE: Module = Module {

@@ -26,7 +26,7 @@ const TARGET: i64 = 0;
 const SELECTOR: i64 = 1;
 
 /// What each invocation that has retained its arguments owns.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Retained(FxHashMap<Id, Vec<Id>>);
 
 pub const MODULE: Module = Module {

@@ -31,7 +31,7 @@ pub struct Types {
     pub arguments: Vec<ValueType>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Signatures(FxHashMap<Id, Rc<Types>>);
 
 pub const MODULE: Module = Module {

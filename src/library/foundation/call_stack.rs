@@ -23,7 +23,7 @@ const PROGRAM_START: Imp = Imp(0x1_0000_0000);
 /// The stack that each live exception was first thrown from.
 ///
 /// It is kept outside the simulated memory, so that throwing sends no more messages and moves no address.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct RecordedStacks(FxHashMap<Id, Rc<[BacktraceFrame]>>);
 
 /// Where a frame's code lies.

@@ -26,7 +26,7 @@ pub const IMMORTAL: &[Method] = &[
 /// For a class whose instances cannot change, and so are their own copies.
 pub const UNCHANGING: &[Method] = &[method!("- (id)copyWithZone:(NSZone *)zone", retained_self)];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Shared(FxHashMap<(&'static str, Word), Id>);
 
 /// A zeroed instance in static memory, as a compiler would emit it.

@@ -11,7 +11,7 @@ const CLASS: &str = "NSUserDefaults";
 const VALUES: Field<Id> = field!(CLASS, "_values");
 const REGISTERED: Field<Id> = field!(CLASS, "_registered");
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Standard(Id);
 
 pub const MODULE: Module = Module {

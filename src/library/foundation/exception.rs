@@ -123,7 +123,7 @@ pub const MODULE: Module = Module {
     ],
 };
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Handler(Imp);
 
 async fn initialize(m: &mut Machine<'_>, this: Id, name: Id, reason: Id, info: Id) -> Flow<Id> {

@@ -21,7 +21,7 @@ const MAIN: u64 = 0;
 const FRAMEWORK: u64 = 1;
 
 /// Each path's contents, as a retained NSData.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Written(BTreeMap<String, Id>);
 
 pub const MODULE: Module = Module {

@@ -9,7 +9,7 @@ use crate::vm::Machine;
 const CLASS: &str = "NSProcessInfo";
 
 /// Kept outside the object, so that threads which ask at once do not race.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct StringsMade(u64);
 
 pub const MODULE: Module = Module {

@@ -13,7 +13,7 @@ use crate::vm::Machine;
 const CLASS: &str = "NSValueTransformer";
 
 /// Each transformer is retained.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Registered(BTreeMap<String, Id>);
 
 pub const MODULE: Module = Module {

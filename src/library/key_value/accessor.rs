@@ -37,7 +37,7 @@ pub struct Search<'a> {
 type Entry = (Class, &'static str, String);
 
 /// What `valueForKey:` and `setValue:forKey:` have found, or not found, for each class and key.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Remembered {
     /// Beside its key, an entry has the first pattern of the search, or for an ivar the use of the key.
     methods: FxHashMap<Entry, Option<Sel>>,

@@ -40,7 +40,7 @@ enum Role {
     },
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Notifying {
     /// By original class. Nil where the subclass's name was taken.
     subclasses: FxHashMap<Class, Class>,

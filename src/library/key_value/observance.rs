@@ -62,6 +62,7 @@ struct Watch {
 }
 
 /// What one observer will be told, gathered before the change.
+#[derive(Clone)]
 struct Notice {
     number: u64,
     kind: Word,
@@ -71,6 +72,7 @@ struct Notice {
     indexes: Id,
 }
 
+#[derive(Clone)]
 struct Pending {
     thread: ThreadId,
     object: Id,
@@ -80,7 +82,7 @@ struct Pending {
     broken: Option<u64>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Observances {
     by_number: FxHashMap<u64, (Observance, Vec<Watch>)>,
     /// What had been done when each was registered. Foundation's lock puts that before every notice.

@@ -30,7 +30,7 @@ pub const MODULE: Module = Module {
     ],
 };
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Handlers(Vec<Imp>);
 
 async fn exit(m: &mut Machine<'_>, status: i32) -> Flow<()> {

@@ -87,6 +87,7 @@ pub const MODULE: Module = Module {
 };
 
 /// Park and Miller's minimal standard generator, which is Darwin's `rand`.
+#[derive(Clone)]
 struct Rand(u64);
 
 impl Default for Rand {
@@ -103,6 +104,7 @@ impl Rand {
 }
 
 /// BSD's additive generator: each number is the sum of those 3 and 31 places before it. Holds the last 31.
+#[derive(Clone)]
 struct Random(VecDeque<u32>);
 
 impl Default for Random {
@@ -137,7 +139,7 @@ fn seed(m: &mut Machine<'_>, seed: u64) -> Flow<()> {
 
 /// Has a sequence of its own, which no seed disturbs.
 fn arc4random(m: &mut Machine<'_>) -> Word {
-    #[derive(Default)]
+    #[derive(Clone, Default)]
     struct Arc4(Rand);
     let generator = &mut m.state::<Arc4>().0;
     (generator.next() << 16 ^ generator.next()) & 0xffff_ffff

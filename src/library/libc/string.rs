@@ -159,7 +159,7 @@ pub const MODULE: Module = Module {
     ],
 };
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct NextToken(Address);
 
 /// Writes as much of `text` as fits in `size` bytes with its terminator, and gives its whole length.

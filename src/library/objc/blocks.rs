@@ -140,7 +140,7 @@ const HEAP_METHODS: &[Method] = &[
     method!("- (BOOL)_isDeallocating", |m, this: Id| is_deallocating(m, this)),
 ];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Trampolines(IndexMap<Imp, Id, rustc_hash::FxBuildHasher>);
 
 /// The block takes the place of `self`, and `self` that of `_cmd`.

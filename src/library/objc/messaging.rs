@@ -130,17 +130,17 @@ pub const MODULE: Module = Module {
     ],
 };
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct MutationHandler(Option<Imp>);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Preprocessor(Imp);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Matcher(Imp);
 
 /// A rethrow retains nothing, so each of these has one more `@catch` to end than it has retains.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Rethrown(Vec<(ThreadId, Id)>);
 
 async fn throw(m: &mut Machine<'_>, object: Id) -> Flow<()> {

@@ -93,7 +93,7 @@ fn list_of<T>(owner: impl Into<Address>, read: impl FnOnce() -> Flow<Vec<T>>) ->
 
 /// A C string that lasts for ever, made once.
 fn static_text(m: &mut Machine<'_>, text: &'static str) -> Flow<Address> {
-    #[derive(Default)]
+    #[derive(Clone, Default)]
     struct Texts(rustc_hash::FxHashMap<&'static str, Address>);
 
     if let Some(&address) = m.state::<Texts>().0.get(text) {

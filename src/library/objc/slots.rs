@@ -6,7 +6,7 @@ use crate::runtime::{Address, Event, Flow, Id, STORE_MARKER, ThreadId, Topic};
 use crate::vm::{Action, Machine, Reply, Wait};
 
 /// The slots whose lock a getter holds while it runs an overridden `-retain`. No other holder can be switched out.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct PropertyLocks(Vec<(Address, ThreadId)>);
 
 /// Whether an accessor must take its steps one by one.

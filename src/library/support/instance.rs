@@ -7,7 +7,7 @@ use crate::runtime::{Class, Flow, Id};
 use crate::vm::{Machine, Reply};
 
 /// The classes that the library has made instances of, or asked about.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct KnownClasses {
     by_name: FxHashMap<&'static str, Class>,
     names: FxHashMap<Class, &'static str>,

@@ -10,7 +10,7 @@ use crate::runtime::{Address, Class, Fault, Flow, Id, NIL, Sel};
 use crate::vm::Machine;
 
 /// Retained for as long as the program runs.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Delegate(Id);
 
 macro_rules! notification {

@@ -52,7 +52,7 @@ pub const MODULES: &[&Module] = &[&Module {
 }];
 
 /// What the framework has told its runner.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Runner {
     /// False in a program that runs its own suites, whose failures go to standard error.
     pub is_listening: bool,
@@ -60,6 +60,7 @@ pub struct Runner {
     pub events: Vec<Event>,
 }
 
+#[derive(Clone)]
 pub struct Listed {
     pub class: i64,
     pub index: i64,
@@ -67,6 +68,7 @@ pub struct Listed {
     pub method: Imp,
 }
 
+#[derive(Clone)]
 pub struct Event {
     pub kind: EventKind,
     pub text: String,

@@ -84,6 +84,7 @@ pub enum FreeCause {
     },
 }
 
+#[derive(Clone)]
 pub(super) struct Allocator {
     pub data: Window,
     pub selectors: Window,
@@ -121,6 +122,12 @@ impl Memory {
     /// Bounds all simulated memory, in bytes.
     pub fn set_limit(&self, bytes: u64) {
         self.allocator.lock().limit = bytes.min(HEAP_END - HEAP_START);
+    }
+
+    /// How many bytes are mapped now, and how many the heap has handed out in all.
+    pub fn usage(&self) -> (u64, u64) {
+        let allocator = self.allocator.lock();
+        (allocator.mapped_bytes, allocator.next - HEAP_START)
     }
 
     /// Fails unless this much more would fit under the limit: for tables that are kept outside simulated memory.

@@ -20,6 +20,7 @@ pub use heap::{Allocation, AllocationKind, FreeCause, Freed};
 use pages::{Frame, PAGE_WORDS, Pages};
 pub(super) use segments::Window;
 
+use super::fork::fork_by_field;
 use super::{Access, Address, Flow, Word, WordValue};
 
 /// Code, data, the stack and the system's classes lie between these two, as they do on an arm64 Mac.
@@ -69,6 +70,8 @@ pub struct Memory {
     pages: Pages,
     allocator: Mutex<heap::Allocator>,
 }
+
+fork_by_field!(Memory: pages, allocator);
 
 impl Memory {
     #[inline(always)]

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, Ordering::Acquire, Order
 use bytemuck::{Zeroable, zeroed_box};
 
 use super::{HEAP_END, HEAP_START, IMAGE_END, IMAGE_START};
+use crate::runtime::fork::Fork;
 
 pub const PAGE_SIZE: u64 = 4096;
 pub const PAGE_WORDS: usize = PAGE_SIZE as usize / 8;
@@ -33,6 +34,12 @@ impl Frame {
         (&self.shadow[word_index(address)], &self.words[word_index(address)])
     }
 
+    fn copy_from(&self, other: &Self) {
+        self.allocations.store(other.allocations.load(Relaxed), Relaxed);
+        self.shadow.iter().zip(&other.shadow).for_each(|(to, from)| to.store(from.load(Relaxed), Relaxed));
+        self.words.iter().zip(&other.words).for_each(|(to, from)| to.store(from.load(Relaxed), Relaxed));
+    }
+
     fn clear(&self) {
         self.shadow.iter().for_each(|shadow| shadow.store(0, Relaxed));
         self.words.iter().for_each(|word| word.store(0, Relaxed));
@@ -51,6 +58,12 @@ impl<T: Default> Sparse<T> {
         self.0.get(index / LEAF_LENGTH)?.get()?.get(index % LEAF_LENGTH)
     }
 
+    /// The elements of the stretches that have been made, with their indexes.
+    fn made(&self) -> impl Iterator<Item = (usize, &T)> {
+        let leaves = self.0.iter().enumerate().filter_map(|(number, leaf)| Some((number * LEAF_LENGTH, leaf.get()?)));
+        leaves.flat_map(|(start, leaf)| (start..).zip(leaf))
+    }
+
     fn make(&self, index: usize) -> Option<&T> {
         let leaf = || std::iter::repeat_with(T::default).take(LEAF_LENGTH).collect();
         self.0.get(index / LEAF_LENGTH)?.get_or_init(leaf).get(index % LEAF_LENGTH)
@@ -63,8 +76,20 @@ struct Far {
     frames: Sparse<OnceLock<Box<Frame>>>,
 }
 
+impl Far {
+    fn new() -> Self {
+        Self { table: Sparse::new(), frames: Sparse::new() }
+    }
+
+    fn copy_page(&self, other: &Self, index: usize, number: u32) -> Option<()> {
+        let frame = other.frames.get(number as usize)?.get()?;
+        self.frames.make(number as usize)?.get_or_init(zeroed_box).copy_from(frame);
+        self.table.make(index).map(|entry| entry.store(number, Relaxed))
+    }
+}
+
 /// The far frames that no page is using. Having it in hand shows that the caller holds the lock.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct SpareFrames {
     numbers: Vec<u32>,
     made: u32,
@@ -86,6 +111,21 @@ impl Default for Pages {
     fn default() -> Self {
         // The host maps zeroed memory only as it is touched.
         Self { near: zeroed_box(), far: OnceLock::new() }
+    }
+}
+
+impl Fork for Pages {
+    fn fork(&self) -> Self {
+        let fork = Self::default();
+        for (from, to) in self.near.iter().zip(&*fork.near).filter(|(from, _)| from.page.load(Relaxed) != VACANT) {
+            to.page.store(from.page.load(Relaxed), Relaxed);
+            to.frame.copy_from(&from.frame);
+        }
+        if let Some(from) = self.far.get() {
+            let to = fork.far.get_or_init(Far::new);
+            from.table.made().for_each(|(index, number)| _ = to.copy_page(from, index, number.load(Relaxed)));
+        }
+        fork
     }
 }
 
@@ -128,7 +168,7 @@ impl Pages {
             near.page.store((address & !7) | LAST_WORD, Release);
             return Some(&near.frame);
         }
-        let far = self.far.get_or_init(|| Far { table: Sparse::new(), frames: Sparse::new() });
+        let far = self.far.get_or_init(Far::new);
         let number = spare.numbers.pop().unwrap_or_else(|| {
             spare.made += 1;
             spare.made

@@ -12,6 +12,7 @@ use crate::runtime::{Address, Fault, Flow, Sel};
 const GAP: u64 = 8;
 
 /// A stretch of addresses that is handed out from its start.
+#[derive(Clone)]
 pub struct Window {
     next: u64,
     end: u64,

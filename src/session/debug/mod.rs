@@ -6,7 +6,7 @@
 //! - A *leg* is the run from one stop to the next. Its entry records how it ended, so a replay ends it at the same point.
 //! - A *move*, such as `next`, starts a leg from the live frames. Only the host's side of the stopped input is gone by
 //!   then, so when the run needs that again, the input is replayed in silence up to there.
-//! - Going back is a replay that ends sooner. Nothing is ever run in reverse, and no state is copied.
+//! - Going back is a replay that ends sooner. Nothing is ever run in reverse.
 
 mod aim;
 mod breakpoint;

@@ -11,13 +11,11 @@ use crate::runtime::{Address, FreeCause};
 use crate::session::Session;
 use crate::session::commands::no_operands;
 use crate::session::engine::Ending;
-use crate::session::journal::{Action, Effect, Entry, Journal};
+use crate::session::journal::{Action, Effect, Entry, Journal, Timeline};
 use crate::session::state::{Recorder, Stop};
 use crate::syntax::ast::Command;
 use crate::text::first_line;
 use crate::vm::BacktraceFrame;
-
-type Timeline = imbl::Vector<Rc<Entry>>;
 
 /// So many of the innermost frames are searched for the statement before.
 const FRAMES_SEARCHED: usize = 256;
@@ -136,9 +134,17 @@ impl Session {
         from: usize,
         takes_debug_traps: bool,
     ) -> Result<Option<Timeline>, Stop> {
-        let journal = Journal { timeline: self.journal.up_to_here(), ..self.journal.clone() };
-        let search = self.replay_searching(&journal, Search { probes, from, takes_debug_traps, found: None })?;
-        Ok(search.and_then(|search| search.found).map(|(index, end)| self.journal.cut_at(index, end)))
+        let mut journal = Journal { timeline: self.journal.up_to_here(), ..self.journal.clone() };
+        // Each stretch between two checkpoints is searched by itself, the latest first.
+        while journal.timeline.len() > from {
+            let start = self.checkpoints.start_of(&journal.timeline, journal.timeline.len() - 1).max(from);
+            let search = Search { probes: probes.clone(), from: start, takes_debug_traps, found: None };
+            if let Some((index, end)) = self.replay_searching(&journal, search)?.and_then(|search| search.found) {
+                return Ok(Some(self.journal.cut_at(index, end)));
+            }
+            journal.timeline.truncate(start);
+        }
+        Ok(None)
     }
 
     /// Goes back to the end of `timeline`. The inputs that it leaves out will run again when the stopped one has ended.

@@ -83,7 +83,7 @@ impl Engine {
     }
 
     /// Empties a part of one of the library's tables. It runs no code, so it works after any failure.
-    pub fn take_state<S: Default + 'static, T: Default>(&mut self, part: fn(&mut S) -> &mut T) -> T {
+    pub fn take_state<S: crate::vm::Table, T: Default>(&mut self, part: fn(&mut S) -> &mut T) -> T {
         let take = async |machine: &mut Machine<'_>, _: &Scene<'_>| Ok(std::mem::take(part(&mut machine.state())));
         self.drive(Span::default(), &mut Silent, take).unwrap_or_default()
     }

@@ -4,6 +4,7 @@
 
 mod environment;
 mod failure;
+mod fork;
 mod image;
 mod program;
 mod scope;
@@ -50,6 +51,7 @@ pub struct Settings {
     pub is_exploring: bool,
     /// The fuel that the machine runs on between two looks at the console.
     pub slice: u64,
+    pub checkpointing: super::checkpoints::Checkpointing,
     pub is_command: fn(&str) -> bool,
 }
 

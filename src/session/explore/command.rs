@@ -3,6 +3,8 @@
 //! Each run of `explore` replays the session as it was, and follows its own seed from INPUT on. That is just what
 //! `schedule SEED` and then INPUT do, which is how a seed is replayed.
 
+use std::mem;
+
 use std::num::NonZeroU32;
 use std::sync::atomic::Ordering;
 
@@ -25,15 +27,19 @@ struct Rehearser<'a> {
 
 impl Session {
     fn trial(&mut self, input: Span, attempt: &Attempt) -> Result<Trial, Box<Report>> {
-        let journal = self.journal.clone();
-        let (_, trial) = self.rehearse(journal.profile, |other| {
-            other.restore(journal)?;
+        let (journal, mut checkpoints) = (self.journal.clone(), mem::take(&mut self.checkpoints));
+        let rehearsed = self.rehearse(journal.profile, |other| {
+            mem::swap(&mut other.checkpoints, &mut checkpoints);
+            let restored = other.restore(journal);
+            mem::swap(&mut other.checkpoints, &mut checkpoints);
+            restored?;
             other.state.engine.look(|machine, _| machine.follow_plan(&attempt.plan));
             let mut trial = Trial::starting(attempt);
             other.run_one_input("explore", input, &mut trial)?;
             Ok(trial.ended_in(other))
-        })?;
-        Ok(trial)
+        });
+        self.checkpoints = checkpoints;
+        Ok(rehearsed?.1)
     }
 }
 

@@ -37,6 +37,12 @@ pub struct ViewState {
     unfinished: Option<View>,
 }
 
+impl ViewState {
+    pub fn fork(&self) -> Self {
+        Self { tracing: self.tracing.clone(), backtrace: self.backtrace.clone(), unfinished: None }
+    }
+}
+
 pub fn backtrace(request: &mut Request<'_>, state: &mut ViewState) -> Result<View, Failure> {
     let of_fault = |it: &Inspector<'_, '_>| View::Backtrace { frames: it.backtrace(&state.backtrace), selected: None };
     super::debug::backtrace(request).unwrap_or_else(|| request.look_without_operand(of_fault))

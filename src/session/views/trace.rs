@@ -9,7 +9,7 @@ use crate::session::state::{Recorder, State, Stop};
 use crate::syntax::Script;
 use crate::syntax::ast::Command;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Tracing {
     /// From `trace on`.
     always: Option<Wanted>,

@@ -103,6 +103,24 @@ pub(super) struct Debugger {
     failing_thread: Cell<Option<ThreadId>>,
 }
 
+impl Debugger {
+    /// `None` at a halt or a stop.
+    pub fn fork(&self) -> Option<Self> {
+        (self.halted.borrow().is_none() && !self.is_stopped.get()).then(|| Self {
+            halting: self.halting.clone(),
+            checks_instructions: self.checks_instructions.clone(),
+            halt: self.halt.clone(),
+            halted: RefCell::default(),
+            failures: self.failures.clone(),
+            is_stopped: Cell::default(),
+            set_aside: RefCell::default(),
+            selected: self.selected.clone(),
+            traps: self.traps.fork(),
+            failing_thread: self.failing_thread.clone(),
+        })
+    }
+}
+
 impl Halting {
     /// With one turn's fuel at a time, nothing takes a short cut.
     pub(super) fn is_turn_by_turn(self) -> bool {
@@ -120,7 +138,7 @@ impl Machine<'_> {
     /// Has the loop return to the driver before its next turn.
     #[cold]
     pub(super) fn halt(&self, halt: Halt) {
-        self.process.debugger.halt.set(Some((halt, self.process.fuel.replace(0))));
+        self.process.debugger.halt.set(Some((halt, self.process.refuel(0))));
     }
 
     /// Whether a run is stopped, so that whatever runs now does so on top of its frames.

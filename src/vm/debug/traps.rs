@@ -4,9 +4,11 @@
 //! same instructions and registers, and so takes the old one's place in the frames that are live.
 
 use std::cell::Cell;
+use std::hash::BuildHasher;
 use std::rc::Rc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::code::Function;
 use crate::vm::Machine;
@@ -20,9 +22,16 @@ pub(in crate::vm) struct Traps {
     /// The key of the choice in force. Zero chooses no traps, and is what new code starts with.
     key: Cell<u64>,
     pub has_new_code: Cell<bool>,
+    /// Forks share their code, and may mean different choices by one key. So each mixes its own number into its keys.
+    lineage: u64,
 }
 
 impl Traps {
+    pub fn fork(&self) -> Self {
+        static FORKS: AtomicU64 = AtomicU64::new(1);
+        Self { key: self.key.clone(), has_new_code: self.has_new_code.clone(), lineage: FORKS.fetch_add(1, Relaxed) }
+    }
+
     pub fn are_set(&self) -> bool {
         self.key.get() != 0
     }
@@ -33,6 +42,7 @@ impl Machine<'_> {
     /// `key` is passed over. The thread must be halted, and [`Self::halt_for`] must follow.
     pub fn set_traps(&self, key: u64, mut choose: impl FnMut(&Rc<Function>) -> Vec<usize>) {
         let process = self.process;
+        let key = if key == 0 { 0 } else { FxBuildHasher.hash_one((key, process.debugger.traps.lineage)) | 1 };
         let has_new_code = process.debugger.traps.has_new_code.take();
         if process.debugger.traps.key.replace(key) == key && (key == 0 || !has_new_code) {
             return;

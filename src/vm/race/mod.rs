@@ -25,7 +25,7 @@ const LONGEST_RUN: u64 = 64 << 10;
 const FORGETTING: &str =
     "the race detector's table is full, so it has forgotten the earlier accesses and may miss a race";
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Detector {
     shadow: Shadow,
     /// The pairs of sites that have had their warning, the lesser site first.
@@ -55,6 +55,13 @@ impl Process {
     pub(super) fn forget_accesses_to(&self, start: Address, size: u64) {
         let shadow = &mut self.detector.borrow_mut().shadow;
         words_of(start, size).for_each(|(word, _)| shadow.forget(Location::Word(word)));
+    }
+}
+
+impl Detector {
+    /// How many places it keeps accesses of.
+    pub fn len(&self) -> usize {
+        self.shadow.len()
     }
 }
 

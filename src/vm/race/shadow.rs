@@ -70,7 +70,7 @@ impl Access {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Shadow {
     /// Each cell has its oldest access first.
     cells: FxHashMap<Location, SmallVec<[Access; 2]>>,
@@ -78,6 +78,10 @@ pub struct Shadow {
 }
 
 impl Shadow {
+    pub fn len(&self) -> usize {
+        self.cells.len()
+    }
+
     /// Records an access by `strand`, and gives the gravest of the earlier ones that it races with.
     pub fn record(&mut self, location: Location, access: &Access, strand: &Strand) -> Option<Access> {
         let cell = self.cells.entry(location).or_default();

@@ -10,7 +10,7 @@ use super::{Dispatch, Job, Queue, global_queue, sync, wait_in_time};
 use crate::library::concurrency::gathered::Gathered;
 use crate::library::concurrency::work::Work;
 use crate::runtime::{Address, Flow, Id, Imp};
-use crate::vm::{Machine, Past, Reply, Wait};
+use crate::vm::{Counterparts, Machine, Past, Reply, Table, Wait};
 
 pub enum Iteration {
     Block(Id),
@@ -38,6 +38,12 @@ struct Apply {
 struct Applies {
     by_number: FxHashMap<u64, Rc<Apply>>,
     made: u64,
+}
+
+impl Table for Applies {
+    fn fork(&self, _: &mut Counterparts) -> Option<Self> {
+        self.by_number.is_empty().then(|| Self { by_number: FxHashMap::default(), ..*self })
+    }
 }
 
 pub async fn apply(m: &mut Machine<'_>, queue: Rc<Queue>, count: u64, iteration: Iteration) -> Flow<()> {

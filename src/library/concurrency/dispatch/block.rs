@@ -2,7 +2,7 @@
 
 use std::cell::RefMut;
 
-use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
 use super::group::{self, SharedGroup};
 use super::{Job, client_bug};
@@ -12,7 +12,7 @@ use crate::library::objc::blocks;
 use crate::library::support::{class_named, holds};
 use crate::runtime::block_abi::{BLOCK_HAS_COPY_DISPOSE, BLOCK_HEADER_SIZE, BLOCK_NEEDS_FREE, BLOCK_ONE_REFERENCE};
 use crate::runtime::{Address, AllocationKind, Flow, Id, Imp, NIL, words};
-use crate::vm::Machine;
+use crate::vm::{Counterparts, Machine, Table};
 
 /// `DISPATCH_BLOCK_BARRIER`.
 const BARRIER: u64 = 1;
@@ -32,9 +32,19 @@ struct BlockObject {
 
 #[derive(Default)]
 struct BlockObjects {
-    by_block: FxHashMap<Id, BlockObject>,
+    by_block: BTreeMap<Id, BlockObject>,
     /// The invoke function and the descriptor that they all share.
     code: Option<(Imp, Address)>,
+}
+
+impl Table for BlockObjects {
+    fn fork(&self, counterparts: &mut Counterparts) -> Option<Self> {
+        let mut fork = |it: &BlockObject| Some(BlockObject { group: group::fork(&it.group, counterparts)?, ..*it });
+        Some(Self {
+            by_block: self.by_block.iter().map(|(id, it)| Some((*id, fork(it)?))).collect::<Option<_>>()?,
+            ..*self
+        })
+    }
 }
 
 pub const MODULE: Module = Module {

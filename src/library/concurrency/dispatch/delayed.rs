@@ -9,7 +9,7 @@ use crate::library::concurrency::clock::{self, FOREVER, Instant};
 use crate::library::concurrency::queued::Timed;
 use crate::library::concurrency::work::{NativeWork, Work};
 use crate::runtime::{Flow, Id};
-use crate::vm::Machine;
+use crate::vm::{Counterparts, Machine, Table};
 
 /// When it is due, and a number that keeps equal times in order.
 pub type Ticket = (Instant, u64);
@@ -28,6 +28,19 @@ pub enum Delayed {
 pub struct Timetable {
     pub entries: BTreeMap<Ticket, Delayed>,
     tickets_given: u64,
+}
+
+impl Table for Timetable {
+    fn fork(&self, counterparts: &mut Counterparts) -> Option<Self> {
+        let mut fork = |delayed: &Delayed| match *delayed {
+            Delayed::Job(ref job) => job.fork(counterparts).map(Delayed::Job),
+            Delayed::Beat { source, ref queue, repeats } => {
+                Some(Delayed::Beat { source, queue: queue.counterpart(counterparts)?, repeats })
+            }
+        };
+        let entries = self.entries.iter().map(|(ticket, it)| Some((*ticket, fork(it)?))).collect::<Option<_>>()?;
+        Some(Self { entries, ..*self })
+    }
 }
 
 impl Delayed {

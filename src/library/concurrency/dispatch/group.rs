@@ -12,7 +12,7 @@ use crate::library::concurrency::gathered::Gathered;
 use crate::library::entry::{Module, class, declare, function, method};
 use crate::library::support::{holds, send_super};
 use crate::runtime::{Address, Flow, Id, Imp};
-use crate::vm::{Machine, Wait};
+use crate::vm::{Counterparts, Machine, Table, Wait};
 
 const CLASS: &str = "OS_dispatch_group";
 
@@ -30,6 +30,19 @@ pub type SharedGroup = Rc<RefCell<Group>>;
 
 #[derive(Default)]
 struct Groups(FxHashMap<Id, SharedGroup>);
+
+/// Besides its table, only a thread that waits for a group shares it.
+pub fn fork(group: &SharedGroup, counterparts: &mut Counterparts) -> Option<SharedGroup> {
+    let group = group.borrow();
+    let notifications = group.notifications.iter().map(|job| job.fork(counterparts)).collect::<Option<_>>()?;
+    Some(Rc::new(RefCell::new(Group { notifications, leaves: group.leaves.clone(), ..*group })))
+}
+
+impl Table for Groups {
+    fn fork(&self, counterparts: &mut Counterparts) -> Option<Self> {
+        self.0.iter().map(|(id, group)| Some((*id, fork(group, counterparts)?))).collect::<Option<_>>().map(Self)
+    }
+}
 
 pub const MODULE: Module = Module {
     title: "Dispatch groups",

@@ -6,6 +6,7 @@
 mod apply;
 mod block;
 mod delayed;
+mod fork;
 mod group;
 mod job;
 mod main_queue;

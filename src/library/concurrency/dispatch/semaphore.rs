@@ -12,7 +12,7 @@ use crate::library::concurrency::gathered::Gathered;
 use crate::library::entry::{Module, class, declare, function, method};
 use crate::library::support::send_super;
 use crate::runtime::{Flow, Id, NIL};
-use crate::vm::{Machine, Past, Wait};
+use crate::vm::{Counterparts, Machine, Past, Table, Wait};
 
 const CLASS: &str = "OS_dispatch_semaphore";
 
@@ -33,6 +33,15 @@ struct Waiter {
 
 #[derive(Default)]
 struct Semaphores(FxHashMap<Id, Semaphore>);
+
+/// No thread of a fork waits for a semaphore, so every waiter is one that has timed out.
+impl Table for Semaphores {
+    fn fork(&self, _: &mut Counterparts) -> Option<Self> {
+        let waiters = |it: &Semaphore| it.waiters.iter().map(|_| Rc::default()).collect();
+        let fork = |it: &Semaphore| Semaphore { waiters: waiters(it), signals: it.signals.clone(), ..*it };
+        Some(Self(self.0.iter().map(|(id, it)| (*id, fork(it))).collect()))
+    }
+}
 
 pub const MODULE: Module = Module {
     title: "Dispatch semaphores",

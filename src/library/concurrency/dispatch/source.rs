@@ -16,7 +16,7 @@ use crate::library::entry::{Module, class, declare, function, method};
 use crate::library::objc::blocks;
 use crate::library::support::{Field, dealloc, field, holds};
 use crate::runtime::{Address, Fault, Flow, Id, Imp, NIL};
-use crate::vm::{Machine, Past};
+use crate::vm::{Counterparts, Machine, Past, Table};
 
 const CLASS: &str = "OS_dispatch_source";
 const QUEUE: Field<Id> = field!(CLASS, "_queue");
@@ -79,6 +79,15 @@ struct Sources {
     numbers: FxHashMap<Id, u64>,
     by_number: FxHashMap<u64, Source>,
     made: u64,
+}
+
+impl Table for Sources {
+    fn fork(&self, counterparts: &mut Counterparts) -> Option<Self> {
+        let mut fork =
+            |it: &Source| Some(Source { queue: it.queue.counterpart(counterparts)?, past: it.past.clone(), ..*it });
+        let by_number = self.by_number.iter().map(|(number, it)| Some((*number, fork(it)?))).collect::<Option<_>>()?;
+        Some(Self { numbers: self.numbers.clone(), by_number, ..*self })
+    }
 }
 
 pub const MODULE: Module = Module {

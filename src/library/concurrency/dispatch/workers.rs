@@ -12,7 +12,7 @@ use super::{Dispatch, Job, Queue};
 use crate::library::concurrency::gathered::Gathered;
 use crate::library::concurrency::thread;
 use crate::runtime::{Flow, MAX_THREADS, ThreadId};
-use crate::vm::{Machine, Wait};
+use crate::vm::{Counterparts, Machine, Reply, Wait, WaitEnd};
 
 pub const CORES: usize = 8;
 const MAX_CONCURRENT_WORKERS: usize = 64;
@@ -52,6 +52,20 @@ impl Pool {
 
     pub fn jobs(&self) -> impl Iterator<Item = &Job> {
         self.serial_jobs.values().chain(self.concurrent_jobs.values())
+    }
+
+    pub fn fork(&self, counterparts: &mut Counterparts) -> Option<Self> {
+        let mut fork = |jobs: &BTreeMap<Rank, Job>| {
+            jobs.iter().map(|(rank, job)| Some((*rank, job.fork(counterparts)?))).collect::<Option<_>>()
+        };
+        let (serial_jobs, concurrent_jobs) = (fork(&self.serial_jobs)?, fork(&self.concurrent_jobs)?);
+        Some(Self {
+            serial_jobs,
+            concurrent_jobs,
+            idle: self.idle.clone(),
+            concurrent: self.concurrent.clone(),
+            ..*self
+        })
     }
 
     fn has_free_core(&self, m: &Machine<'_>) -> bool {
@@ -96,7 +110,7 @@ pub fn stand_by(m: &mut Machine<'_>) {
 fn hire_up_to(m: &mut Machine<'_>, idle_count: usize) {
     let is_short = |pool: &Pool| pool.idle.len() < idle_count && pool.worker_count < MAX_WORKERS;
     while { is_short(&m.state::<Dispatch>().pool) }
-        && let Ok(worker) = thread::spawn(m, work)
+        && let Ok(worker) = thread::spawn(m, async |m| work(wait_for_job(m), m).await)
     {
         let pool = &mut m.state::<Dispatch>().pool;
         pool.worker_count += 1;
@@ -105,13 +119,14 @@ fn hire_up_to(m: &mut Machine<'_>, idle_count: usize) {
 }
 
 /// A worker's body. It ends only by a fault, which a session outlives.
-async fn work(m: &mut Machine<'_>) -> Flow<()> {
+async fn work(mut wait: Reply<WaitEnd>, m: &mut Machine<'_>) -> Flow<()> {
     let worker = m.current_thread();
     let failure = loop {
-        if let Err(failure) = wait_and_drain(m, worker).await {
+        if let Err(failure) = wait_and_drain(wait, m, worker).await {
             break failure;
         }
         m.state::<Dispatch>().pool.idle.push_back(worker);
+        wait = wait_for_job(m);
     };
     m.state::<Dispatch>().pool.idle.retain(|idle| *idle != worker);
     m.state::<Dispatch>().pool.worker_count -= 1;
@@ -119,13 +134,19 @@ async fn work(m: &mut Machine<'_>) -> Flow<()> {
     Err(failure)
 }
 
-/// One autorelease pool lasts for a whole run of jobs.
-async fn wait_and_drain(m: &mut Machine<'_>, worker: ThreadId) -> Flow<()> {
+fn wait_for_job(m: &mut Machine<'_>) -> Reply<WaitEnd> {
+    let worker = m.current_thread();
     let is_needed = move |m: &Machine<'_>| {
         m.peek_state::<Dispatch>()
             .is_some_and(|it| it.pool.idle.front() == Some(&worker) && it.pool.next_rank(m).is_some())
     };
-    m.wait(Wait::until("for a block to run", is_needed).idly()).await?;
+    let sequel = |m: &mut Machine<'_>| thread::sequel(m, async |m| work(m.awaited(), m).await);
+    m.wait(Wait { sequel: Some(sequel), ..Wait::until("for a block to run", is_needed).idly() })
+}
+
+/// One autorelease pool lasts for a whole run of jobs.
+async fn wait_and_drain(wait: Reply<WaitEnd>, m: &mut Machine<'_>, worker: ThreadId) -> Flow<()> {
+    wait.await?;
     m.state::<Dispatch>().pool.idle.pop_front();
     let autorelease_pool = m.rt.pool_push(m)?;
     let mut jobs_run = Gathered::default();

@@ -37,6 +37,7 @@ const TRACKING_MODE: &str = "UITrackingRunLoopMode";
 pub type Ticket = (Instant, u64);
 
 /// A timer's next firing, a block or a perform.
+#[derive(Clone)]
 pub struct Callout {
     pub modes: Vec<String>,
     pub work: Work,
@@ -53,6 +54,7 @@ pub enum PerformEnd {
 }
 
 /// A source, a port or an observer, which the loop retains.
+#[derive(Clone)]
 struct Member {
     object: Id,
     modes: Vec<String>,
@@ -61,6 +63,7 @@ struct Member {
 }
 
 /// One call that runs the loop, and has not returned.
+#[derive(Clone)]
 struct Activation {
     mode: Rc<str>,
     deadline: Instant,
@@ -71,7 +74,7 @@ struct Activation {
     ignores_wake_ups: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct RunLoop {
     object: Id,
     /// Besides the default mode.
@@ -87,7 +90,7 @@ struct RunLoop {
     observers: Vec<Member>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct RunLoops {
     by_thread: BTreeMap<ThreadId, RunLoop>,
     /// The performs for each NSThread that has not been started.

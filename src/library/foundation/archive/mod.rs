@@ -86,6 +86,7 @@ fn decode_integer(m: &mut Machine<'_>, this: Id, key: Id) -> Reply<i64> {
 }
 
 /// The archives that are being written, or read, each under its coder.
+#[derive(Clone)]
 struct Open<T>(Vec<(Id, T)>);
 
 impl<T> Default for Open<T> {
@@ -95,7 +96,7 @@ impl<T> Default for Open<T> {
 }
 
 /// Runs `body` with a new coder, and gives the archive as it was left.
-async fn with_coder<T: 'static, R>(
+async fn with_coder<T: Clone + 'static, R>(
     m: &mut Machine<'_>,
     class: &'static str,
     archive: T,
@@ -108,16 +109,16 @@ async fn with_coder<T: 'static, R>(
     Ok((archive, result?))
 }
 
-fn open<T: 'static>(m: &mut Machine<'_>, coder: Id, archive: T) -> Id {
+fn open<T: Clone + 'static>(m: &mut Machine<'_>, coder: Id, archive: T) -> Id {
     m.state::<Open<T>>().0.push((coder, archive));
     coder
 }
 
-fn close<T: 'static>(m: &mut Machine<'_>, coder: Id) -> Option<T> {
+fn close<T: Clone + 'static>(m: &mut Machine<'_>, coder: Id) -> Option<T> {
     m.state::<Open<T>>().0.extract_if(.., |(owner, _)| *owner == coder).next().map(|(_, archive)| archive)
 }
 
-fn archive_of<'m, T: 'static>(m: &'m mut Machine<'_>, coder: Id) -> Flow<RefMut<'m, T>> {
+fn archive_of<'m, T: Clone + 'static>(m: &'m mut Machine<'_>, coder: Id) -> Flow<RefMut<'m, T>> {
     let open = m.state::<Open<T>>();
     let index = open.0.iter().position(|(owner, _)| *owner == coder).ok_or_else(closed)?;
     Ok(RefMut::map(open, |open| &mut open.0[index].1))

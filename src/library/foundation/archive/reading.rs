@@ -78,7 +78,7 @@ pub const METHODS: &[Method] = &[
     }),
 ];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Archive {
     objects: Rc<[Value]>,
     decoded: FxHashMap<u64, Id>,

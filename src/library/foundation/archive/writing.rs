@@ -59,7 +59,7 @@ pub const METHODS: &[Method] = &[
     }),
 ];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Archive {
     objects: Vec<Value>,
     places: FxHashMap<Id, u64>,

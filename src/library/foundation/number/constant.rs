@@ -61,7 +61,7 @@ pub const MODULE: Module = Module {
 };
 
 /// Equal literals of one type are one object, as clang emits them.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Emitted(FxHashMap<(Scalar, Word), Id>);
 
 pub fn new(m: &mut Machine<'_>, scalar: Scalar, word: Word) -> Flow<Id> {

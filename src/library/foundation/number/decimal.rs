@@ -28,7 +28,7 @@ const NEGATIVE_BIT: u8 = 0x10;
 const COMPACT_BIT: u8 = 0x20;
 
 /// Programs compare with this object by address. It is retained for ever.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct NotANumber(Id);
 
 pub const MODULE: Module = Module {

@@ -1,0 +1,134 @@
+//! Copies of the state at a few points of the timeline, so that a replay need not begin at the first input.
+//!
+//! A checkpoint is only a short cut: with or without it, a replay comes to the same state. One is taken when doing the
+//! work since the last one again would cost well more than the copy. Work is counted, not timed, so that choice is the
+//! same on every run.
+
+#[cfg(test)]
+mod tests;
+
+use std::rc::Rc;
+
+use super::journal::{Entry, Timeline};
+use super::state::State;
+
+const MAX_COUNT: usize = 8;
+/// All the checkpoints together, in the bytes that `Vm::size` counts.
+const MAX_SIZE: u64 = 96 << 20;
+/// Copying takes about as long as this much work, and one more unit for every so many bytes.
+const LEAST_COPY_COST: u64 = 30_000;
+const BYTES_PER_UNIT: u64 = 32;
+/// Most sessions never go back, so ahead of need they spend at most one part in this many on copies.
+const FORESIGHT: u64 = 16;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Checkpointing {
+    #[default]
+    WhereItPays,
+    #[cfg(test)]
+    Always,
+    #[cfg(test)]
+    Never,
+}
+
+/// Why a checkpoint is offered.
+#[derive(Clone, Copy)]
+pub enum Occasion {
+    /// An input is about to run for the first time.
+    Input,
+    /// A replay has this many inputs left. Whoever has gone back once is likely to again, and not by far.
+    Replay { inputs_left: usize },
+}
+
+struct Checkpoint {
+    /// How many entries of the timeline it has done.
+    length: usize,
+    /// An entry joins a timeline only once, so the last one stands for all that came before it.
+    last: Rc<Entry>,
+    state: State,
+    /// A struct's fields are shared by every copy of the compiler, so a copy is spoilt once this changes.
+    defined_records: usize,
+}
+
+/// The one with the least work is first.
+#[derive(Default)]
+pub struct Checkpoints(Vec<Checkpoint>);
+
+impl Checkpoint {
+    fn is_on(&self, timeline: &Timeline) -> bool {
+        timeline.get(self.length - 1).is_some_and(|entry| Rc::ptr_eq(entry, &self.last))
+    }
+
+    fn is_sound(&self) -> bool {
+        self.state.engine.compiler().defined_records() == self.defined_records
+    }
+
+    fn work(&self) -> u64 {
+        self.state.engine.work()
+    }
+}
+
+impl Checkpoints {
+    /// The latest one that has done no more than `most` entries of `timeline`.
+    fn latest(&self, timeline: &Timeline, most: usize) -> Option<&Checkpoint> {
+        self.0.iter().filter(|it| it.length <= most && it.is_on(timeline)).max_by_key(|it| it.length)
+    }
+
+    /// How many entries a replay can skip, if it must do those from `most` on.
+    pub fn start_of(&mut self, timeline: &Timeline, most: usize) -> usize {
+        self.0.retain(Checkpoint::is_sound);
+        self.latest(timeline, most).map_or(0, |it| it.length)
+    }
+
+    /// The same, with the state after those entries.
+    pub fn resume(&mut self, timeline: &Timeline, most: usize) -> Option<(usize, State)> {
+        let length = self.start_of(timeline, most);
+        Some((length, self.latest(timeline, length)?.state.fork()?))
+    }
+
+    /// Lets go of those that the session has left behind by going back.
+    pub fn keep_to(&mut self, timeline: &Timeline) {
+        self.0.retain(|it| it.is_on(timeline));
+    }
+
+    /// `state` has done the first `length` entries of `timeline`.
+    pub fn offer(&mut self, state: &State, timeline: &Timeline, length: usize, occasion: Occasion) {
+        let Some(last) = length.checked_sub(1).and_then(|index| timeline.get(index)) else { return };
+        let previous = self.latest(timeline, length);
+        if previous.is_some_and(|it| it.length == length) || !pays(state, previous, occasion) {
+            return;
+        }
+        self.make_room_for(state);
+        let Some(state) = state.fork() else { return };
+        let (defined_records, work) = (state.engine.compiler().defined_records(), state.engine.work());
+        let place = self.0.partition_point(|it| it.work() <= work);
+        self.0.insert(place, Checkpoint { length, last: Rc::clone(last), state, defined_records });
+    }
+
+    /// Drops those that spare the least work, for how far they are from the newcomer.
+    fn make_room_for(&mut self, newcomer: &State) {
+        let size = |all: &[Checkpoint]| all.iter().map(|it| it.state.engine.size()).sum::<u64>();
+        while self.0.len() == MAX_COUNT || size(&self.0) + newcomer.engine.size() > MAX_SIZE {
+            let worth = |&index: &usize| {
+                let work = self.0[index].work();
+                let spared = work - index.checked_sub(1).map_or(0, |previous| self.0[previous].work());
+                (u128::from(spared) << u64::BITS) / u128::from(work.abs_diff(newcomer.engine.work()) + LEAST_COPY_COST)
+            };
+            let Some(least) = (0..self.0.len()).min_by_key(worth) else { return };
+            self.0.remove(least);
+        }
+    }
+}
+
+fn pays(state: &State, previous: Option<&Checkpoint>, occasion: Occasion) -> bool {
+    let (engine, size) = (&state.engine, state.engine.size());
+    let spared = engine.work().saturating_sub(previous.map_or(0, Checkpoint::work));
+    let cost = LEAST_COPY_COST + size / BYTES_PER_UNIT;
+    let is_near_end = matches!(occasion, Occasion::Replay { inputs_left } if inputs_left.is_power_of_two());
+    let is_worth_it = match engine.settings.checkpointing {
+        Checkpointing::WhereItPays => spared >= if is_near_end { cost } else { cost * FORESIGHT },
+        #[cfg(test)]
+        choice => choice == Checkpointing::Always,
+    };
+    is_worth_it && size <= MAX_SIZE && engine.can_fork()
+}
