@@ -30,9 +30,8 @@ pub fn whole(path: &Path, read: io::Result<Vec<u8>>) -> Result<Vec<u8>, ReadErro
 
 /// UTF-8, or the UTF-16 that a byte-order mark announces.
 pub fn decode(bytes: &[u8]) -> String {
-    let (text, _, is_lossy) = encoding_rs::UTF_8.decode(bytes);
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    if is_lossy { text.replace(char::REPLACEMENT_CHARACTER, UNDECODABLE.encode_utf8(&mut [0; 4])) } else { text }
+    let marked = |lossy: String| lossy.replace(char::REPLACEMENT_CHARACTER, UNDECODABLE.encode_utf8(&mut [0; 4]));
+    crate::text::encoding::decode(bytes).unwrap_or_else(marked).replace("\r\n", "\n").replace('\r', "\n")
 }
 
 #[cfg(test)]

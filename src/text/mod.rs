@@ -1,5 +1,6 @@
-//! Text on its way to a front end. Knows nothing of the runtime, or of how text is styled.
+//! Text on its way from bytes, or to a front end. Knows nothing of the runtime, or of how text is styled.
 
+pub mod encoding;
 mod escape;
 mod locale;
 mod tagged;

@@ -8,6 +8,7 @@ use super::checked_length;
 use crate::code::{Scalar, Slot};
 use crate::library::entry::Rest;
 use crate::runtime::{Address, Fault, Flow, Id, Word};
+use crate::text::encoding::from_mac_roman;
 use crate::vm::Machine;
 
 /// The most that a conversion may ask for as a width or a precision.
@@ -217,7 +218,7 @@ impl<'a> Formatter<'a> {
             }
             ('p', _) => conversion.padded(widened(format!("{word:#x}").as_bytes())),
             ('C', true) => conversion.padded(vec![word as u16]),
-            ('c', true) => conversion.padded(in_system_encoding(&[word as u8])),
+            ('c', true) => conversion.padded(from_mac_roman(&[word as u8])),
             ('c' | 'C', _) => conversion.padded(vec![u16::from(word as u8)]),
             ('s' | 'S', _) => conversion.padded(self.string(m, Address(word), letter == 'S', conversion.precision)?),
             // Darwin gives a NaN no sign. Its sign bit would depend on the host, too.
@@ -244,13 +245,8 @@ impl<'a> Formatter<'a> {
                 "`%s` reads its bytes in the system encoding, Mac OS Roman, and not as UTF-8; use `%@` with `@(text)`",
             );
         }
-        Ok(in_system_encoding(&bytes))
+        Ok(from_mac_roman(&bytes))
     }
-}
-
-/// The encoding of a Mac whose language is English.
-fn in_system_encoding(bytes: &[u8]) -> Vec<u16> {
-    encoding_rs::MACINTOSH.decode_without_bom_handling(bytes).0.encode_utf16().collect()
 }
 
 impl Conversion {

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::session::Step;
 use crate::session::expected::Pattern;
+use crate::text::encoding::marked_utf16;
 
 /// A change to one line of a file.
 #[derive(Clone)]
@@ -60,7 +61,7 @@ fn ends_its_line(script: &str, step: &Step) -> bool {
 
 /// Works on bytes, since a comment need not be UTF-8.
 pub fn apply(file: &[u8], edits: &[Edit]) -> Result<Vec<u8>, EditError> {
-    if encoding_rs::Encoding::for_bom(file).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8) {
+    if marked_utf16(file).is_some() {
         return Err(EditError::NotUtf8);
     }
     let lines: Vec<&[u8]> = file.split_inclusive(|byte| *byte == b'\n').collect();

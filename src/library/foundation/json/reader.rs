@@ -3,6 +3,7 @@
 //! It differs from the standard: a comma may end a collection, and the text may be UTF-16 or UTF-32.
 
 use crate::library::foundation::enumeration::with_room_to_descend;
+use crate::text::encoding::utf16_units;
 
 /// How deep Apple's reader lets collections nest.
 const MAX_DEPTH: usize = 512;
@@ -52,14 +53,12 @@ fn as_utf8(data: &[u8]) -> Option<Vec<u8>> {
     let utf32 = |bytes: &[u8], read: fn([u8; 4]) -> u32| {
         bytes.as_chunks().0.iter().map(|&unit| char::from_u32(read(unit))).collect::<Option<String>>()
     };
-    let utf16 = |encoding: &'static encoding_rs::Encoding| {
-        encoding.decode_without_bom_handling_and_without_replacement(data).map(String::from)
-    };
+    let utf16 = |read| String::from_utf16(&utf16_units(data, read)).ok();
     let text = match data {
         [0, 0, _, _, ..] => utf32(data, u32::from_be_bytes),
         [0xff, 0xfe, 0, 0, ..] | [_, 0, 0, 0, ..] => utf32(data, u32::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, _, ..] => utf16(encoding_rs::UTF_16BE),
-        [0xff, 0xfe, ..] | [_, 0, ..] => utf16(encoding_rs::UTF_16LE),
+        [0xfe, 0xff, ..] | [0, _, ..] => utf16(u16::from_be_bytes),
+        [0xff, 0xfe, ..] | [_, 0, ..] => utf16(u16::from_le_bytes),
         [0xef, 0xbb, 0xbf, rest @ ..] | rest => return Some(rest.to_vec()),
     }?;
     Some(text.trim_start_matches('\u{feff}').into())

@@ -8,6 +8,7 @@ use plist::stream::{BinaryReader, Event, OwnedEvent, XmlReader};
 use super::old_style;
 use crate::library::foundation::description::check_nesting;
 use crate::runtime::Unwind;
+use crate::text::encoding;
 
 pub enum Problem {
     /// What is wrong with the file, for a note.
@@ -23,13 +24,13 @@ pub fn parse(bytes: &[u8]) -> Result<Value, Problem> {
     if bytes.starts_with(b"bplist") {
         return document(BinaryReader::new(Cursor::new(bytes)), "its binary data is damaged");
     }
-    match encoding_rs::UTF_8.decode(bytes) {
+    match encoding::decode(bytes) {
         _ if bytes.is_empty() => Err(Problem::Malformed("it is empty".into())),
-        (_, _, true) => Err(Problem::Malformed("its text is neither UTF-8, nor UTF-16 with a byte order mark".into())),
-        (text, ..) if text.trim_start().starts_with('<') => {
+        Err(_) => Err(Problem::Malformed("its text is neither UTF-8, nor UTF-16 with a byte order mark".into())),
+        Ok(text) if text.trim_start().starts_with('<') => {
             document(XmlReader::new(text.trim_start().as_bytes()), "its XML is malformed")
         }
-        (text, ..) => old_style::parse(&text),
+        Ok(text) => old_style::parse(&text),
     }
 }
 

@@ -3,6 +3,7 @@
 use super::{bytes_of, units_of, utf16};
 use crate::library::libc::format::widened;
 use crate::runtime::{Fault, Flow};
+use crate::text::encoding::{from_mac_roman, marked_utf16, to_mac_roman, utf16_units};
 
 pub const UTF8: u64 = 4;
 pub const MAC_ROMAN: u64 = 30;
@@ -19,10 +20,7 @@ pub fn encode(units: &[u16], encoding: u64) -> Flow<Option<Vec<u8>>> {
         UTF8 => String::from_utf16(units).ok().map(String::into_bytes),
         ASCII => narrow(0x80),
         LATIN1 => narrow(0x100),
-        MAC_ROMAN => String::from_utf16(units).ok().and_then(|text| {
-            let (bytes, _, has_lost) = encoding_rs::MACINTOSH.encode(&text);
-            (!has_lost).then(|| bytes.into_owned())
-        }),
+        MAC_ROMAN => to_mac_roman(units),
         UTF16 => Some(bytes_of(&[&[BYTE_ORDER_MARK], units].concat())),
         UTF16_LITTLE_ENDIAN => Some(bytes_of(units)),
         _ => return Err(unmodelled(encoding).into()),
@@ -48,8 +46,11 @@ pub fn decode(bytes: &[u8], encoding: u64) -> Flow<Option<Vec<u16>>> {
     Ok(match encoding {
         UTF8 => str::from_utf8(bytes).ok().map(|text| utf16(text.strip_prefix('\u{feff}').unwrap_or(text))),
         ASCII | LATIN1 => Some(widened(bytes)),
-        MAC_ROMAN => Some(utf16(&encoding_rs::MACINTOSH.decode_without_bom_handling(bytes).0)),
-        UTF16 => Some(utf16(&encoding_rs::UTF_16BE.decode(bytes).0)),
+        MAC_ROMAN => Some(from_mac_roman(bytes)),
+        UTF16 => {
+            let whole = &bytes[..bytes.len() & !1];
+            Some(marked_utf16(whole).unwrap_or_else(|| utf16_units(whole, u16::from_be_bytes)))
+        }
         UTF16_LITTLE_ENDIAN => Some(units_of(bytes)),
         _ => return Err(unmodelled(encoding).into()),
     })
