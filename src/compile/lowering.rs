@@ -18,14 +18,13 @@ use super::types::{FunctionType, Type};
 use super::{Compiler, Dialect, LiveMethods};
 use crate::code::{Constant, Function, Instruction, Register, Symbol, Unit, Variable};
 use crate::syntax::ast::Name;
+use crate::syntax::limits::with_stack;
 use crate::syntax::{Diagnostic, Kind, Span};
 
 pub type Outcome<T> = Result<T, Diagnostic>;
 
 /// How many expressions one input may lower just to learn their types.
 const MAX_UNEVALUATED: u32 = 2_000_000;
-const HOST_STACK_MARGIN: usize = 256 << 10;
-const HOST_STACK_CHUNK: usize = 4 << 20;
 
 pub struct Lowering<'a> {
     pub compiler: &'a mut Compiler,
@@ -186,7 +185,7 @@ impl<'a> Lowering<'a> {
             return Err(Diagnostic::new(Kind::Limit, span, message));
         }
         let outer = std::mem::replace(&mut self.code.site, span);
-        let result = stacker::maybe_grow(HOST_STACK_MARGIN, HOST_STACK_CHUNK, || lower(self));
+        let result = with_stack(|| lower(self));
         self.code.site = outer;
         result
     }

@@ -20,6 +20,6 @@ pub(super) fn exceeded(span: Span, what: &str, limit: usize, unit: &str) -> Diag
 }
 
 /// Runs one level of a recursion, on a new stack segment if this one is nearly full.
-pub(super) fn with_stack<T>(run: impl FnOnce() -> T) -> T {
+pub fn with_stack<T>(run: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(256 << 10, 2 << 20, run)
 }

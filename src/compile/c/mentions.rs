@@ -1,6 +1,7 @@
 //! The names that a piece of code mentions, found without compiling it.
 
 use crate::syntax::ast::{Expr, ExprKind, Initializer, Name, Stmt, StmtKind};
+use crate::syntax::limits::with_stack;
 
 /// In the order written, with repeats. `super` counts as `self`.
 #[derive(Default)]
@@ -73,7 +74,7 @@ impl Mentions {
             Block(literal) => return literal.body.statements.iter().for_each(|statement| self.statement(statement)),
             _ => return,
         };
-        stacker::maybe_grow(64 << 10, 1 << 20, || parts.into_iter().for_each(|part| self.expression(part)));
+        with_stack(|| parts.into_iter().for_each(|part| self.expression(part)));
     }
 
     fn initializer(&mut self, initializer: &Initializer) {

@@ -11,6 +11,7 @@ use crate::compile::lowering::Lowering;
 use crate::compile::types::ObjectType;
 use crate::runtime::image::{ClassImage, IvarImage, Members, MethodImage, PropertyImage, ProtocolImage, RO_ROOT};
 use crate::syntax::ast::{Name, Ownership};
+use crate::syntax::limits::with_stack;
 
 impl<Code> Members<Code> {
     pub fn add_method(&mut self, is_class: bool, method: MethodImage<Code>) {
@@ -164,8 +165,7 @@ impl Lowering<'_> {
         let Some(protocol) = self.compiler.declarations.protocols.get(name).cloned() else { return };
         if self.compiler.declarations.emitted_protocols.insert(name.clone()).is_none() {
             let mut image = protocol.image();
-            image.required.protocols =
-                stacker::maybe_grow(64 << 10, 1 << 20, || self.emit_protocols(&protocol.inherited));
+            image.required.protocols = with_stack(|| self.emit_protocols(&protocol.inherited));
             self.unit.protocols.push(image);
         }
     }
