@@ -28,11 +28,11 @@ pub use crate::syntax::{Highlight, highlight};
 #[cfg(feature = "cli")]
 pub use crate::render::handout;
 pub use crate::inspect::Panels;
-pub use crate::render::pictures::{self, Panel};
+pub use crate::render::pictures::Panel;
 pub use crate::render::{Style, narration};
 pub use crate::report::Kind as ReportKind;
 pub use crate::session::JSON_VERSION;
-pub use crate::text::{Locale, Meaning, Text, first_line, visible};
+pub use crate::text::{Locale, visible};
 
 // Lessons, and scripts as tests.
 pub use crate::session::{check, learn, markdown, teach, writer};

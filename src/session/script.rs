@@ -1,4 +1,4 @@
-//! Steps through a script input by input, with the narration above each and the expectations below it.
+//! Steps through a script input by input, with the comments above each and the expectations below it.
 //!
 //! A step is parsed only once those before it have run, because what they declare decides how it reads.
 
@@ -42,8 +42,6 @@ pub struct Step {
     pub range: Range<usize>,
     /// From 1.
     pub line: usize,
-    /// The `///` lines since the step before, without the mark. An empty one parts paragraphs.
-    pub narration: Vec<String>,
     /// Between the step before and this one, in the script: blank lines and comments of every kind.
     pub lead_in: Range<usize>,
     pub expected: Expected,
@@ -92,7 +90,6 @@ impl Script {
         Step {
             text: text[range.clone()].into(),
             line: self.line.1,
-            narration: narration_in(&text[lead_in.clone()]),
             after: self.whole.start + lead_in.start as u32,
             range,
             lead_in,
