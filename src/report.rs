@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
+use crate::syntax::Missing;
 use crate::text::visible;
 
 /// A place keeps this many lines of a long span, and this much of a line on either side of it.
@@ -30,6 +31,8 @@ pub struct Report {
     pub(crate) backtrace: Vec<Frame>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) race: Option<Box<RaceDetails>>,
+    #[serde(skip)]
+    pub(crate) missing: Option<Missing>,
 }
 
 /// What a report of the kind `race` says, for programs to read.
@@ -129,8 +132,8 @@ impl fmt::Display for Place {
 
 impl Report {
     pub(crate) fn new(kind: Kind, message: impl Into<String>) -> Self {
-        let (labels, notes, backtrace) = Default::default();
-        Self { kind, message: message.into(), place: None, labels, notes, help: None, backtrace, race: None }
+        let (place, labels, notes, help, backtrace, race, missing) = Default::default();
+        Self { kind, message: message.into(), place, labels, notes, help, backtrace, race, missing }
     }
 
     pub(crate) fn headline(&self) -> &'static str {
@@ -169,6 +172,12 @@ impl Report {
     pub fn is_error(&self) -> bool {
         let is_mild_race = self.race.as_ref().is_some_and(|race| race.severity == Severity::Warning);
         !matches!(self.kind, Kind::Note | Kind::Warning) && !is_mild_race
+    }
+
+    /// Whether it is about a declaration or a definition that the code lacks.
+    #[doc(hidden)]
+    pub fn is_about_missing_code(&self) -> bool {
+        self.missing.is_some()
     }
 
     pub(crate) fn is_race(&self) -> bool {

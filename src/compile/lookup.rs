@@ -12,7 +12,7 @@ use super::types::{Type, TypeKind};
 use crate::did_you_mean;
 pub use crate::did_you_mean::nearest;
 use crate::syntax::ast::{Ident, Name};
-use crate::syntax::{Diagnostic, Span};
+use crate::syntax::{Diagnostic, Missing, Span};
 
 /// Names like these belong to Apple's frameworks, of which the library has only a part.
 const SYSTEM_PREFIXES: [&str; 15] = [
@@ -220,8 +220,17 @@ impl Lowering<'_> {
         self.ancestry(class).find_map(|class| class.ivar(name).cloned().map(|ivar| (class, ivar)))
     }
 
-    /// The error for a name that means nothing.
+    /// The error for a name in an expression that means nothing.
+    pub fn unknown_value(&self, name: &str, span: Span) -> Diagnostic {
+        self.undeclared(Missing::Value, "name", name, span)
+    }
+
+    /// The same for a type, a class or a protocol.
     pub fn unknown(&self, what: &str, name: &str, span: Span) -> Diagnostic {
+        self.undeclared(Missing::Type, what, name, span)
+    }
+
+    fn undeclared(&self, missing: Missing, what: &str, name: &str, span: Span) -> Diagnostic {
         if is_standard_name(name) {
             return Diagnostic::unmodelled(span, format!("`{name}`, of the C library"));
         }
@@ -242,18 +251,19 @@ impl Lowering<'_> {
         // A name that the tables lack may still be Apple's, unless it is within a slip or two of one that is known.
         let alike = near.as_ref().filter(|near| near.get(..2) == name.get(..2));
         let is_slip = alike.and_then(|near| did_you_mean::edits(name, near)).is_some_and(|edits| edits <= 2);
+        let undeclared = Diagnostic::lacking(missing, span, format!("undeclared {what} `{name}`"));
         let error = match is_system_name(name) {
-            true if is_slip => Diagnostic::error(span, format!("undeclared {what} `{name}`")),
+            true if is_slip => undeclared,
             true => Diagnostic::unmodelled(
                 span,
                 format!("`{name}`, if it is one of Apple's names; nothing here declares it"),
             ),
             false if self.is_script() && name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase) => {
-                Diagnostic::error(span, format!("undeclared {what} `{name}`")).with_help(format!(
+                undeclared.with_help(format!(
                     "if it is a class, paste its @interface, or make an empty one with `class {name}`"
                 ))
             }
-            false => Diagnostic::error(span, format!("undeclared {what} `{name}`")),
+            false => undeclared,
         };
         self.unless_header_declares(suggesting(error, near), name, None)
     }

@@ -19,7 +19,7 @@ use crate::paste::unseen;
 use crate::report::Kind;
 use crate::syntax::ast::{Input, InputKind, Item};
 use crate::syntax::scan::lexemes;
-use crate::syntax::{self, Diagnostic, Span};
+use crate::syntax::{self, Diagnostic, Missing, Span};
 use crate::vm::Console;
 
 /// `save` writes this line where a later text used an earlier one's variable, which that did not make global.
@@ -236,7 +236,7 @@ impl Session {
     /// Whether an input was rejected that the rest cannot rightly do without: a class's interface, a variable, or a
     /// statement that might have changed a variable, or that needs one from some earlier part of the post.
     fn has_rejected_a_premise(&self, step: &Step, recorder: &Recorder<'_>) -> bool {
-        let lacks_variable = recorder.outcome.errors().any(|error| error.message.starts_with("undeclared name"));
+        let lacks_variable = recorder.outcome.errors().any(|error| error.missing == Some(Missing::Value));
         let is_variable = |word: &str| word == "self" || self.state.engine.compiler().is_variable(word);
         let names_variable = || lexemes(&step.clean_text).any(|(_, range)| is_variable(&step.clean_text[range]));
         let is_premise = |input: &Input| match &input.kind {

@@ -69,7 +69,12 @@ pub fn from_diagnostic(diagnostic: &Diagnostic, place: Option<Place>) -> Report 
         syntax::Kind::Note => Kind::Note,
         syntax::Kind::Warning => Kind::Warning,
     };
-    Report { place, help: diagnostic.help.clone(), ..Report::new(kind, &diagnostic.message) }
+    Report {
+        place,
+        help: diagnostic.help.clone(),
+        missing: diagnostic.missing,
+        ..Report::new(kind, &diagnostic.message)
+    }
 }
 
 fn from_fault(fault: &Fault) -> Report {

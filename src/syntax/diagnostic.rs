@@ -19,6 +19,17 @@ pub enum Kind {
     Warning,
 }
 
+/// What an error finds lacking, where other code might have supplied it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Missing {
+    /// The declaration of a name in an expression.
+    Value,
+    /// The declaration of a type, a class or a protocol.
+    Type,
+    /// The definition of something that is declared.
+    Definition,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
     pub kind: Kind,
@@ -26,15 +37,20 @@ pub struct Diagnostic {
     pub span: Span,
     /// What to do about it.
     pub help: Option<String>,
+    pub missing: Option<Missing>,
 }
 
 impl Diagnostic {
     pub fn new(kind: Kind, span: Span, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), span, help: None }
+        Self { kind, message: message.into(), span, help: None, missing: None }
     }
 
     pub fn error(span: Span, message: impl Into<String>) -> Self {
         Self::new(Kind::Error, span, message)
+    }
+
+    pub fn lacking(missing: Missing, span: Span, message: String) -> Self {
+        Self { missing: Some(missing), ..Self::error(span, message) }
     }
 
     pub fn note(span: Span, message: impl Into<String>) -> Self {

@@ -18,7 +18,7 @@ mod source;
 mod tests;
 pub mod token;
 
-pub use diagnostic::{Diagnostic, Kind};
+pub use diagnostic::{Diagnostic, Kind, Missing};
 pub use parser::is_binary_operator;
 pub use preprocessor::{Macros, check_macro};
 pub use reader::{Environment, Reader, parse_library};

@@ -10,7 +10,7 @@ use super::{Machine, System};
 use crate::code::{Constant, Symbol, Unit, Variable};
 use crate::runtime::{Address, Class, Fault, Flow, Id, Imp, Word};
 use crate::syntax::ast::Name;
-use crate::syntax::{Diagnostic, Span};
+use crate::syntax::{Diagnostic, Missing, Span};
 
 /// What all static data is aligned to.
 const STATIC_ALIGNMENT: u64 = 16;
@@ -50,8 +50,8 @@ pub fn check_links(units: &[Unit], system: &dyn System) -> Result<(), Vec<Diagno
         let is_gap = matches!(used, Constant::Function(symbol) if symbol.serial == 0 && system.may_lack(&symbol.name));
         if !system.exports(name_of(used)) && !is_gap && defined.insert(used) {
             let what = if matches!(used, Constant::ClassReference(_)) { "an @implementation" } else { "a definition" };
-            errors
-                .push(Diagnostic::error(*span, format!("undefined symbol: no file has {what} of `{}`", name_of(used))));
+            let message = format!("undefined symbol: no file has {what} of `{}`", name_of(used));
+            errors.push(Diagnostic::lacking(Missing::Definition, *span, message));
         }
     }
     if errors.is_empty() { Ok(()) } else { Err(errors) }

@@ -108,8 +108,7 @@ fn say_errors_once(verdict: &mut Verdict, last_errors: &mut String) {
 }
 
 fn lacks_a_definition(verdict: &Verdict) -> bool {
-    let mut errors = verdict.failures.iter().flat_map(|failure| &failure.diagnostics);
-    errors.any(|error| ["undeclared", "undefined symbol"].iter().any(|words| error.message().contains(words)))
+    verdict.failures.iter().flat_map(|failure| &failure.diagnostics).any(Report::is_about_missing_code)
 }
 
 fn placed(mut failure: Failure, place: Option<(String, usize)>, case: &TestCase) -> Failure {

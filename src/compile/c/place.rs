@@ -183,7 +183,7 @@ impl Lowering<'_> {
             {
                 self.name(&plain.into(), false)
             }
-            _ => self.script_name(name)?.ok_or_else(|| self.unknown("name", name, self.span())),
+            _ => self.script_name(name)?.ok_or_else(|| self.unknown_value(name, self.span())),
         }
     }
 
