@@ -57,6 +57,16 @@ fn the_manuals_commands_work_on_the_sample() {
 }
 
 #[test]
+fn only_missing_code_gets_the_hint_about_with() {
+    for (body, is_missing) in
+        [("helper();", true), ("Cart *c;", true), ("extern int f(void); f();", true), ("goto away;", false)]
+    {
+        let run = Folder::with(&[("T/A.m", &suite(&format!("- (void)testA {{ {body} }}")))]).run(&["test", "T"]);
+        assert_eq!((run.code, run.out.contains("--with")), (1, is_missing), "{run:?}");
+    }
+}
+
+#[test]
 fn junit_gives_each_method_its_class_file_line_and_fate() {
     let methods = "- (void)testA { NSLog(@\"<said>\"); XCTFail(@\"<&>\"); }\n- (void)testB { XCTSkip(@\"later\"); }\n\
                    - (void)testC { NSSearchPathForDirectoriesInDomains(99, 1, YES); }";
