@@ -195,7 +195,7 @@ pub const VIEWS: &[Row] = &[
     Row {
         word: "pool",
         usage: "pool [EXPR] [--all]",
-        help: "Show the autorelease pool's pages. Every input drains a pool of its own, so give an expression to see \
+        help: "Show the autorelease pool's pages. The pool drains before each command, so give an expression to see \
                the pool as that leaves it.",
         example: "pool [NSMutableArray array]",
         function: Looks(|request, _| {
