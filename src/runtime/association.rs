@@ -5,9 +5,8 @@
 
 use std::collections::hash_map::Entry;
 
-use smallvec::SmallVec;
-
 use super::address_map::AddressMap;
+use super::inner_table::{Associations, InnerTable};
 use super::isa::{HAS_ASSOC, NONPOINTER};
 use super::{Claim, Event, Fault, Flow, Host, Id, NIL, Runtime, Topic, Word};
 
@@ -70,22 +69,10 @@ pub struct Association {
     pub policy: Policy,
 }
 
-type InnerTable = SmallVec<[Association; 1]>;
-
 #[derive(Clone, Default)]
 pub(super) struct AssociationsTable {
     by_object: AddressMap<InnerTable>,
     entry_count: u64,
-}
-
-/// Gives what was replaced.
-#[inline]
-fn insert_in_order(inner: &mut InnerTable, new: Association) -> Option<Association> {
-    match inner.binary_search_by_key(&new.key, |entry| entry.key) {
-        Ok(index) => return Some(std::mem::replace(&mut inner[index], new)),
-        Err(index) => inner.insert(index, new),
-    }
-    None
 }
 
 impl Runtime {
@@ -196,10 +183,10 @@ impl Runtime {
     #[inline(always)]
     fn insert(&self, table: &mut AssociationsTable, object: Id, new: Association) -> (Option<Association>, bool) {
         let (old, is_first) = match table.by_object.entry(object) {
-            Entry::Occupied(inner) => (insert_in_order(inner.into_mut(), new), false),
+            Entry::Occupied(inner) => (inner.into_mut().insert(new), false),
             Entry::Vacant(place) => {
                 self.emit_here(Topic::Associations, || Event::AssociationTable { object, created: true });
-                place.insert(InnerTable::from_buf([new]));
+                place.insert(InnerTable::Few(Associations::from_buf([new])));
                 (None, true)
             }
         };
@@ -215,7 +202,7 @@ impl Runtime {
 
     fn erase(&self, table: &mut AssociationsTable, object: Id, key: Word) -> Option<Association> {
         let inner = table.by_object.get_mut(&object)?;
-        let old = inner.remove(inner.binary_search_by_key(&key, |entry| entry.key).ok()?);
+        let old = inner.remove(key)?;
         table.entry_count -= 1;
         self.emit_here(Topic::Associations, || Event::AssociationStored { key, old: Some(old.value), new: None });
         if inner.is_empty() && self.profile.release.erases_empty_associations {
@@ -274,8 +261,7 @@ impl Runtime {
     fn read_association(&self, host: &mut impl Host, object: Id, key: Word, pins: bool) -> Flow<(Association, bool)> {
         self.class_of(object)?;
         let table = self.associations.lock();
-        let inner = table.by_object.get(&object).map_or(&[][..], |inner| inner);
-        let found = inner.binary_search_by_key(&key, |entry| entry.key).ok().map(|index| inner[index]);
+        let found = table.by_object.get(&object).and_then(|inner| inner.get(key));
         self.emit(host, Topic::Associations, || Event::AssociationGet {
             object,
             key,
@@ -305,7 +291,8 @@ impl Runtime {
     pub(super) fn release_sole_association(&self, object: Id, try_release: impl FnOnce(Id) -> bool) -> bool {
         let table = &mut *self.associations.lock();
         let Entry::Occupied(inner) = table.by_object.entry(object) else { return true };
-        let &[Association { value, policy, .. }] = inner.get().as_slice() else { return false };
+        let InnerTable::Few(few) = inner.get() else { return false };
+        let &[Association { value, policy, .. }] = few.as_slice() else { return false };
         if policy.owns() && (self.profile.release.associations_send_messages || !try_release(value)) {
             return false;
         }
@@ -322,14 +309,16 @@ impl Runtime {
         let is_system = |it: &Association| self.profile.release.has_system_associations && it.policy.is_system();
         let removed = {
             let table = &mut *self.associations.lock();
-            let Some(mut removed) = table.by_object.remove(&object) else { return Ok(()) };
+            let Some(mut removed) = table.by_object.remove(&object).map(InnerTable::into_entries) else {
+                return Ok(());
+            };
             if removed.iter().any(is_system) {
-                let system: InnerTable;
+                let system: Associations;
                 (system, removed) = removed.into_iter().partition(is_system);
                 if is_deallocating {
                     removed.extend(system);
                 } else {
-                    table.by_object.insert(object, system);
+                    table.by_object.insert(object, InnerTable::Few(system));
                 }
             }
             table.entry_count -= removed.len() as u64;
@@ -350,12 +339,12 @@ impl Runtime {
 
     /// Reads one association, and sends nothing.
     pub fn peek_association(&self, object: Id, key: Word) -> Option<Association> {
-        self.associations.lock().by_object.get(&object)?.iter().find(|it| it.key == key).copied()
+        self.associations.lock().by_object.get(&object)?.get(key)
     }
 
     /// One object's, by key. `None` if it has no inner table, which is not the same as an empty one.
     pub fn associations_of(&self, object: Id) -> Option<Vec<Association>> {
-        self.associations.lock().by_object.get(&object).map(|inner| inner.to_vec())
+        self.associations.lock().by_object.get(&object).map(InnerTable::to_vec)
     }
 
     /// The whole table, by the owners' addresses.

@@ -182,7 +182,7 @@ impl Runtime {
         None
     }
 
-    fn cache_header(&self, class: Class) -> Flow<Header> {
+    pub(super) fn cache_header(&self, class: Class) -> Flow<Header> {
         self.cache_header_at(class + CACHE)
     }
 
@@ -206,7 +206,7 @@ impl Runtime {
         })
     }
 
-    fn buckets(&self, class: Class, header: Header) -> impl Iterator<Item = Bucket> {
+    pub(super) fn buckets(&self, class: Class, header: Header) -> impl Iterator<Item = Bucket> {
         let layout = &self.profile.cache;
         let (selector_at, imp_at) = layout.offsets();
         (0..layout.bucket_count(header.capacity())).map_while(move |index| {
@@ -246,6 +246,7 @@ impl Runtime {
             if key == 0 {
                 self.memory.store_word(header.bucket(bucket) + imp_at, layout.code(imp, class))?;
                 self.memory.store_word(header.bucket(bucket) + selector_at, selector)?;
+                self.note_cache_fill(class, selector, imp);
                 self.emit_here(Topic::Messages, || Event::CacheFill { class, selector, imp, bucket, collisions });
                 return self.memory.store(class + OCCUPIED, layout.occupied_size, header.occupied + 1);
             }
@@ -254,7 +255,7 @@ impl Runtime {
         Err(self.corrupt_cache(class))
     }
 
-    fn checked_cache_header(&self, class: Class) -> Flow<Header> {
+    pub(super) fn checked_cache_header(&self, class: Class) -> Flow<Header> {
         let header = self.cache_header(class)?;
         let size = self.profile.cache.bucket_count(header.capacity()) * BUCKET_SIZE;
         let is_sound = match self.memory.allocation(header.buckets) {
@@ -270,7 +271,7 @@ impl Runtime {
     }
 
     /// Replaces the table with an empty one, and remembers what was dropped.
-    fn reallocate(&self, class: Class, old: Header, capacity: u64, cause: CacheChangeCause) -> Flow<Header> {
+    pub(super) fn reallocate(&self, class: Class, old: Header, capacity: u64, cause: CacheChangeCause) -> Flow<Header> {
         let layout = &self.profile.cache;
         let count = layout.bucket_count(capacity);
         let new =
@@ -300,53 +301,6 @@ impl Runtime {
         self.emit_here(Topic::Messages, || Event::CacheChanged { class, change: change.clone() });
         self.classes.write().records.entry(class).and_modify(|record| record.last_cache_change = Some(change));
         self.memory.free(old.buckets).map(|()| new)
-    }
-
-    /// Empties caches and keeps their capacity. With `stale`, a release that can spares those that hold none of it.
-    fn flush(&self, classes: Vec<Class>, stale: Option<&[(Sel, Imp)]>, reason: &FlushReason) -> Flow<()> {
-        let stale = stale.filter(|_| self.profile.release.flushes_selectively);
-        for class in classes {
-            let holds = |&(selector, imp): &(Sel, Imp)| self.has_cached(class, selector, imp);
-            if self.cache_header(class)?.occupied > 0 && stale.is_none_or(|stale| stale.iter().any(holds)) {
-                let header = self.checked_cache_header(class)?;
-                let capacity = header.capacity().max(self.profile.cache.first_capacity);
-                self.reallocate(class, header, capacity, CacheChangeCause::Flushed(reason.clone()))?;
-            }
-        }
-        Ok(())
-    }
-
-    /// One of this class's methods has come or changed.
-    pub(super) fn flush_for_method(
-        &self,
-        class: Class,
-        stale: Option<&[(Sel, Imp)]>,
-        reason: &FlushReason,
-    ) -> Flow<()> {
-        if self.profile.release.flushes_selectively {
-            self.flush(self.subtree(class)?, stale, reason)
-        } else {
-            self.flush_both_sides(class, reason)
-        }
-    }
-
-    pub(super) fn flush_both_sides(&self, class: Class, reason: &FlushReason) -> Flow<()> {
-        self.flush([self.subtree(class)?, self.subtree(self.class_of(class)?)?].concat(), None, reason)
-    }
-
-    /// A method has changed, and its class is not known.
-    pub(super) fn flush_everywhere(&self, stale: Option<&[(Sel, Imp)]>, reason: &FlushReason) -> Flow<()> {
-        let all = self.classes.read().records.keys().copied().collect();
-        self.flush(all, stale, reason)
-    }
-
-    /// `_objc_flush_caches`: those of the class, its metaclass and their subclasses, or for nil all of them.
-    pub fn flush_caches(&self, class: Class) -> Flow<()> {
-        let _lock = self.runtime_lock.lock();
-        match class {
-            Class::NIL => self.flush_everywhere(None, &FlushReason::Requested),
-            _ => self.flush_both_sides(class, &FlushReason::Requested),
-        }
     }
 
     pub(super) fn delete_cache(&self, class: Class) -> Flow<()> {

@@ -73,9 +73,9 @@ impl Runtime {
     pub fn add_ivar(&self, class: Class, name: &str, size: u64, alignment_log2: u8, types: &str) -> Flow<bool> {
         let _lock = self.runtime_lock.lock();
         self.check_is_known_class(class)?;
-        let (data, ivars) = (self.class_ro(class)?, self.ivars(class)?);
+        let data = self.class_ro(class)?;
         let offset = Word::from(data.instance_size).next_multiple_of(1 << alignment_log2.min(32));
-        let is_taken = !name.is_empty() && ivars.iter().any(|ivar| ivar.name == name);
+        let is_taken = !name.is_empty() && self.own_ivar(class, name)?.is_some();
         let fits = offset.saturating_add(size) <= u32::MAX.into();
         let obstacles = [
             (self.is_metaclass(class)?, "NO, as a metaclass can have no ivars"),
@@ -153,7 +153,7 @@ impl Runtime {
         for side in [metaclass, class] {
             self.remove_subclass(side)?;
             self.delete_cache(side)?;
-            self.classes.write().records.shift_remove(&side);
+            self.classes.write().records.swap_remove(&side);
         }
         if self.find_class(&name) == Some(class) {
             self.classes.write().by_name.remove(&name);

@@ -1,8 +1,12 @@
 //! What the runtime knows about classes besides their bytes: names, waiting categories, and history for views.
 
-use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::collections::BTreeMap;
 
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use super::flush::CacheHolders;
+use super::list_index::ListIndex;
 use super::{Address, CacheChange, Class, Fault, Flow, Host, Imp, Runtime, Unwind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,18 +45,23 @@ pub(super) struct CategoryLists {
 
 #[derive(Clone)]
 pub(super) struct ClassRecord {
+    /// Counts classes and metaclasses in the order that they were made.
+    pub number: u64,
     pub origin: ClassOrigin,
     /// The class itself, or for a metaclass its one instance.
     pub nonmeta: Class,
     /// Waiting for the class to be realized, in load order.
     pub unattached: Vec<CategoryLists>,
     pub last_cache_change: Option<CacheChange>,
+    /// The class whose `nextSiblingClass` was last made this one.
+    pub previous_sibling: Class,
 }
 
 #[derive(Clone, Default)]
 pub(super) struct ClassTable {
-    /// Classes and metaclasses, in the order that they were made.
+    /// Classes and metaclasses.
     pub records: IndexMap<Class, ClassRecord, FxBuildHasher>,
+    records_made: u64,
     pub by_name: FxHashMap<String, Class>,
     pub protocols: IndexMap<String, Address, FxBuildHasher>,
     /// The isa of every protocol. Nil until it is loaded, which is after the protocol that NSObject adopts.
@@ -63,14 +72,32 @@ pub(super) struct ClassTable {
     pub original_imps: FxHashMap<Address, Imp>,
     /// By `Method`: the class that it was last asked of, and the class that has it.
     pub handed_out: FxHashMap<Address, (Class, Class)>,
+    /// By [`super::lists::Lists::owner`].
+    pub list_indexes: FxHashMap<Address, ListIndex>,
+    /// Each class with the name of a category that has given it properties.
+    pub property_categories: FxHashSet<(Class, String)>,
+    pub cache_holders: Option<CacheHolders>,
 }
 
 impl ClassTable {
     pub fn add_pair(&mut self, class: Class, metaclass: Class, origin: ClassOrigin) {
         for side in [metaclass, class] {
-            let record = ClassRecord { origin, nonmeta: class, unattached: Vec::new(), last_cache_change: None };
-            self.records.entry(side).or_insert(record);
+            self.records_made += 1;
+            self.records.entry(side).or_insert(ClassRecord {
+                number: self.records_made,
+                origin,
+                nonmeta: class,
+                unattached: Vec::new(),
+                last_cache_change: None,
+                previous_sibling: Class::NIL,
+            });
         }
+    }
+
+    /// Those of `classes` that still exist, each once, oldest first.
+    pub fn in_order(&self, classes: &mut dyn Iterator<Item = Class>) -> Vec<Class> {
+        let numbered = classes.filter_map(|class| Some((self.records.get(&class)?.number, class.0)));
+        numbered.collect::<BTreeMap<_, _>>().into_values().map(Class).collect()
     }
 }
 
@@ -96,7 +123,7 @@ impl Runtime {
     /// Every class loaded or allocated so far, oldest first, without the metaclasses.
     pub fn classes(&self) -> Vec<Class> {
         let table = self.classes.read();
-        table.records.iter().filter(|(class, record)| record.nonmeta == **class).map(|(class, _)| *class).collect()
+        table.in_order(&mut table.records.iter().filter(|(class, it)| it.nonmeta == **class).map(|(class, _)| *class))
     }
 
     /// Among those loaded so far. Realizes nothing.

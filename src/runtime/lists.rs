@@ -4,6 +4,7 @@
 
 use super::class::ro;
 use super::fault::corrupt;
+use super::list_index::{FEW_ENTRIES, FEW_LISTS, Key};
 use super::{Address, Class, Flow, Imp, ListOrigin, Runtime, Sel, Word};
 
 pub(super) const METHOD_SIZE: u64 = 24;
@@ -35,6 +36,43 @@ impl ListKind {
     fn array_offset(self) -> u64 {
         8 + self as u64 * 8
     }
+}
+
+/// The lists of one kind that a class has, or a single list. A place among them is counted from the oldest.
+#[derive(Clone, Copy)]
+pub(super) struct Lists {
+    /// The class's field that leads to them, or else the single list.
+    pub owner: Address,
+    /// A list, which may be null, or with its low bit set an array of them.
+    pointer: Address,
+    attached: u64,
+    /// The unrealized class whose categories have more, their kind, and how many.
+    waiting: (Class, ListKind, u64),
+}
+
+impl Lists {
+    pub fn only(list: Address) -> Self {
+        Self { owner: list, pointer: list, attached: 1, waiting: (Class::NIL, ListKind::Methods, 0) }
+    }
+
+    pub fn count(self) -> u64 {
+        self.attached + self.waiting.2
+    }
+
+    /// The word of the array that points at the list in this place.
+    pub fn slot(self, place: u64) -> Option<Address> {
+        (self.pointer.0 & 1 != 0 && place < self.attached).then(|| self.pointer - 1 + (self.attached - place) * 8)
+    }
+
+    /// An address that stays the same for as long as lists are only added, and their array does not move.
+    pub fn anchor(self) -> Address {
+        self.slot(0).unwrap_or(self.pointer)
+    }
+}
+
+/// How many entries a list or an array of `count` has room for. A long one doubles, so that it seldom moves.
+fn capacity(count: u64, few: u64) -> u64 {
+    if count <= few { count } else { count.next_power_of_two() }
 }
 
 /// A `method_t`. Its address is the `Method`.
@@ -85,7 +123,7 @@ impl Runtime {
         Ok((0..self.entry_count(list, entry_size)?).map(move |index| list + 8 + index * entry_size))
     }
 
-    fn entry_count(&self, list: Address, entry_size: u64) -> Flow<u64> {
+    pub(super) fn entry_count(&self, list: Address, entry_size: u64) -> Flow<u64> {
         if list.is_null() {
             return Ok(0);
         }
@@ -100,9 +138,12 @@ impl Runtime {
 
     /// A protocol list or an array of lists: a count, then that many pointers.
     pub(super) fn pointer_list(&self, list: Address) -> Flow<Vec<Address>> {
-        let count = if list.is_null() { return Ok(Vec::new()) } else { self.memory.load_word(list)? };
-        self.check_list_end(list, count, 8)?;
-        (1..=count).map(|index| self.memory.load_as(list + index * 8)).collect()
+        (1..=self.pointer_count(list)?).map(|index| self.memory.load_as(list + index * 8)).collect()
+    }
+
+    pub(super) fn pointer_count(&self, list: Address) -> Flow<u64> {
+        let count = if list.is_null() { return Ok(0) } else { self.memory.load_word(list)? };
+        self.check_list_end(list, count, 8).map(|()| count)
     }
 
     pub(super) fn new_pointer_list(&self, pointers: &[Address]) -> Flow<Address> {
@@ -117,16 +158,18 @@ impl Runtime {
         self.memory.store_words(address, words).map(|()| address)
     }
 
-    /// Replaces the list that `field` points at with one that is an entry longer.
+    /// Makes the list that `field` points at an entry longer, which may move it.
     pub(super) fn append_entry(&self, field: Address, size_and_flags: u64, entry: &[Word]) -> Flow<()> {
         let (old, entry_size) = (self.memory.load_as(field)?, entry.len() as u64 * 8);
-        let count = self.entries(old, entry_size)?.count();
-        let list = self.memory.allocate_internal(8 + (count as u64 + 1) * entry_size)?;
-        self.memory.store_word(list, list_header(size_and_flags, count + 1))?;
-        self.memory.copy(list + 8, old + 8, count as u64 * entry_size)?;
-        self.memory.store_words(list + 8 + count as u64 * entry_size, entry)?;
-        self.memory.store_word(field, list)?;
-        self.memory.free(old)
+        let (count, mut list) = (self.entry_count(old, entry_size)?, old);
+        if self.memory.allocation(old).is_none_or(|block| block.size < 8 + (count + 1) * entry_size) {
+            list = self.memory.allocate_internal(8 + capacity(count + 1, FEW_ENTRIES) * entry_size)?;
+            self.memory.copy(list + 8, old + 8, count * entry_size)?;
+            self.memory.store_word(field, list)?;
+            self.memory.free(old)?;
+        }
+        self.memory.store_words(list + 8 + count * entry_size, entry)?;
+        self.memory.store_word(list, list_header(size_and_flags, count as usize + 1))
     }
 
     /// A constant C string.
@@ -134,32 +177,55 @@ impl Runtime {
         self.memory.constant(&[text.as_bytes(), &[0]].concat())
     }
 
-    /// A class's own lists, front to back. An unrealized class gives those that it will have once it is realized.
-    pub(super) fn lists(&self, class: Class, kind: ListKind) -> Flow<Vec<Address>> {
-        let mut lists = Vec::new();
-        let field = match self.list_arrays(class)? {
+    /// A class's own lists. An unrealized class gives those that it will have once it is realized.
+    pub(super) fn lists_of(&self, class: Class, kind: ListKind) -> Flow<Lists> {
+        let owner = match self.list_arrays(class)? {
             Some(arrays) => arrays + kind.array_offset(),
             None => self.ro_address(class)? + kind.base_offset(),
         };
-        if !self.is_realized(class)?
-            && let Some(record) = self.classes.read().records.get(&class)
-        {
-            lists.extend(record.unattached.iter().rev().map(|category| category.lists[kind as usize]));
-        }
-        match self.memory.load_as::<Address>(field)? {
-            array if array.0 & 1 != 0 => lists.extend(self.pointer_list(array - 1)?),
-            list => lists.push(list),
-        }
-        lists.retain(|&list| !list.is_null());
-        Ok(lists)
+        let unattached = || self.classes.read().records.get(&class).map_or(0, |record| record.unattached.len() as u64);
+        let waiting = if self.is_realized(class)? { 0 } else { unattached() };
+        let pointer: Address = self.memory.load_as(owner)?;
+        let attached = if pointer.0 & 1 != 0 { self.pointer_count(pointer - 1)? } else { 1 };
+        Ok(Lists { owner, pointer, attached, waiting: (class, kind, waiting) })
     }
 
-    /// objc4's `attachLists`: puts a list in front of all that the class has.
+    /// It may be null.
+    pub(super) fn list_at(&self, lists: Lists, place: u64) -> Flow<Address> {
+        let (class, kind, _) = lists.waiting;
+        let Some(place) = place.checked_sub(lists.attached) else {
+            return lists.slot(place).map_or(Ok(lists.pointer), |slot| self.memory.load_as(slot));
+        };
+        let table = self.classes.read();
+        let category = table.records.get(&class).and_then(|record| record.unattached.get(place as usize));
+        Ok(category.map_or(Address::NULL, |category| category.lists[kind as usize]))
+    }
+
+    /// Those of [`Self::lists_of`] that are not null, front to back.
+    pub(super) fn lists(&self, class: Class, kind: ListKind) -> Flow<Vec<Address>> {
+        let lists = self.lists_of(class, kind)?;
+        let all = (0..lists.count()).rev().map(|place| self.list_at(lists, place));
+        all.filter(|list| !matches!(list, Ok(Address::NULL))).collect()
+    }
+
+    /// objc4's `attachLists`: puts a list in front of all that the class has. An array's spare room is in front of it.
     pub(super) fn attach_list(&self, class: Class, kind: ListKind, list: Address) -> Flow<()> {
-        let field = self.make_list_arrays(class)? + kind.array_offset();
-        let (old, lists) = (self.memory.load_word(field)?, [vec![list], self.lists(class, kind)?].concat());
-        self.memory.store_word(field, if old == 0 { list } else { self.new_pointer_list(&lists)? + 1 })?;
-        if old & 1 != 0 { self.memory.free(Address(old - 1)) } else { Ok(()) }
+        self.make_list_arrays(class)?;
+        let Lists { owner: field, pointer: old, attached: count, .. } = self.lists_of(class, kind)?;
+        let (is_array, room) = (old.0 & 1 != 0, |count| (capacity(count, FEW_LISTS) - count) * 8);
+        if old.is_null() {
+            return self.memory.store_word(field, list);
+        }
+        let array = if is_array && room(count) > 0 {
+            old - 9
+        } else {
+            let array = self.memory.allocate_internal(room(count + 1) + (count + 2) * 8)? + room(count + 1);
+            self.memory.copy(array + 16, if is_array { old + 7 } else { field }, count * 8)?;
+            self.memory.free(if is_array { old - 1 } else { Address::NULL })?;
+            array
+        };
+        self.memory.store_words(array, &[count + 1, list.0])?;
+        self.memory.store_word(field, array + 1)
     }
 
     pub fn list_origin(&self, list: Address) -> ListOrigin {
@@ -192,8 +258,7 @@ impl Runtime {
         let count = self.entry_count(list, METHOD_SIZE)?;
         let entry = |index| list + 8 + index * METHOD_SIZE;
         if count > 0 && self.memory.load_word(list)? & FIXED_UP != FIXED_UP {
-            let found = (0..count).map(entry).find(|&method| self.memory.peek_as(method) == Some(selector));
-            return found.map(|method| self.method(method)).transpose();
+            return self.search_list(list, &Key::Method(selector))?.map(|method| self.method(method)).transpose();
         }
         let (mut low, mut high) = (0, count);
         while low < high {
@@ -205,7 +270,13 @@ impl Runtime {
 
     /// objc4's `getMethodNoSuper_nolock`, with the list that the method is in.
     pub(super) fn own_method_and_list(&self, class: Class, selector: Sel) -> Flow<Option<(Method, Address)>> {
-        for list in self.lists(class, ListKind::Methods)? {
+        let lists = self.lists_of(class, ListKind::Methods)?;
+        if lists.count() > FEW_LISTS {
+            let found = self.search_lists(lists, &Key::Method(selector))?;
+            return found.map(|found| Ok((self.method(found.entry)?, found.list))).transpose();
+        }
+        for place in (0..lists.count()).rev() {
+            let list = self.list_at(lists, place)?;
             if let Some(method) = self.search_method_list(list, selector)? {
                 return Ok(Some((method, list)));
             }
@@ -249,10 +320,15 @@ impl Runtime {
         self.entries(self.class_ro(class)?.ivars, IVAR_SIZE)?.map(|ivar| self.ivar(ivar)).collect()
     }
 
+    pub(super) fn own_ivar(&self, class: Class, name: &str) -> Flow<Option<Ivar>> {
+        let found = self.search_list(self.class_ro(class)?.ivars, &Key::Ivar(name.into()))?;
+        found.map(|ivar| self.ivar(ivar)).transpose()
+    }
+
     /// In the class or a superclass, with the class that declares it.
     pub fn find_ivar(&self, class: Class, name: &str) -> Flow<Option<(Class, Ivar)>> {
         for class in self.ancestry(class)? {
-            if let Some(ivar) = self.ivars(class)?.into_iter().find(|ivar| ivar.name == name) {
+            if let Some(ivar) = self.own_ivar(class, name)? {
                 return Ok(Some((class, ivar)));
             }
         }
@@ -294,9 +370,10 @@ impl Runtime {
     /// In the class or a superclass.
     pub fn find_property(&self, class: Class, name: &str) -> Flow<Option<Property>> {
         for class in self.ancestry(class)? {
-            if let Some((_, property)) = self.properties(class)?.into_iter().find(|(_, property)| property.name == name)
+            if let Some(found) =
+                self.search_lists(self.lists_of(class, ListKind::Properties)?, &Key::Property(name.into()))?
             {
-                return Ok(Some(property));
+                return self.property(found.entry).map(Some);
             }
         }
         Ok(None)
@@ -309,7 +386,7 @@ impl Runtime {
     }
 
     /// The pointer in `field`, and the C string there; empty for NULL.
-    fn text_field(&self, field: Address) -> Flow<(Address, String)> {
+    pub(super) fn text_field(&self, field: Address) -> Flow<(Address, String)> {
         let address: Address = self.memory.load_as(field)?;
         Ok((address, if address.is_null() { String::new() } else { self.memory.text(address)? }))
     }

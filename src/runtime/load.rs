@@ -3,6 +3,7 @@
 use super::class::{CLASS_SIZE, RW_LOADED, ro};
 use super::class_table::CategoryLists;
 use super::image::{CategoryImage, ClassImage, IvarImage, Members, MethodImage, PropertyImage, RO_EXCEPTION, RO_META};
+use super::list_index::Key;
 use super::lists::{FIXED_UP, IVAR_SIZE, ListKind, METHOD_SIZE, PROPERTY_SIZE, list_header};
 use super::memory::{SYSTEM_CLASSES, Window};
 use super::{Address, Class, ClassOrigin, Fault, Flow, Imp, ListOrigin, Runtime, Trap, Word, WordValue, words};
@@ -190,8 +191,15 @@ impl Runtime {
 
     /// A script may give a category again. Its earlier properties get their new attributes, and the rest are given back.
     fn redeclare_properties(&self, class: Class, category: &str, images: &[PropertyImage]) -> Flow<Vec<PropertyImage>> {
-        let mut earlier = Vec::new();
-        for list in if images.is_empty() { Vec::new() } else { self.lists(class, ListKind::Properties)? } {
+        if images.is_empty() || self.classes.write().property_categories.insert((class, category.into())) {
+            return Ok(images.to_vec());
+        }
+        let (mut earlier, mut is_any_known) = (Vec::new(), false);
+        for image in images {
+            let key = Key::Property(image.name.clone());
+            is_any_known |= self.search_lists(self.lists_of(class, ListKind::Properties)?, &key)?.is_some();
+        }
+        for list in if is_any_known { self.lists(class, ListKind::Properties)? } else { Vec::new() } {
             if self.list_origin(list).category() == Some(category) {
                 earlier.extend(self.properties_in(list)?);
             }

@@ -18,14 +18,17 @@ mod dealloc;
 mod event;
 mod fast_path;
 mod fault;
+mod flush;
 mod fork;
 mod handshake;
 mod history;
 mod host;
 pub mod image;
 mod initialize;
+mod inner_table;
 mod instance;
 mod isa;
+mod list_index;
 mod lists;
 mod load;
 mod lookup;
@@ -47,6 +50,7 @@ mod tap;
 #[cfg(test)]
 mod tests;
 mod weak;
+mod weak_rows;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -95,6 +99,7 @@ pub struct Runtime {
     tagged_classes: tagged::TaggedClasses,
     associations: Mutex<association::AssociationsTable>,
     side_tables: side_table::SideTables,
+    weak_rows: weak_rows::WeakRows,
     initializing: initialize::Initializing,
     monitors: sync::Monitors,
     events: event::Events,
@@ -118,6 +123,7 @@ impl Runtime {
             tagged_classes: tagged::TaggedClasses::default(),
             associations: Mutex::default(),
             side_tables: side_table::SideTables::default(),
+            weak_rows: weak_rows::WeakRows::default(),
             initializing: initialize::Initializing::default(),
             monitors: sync::Monitors::default(),
             events: event::Events::default(),
@@ -142,6 +148,7 @@ impl Runtime {
             tagged_classes: self.tagged_classes.fork(),
             associations: self.associations.fork(),
             side_tables: self.side_tables.fork(),
+            weak_rows: self.weak_rows.fork(),
             initializing: self.initializing.fork(),
             monitors: self.monitors.fork(),
             events: self.events.fork(),

@@ -4,14 +4,15 @@ use rustc_hash::FxHashSet;
 
 use super::host::inform;
 use super::image::ProtocolImage;
-use super::lists::{FIXED_UP, METHOD_SIZE, PROPERTY_SIZE};
+use super::list_index::Key;
+use super::lists::{FIXED_UP, ListKind, METHOD_SIZE, PROPERTY_SIZE};
 use super::load::Writer;
 use super::memory::SYSTEM_PROTOCOLS;
 use super::{Address, Class, Flow, Host, Imp, Method, Placement, Property, Runtime, Sel, Word, words};
 
 const SYSTEM_PROTOCOL_ROOM: u64 = 0x5000;
-const NAME: u64 = 8;
-const PROTOCOLS: u64 = 16;
+pub(super) const NAME: u64 = 8;
+pub(super) const PROTOCOLS: u64 = 16;
 const INSTANCE_METHODS: u64 = 24;
 const INSTANCE_PROPERTIES: u64 = 56;
 const SIZE_AND_FLAGS: u64 = 64;
@@ -148,7 +149,7 @@ impl Runtime {
     }
 
     /// The protocols and all that they inherit, depth first, each once.
-    fn with_inherited(&self, mut waiting: Vec<Address>) -> Flow<Vec<Address>> {
+    pub(super) fn with_inherited(&self, mut waiting: Vec<Address>) -> Flow<Vec<Address>> {
         let (mut all, mut seen) = (Vec::new(), FxHashSet::default());
         waiting.reverse();
         while let Some(protocol) = waiting.pop() {
@@ -160,18 +161,21 @@ impl Runtime {
         Ok(all)
     }
 
-    fn any_conforms(&self, protocols: Vec<Address>, other: Address) -> Flow<bool> {
-        let (name, all) = (self.protocol_name(other)?, self.with_inherited(protocols)?);
-        Ok(all.into_iter().map(|protocol| self.protocol_name(protocol)).collect::<Flow<Vec<_>>>()?.contains(&name))
-    }
-
     pub fn protocol_conforms(&self, protocol: Address, other: Address) -> Flow<bool> {
-        Ok(!protocol.is_null() && !other.is_null() && self.any_conforms(vec![protocol], other)?)
+        if protocol.is_null() || other.is_null() {
+            return Ok(false);
+        }
+        let (name, inherited) = (self.protocol_name(other)?, self.memory.load_as(protocol + PROTOCOLS)?);
+        Ok(self.protocol_name(protocol)? == name || self.search_list(inherited, &Key::Protocol(name))?.is_some())
     }
 
     /// `class_conformsToProtocol`, which does not look at superclasses.
     pub fn class_conforms(&self, class: Class, protocol: Address) -> Flow<bool> {
-        Ok(!class.is_nil() && !protocol.is_null() && self.any_conforms(self.class_protocols(class)?, protocol)?)
+        if class.is_nil() || protocol.is_null() {
+            return Ok(false);
+        }
+        let lists = self.lists_of(class, ListKind::Protocols)?;
+        Ok(self.search_lists(lists, &Key::Protocol(self.protocol_name(protocol)?))?.is_some())
     }
 
     /// The protocol's own.
@@ -181,14 +185,23 @@ impl Runtime {
 
     /// In the protocol or one that it inherits.
     pub fn find_protocol_method(&self, protocol: Address, selector: Sel, kind: MethodKind) -> Flow<Option<Method>> {
-        let lists =
-            self.with_inherited(vec![protocol])?.into_iter().map(|protocol| self.protocol_methods(protocol, kind));
-        Ok(lists.collect::<Flow<Vec<_>>>()?.concat().into_iter().find(|method| method.selector == selector))
+        let found = self.search_protocols(protocol, kind.offset(), &Key::Method(selector))?;
+        found.map(|method| self.method(method)).transpose()
+    }
+
+    /// Searches the list at `offset` in the protocol, and then in those that it inherits.
+    fn search_protocols(&self, protocol: Address, offset: u64, key: &Key) -> Flow<Option<Address>> {
+        let search = |protocol: Address| self.search_list(self.memory.load_as(protocol + offset)?, key);
+        self.with_inherited(vec![protocol])?.into_iter().find_map(|protocol| search(protocol).transpose()).transpose()
+    }
+
+    fn lists_properties(&self, kind: MethodKind) -> bool {
+        kind.is_required && (kind.is_instance || self.profile.release.has_class_properties)
     }
 
     /// The protocol's own. Optional properties are listed as required, as clang emits them.
     pub fn protocol_properties(&self, protocol: Address, kind: MethodKind) -> Flow<Vec<Property>> {
-        if !kind.is_required || !(kind.is_instance || self.profile.release.has_class_properties) {
+        if !self.lists_properties(kind) {
             return Ok(Vec::new());
         }
         self.properties_in(self.memory.load_as(protocol + kind.properties_offset())?)
@@ -196,9 +209,11 @@ impl Runtime {
 
     /// In the protocol or one that it inherits.
     pub fn find_protocol_property(&self, protocol: Address, name: &str, kind: MethodKind) -> Flow<Option<Property>> {
-        let lists =
-            self.with_inherited(vec![protocol])?.into_iter().map(|protocol| self.protocol_properties(protocol, kind));
-        Ok(lists.collect::<Flow<Vec<_>>>()?.concat().into_iter().find(|property| property.name == name))
+        if !self.lists_properties(kind) {
+            return Ok(None);
+        }
+        let found = self.search_protocols(protocol, kind.properties_offset(), &Key::Property(name.into()))?;
+        found.map(|property| self.property(property)).transpose()
     }
 
     /// `objc_allocateProtocol`: nil if the name is taken.

@@ -118,7 +118,7 @@ impl Runtime {
             return Ok(());
         }
         let first = self.first_subclass_field(superclass)?;
-        self.memory.store_word(self.first_subclass_field(class)? + 8, self.memory.load_word(first)?)?;
+        self.link_sibling(class, self.memory.load_as(first)?)?;
         self.memory.store_word(first, class)?;
         for flag in [ClassFlag::CxxCtor, ClassFlag::CxxDtor] {
             if self.has_flag(superclass, flag) {
@@ -133,11 +133,34 @@ impl Runtime {
         if superclass.is_nil() {
             return Ok(());
         }
-        let link = match self.subclasses(superclass)?.into_iter().take_while(|&sibling| sibling != class).last() {
-            Some(previous) => self.first_subclass_field(previous)? + 8,
-            None => self.first_subclass_field(superclass)?,
-        };
-        self.memory.store_word(link, self.memory.load_word(self.first_subclass_field(class)? + 8)?)
+        let next = self.next_sibling(class)?;
+        match self.previous_sibling(class, superclass)? {
+            Some(previous) => self.link_sibling(previous, next),
+            None => self.memory.store_word(self.first_subclass_field(superclass)?, next),
+        }
+    }
+
+    fn next_sibling(&self, class: Class) -> Flow<Class> {
+        self.memory.load_as(self.first_subclass_field(class)? + 8)
+    }
+
+    fn link_sibling(&self, class: Class, next: Class) -> Flow<()> {
+        if let Some(record) = self.classes.write().records.get_mut(&next) {
+            record.previous_sibling = class;
+        }
+        self.memory.store_word(self.first_subclass_field(class)? + 8, next)
+    }
+
+    /// The list is walked only if the program has changed its links.
+    fn previous_sibling(&self, class: Class, superclass: Class) -> Flow<Option<Class>> {
+        if self.class_rw(superclass)?.is_some_and(|rw| rw.first_subclass == class) {
+            return Ok(None);
+        }
+        let noted = self.classes.read().records.get(&class).map(|record| record.previous_sibling);
+        match noted.filter(|&noted| self.is_class(noted) && self.next_sibling(noted).is_ok_and(|next| next == class)) {
+            None => Ok(self.subclasses(superclass)?.into_iter().take_while(|&sibling| sibling != class).last()),
+            noted => Ok(noted),
+        }
     }
 
     pub(super) fn attach_category(&self, class: Class, category: &CategoryLists) -> Flow<()> {

@@ -375,6 +375,9 @@ impl Runtime {
         match self.memory.load_quickly(referrer, 8).map(Id).or_else(|| self.memory.peek_as(referrer)) {
             Some(held) if held == object => {
                 self.remember_cleared(referrer, object);
+                if self.has_weak_rows() {
+                    self.end_weak_row(referrer);
+                }
                 return self.memory.store_word(referrer, NIL);
             }
             Some(NIL) => {}

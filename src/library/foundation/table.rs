@@ -146,6 +146,12 @@ impl Options {
     }
 }
 
+/// The first and the last of an entry's weak variables.
+fn weak_variables((keys, values): (Options, Options), [key, value]: [Word; 2]) -> Option<[Address; 2]> {
+    let (key, value) = (keys.is_weak().then_some(Address(key)), values.is_weak().then_some(Address(value)));
+    Some([key.or(value)?, value.or(key)?])
+}
+
 /// A table is named by the object that owns it.
 #[derive(Clone, Copy)]
 pub struct Table(pub Id);
@@ -166,16 +172,17 @@ impl Table {
 
     /// Leaves out entries whose weak key or value has died.
     pub fn count(self, m: &Machine<'_>) -> Flow<u64> {
-        let ((keys, values), count) = (self.options(m)?, COUNT.get(m, self.0)?);
-        if !keys.is_weak() && !values.is_weak() {
-            return Ok(count);
-        }
-        (0..count).try_fold(0, |live, index| Ok(live + u64::from(self.is_live(m, index)?)))
+        let (keys, values) = self.options(m)?;
+        if keys.is_weak() || values.is_weak() { Ok(m.rt.weak_row_count(self.0)) } else { COUNT.get(m, self.0) }
     }
 
     /// The keys of a table that holds them strongly, as a C array, and its length.
     pub fn key_column(self, m: &Machine<'_>) -> Flow<(Address, u64)> {
         Ok((self.address(m, Column::Key, 0)?, COUNT.get(m, self.0)?))
+    }
+
+    pub fn value_column(self, m: &Machine<'_>) -> Flow<(Address, u64)> {
+        Ok((self.address(m, Column::Value, 0)?, COUNT.get(m, self.0)?))
     }
 
     pub async fn entries(self, m: &mut Machine<'_>) -> Flow<Vec<(Id, Id)>> {
@@ -245,19 +252,34 @@ impl Table {
         count_mutation(m, self.0)?;
         if let Some(index) = found {
             let old = self.load(m, Column::Value, index)?;
+            self.end_row(m, (keys, values), [self.load(m, Column::Key, index)?, old]);
             self.store(m, Column::Value, index, value)?;
+            self.begin_row(m, (keys, values), index)?;
             return values.relinquish(m, old).await;
         }
         let key = keys.acquire(m, key).await?;
         self.make_room(m).await?;
         let index = COUNT.get(m, self.0)?;
         self.place(m, index, [key, value, hash])?;
+        self.begin_row(m, (keys, values), index)?;
         COUNT.set(m, self.0, index.wrapping_add(1))
     }
 
     pub async fn remove(self, m: &mut Machine<'_>, key: Id) -> Flow<()> {
         let (_, Some(index)) = self.find(m, key).await? else { return Ok(()) };
         self.remove_at(m, index).await
+    }
+
+    /// Removes the first entry that stores this value, however its key hashes now.
+    pub async fn remove_value(self, m: &mut Machine<'_>, value: Id) -> Flow<()> {
+        let Some(index) = self.rows(m)?.iter().position(|row| row[1] == value.0) else { return Ok(()) };
+        self.remove_at(m, index as u64).await
+    }
+
+    /// Gives each entry the value that `value_of` has for its key. Neither side may be retained or weak.
+    pub fn set_values(self, m: &Machine<'_>, value_of: impl Fn(Id) -> Word) -> Flow<()> {
+        let set = |index| self.store(m, Column::Value, index, value_of(Id(self.load(m, Column::Key, index)?)));
+        (0..COUNT.get(m, self.0)?).try_for_each(set)
     }
 
     /// Adds every entry of `source`, and replaces the values of keys that are there already.
@@ -273,6 +295,7 @@ impl Table {
         let (rows, (keys, values)) = (self.rows(m)?, self.options(m)?);
         count_mutation(m, self.0)?;
         self.replace_columns(m, Address::NULL, 0)?;
+        rows.iter().for_each(|&[key, value, _]| self.end_row(m, (keys, values), [key, value]));
         for [key, value, _] in rows {
             keys.relinquish(m, key).await?;
             values.relinquish(m, value).await?;
@@ -322,6 +345,19 @@ impl Table {
         let ([key, value, _], (keys, values)) = (self.row(m, index)?, self.options(m)?);
         let has_died = |options: Options, stored| Flow::Ok(options.is_weak() && options.peek(m, stored)? == NIL);
         Ok(!has_died(keys, key)? && !has_died(values, value)?)
+    }
+
+    /// Has the runtime count an entry with a weak side for as long as it lives.
+    fn begin_row(self, m: &Machine<'_>, options: (Options, Options), index: u64) -> Flow<()> {
+        if (options.0.is_weak() || options.1.is_weak()) && self.is_live(m, index)? {
+            let [key, value, _] = self.row(m, index)?;
+            weak_variables(options, [key, value]).inspect(|&variables| m.rt.add_weak_row(self.0, variables));
+        }
+        Ok(())
+    }
+
+    fn end_row(self, m: &Machine<'_>, options: (Options, Options), stored: [Word; 2]) {
+        weak_variables(options, stored).inspect(|&[variable, _]| m.rt.end_weak_row(variable));
     }
 
     async fn entry(self, m: &mut Machine<'_>, index: u64) -> Flow<Option<(Id, Id)>> {
@@ -388,6 +424,7 @@ impl Table {
         COUNT.set(m, self.0, last)?;
         count_mutation(m, self.0)?;
         let (keys, values) = self.options(m)?;
+        self.end_row(m, (keys, values), [key, value]);
         keys.relinquish(m, key).await?;
         values.relinquish(m, value).await
     }

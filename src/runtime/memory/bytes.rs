@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Relaxed, Ordering::Release};
 
 use super::pages::{PAGE_WORDS, word_index};
-use super::{Memory, READ_ONLY, USABLE, merge};
+use super::{GUARDED, Memory, READ_ONLY, USABLE, merge};
 use crate::runtime::{Access, Address, Flow, Word, WordValue};
 
 /// The part of a run that lies in one word.
@@ -70,10 +70,10 @@ impl Memory {
     }
 
     pub(super) fn check(&self, address: u64, size: u64, access: &Access) -> Flow<()> {
-        let forbidden = if *access == Access::Write { READ_ONLY } else { 0 };
+        let special = if *access == Access::Write { READ_ONLY | GUARDED } else { 0 };
         for piece in pieces(address, size) {
             let shadow = self.slot(piece.address).map_or(0, |(shadow, _)| shadow.load(Relaxed));
-            let usable = if shadow & forbidden == 0 { u64::from(shadow & USABLE) } else { 0 };
+            let usable = if shadow & special == 0 { u64::from(shadow & USABLE) } else { self.usable_by_store(shadow) };
             if usable < piece.offset + piece.size {
                 let first_bad = piece.address.max(piece.address - piece.offset + usable);
                 return Err(self.bad_access(first_bad, access).into());

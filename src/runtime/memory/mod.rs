@@ -54,6 +54,8 @@ const READ_ONLY: u8 = 0x10;
 const FREED: u8 = 0x20;
 /// The first of the two words before a live heap allocation, which describe it and keep it from its neighbour.
 const HEADER: u8 = 0x40;
+/// An index has read the word. A store to it takes the slow way, and is counted.
+const GUARDED: u8 = 0x80;
 
 /// Where the stack of this number starts. The main thread's is number 0.
 pub const fn stack_top_of(stack: usize) -> Address {
@@ -69,14 +71,33 @@ pub fn stack_bottom_of(stack: usize) -> Address {
 pub struct Memory {
     pages: Pages,
     allocator: Mutex<heap::Allocator>,
+    guarded_stores: AtomicU64,
 }
 
-fork_by_field!(Memory: pages, allocator);
+fork_by_field!(Memory: pages, allocator, guarded_stores);
 
 impl Memory {
     #[inline(always)]
     fn slot(&self, address: u64) -> Option<(&AtomicU8, &AtomicU64)> {
         Some(self.pages.frame(address)?.slot(address))
+    }
+
+    /// Has every later store to this word counted in [`Self::guarded_stores`].
+    pub(super) fn guard(&self, Address(address): Address) {
+        if let Some((shadow, _)) = self.slot(address).filter(|(shadow, _)| shadow.load(Relaxed) == WHOLE) {
+            shadow.store(WHOLE | GUARDED, Relaxed);
+        }
+    }
+
+    pub(super) fn guarded_stores(&self) -> u64 {
+        self.guarded_stores.load(Relaxed)
+    }
+
+    /// How many bytes a store may touch in a word that is read-only or guarded.
+    #[cold]
+    fn usable_by_store(&self, shadow: u8) -> u64 {
+        self.guarded_stores.fetch_add(u64::from(shadow & GUARDED != 0), Relaxed);
+        if shadow & READ_ONLY == 0 { u64::from(shadow & USABLE) } else { 0 }
     }
 
     /// Reads 1, 2, 4 or 8 bytes as a little-endian number.
