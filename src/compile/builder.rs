@@ -26,6 +26,8 @@ pub struct Builder {
     /// Instructions before this may not be merged with later ones, since a jump lands between.
     last_label: usize,
     constants: FxHashMap<Constant, Register>,
+    /// Where each of those registers is among the function's constants.
+    constant_places: FxHashMap<Register, usize>,
     words: FxHashMap<Register, Word>,
     variables: FxHashSet<Register>,
 }
@@ -55,6 +57,7 @@ impl Builder {
         if let Constant::Word(word) | Constant::Float(word) = constant {
             self.words.insert(register, word);
         }
+        self.constant_places.insert(register, self.function.constants.len());
         self.function.constants.push((register, constant.clone()));
         self.constants.insert(constant, register);
         register
@@ -74,7 +77,8 @@ impl Builder {
     }
 
     pub fn constant_in(&self, register: Register) -> Option<Constant> {
-        self.constants.iter().find(|(_, holder)| **holder == register).map(|(constant, _)| constant.clone())
+        let &place = self.constant_places.get(&register)?;
+        self.function.constants.get(place).map(|(_, constant)| constant.clone())
     }
 
     /// A register that holds the address of new stack space.

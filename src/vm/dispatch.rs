@@ -260,7 +260,7 @@ impl<'a> Dispatcher<'a> {
         }
         let (named, extra) = words.split_at(code.function.signature.parameters.len().min(words.len()));
         let registers = &mut self.thread.registers[base..end];
-        registers.copy_from_slice(&code.registers);
+        code.set_up(registers, 0);
         registers[..named.len()].copy_from_slice(named);
         let frame = CodeFrame::enter(process, code, base, usage);
         let (name, signature) = (&frame.code.function.name, Some(&*frame.code.function.signature));

@@ -39,6 +39,7 @@ impl Dispatcher<'_> {
     pub(super) fn execute_unseen(&mut self) -> Next {
         let Some(Frame::Code(frame)) = self.thread.frames.last_mut() else { unreachable!("code is on top") };
         let registers = &mut self.thread.registers[frame.base..];
+        frame.code.reach_operands(registers, frame.pc);
         if self.machine.is_threaded()
             && let Err(race) = self.machine.check_instruction(frame, registers)
         {
@@ -129,6 +130,7 @@ impl CodeFrame {
             Err(unwind) => match (&*unwind, function.origins[self.pc].1) {
                 (Unwind::Exception(thrown), Some(pad)) => {
                     self.pc = pad as usize;
+                    self.code.reach_operands(&mut registers[self.base..], self.pc);
                     (self.pc, thrown.0)
                 }
                 _ => return Err(unwind),
@@ -146,9 +148,11 @@ impl Linked {
     /// Takes simulated stack for the variadic arguments, and for each local whose address is used.
     pub(super) fn open_locals(&self, process: &Process, registers: &mut [Word], variadic: &[Word]) -> Flow<()> {
         if let Some(list) = self.function.variadic {
+            self.reach(registers, list);
             registers[list as usize] = process.spill(variadic)?.0;
         }
         for slot in &self.function.slots {
+            self.reach(registers, slot.register);
             registers[slot.register as usize] = process.reserve_stack(slot.size.into(), slot.alignment.into())?.0;
         }
         Ok(())

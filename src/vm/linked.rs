@@ -5,9 +5,9 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::slice::Iter;
 
-use super::NativeFunction;
 use super::step::{Step, Window, byte};
 use super::text::{Code, Text};
+use super::{NativeFunction, wide_frame};
 use crate::code::{Call, Callee, Function, ResultUse, Signature, Slot};
 use crate::runtime::{Imp, Word};
 use crate::span::Span;
@@ -28,6 +28,8 @@ pub(super) struct Linked {
     pub calls: Vec<QuickCall>,
     /// [`Self::set_first_registers`] is all that a call needs: it has few registers, and nothing on the stack.
     pub is_small: bool,
+    /// Most of its registers are set up only as they are reached.
+    pub is_wide: bool,
     /// These repeat the signature and `registers`, where a quick call gets at them sooner.
     shape: u64,
     parameter_count: u8,
@@ -64,7 +66,8 @@ pub(super) enum QuickCallee {
 }
 
 impl Linked {
-    pub fn new(function: Rc<Function>, registers: Vec<Word>, traps: Vec<usize>, text: &Text) -> Self {
+    pub fn new(function: Rc<Function>, mut registers: Vec<Word>, traps: Vec<usize>, text: &Text) -> Self {
+        registers.resize(wide_frame::size_of_frame(&function), 0);
         let mut calls = Vec::new();
         let mut link = |call: u32| {
             calls.push(QuickCall::new(&function.calls[call as usize], &registers, text)?);
@@ -78,6 +81,7 @@ impl Linked {
             steps: (0..plain.len()).map(|index| Step::fused(&plain, index).unwrap_or(plain[index])).collect(),
             calls,
             is_small: function.slots.is_empty() && registers.len() <= parameter_count + FIRST_LOCALS,
+            is_wide: wide_frame::is_wide(&function),
             shape: function.signature.shape(),
             parameter_count: parameter_count as u8,
             first_locals: array::from_fn(|index| registers.get(parameter_count + index).copied().unwrap_or(0)),

@@ -42,6 +42,7 @@ mod text;
 mod thread;
 mod tight_loop;
 mod turns;
+mod wide_frame;
 
 pub use call::NO_RESULT;
 pub use clock::{FOREVER, Instant, SECOND, START};

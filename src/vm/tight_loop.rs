@@ -223,7 +223,7 @@ fn enter_large(
     registers: &mut [Word],
 ) -> Exit {
     let Some(registers) = registers.get_mut(..callee.registers.len()) else { return Exit::GeneralPath };
-    registers[call.count..].copy_from_slice(&callee.registers[call.count..]);
+    callee.set_up(registers, call.count);
     let frame = enter(process, caller, call, callee);
     if callee.open_locals(process, registers, &[]).is_err() {
         frame.leave(&mut Machine::new(process), true);

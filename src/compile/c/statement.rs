@@ -1,5 +1,7 @@
 //! C's statements. Every loop closes with an unconditional jump, which is where the interpreter checks for Ctrl-C.
 
+use std::collections::BTreeMap;
+
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
@@ -40,10 +42,16 @@ impl Jumps {
     }
 }
 
+/// Its lowest value, its highest, and its code.
+type Case = (Word, Word, Label);
+
+/// No more cases than this are tried one by one, as they are written.
+const FEW_CASES: usize = 12;
+
 struct Switch {
     scalar: Scalar,
     mark: Mark,
-    cases: Vec<(Word, Word, Label)>,
+    cases: Vec<Case>,
     values: FxHashSet<Word>,
     default: Option<Label>,
     /// A case whose value is not modelled. Any value that matches no other case may be that one.
@@ -55,6 +63,15 @@ const BYPASSED: &str =
 
 fn is_empty_range(scalar: Scalar, low: Word, high: Word) -> bool {
     if scalar.is_signed() { (high as i64) < low as i64 } else { high < low }
+}
+
+/// The cases by ascending value, if they are many and no two ranges overlap.
+fn in_order(cases: &[Case], scalar: Scalar) -> Option<Vec<Case>> {
+    let rank = |value: Word| value ^ Word::from(scalar.is_signed()) << 63;
+    let places: BTreeMap<Word, Word> = cases.iter().zip(0..).map(|(case, place)| (rank(case.0), place)).collect();
+    let ordered: Vec<Case> = places.into_values().map(|place| cases[place as usize]).collect();
+    let are_apart = ordered.windows(2).all(|pair| rank(pair[0].1) < rank(pair[1].0));
+    (cases.len() > FEW_CASES && are_apart).then_some(ordered)
 }
 
 /// The source that a debugger shows when the statement begins. `None` if it begins with some other statement.
@@ -250,15 +267,41 @@ impl Lowering<'_> {
         self.routine.jumps.breaks = outer.1;
         let Some(switch) = std::mem::replace(&mut self.routine.jumps.switch, outer.0) else { return Ok(()) };
         self.code.bind(choose);
-        for (low, high, label) in switch.cases {
-            let above = self.code.with_word(Operator::Subtract, value.register, low);
-            let range = self.code.word(high.wrapping_sub(low));
-            self.code.jump_if(Operator::LessOrEqualUnsigned, above, range, label);
+        let otherwise = if switch.gap.is_some() { self.code.label() } else { switch.default.unwrap_or(done) };
+        match in_order(&switch.cases, scalar) {
+            Some(cases) => self.bisect_cases(value.register, scalar, &cases, otherwise),
+            None => self.try_cases(value.register, &switch.cases),
         }
-        switch.gap.inspect(|gap| self.refuse(gap, Mentions::default()));
+        if let Some(gap) = &switch.gap {
+            self.code.bind(otherwise);
+            self.refuse(gap, Mentions::default());
+        }
         self.code.jump(switch.default.unwrap_or(done));
         self.code.bind(done);
         Ok(())
+    }
+
+    fn try_cases(&mut self, value: Register, cases: &[Case]) {
+        for &(low, high, label) in cases {
+            let above = self.code.with_word(Operator::Subtract, value, low);
+            let range = self.code.word(high.wrapping_sub(low));
+            self.code.jump_if(Operator::LessOrEqualUnsigned, above, range, label);
+        }
+    }
+
+    /// Halves the ordered cases until few are left. If none matches, the code goes on or jumps to `otherwise`.
+    fn bisect_cases(&mut self, value: Register, scalar: Scalar, cases: &[Case], otherwise: Label) {
+        if cases.len() <= FEW_CASES {
+            return self.try_cases(value, cases);
+        }
+        let ((lower, upper), upper_half) = (cases.split_at(cases.len() / 2), self.code.label());
+        let at_most = if scalar.is_signed() { Operator::LessOrEqual } else { Operator::LessOrEqualUnsigned };
+        let middle = self.code.word(upper[0].0);
+        self.code.jump_if(at_most, middle, value, upper_half);
+        self.bisect_cases(value, scalar, lower, otherwise);
+        self.code.jump(otherwise);
+        self.code.bind(upper_half);
+        self.bisect_cases(value, scalar, upper, otherwise);
     }
 
     /// `None` is `default`.

@@ -120,8 +120,8 @@ impl Lowering<'_> {
         let literal = match &expr.kind {
             ExprKind::ObjcString(text) => Some(Literal::String(text.as_str().into())),
             ExprKind::Boxed(_) | ExprKind::Array(_) | ExprKind::Dictionary(_) if value.hold == Hold::Constant => {
-                match self.code.function.constants.iter().rfind(|(holder, _)| *holder == value.register) {
-                    Some((_, Constant::Object(literal))) => Some(literal.clone()),
+                match self.code.constant_in(value.register) {
+                    Some(Constant::Object(literal)) => Some(literal),
                     _ => None,
                 }
             }

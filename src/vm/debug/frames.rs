@@ -35,8 +35,20 @@ impl Thread {
         frames.map(move |(place, frame)| (frame, place > 0 || is_top_waiting))
     }
 
-    pub(super) fn registers_of(&self, frame: &Frame) -> std::ops::Range<usize> {
-        if let Frame::Code(frame) = frame { frame.base..frame.base + frame.code.registers.len() } else { 0..0 }
+    /// The registers of the frame that has this number in a backtrace. A frame of the library's has none.
+    pub(super) fn registers_of(&mut self, number: usize) -> Option<&mut [Word]> {
+        let frame = self.frames.iter().rev().filter(|frame| frame.is_call()).nth(number)?;
+        let Frame::Code(frame) = frame else { return Some(&mut []) };
+        let registers = &mut self.registers[frame.base..][..frame.code.registers.len()];
+        frame.code.reach_all(registers);
+        Some(registers)
+    }
+
+    fn copy_registers(&self, frame: &Frame) -> Vec<Word> {
+        let Frame::Code(frame) = frame else { return Vec::new() };
+        let mut registers = self.registers[frame.base..][..frame.code.registers.len()].to_vec();
+        frame.code.reach_all(&mut registers);
+        registers
     }
 }
 
@@ -82,7 +94,7 @@ impl Machine<'_> {
                 let mut call = frame.describe()?;
                 call.site = call.code.as_ref().map_or(call.site, |(function, pc)| site_in(function, *pc, is_waiting));
                 is_wanted(number, &call).then(|| {
-                    let registers = thread.registers[thread.registers_of(frame)].to_vec();
+                    let registers = thread.copy_registers(frame);
                     LiveFrame { thread: id, number, depth: depth.saturating_sub(number), call, registers, is_waiting }
                 })
             };

@@ -80,10 +80,9 @@ impl Machine<'_> {
     /// What a function that only reads observes in the halted frame, with no stop. `None` if it faults.
     pub fn read_prepared(&self, Prepared(code): &Prepared) -> Option<Word> {
         let (mut registers, borrowed) = (code.registers.clone(), code.function.borrowed_registers);
-        let halted = self.process.debugger.halted.borrow();
-        let thread = halted.as_ref()?;
-        registers[..borrowed]
-            .copy_from_slice(thread.registers[thread.registers_of(thread.frames.last()?)].get(..borrowed)?);
+        let mut halted = self.process.debugger.halted.borrow_mut();
+        registers[..borrowed].copy_from_slice(halted.as_mut()?.registers_of(0)?.get(..borrowed)?);
+        drop(halted);
         let (caller_stack_pointer, caller_site) = Default::default();
         let (code, usage) = (Rc::clone(code), ResultUse::Ignored);
         let mut frame = CodeFrame { code, pc: 0, base: 0, usage, caller_stack_pointer, caller_site };
@@ -114,8 +113,7 @@ impl Dispatcher<'_> {
         let Some((id, number)) = self.machine.selected_place() else { return };
         let Some(own) = self.thread.registers.get_mut(base..base + count) else { return };
         self.machine.with_thread(id, |thread, _| {
-            let range = thread.calls().nth(number).map(|(frame, _)| thread.registers_of(frame))?;
-            let theirs = thread.registers[range].get_mut(..count)?;
+            let theirs = thread.registers_of(number)?.get_mut(..count)?;
             if is_giving_back {
                 theirs.copy_from_slice(own)
             } else {
