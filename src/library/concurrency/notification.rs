@@ -2,7 +2,7 @@
 //!
 //! An observer given with a selector is held weakly. One given as a block is an object that the center owns.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::operation_queue;
 use super::work::Work;
@@ -10,7 +10,7 @@ use crate::library::entry::{Module, class, declare, method, roots};
 use crate::library::foundation::{describe, string};
 use crate::library::objc::blocks;
 use crate::library::support::{
-    Field, Weak, create_autoreleased, dealloc, field, holds, instantiate, retained_self, send_super,
+    Field, Finder, Weak, create_autoreleased, dealloc, field, holds, instantiate, retained_self, send_super,
 };
 use crate::runtime::{Class, Flow, Id, NIL, Sel};
 use crate::vm::Machine;
@@ -43,6 +43,52 @@ struct Centers {
     default: Id,
     registrations: BTreeMap<u64, Registration>,
     registered: u64,
+    finder: Finder,
+}
+
+/// What registrations are looked for by. A part that is `None` or nil matches any.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key<'a> {
+    Center(Id),
+    /// The center, and the very name and sender that were registered.
+    Post(Id, Option<&'a str>, Id),
+    /// The center, the observer, a name and a sender.
+    Observer(Id, Id, Option<&'a str>, Id),
+}
+
+impl Registration {
+    fn keys(&self) -> [Key<'_>; 6] {
+        let (Self { center, observer, sender, .. }, name) = (self, self.name.as_deref());
+        let by_observer = |name, sender| Key::Observer(*center, *observer, name, sender);
+        [
+            Key::Center(*center),
+            Key::Post(*center, name, *sender),
+            by_observer(None, NIL),
+            by_observer(name, NIL),
+            by_observer(None, *sender),
+            by_observer(name, *sender),
+        ]
+    }
+}
+
+impl Centers {
+    /// The numbers of the registrations that have any of these keys.
+    fn find(&self, keys: &[Key<'_>]) -> BTreeSet<u64> {
+        let has = |key, number: &u64| self.registrations.get(number).is_some_and(|it| it.keys().contains(key));
+        keys.iter().flat_map(|key| self.finder.find(key).filter(move |number| has(key, number))).collect()
+    }
+
+    fn add(&mut self, registration: Registration) {
+        self.registered += 1;
+        registration.keys().iter().for_each(|key| self.finder.set(key, self.registered, true));
+        self.registrations.insert(self.registered, registration);
+    }
+
+    fn take(&mut self, number: u64) -> Option<Registration> {
+        let registration = self.registrations.remove(&number)?;
+        registration.keys().iter().for_each(|key| self.finder.set(key, number, false));
+        Some(registration)
+    }
 }
 
 pub const MODULE: Module = Module {
@@ -122,16 +168,13 @@ pub const MODULE: Module = Module {
                     },
                 ),
                 method!("- (void)removeObserver:(id)observer", async |m, this: Id, observer: Id| {
-                    remove(m, |r| r.center == this && r.observer == observer).await
+                    remove(m, Key::Observer(this, observer, None, NIL)).await
                 }),
                 method!(
                     "- (void)removeObserver:(id)observer name:(NSNotificationName)name object:(id)object",
                     async |m, this: Id, observer: Id, name: Id, object: Id| {
                         let name = optional_text(m, name).await?;
-                        let is_named = |r: &Registration| {
-                            (name.is_none() || r.name == name) && (object.is_nil() || r.sender == object)
-                        };
-                        remove(m, |r| r.center == this && r.observer == observer && is_named(r)).await
+                        remove(m, Key::Observer(this, observer, name.as_deref(), object)).await
                     },
                 ),
                 method!("- (void)postNotification:(NSNotification *)notification", post),
@@ -151,7 +194,7 @@ pub const MODULE: Module = Module {
                     },
                 ),
                 method!("- (void)dealloc", async |m, this: Id| {
-                    remove(m, |r| r.center == this).await?;
+                    remove(m, Key::Center(this)).await?;
                     send_super::<()>(m, "NSNotificationCenter", this, "dealloc", ()).await
                 }),
             ],
@@ -204,15 +247,14 @@ async fn optional_text(m: &mut Machine<'_>, name: Id) -> Flow<Option<String>> {
 
 async fn register(m: &mut Machine<'_>, center: Id, observer: Id, delivery: Delivery, name: Id, sender: Id) -> Flow<()> {
     let name = optional_text(m, name).await?;
-    m.state::<Centers>().registered += 1;
-    let number = m.state::<Centers>().registered;
-    m.state::<Centers>().registrations.insert(number, Registration { center, observer, delivery, name, sender });
+    m.state::<Centers>().add(Registration { center, observer, delivery, name, sender });
     m.rt.memory.afford_entries(m.state::<Centers>().registrations.len())
 }
 
-async fn remove(m: &mut Machine<'_>, is_unwanted: impl Fn(&Registration) -> bool) -> Flow<()> {
-    let removed: Vec<_> = m.state::<Centers>().registrations.extract_if(.., |_, r| is_unwanted(r)).collect();
-    for (_, registration) in removed {
+async fn remove(m: &mut Machine<'_>, key: Key<'_>) -> Flow<()> {
+    let numbers = m.state::<Centers>().find(&[key]);
+    let removed: Vec<_> = numbers.into_iter().filter_map(|number| m.state::<Centers>().take(number)).collect();
+    for registration in removed {
         match registration.delivery {
             Delivery::Message(observer, _) => observer.destroy(m)?,
             Delivery::Block => m.release(registration.observer).await?,
@@ -224,11 +266,8 @@ async fn remove(m: &mut Machine<'_>, is_unwanted: impl Fn(&Registration) -> bool
 async fn post(m: &mut Machine<'_>, center: Id, notification: Id) -> Flow<()> {
     let (name, sender) = (m.send(notification, "name", ()).await?, m.send(notification, "object", ()).await?);
     let name = optional_text(m, name).await?;
-    let wants = |r: &Registration| {
-        r.center == center && (r.name.is_none() || r.name == name) && [NIL, sender].contains(&r.sender)
-    };
-    let numbers: Vec<_> =
-        m.state::<Centers>().registrations.iter().filter(|(_, r)| wants(r)).map(|(number, _)| *number).collect();
+    let keys = [None, name.as_deref()].map(|name| [NIL, sender].map(|sender| Key::Post(center, name, sender)));
+    let numbers = m.state::<Centers>().find(keys.as_flattened());
     for number in numbers {
         // An earlier observer may have removed this one.
         let Some(&Registration { observer, delivery, .. }) = m.state::<Centers>().registrations.get(&number) else {

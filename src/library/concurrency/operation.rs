@@ -5,7 +5,7 @@
 
 use std::cell::RefMut;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dispatch::{self, Job};
 use super::operation_queue;
@@ -37,6 +37,8 @@ struct Lists {
     /// Retained, as the blocks are.
     dependencies: Vec<Id>,
     blocks: Vec<Id>,
+    /// The dependencies again, to tell at once whether one is new.
+    depends_on: FxHashSet<Id>,
     /// What it does in place of its blocks, for library code that waits for it.
     borrowed_work: Option<Work>,
     /// The operations that have depended on this one. Some may have died since.
@@ -87,6 +89,7 @@ pub const MODULE: Module = Module {
                 method!("- (void)addDependency:(NSOperation *)operation", add_dependency),
                 method!("- (void)removeDependency:(NSOperation *)operation", async |m, this: Id, operation: Id| {
                     let removed: Vec<_> = lists(m, this).dependencies.extract_if(.., |own| *own == operation).collect();
+                    lists(m, this).depends_on.remove(&operation);
                     release_all(m, removed).await?;
                     operation_queue::review(m, this).await
                 }),
@@ -222,7 +225,7 @@ fn read_flag(m: &mut Machine<'_>, operation: Id, flag: Field<bool>) -> Flow<bool
 }
 
 pub async fn add_dependency(m: &mut Machine<'_>, operation: Id, dependency: Id) -> Flow<()> {
-    if dependency.is_nil() || lists(m, operation).dependencies.contains(&dependency) {
+    if dependency.is_nil() || !lists(m, operation).depends_on.insert(dependency) {
         return Ok(());
     }
     lists(m, operation).dependencies.push(dependency);

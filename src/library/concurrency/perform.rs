@@ -108,10 +108,9 @@ fn perform_later(m: &mut Machine<'_>, work: Work, delay: f64, modes: Vec<String>
 }
 
 async fn cancel_performs(m: &mut Machine<'_>, receiver: Id, call: Option<(Sel, Id)>) -> Flow<()> {
-    for (ticket, work) in run_loop::own_timers(m) {
-        let Work::Message { target, selector, argument } = work else { continue };
+    for (ticket, work) in run_loop::delayed_performs(m, receiver) {
+        let Work::Message { selector, argument, .. } = work else { continue };
         let is_named = match call {
-            _ if target != receiver => false,
             None => true,
             Some((wanted, _)) if wanted != selector => false,
             Some((_, object)) => object == argument || m.send_for::<bool>(object, "isEqual:", argument).await?,

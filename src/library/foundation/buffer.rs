@@ -12,6 +12,8 @@ const FIRST: u64 = 8;
 const COUNT: u64 = 16;
 const BLOCK: u64 = 24;
 const CAPACITY: u64 = 32;
+/// So few elements are simply moved, whichever end is nearer.
+const FEW: u64 = 16;
 /// Where the owner's own ivars start.
 pub const HEADER_END: u64 = 40;
 
@@ -59,8 +61,9 @@ impl Buffer {
         if new_count == 0 {
             return self.clear(m);
         }
-        if start == 0 && added == 0 {
-            return memory.store_words(self.owner + FIRST, &words![self.address(m, removed)?, new_count]);
+        // A program may hold a pointer to bytes, so their start stays where it is for as long as it can.
+        if (start == 0 && added == 0) || (self.size > 1 && added != removed && start < tail && tail > FEW) {
+            return self.splice_near_front(m, start, removed, bytes, new_count);
         }
         self.reserve(m, count, new_count)?;
         if tail > 0 && added != removed {
@@ -77,16 +80,15 @@ impl Buffer {
         memory.store_word(self.owner + COUNT, new_count)
     }
 
-    /// Puts an element before the first. Room is kept in front, so the others seldom move.
-    pub fn push_front(self, m: &Machine<'_>, value: impl WordValue) -> Flow<()> {
-        let count = self.count(m)?;
-        let new_count = checked_length(count.saturating_add(1))? as u64;
-        if self.room_in_front(m)? == 0 {
+    /// Moves the elements before `start`, and not those after. Room is kept in front, so the others seldom move.
+    fn splice_near_front(self, m: &Machine<'_>, start: u64, removed: u64, bytes: &[u8], new_count: u64) -> Flow<()> {
+        let (count, added) = (self.count(m)?, bytes.len() as u64 / self.size);
+        if added > removed && self.room_in_front(m)? < added - removed {
             self.relocate(m, count, new_count, new_count.saturating_mul(3))?;
-            self.set(m, count, 0)?;
         }
-        m.rt.memory.store_words(self.owner + FIRST, &words![self.address(m, u64::MAX)?, new_count])?;
-        self.set(m, 0, value)
+        let (head, first) = (self.bytes(m, 0, start)?, self.address(m, removed.wrapping_sub(added))?);
+        m.rt.memory.write(first, &[&head, bytes].concat())?;
+        m.rt.memory.store_words(self.owner + FIRST, &words![first, new_count])
     }
 
     /// Makes it describe elements in static memory, which must never be changed.

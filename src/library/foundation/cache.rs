@@ -1,5 +1,7 @@
 //! NSCache. Memory never runs low here, so only its two limits evict anything.
 
+use std::collections::BTreeMap;
+
 use super::array;
 use super::describe;
 use super::exception::{INVALID_ARGUMENT, raise};
@@ -23,6 +25,10 @@ const ENTRY: &str = "_NSCacheEntry";
 const OBJECT: Field<Id> = field!(ENTRY, "_object");
 const COST: Field<u64> = field!(ENTRY, "_cost");
 const LAST_USE: Field<u64> = field!(ENTRY, "_lastUse");
+
+/// Each entry and its key, by its cache and its last use.
+#[derive(Clone, Default)]
+struct Uses(BTreeMap<(Id, u64), (Id, Id)>);
 
 pub const MODULE: Module = Module {
     title: "Caches",
@@ -72,7 +78,12 @@ pub const MODULE: Module = Module {
                 method!("- (void)setName:(NSString *)name", async |m, this: Id, name: Id| {
                     NAME.set_copied(m, this, name).await
                 }),
-                method!("- (void)dealloc", async |m, this: Id| dealloc(m, CLASS, this, &[ENTRIES, NAME]).await),
+                method!("- (void)dealloc", async |m, this: Id| {
+                    while let Some((last_use, ..)) = oldest(m, this) {
+                        m.state::<Uses>().0.remove(&(this, last_use));
+                    }
+                    dealloc(m, CLASS, this, &[ENTRIES, NAME]).await
+                }),
             ],
         ),
         class(
@@ -92,7 +103,8 @@ async fn object_for_key(m: &mut Machine<'_>, this: Id, key: Id) -> Flow<Id> {
     if entry.is_nil() {
         return Ok(NIL);
     }
-    note_use(m, this, entry)?;
+    let stored_key = forget_use(m, this, entry)?;
+    stored_key.map_or(Ok(()), |key| note_use(m, this, entry, key))?;
     OBJECT.get(m, entry)
 }
 
@@ -102,9 +114,23 @@ async fn keys(m: &mut Machine<'_>, cache: Id) -> Flow<Vec<Id>> {
     array::elements(m, keys).await
 }
 
-fn note_use(m: &Machine<'_>, cache: Id, entry: Id) -> Flow<()> {
-    USES.set(m, cache, USES.get(m, cache)?.wrapping_add(1))?;
-    LAST_USE.set(m, entry, USES.get(m, cache)?)
+fn note_use(m: &mut Machine<'_>, cache: Id, entry: Id, key: Id) -> Flow<()> {
+    let number = USES.get(m, cache)?.wrapping_add(1);
+    m.state::<Uses>().0.insert((cache, number), (entry, key));
+    USES.set(m, cache, number)?;
+    LAST_USE.set(m, entry, number)
+}
+
+/// Gives the entry's key.
+fn forget_use(m: &mut Machine<'_>, cache: Id, entry: Id) -> Flow<Option<Id>> {
+    let last_use = LAST_USE.get(m, entry)?;
+    Ok(m.state::<Uses>().0.remove(&(cache, last_use)).map(|(_, key)| key))
+}
+
+/// The last use, the entry and the key of what was used longest ago.
+fn oldest(m: &mut Machine<'_>, cache: Id) -> Option<(u64, Id, Id)> {
+    let uses = m.state::<Uses>();
+    uses.0.range((cache, 0)..=(cache, u64::MAX)).next().map(|(&(_, last_use), &(entry, key))| (last_use, entry, key))
 }
 
 async fn insert(m: &mut Machine<'_>, cache: Id, object: Id, key: Id, cost: u64) -> Flow<()> {
@@ -122,24 +148,35 @@ async fn insert(m: &mut Machine<'_>, cache: Id, object: Id, key: Id, cost: u64) 
     COST.set(m, new, cost)?;
     OBJECT.set_retained(m, new, object).await?;
     evict(m, cache, key).await?;
-    note_use(m, cache, new)?;
     m.send_for::<()>(entries, "setObject:forKey:", (new, key)).await?;
+    note_use(m, cache, new, key)?;
     m.release(new).await?;
     TOTAL_COST.set(m, cache, TOTAL_COST.get(m, cache)?.saturating_add(cost))?;
     trim(m, cache).await
 }
 
 async fn evict(m: &mut Machine<'_>, cache: Id, key: Id) -> Flow<()> {
-    let (entry, delegate) = (entry(m, cache, key).await?, DELEGATE.get(m, cache)?);
-    if entry.is_nil() {
-        return Ok(());
+    match entry(m, cache, key).await? {
+        NIL => Ok(()),
+        entry => evict_entry(m, cache, entry, key).await,
     }
+}
+
+async fn evict_entry(m: &mut Machine<'_>, cache: Id, entry: Id, key: Id) -> Flow<()> {
     TOTAL_COST.set(m, cache, TOTAL_COST.get(m, cache)?.saturating_sub(COST.get(m, entry)?))?;
-    let warning = m.rt.selector("cache:willEvictObject:")?;
+    forget_use(m, cache, entry)?;
+    let (delegate, warning) = (DELEGATE.get(m, cache)?, m.rt.selector("cache:willEvictObject:")?);
     if CoreMessage::RespondsTo(warning).send::<bool>(m, delegate).await? {
         m.send_selector::<()>(delegate, warning, (cache, OBJECT.get(m, entry)?)).await?;
     }
-    m.send_for::<()>(ENTRIES.get(m, cache)?, "removeObjectForKey:", key).await
+    let entries = ENTRIES.get(m, cache)?;
+    m.send_for::<()>(entries, "removeObjectForKey:", key).await?;
+    // A key that has been changed since it was stored no longer finds its entry.
+    if is_live(m, entry) { Table(entries).remove_value(m, entry).await } else { Ok(()) }
+}
+
+fn is_live(m: &Machine<'_>, object: Id) -> bool {
+    m.rt.is_tagged(object) || m.rt.memory.peek_word(object).is_some()
 }
 
 async fn trim(m: &mut Machine<'_>, cache: Id) -> Flow<()> {
@@ -154,7 +191,11 @@ async fn trim(m: &mut Machine<'_>, cache: Id) -> Flow<()> {
         {
             return Ok(());
         }
-        let oldest = Table(entries).entries(m).await?.into_iter().min_by_key(|&(_, entry)| LAST_USE.get(m, entry).ok());
-        evict(m, cache, oldest.map_or(NIL, |(key, _)| key)).await?;
+        let Some((last_use, entry, key)) = oldest(m, cache) else { return Ok(()) };
+        // A delegate or a `-dealloc` that uses the cache during an eviction can replace an entry, or its key.
+        if is_live(m, entry) {
+            evict_entry(m, cache, entry, if is_live(m, key) { key } else { NIL }).await?;
+        }
+        m.state::<Uses>().0.remove(&(cache, last_use));
     }
 }

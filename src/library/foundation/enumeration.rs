@@ -4,9 +4,10 @@ use std::future::poll_fn;
 use std::pin::Pin;
 
 use super::array;
-use super::buffer::{HEADER_END, bytes_of};
+use super::buffer::{HEADER_END, bytes_of, read_words};
 use super::cluster::abstract_method;
 use super::exception::{GENERIC, raise};
+use super::table::Table;
 use crate::library::entry::{Module, class, declare, method};
 use crate::library::libc::checked_length;
 use crate::library::support::{Field, class_name_of, field, in_pool, instantiate, private_class, send_from};
@@ -27,6 +28,11 @@ const COLLECTION: Field<Id> = field!(ENUMERATOR, "_collection");
 const SEEN_MUTATIONS: Field<u64> = field!(ENUMERATOR, "_mutations");
 const NEXT: Field<u64> = field!(ENUMERATOR, "_next");
 const STEP: Field<i64> = field!(ENUMERATOR, "_step");
+/// In place of `_items`: the address of a column of the collection's own table, and its length.
+const COLUMN: Field<Address> = field!(ENUMERATOR, "_column");
+const COLUMN_LENGTH: Field<u64> = field!(ENUMERATOR, "_columnLength");
+/// A table with more entries than this is walked where it lies, since a walk may stop early.
+const LONGEST_SNAPSHOT: u64 = 64;
 /// Where `extra` starts in NSFastEnumerationState.
 const EXTRA_OFFSET: u64 = 24;
 
@@ -68,7 +74,8 @@ pub const MODULE: Module = Module {
         ),
         class(
             "@interface __NSFastEnumerationEnumerator : NSEnumerator \
-             { NSArray *_items; id _collection; NSUInteger _mutations; NSUInteger _next; NSInteger _step; }",
+             { NSArray *_items; id _collection; NSUInteger _mutations; NSUInteger _next; NSInteger _step; \
+             NSUInteger _column; NSUInteger _columnLength; }",
             "",
             &[
                 method!("- (id)nextObject", next_object),
@@ -217,14 +224,27 @@ pub async fn enumerator_over(m: &mut Machine<'_>, collection: Id, objects: &[Id]
     enumerator(m, collection, items, false).await
 }
 
+/// Walks the keys of a table that holds both sides strongly, or its values.
+pub async fn table_enumerator(m: &mut Machine<'_>, table: Table, gives_values: bool) -> Flow<Id> {
+    let (column, length) = if gives_values { table.value_column(m)? } else { table.key_column(m)? };
+    let is_fixed = matches!(private_class(m, table.0), "__NSDictionaryI" | "__NSFrozenDictionaryM" | "__NSSetI");
+    // A column moves when its table grows, so a change has to raise before the column is read.
+    if length <= LONGEST_SNAPSHOT || !(is_fixed || counter(m, table.0).is_some()) {
+        return enumerator_over(m, table.0, &read_words(m, column, length)?).await;
+    }
+    let enumerator = enumerator(m, table.0, NIL, false).await?;
+    COLUMN.set(m, enumerator, column)?;
+    COLUMN_LENGTH.set(m, enumerator, length).map(|()| enumerator)
+}
+
 async fn next_object(m: &mut Machine<'_>, this: Id) -> Flow<Id> {
-    let (items, next) = (ITEMS.get(m, this)?, NEXT.get(m, this)?);
-    if next >= array::count(m, items).await? {
+    let (items, column, next) = (ITEMS.get(m, this)?, COLUMN.get(m, this)?, NEXT.get(m, this)?);
+    if next >= if column.is_null() { array::count(m, items).await? } else { COLUMN_LENGTH.get(m, this)? } {
         return Ok(NIL);
     }
     Watch { collection: COLLECTION.get(m, this)?, seen: SEEN_MUTATIONS.get(m, this)? }.check(m)?;
     NEXT.set(m, this, next.wrapping_add_signed(STEP.get(m, this)?))?;
-    array::element(m, items, next).await
+    if column.is_null() { array::element(m, items, next).await } else { m.rt.memory.load_as(column + next * 8) }
 }
 
 /// All that an enumerator has left.

@@ -1,4 +1,8 @@
 //! NSOrderedSet and NSMutableOrderedSet: an array that owns the members, and a table that finds them without owning.
+//!
+//! The table's value for a member is the address that it last had in the array. That is a hint, and is always checked.
+
+use rustc_hash::FxHashMap;
 
 use super::array::immutable::{INITIALIZER, copied_if, initialize, with_objects};
 use super::array::mutable::add_each;
@@ -21,6 +25,8 @@ const IMMUTABLE: &str = "__NSOrderedSetI";
 const MUTABLE: &str = "__NSOrderedSetM";
 const ORDER: Field<Id> = field!(CLASS, "_order");
 const MEMBERS: Field<Id> = field!(CLASS, "_members");
+/// How far from its hint a member is looked for, before every hint is renewed.
+const MOST_DRIFT: u64 = 16;
 
 pub const MODULE: Module = Module {
     title: "Ordered sets",
@@ -234,8 +240,17 @@ async fn member(m: &mut Machine<'_>, set: Id, object: Id) -> Flow<Id> {
 }
 
 async fn index_of(m: &mut Machine<'_>, this: Id, object: Id) -> Flow<u64> {
-    let member = member(m, this, object).await?;
-    Ok(elements(m, this).await?.iter().position(|&element| element == member).map_or(NOT_FOUND, |index| index as u64))
+    let (table, order) = (Table(MEMBERS.get(m, this)?), ORDER.get(m, this)?);
+    let (member @ Id(1..), hint) = table.get(m, object).await? else { return Ok(NOT_FOUND) };
+    let (first, count) = array::slots(m, order)?;
+    let hinted = hint.0.wrapping_sub(first.0).cast_signed() / 8;
+    let near = (0..=MOST_DRIFT as i64).flat_map(|drift| [hinted - drift, hinted + drift]).map(i64::cast_unsigned);
+    if let Some(index) = near.filter(|&it| it < count).find(|it| m.rt.memory.peek_as(first + it * 8) == Some(member)) {
+        return Ok(index);
+    }
+    let indexes: FxHashMap<Id, u64> = elements(m, this).await?.into_iter().zip(0..).collect();
+    table.set_values(m, |member| indexes.get(&member).map_or(0, |index| (first + index * 8).0))?;
+    Ok(indexes.get(&member).copied().unwrap_or(NOT_FOUND))
 }
 
 /// Raises unless `index` is below the count plus `slack`.
@@ -264,7 +279,8 @@ async fn insert(m: &mut Machine<'_>, set: Id, selector: &str, object: Id, index:
         return Ok(());
     }
     ask::<()>(m, set, "insertObject:atIndex:", (object, index)).await?;
-    Table(MEMBERS.get(m, set)?).insert(m, object, NIL, false).await
+    let slot = array::slots(m, ORDER.get(m, set)?)?.0 + index * 8;
+    Table(MEMBERS.get(m, set)?).insert(m, object, slot.as_object(), false).await
 }
 
 async fn remove_at(m: &mut Machine<'_>, this: Id, index: u64) -> Flow<()> {

@@ -8,7 +8,7 @@ use super::buffer::read_words;
 use super::cluster::{Cluster, IMMORTAL, UNCHANGING, abstract_method, complain};
 use super::description::{DESCRIBING, counted};
 use super::enumeration::{
-    FAST_ENUMERATION, call_with_stop, drain, enumerate_fast, enumerate_in_place, enumerator_over, perform_on_each,
+    FAST_ENUMERATION, call_with_stop, drain, enumerate_fast, enumerate_in_place, perform_on_each, table_enumerator,
     visit,
 };
 use super::exception::INVALID_ARGUMENT;
@@ -38,8 +38,7 @@ pub(super) const PRIMITIVES: &[Method] = &[
     method!("- (id)member:(id)object", async |m, this: Id, object: Id| Ok(Table(this).get(m, object).await?.0)),
     method!("- (id)anyObject", async |m, this: Id| Table(this).first_key(m).await),
     method!("- (NSEnumerator *)objectEnumerator", async |m, this: Id| {
-        let members = Table(this).keys(m).await?;
-        enumerator_over(m, this, &members).await
+        table_enumerator(m, Table(this), false).await
     }),
     method!(FAST_ENUMERATION, |m, this: Id, state: Address| {
         enumerate_in_place(m, this, state, Table(this).key_column(m)?)

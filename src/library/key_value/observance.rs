@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::coding::{UNDEFINED_KEY, identify, invalid, or_null, undefined_key_of};
 use super::collection::Collection;
@@ -14,7 +14,7 @@ use super::notifying;
 use crate::library::entry::Hold;
 use crate::library::foundation::number;
 use crate::library::foundation::{array, dictionary, exception, index_set, string};
-use crate::library::support::{holds, in_pool, is_kind_of, release_all, retain_all};
+use crate::library::support::{Finder, holds, in_pool, is_kind_of, release_all, retain_all};
 use crate::runtime::{Address, Class, Fault, Flow, Id, NIL, ThreadId, Unwind, Word};
 use crate::sentence::Sentence;
 use crate::vm::{Machine, Past};
@@ -93,6 +93,10 @@ struct Observances {
     affecting: FxHashMap<(Class, Rc<str>), Rc<[String]>>,
     pending: Vec<Pending>,
     added: u64,
+    /// By each watched object and key.
+    by_key: Finder,
+    /// By what `removeObserver:…` names, with the context and without.
+    by_observer: Finder,
 }
 
 impl Observances {
@@ -100,8 +104,21 @@ impl Observances {
     fn register(&mut self, observance: Observance, past: Past) -> u64 {
         self.added += 1;
         self.registered_after.insert(self.added, past);
+        self.list_by_observer(self.added, &observance, true);
         self.by_number.insert(self.added, (observance, Vec::new()));
         self.added
+    }
+
+    fn forget(&mut self, number: u64) {
+        self.registered_after.remove(&number);
+        self.by_number.remove(&number).inspect(|(observance, _)| self.list_by_observer(number, observance, false));
+    }
+
+    fn list_by_observer(&mut self, number: u64, observance: &Observance, is_present: bool) {
+        let Observance { object, observer, path, context, .. } = observance;
+        for context in [None, Some(*context)] {
+            self.by_observer.set((*object, *observer, &**path, context), number, is_present);
+        }
     }
 
     fn watches(&self, number: u64) -> &[Watch] {
@@ -114,8 +131,10 @@ impl Observances {
         let old = std::mem::replace(current, watches.clone());
         for watch in &old {
             self.watchers.entry(watch.object).or_default().remove(&number);
+            self.by_key.set((watch.object, &*watch.key), number, false);
         }
         for watch in watches {
+            self.by_key.set((watch.object, &*watch.key), number, true);
             self.watchers.entry(watch.object).or_default().entry(number).or_default().push(watch);
         }
         old
@@ -129,8 +148,8 @@ impl Observances {
     /// The number of each observance that watches this key, with its watch's [`Watch::is_value`].
     fn watching_key(&self, object: Id, key: &str) -> Vec<(u64, bool)> {
         let is_value = |watches: &[Watch]| Some(watches.iter().find(|watch| *watch.key == *key)?.is_value);
-        let watchers = self.watchers.get(&object).into_iter().flatten();
-        watchers.filter_map(|(number, watches)| Some((*number, is_value(watches)?))).collect()
+        let watch_of = |number| Some((number, is_value(self.watchers.get(&object)?.get(&number)?)?));
+        self.by_key.find((object, key)).filter_map(watch_of).collect()
     }
 
     /// Takes the latest change of this key that `thread` has begun and not ended.
@@ -147,6 +166,22 @@ pub fn of_object(m: &mut Machine<'_>, object: Id) -> Vec<(u64, Observance)> {
     let numbers = all.watchers.get(&object).into_iter().flat_map(BTreeMap::keys);
     let observances = numbers.filter_map(|number| Some((*number, all.by_number.get(number)?.0.clone())));
     observances.filter(|(_, observance)| observance.object == object).collect()
+}
+
+/// The newest observance of this path by this observer, with this context if one is given.
+pub fn newest(
+    m: &mut Machine<'_>,
+    object: Id,
+    observer: Id,
+    path: &str,
+    context: Option<Address>,
+) -> Option<(u64, Observance)> {
+    let all = m.state::<Observances>();
+    all.by_observer.find((object, observer, path, context)).rev().find_map(|number| {
+        let (own, _) = all.by_number.get(&number)?;
+        let matches = (own.object, own.observer, &*own.path) == (object, observer, path);
+        (matches && context.is_none_or(|context| context == own.context)).then(|| (number, own.clone()))
+    })
 }
 
 /// Every observance, oldest first, for views.
@@ -210,8 +245,7 @@ async fn broken_link(m: &mut Machine<'_>, number: u64, only: Option<(Id, &str)>)
 
 async fn remove(m: &mut Machine<'_>, number: u64) -> Flow<()> {
     rewatch(m, number, Vec::new()).await?;
-    m.state::<Observances>().by_number.remove(&number);
-    m.state::<Observances>().registered_after.remove(&number);
+    m.state::<Observances>().forget(number);
     Ok(())
 }
 
@@ -224,7 +258,7 @@ pub async fn forget_object(m: &mut Machine<'_>, object: Id) -> Flow<()> {
 }
 
 async fn gather(m: &mut Machine<'_>, observance: &Observance) -> Flow<Vec<Watch>> {
-    let (mut watches, mut seen) = (Vec::new(), Vec::new());
+    let (mut watches, mut seen) = (Vec::new(), FxHashSet::default());
     let mut paths = vec![(observance.object, observance.path.to_string(), true)];
     while let Some((object, path, is_main)) = paths.pop() {
         if watches.len() >= MAX_WATCHES {
@@ -245,7 +279,7 @@ async fn gather(m: &mut Machine<'_>, observance: &Observance) -> Flow<Vec<Watch>
             paths.push((next, rest.into(), is_main));
         }
         watches.push(Watch { object, key, is_value: is_main && rest.is_none(), leads_to });
-        seen.push((object, path));
+        seen.insert((object, path));
     }
     Ok(watches)
 }

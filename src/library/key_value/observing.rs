@@ -222,10 +222,7 @@ async fn remove_observer(
     context: Option<Address>,
 ) -> Flow<()> {
     let path = string::text(m, key_path).await?;
-    let matches = |own: &Observance| {
-        own.observer == observer && *own.path == path && context.is_none_or(|context| context == own.context)
-    };
-    if let Some((number, found)) = observance::of_object(m, this).into_iter().rfind(|(_, own)| matches(own)) {
+    if let Some((number, found)) = observance::newest(m, this, observer, &path, context) {
         return observance::unregister(m, number, &found).await;
     }
     let observer = identify(m, observer)?;

@@ -171,8 +171,26 @@ fn divide(m: &mut Machine<'_>, dividend: i32, divisor: i32) -> Flow<Address> {
     m.return_struct([quotient, dividend % divisor].map(i32::to_le_bytes).as_flattened())
 }
 
+/// The white space at the start of a C string, and then all the characters that a number could have.
+fn numeral(m: &Machine<'_>, text: Address) -> Flow<Vec<u8>> {
+    let (mut bytes, mut has_begun) = (Vec::new(), false);
+    loop {
+        let byte = m.rt.memory.load(text + bytes.len() as u64, 1)? as u8;
+        let goes_on = match byte {
+            b' ' | b'\t'..=b'\r' => !has_begun,
+            b'+' | b'-' => !has_begun || matches!(bytes.last(), Some(b'e' | b'E' | b'p' | b'P')),
+            _ => byte.is_ascii_alphanumeric() || b"._()".contains(&byte),
+        };
+        if !goes_on {
+            return Ok(bytes);
+        }
+        has_begun |= byte > b' ';
+        bytes.push(byte);
+    }
+}
+
 fn scan<T>(m: &Machine<'_>, text: Address, end: Address, read: impl Fn(&[u8]) -> (T, usize)) -> Flow<T> {
-    let (value, used) = read(&m.rt.memory.c_string(text)?);
+    let (value, used) = read(&numeral(m, text)?);
     if !end.is_null() {
         m.rt.memory.store_word(end, text + used as u64)?;
     }

@@ -95,14 +95,13 @@ pub const MODULE: Module = Module {
             copied(m, &prefix(m, text, most)?)
         }),
         function!("char *strchr(const char *text, int character)", "", |m, text: Address, character: i64| {
-            Ok(pointer(text, terminated(m, text)?.iter().position(|&byte| byte == character as u8)))
+            find_in_text(m, text, &[character as u8])
         }),
         function!("char *strrchr(const char *text, int character)", "", |m, text: Address, character: i64| {
             Ok(pointer(text, terminated(m, text)?.iter().rposition(|&byte| byte == character as u8)))
         }),
         function!("char *strstr(const char *text, const char *wanted)", "", |m, text: Address, wanted: Address| {
-            let (bytes, wanted) = (m.rt.memory.c_string(text)?, m.rt.memory.c_string(wanted)?);
-            Ok(pointer(text, (0..=bytes.len()).find(|&at| bytes[at..].starts_with(&wanted))))
+            find_in_text(m, text, &m.rt.memory.c_string(wanted)?)
         }),
         function!(
             "size_t strspn(const char *text, const char *accepted)",
@@ -183,6 +182,28 @@ fn find_byte(m: &mut Machine<'_>, bytes: Address, value: i64, size: u64) -> Flow
         }
     }
     Ok(None)
+}
+
+/// Where `wanted` first lies in a C string with its terminator. Each byte is read once, by Knuth, Morris and Pratt.
+fn find_in_text(m: &Machine<'_>, text: Address, wanted: &[u8]) -> Flow<Address> {
+    let advance = |borders: &[usize], mut matched: usize, byte: u8| {
+        while matched > 0 && wanted[matched] != byte {
+            matched = borders[matched - 1];
+        }
+        matched + usize::from(wanted[matched] == byte)
+    };
+    let mut borders = vec![0; wanted.len()];
+    (1..wanted.len()).for_each(|at| borders[at] = advance(&borders, borders[at - 1], wanted[at]));
+    let (mut next, mut matched) = (text, 0);
+    while matched < wanted.len() {
+        m.check_interrupt()?;
+        let byte = m.rt.memory.load(next, 1)? as u8;
+        (next, matched) = (next + 1, advance(&borders, matched, byte));
+        if byte == 0 && matched < wanted.len() {
+            return Ok(Address::NULL);
+        }
+    }
+    Ok(next - matched as u64)
 }
 
 fn move_bytes(m: &mut Machine<'_>, to: Address, from: Address, size: u64) -> Flow<Address> {

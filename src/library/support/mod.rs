@@ -1,5 +1,6 @@
 //! What library classes would write in one line of Objective-C without ARC.
 
+mod finder;
 mod gap;
 mod instance;
 mod ivar;
@@ -8,6 +9,7 @@ mod names_only;
 mod ownership;
 mod unseen;
 
+pub use finder::*;
 pub use gap::*;
 pub use instance::*;
 pub use ivar::*;

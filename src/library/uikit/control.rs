@@ -1,11 +1,11 @@
 //! Target-action: UIControl, UIButton and gesture recognizers. A target is never retained.
 
 use super::application;
+use super::members::{list, put_in, take_out};
 use super::property::{FlagField, WeakField, stage_class};
-use super::view::{list, rearrange};
 use crate::library::entry::{Module, class, declare};
 use crate::library::foundation::{number, set};
-use crate::library::support::{Field, convenience, field, instantiate, send_super};
+use crate::library::support::{Field, convenience, field, instantiate, release_all, retain_all, send_super};
 use crate::runtime::{Address, Class, Flow, Id, NIL, Sel, WordValue};
 use crate::vm::{Machine, Reply};
 
@@ -198,7 +198,7 @@ async fn add_target(
     TARGET.set(m, pair, target).await?;
     ACTION.set(m, pair, action)?;
     EVENTS.set(m, pair, events)?;
-    rearrange(m, owner, pairs, pair, Some(usize::MAX)).await?;
+    put_in(m, owner, pairs, pair, usize::MAX, false).await?;
     m.release(pair).await
 }
 
@@ -207,7 +207,7 @@ async fn remove_target(m: &mut Machine<'_>, control: Id, target: Id, action: Sel
     for pair in list(m, control, PAIRS).await? {
         if [NIL, TARGET.get(m, pair).await?].contains(&target) && [Sel::NULL, ACTION.get(m, pair)?].contains(&action) {
             match EVENTS.get(m, pair)? & !events {
-                0 => rearrange(m, control, PAIRS, pair, None).await?,
+                0 => take_out(m, control, PAIRS, pair).await?,
                 remaining => EVENTS.set(m, pair, remaining)?,
             }
         }
@@ -228,15 +228,15 @@ async fn all_targets(m: &mut Machine<'_>, control: Id) -> Flow<Id> {
 
 async fn send_actions(m: &mut Machine<'_>, control: Id, events: u64) -> Flow<()> {
     // The pairs are kept alive meanwhile, since an action may remove targets.
-    let pairs = PAIRS.get(m, control)?;
-    m.retain(pairs).await?;
-    for pair in list(m, control, PAIRS).await? {
+    let pairs = list(m, control, PAIRS).await?;
+    retain_all(m, &pairs).await?;
+    for &pair in &pairs {
         if EVENTS.get(m, pair)? & events != 0 {
             let (action, target) = (ACTION.get(m, pair)?, TARGET.get(m, pair).await?);
             m.send_for::<()>(control, "sendAction:to:forEvent:", (action, target, NIL)).await?;
         }
     }
-    m.release(pairs).await
+    release_all(m, pairs).await
 }
 
 fn send_action(m: &mut Machine<'_>, control: Id, action: Sel, target: Id, event: Id) -> Reply<()> {

@@ -1,7 +1,8 @@
 //! UIViewController: a view that loads on first use, and the life-cycle methods that people override and swizzle.
 
+use super::members::{list, put_in, take_out};
 use super::property::{WeakField, stage_class};
-use super::view::{CONTROLLER, fill_screen, list, rearrange};
+use super::view::{CONTROLLER, fill_screen};
 use crate::library::entry::Module;
 use crate::library::foundation::array;
 use crate::library::support::{Field, field, nothing, send_super};
@@ -73,8 +74,9 @@ pub const MODULE: Module = Module {
             }),
             method!("- (void)addChildViewController:(UIViewController *)child", async |m, this: Id, child: Id| {
                 m.send_for::<()>(child, "willMoveToParentViewController:", this).await?;
+                let may_be_there = !PARENT.names(m, child, NIL)?;
                 PARENT.set(m, child, this).await?;
-                rearrange(m, this, CHILDREN, child, Some(usize::MAX)).await
+                put_in(m, this, CHILDREN, child, usize::MAX, may_be_there).await
             }),
             method!("- (void)removeFromParentViewController", leave_parent),
             method!("- (void)willMoveToParentViewController:(UIViewController *)parent", nothing),
@@ -135,5 +137,5 @@ async fn leave_parent(m: &mut Machine<'_>, child: Id) -> Flow<()> {
     }
     PARENT.set(m, child, NIL).await?;
     m.send_for::<()>(child, "didMoveToParentViewController:", NIL).await?;
-    rearrange(m, parent, CHILDREN, child, None).await
+    take_out(m, parent, CHILDREN, child).await
 }

@@ -5,6 +5,7 @@
 mod application;
 mod control;
 mod controller;
+mod members;
 mod navigation;
 mod property;
 mod resource;

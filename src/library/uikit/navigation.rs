@@ -1,8 +1,8 @@
 //! Going to another screen and back, which is how leak examples make a controller and let it go. Each move is instant.
 
 use super::controller::{CHILDREN, transition};
+use super::members::from_end;
 use super::property::WeakField;
-use super::view::list;
 use crate::library::entry::{Module, class, method};
 use crate::library::foundation::exception::{INVALID_ARGUMENT, raise};
 use crate::library::support::{Field, field, is_kind_of};
@@ -75,7 +75,7 @@ async fn init_with_root(m: &mut Machine<'_>, this: Id, root: Id) -> Flow<Id> {
 }
 
 async fn top_controller(m: &mut Machine<'_>, navigation: Id) -> Flow<Id> {
-    Ok(list(m, navigation, CHILDREN).await?.pop().unwrap_or(NIL))
+    from_end(m, navigation, CHILDREN, 0).await
 }
 
 async fn transition_top(m: &mut Machine<'_>, navigation: Id, is_appearing: bool, animated: bool) -> Flow<()> {
@@ -104,7 +104,10 @@ async fn push(m: &mut Machine<'_>, navigation: Id, controller: Id, animated: boo
 
 /// The root stays. The popped controller lasts as long as the pool.
 async fn pop(m: &mut Machine<'_>, navigation: Id, animated: bool) -> Flow<Id> {
-    let [.., under, top] = list(m, navigation, CHILDREN).await?[..] else { return Ok(NIL) };
+    let (under, top) = (from_end(m, navigation, CHILDREN, 1).await?, top_controller(m, navigation).await?);
+    if under.is_nil() {
+        return Ok(NIL);
+    }
     keep_until_pool_drains(m, top).await?;
     m.send_for::<()>(top, "willMoveToParentViewController:", NIL).await?;
     exchange(m, top, under, animated).await?;

@@ -9,6 +9,11 @@ use crate::vm::{Machine, Reply};
 pub struct WeakField(pub Field<Id>);
 
 impl WeakField {
+    /// Whether it holds `value`. Reading it so retains nothing.
+    pub fn names(self, m: &Machine<'_>, object: Id, value: Id) -> Flow<bool> {
+        Ok(m.rt.memory.load_as::<Id>(self.0.address(m, object)?)? == value)
+    }
+
     pub async fn get(self, m: &mut Machine<'_>, object: Id) -> Flow<Id> {
         Weak(self.0.address(m, object)?).peek(m).await
     }

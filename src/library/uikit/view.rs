@@ -1,6 +1,7 @@
 //! UIResponder and UIView: the responder chain, frames and the tree of subviews.
 
 use super::control::RECOGNIZER_VIEW;
+use super::members::{list, put_in, take_out};
 use super::property::{FlagField, StructField, WeakField, stage_class};
 use crate::library::concurrency;
 use crate::library::entry::{Module, class, declare, function, method, variable};
@@ -176,19 +177,20 @@ pub const MODULE: Module = Module {
                     Ok((left..left + width).contains(&x) && (top..top + height).contains(&y))
                 }),
                 method!("- (UIView *)hitTest:(CGPoint)point withEvent:(UIEvent *)event", hit_test),
-                method!("- (NSArray<UIGestureRecognizer *> *)gestureRecognizers", |m, this: Id| {
-                    RECOGNIZERS.get(m, this)
+                method!("- (NSArray<UIGestureRecognizer *> *)gestureRecognizers", async |m, this: Id| {
+                    let recognizers = list(m, this, RECOGNIZERS).await?;
+                    if recognizers.is_empty() { Ok(NIL) } else { array::new(m, &recognizers).await }
                 }),
                 method!(
                     "- (void)addGestureRecognizer:(UIGestureRecognizer *)recognizer",
                     async |m, this: Id, recognizer: Id| {
                         RECOGNIZER_VIEW.set(m, recognizer, this).await?;
-                        rearrange(m, this, RECOGNIZERS, recognizer, Some(usize::MAX)).await
+                        put_in(m, this, RECOGNIZERS, recognizer, usize::MAX, true).await
                     },
                 ),
                 method!(
                     "- (void)removeGestureRecognizer:(UIGestureRecognizer *)recognizer",
-                    async |m, this: Id, recognizer: Id| rearrange(m, this, RECOGNIZERS, recognizer, None).await,
+                    async |m, this: Id, recognizer: Id| take_out(m, this, RECOGNIZERS, recognizer).await,
                 ),
             ],
         )
@@ -283,31 +285,6 @@ async fn layout_if_needed(m: &mut Machine<'_>, view: Id) -> Flow<()> {
     m.send_for(view, "layoutSubviews", ()).await
 }
 
-/// The elements of an array ivar, which is nil while there are none.
-pub async fn list(m: &mut Machine<'_>, owner: Id, field: Field<Id>) -> Flow<Vec<Id>> {
-    match field.get(m, owner)? {
-        NIL => Ok(Vec::new()),
-        elements => array::elements(m, elements).await,
-    }
-}
-
-/// Takes `element` out of an array ivar, and puts it back at `index` if there is one.
-pub async fn rearrange(
-    m: &mut Machine<'_>,
-    owner: Id,
-    field: Field<Id>,
-    element: Id,
-    index: Option<usize>,
-) -> Flow<()> {
-    let mut elements = list(m, owner, field).await?;
-    elements.retain(|other| *other != element);
-    if let Some(index) = index {
-        elements.insert(index.min(elements.len()), element);
-    }
-    let elements = if elements.is_empty() { NIL } else { array::create(m, &elements, false).await? };
-    field.adopt(m, owner, elements).await
-}
-
 async fn is_descendant(m: &mut Machine<'_>, mut view: Id, ancestor: Id) -> Flow<bool> {
     while !view.is_nil() && view != ancestor {
         m.check_interrupt()?;
@@ -329,17 +306,19 @@ async fn insert(m: &mut Machine<'_>, parent: Id, view: Id, index: usize) -> Flow
 async fn move_to(m: &mut Machine<'_>, view: Id, parent: Id, index: usize) -> Flow<()> {
     let old = SUPERVIEW.get(m, view).await?;
     if old == parent {
-        return if parent.is_nil() { Ok(()) } else { rearrange(m, parent, SUBVIEWS, view, Some(index)).await };
+        return if parent.is_nil() { Ok(()) } else { put_in(m, parent, SUBVIEWS, view, index, true).await };
     }
     m.retain(view).await?;
     m.send_for::<()>(view, "willMoveToSuperview:", parent).await?;
     if !old.is_nil() {
         m.send_for::<()>(old, "willRemoveSubview:", view).await?;
-        rearrange(m, old, SUBVIEWS, view, None).await?;
+        take_out(m, old, SUBVIEWS, view).await?;
     }
+    // An override of the two methods above may have added it already.
+    let is_there = SUPERVIEW.names(m, view, parent)?;
     SUPERVIEW.set(m, view, parent).await?;
     if !parent.is_nil() {
-        rearrange(m, parent, SUBVIEWS, view, Some(index)).await?;
+        put_in(m, parent, SUBVIEWS, view, index, is_there).await?;
     }
     m.send_for::<()>(view, "didMoveToSuperview", ()).await?;
     m.send_for::<()>(parent, "didAddSubview:", view).await?;

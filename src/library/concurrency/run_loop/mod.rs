@@ -8,10 +8,10 @@ mod item;
 mod pass;
 
 use std::cell::{Ref, RefCell, RefMut};
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use functions::{mode_names, run_for_ever, thread_of};
 pub use item::retain_info;
@@ -83,6 +83,8 @@ struct RunLoop {
     activations: Vec<Activation>,
     has_wake_up: bool,
     timers: BTreeMap<Ticket, Callout>,
+    /// The tickets of the timers that are delayed performs, by their target.
+    delayed_performs: FxHashMap<Id, BTreeSet<Ticket>>,
     blocks: VecDeque<Callout>,
     performs: VecDeque<Callout>,
     /// These two are by ascending order, and then oldest first.
@@ -182,17 +184,30 @@ fn tell_added(m: &mut Machine<'_>, thread: ThreadId, callout: &Callout, manner: 
 pub fn add_timer(m: &mut Machine<'_>, thread: ThreadId, due: Instant, timer: Callout) -> Flow<Ticket> {
     let (ticket, delay) = ((due, timer.number), clock::seconds(due.saturating_sub(m.now())));
     tell_added(m, thread, &timer, || format!("as a timer for {delay} s from now"));
+    if let Work::Message { target, .. } = timer.work {
+        run_loop(m, thread).delayed_performs.entry(target).or_default().insert(ticket);
+    }
     run_loop(m, thread).timers.insert(ticket, timer);
     m.rt.memory.afford_entries(run_loop(m, thread).timers.len()).map(|()| ticket)
 }
 
 pub fn take_timer(m: &mut Machine<'_>, thread: ThreadId, ticket: Ticket) -> Option<Callout> {
-    m.state::<RunLoops>().by_thread.get_mut(&thread)?.timers.remove(&ticket)
+    let mut loops = m.state::<RunLoops>();
+    let own = loops.by_thread.get_mut(&thread)?;
+    let timer = own.timers.remove(&ticket)?;
+    if let Work::Message { target, .. } = timer.work
+        && own.delayed_performs.get_mut(&target).is_some_and(|tickets| tickets.remove(&ticket) && tickets.is_empty())
+    {
+        own.delayed_performs.remove(&target);
+    }
+    Some(timer)
 }
 
-/// The current thread's timers and delayed performs.
-pub fn own_timers(m: &mut Machine<'_>) -> Vec<(Ticket, Work)> {
-    run_loop(m, m.current_thread()).timers.iter().map(|(ticket, timer)| (*ticket, timer.work)).collect()
+/// The current thread's delayed performs on this target, soonest first.
+pub fn delayed_performs(m: &mut Machine<'_>, target: Id) -> Vec<(Ticket, Work)> {
+    let own = run_loop(m, m.current_thread());
+    let tickets = own.delayed_performs.get(&target).into_iter().flatten();
+    tickets.filter_map(|ticket| Some((*ticket, own.timers.get(ticket)?.work))).collect()
 }
 
 /// Unlike a perform, a block does not wake the loop.
@@ -270,6 +285,7 @@ pub fn drop_callouts(m: &mut Machine<'_>) -> Vec<Id> {
     for run_loop in m.state::<RunLoops>().by_thread.values_mut() {
         objects.extend(run_loop.callouts().flat_map(|callout| callout.work.objects()));
         (run_loop.timers, run_loop.blocks, run_loop.performs, run_loop.activations) = Default::default();
+        run_loop.delayed_performs.clear();
     }
     item::forget_signals(m);
     objects

@@ -182,16 +182,17 @@ async fn put(m: &mut Machine<'_>, array: Id, selector: &str, object: Id, index: 
     let object = m.retain(object).await?;
     let old = if how == Put::Replace { buffer(array).get(m, index)? } else { NIL };
     count_mutation(m, array)?;
-    if how == Put::Insert && index == 0 && buffer(array).count(m)? > 0 {
-        buffer(array).push_front(m, object)?;
-    } else {
-        buffer(array).splice(m, index, (how == Put::Replace).into(), &bytes_of(&[object]))?;
-    }
+    buffer(array).splice(m, index, (how == Put::Replace).into(), &bytes_of(&[object]))?;
     m.release(old).await
 }
 
+/// Puts an object into an array that the library keeps for itself, with no message.
+pub async fn insert_privately(m: &mut Machine<'_>, array: Id, object: Id, index: u64) -> Flow<()> {
+    put(m, array, "insertObject:atIndex:", object, index, Put::Insert).await
+}
+
 /// The array is whole again before any `-dealloc` can look at it.
-async fn remove(m: &mut Machine<'_>, array: Id, start: u64, count: u64) -> Flow<()> {
+pub async fn remove(m: &mut Machine<'_>, array: Id, start: u64, count: u64) -> Flow<()> {
     let removed = words_of(&buffer(array).bytes(m, start, count)?);
     count_mutation(m, array)?;
     buffer(array).splice(m, start, count, &[])?;

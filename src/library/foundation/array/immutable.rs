@@ -276,7 +276,7 @@ async fn perform(m: &mut Machine<'_>, array: Id, selector: Sel, argument: Option
 /// The elements side by side in memory, and how many there are. A concrete array needs no copy for that.
 async fn as_c_array(m: &mut Machine<'_>, array: Id) -> Flow<(Address, u64)> {
     if is_concrete(m, array) {
-        return Ok((buffer(array).address(m, 0)?, buffer(array).count(m)?));
+        return super::slots(m, array);
     }
     let elements = elements(m, array).await?;
     snapshot(m, &elements).await

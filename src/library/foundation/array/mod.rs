@@ -4,6 +4,8 @@ pub(super) mod concrete;
 pub(super) mod immutable;
 pub(super) mod mutable;
 
+pub use concrete::{insert_privately, remove as remove_privately};
+
 use super::buffer::{Buffer, bytes_of, words_of};
 use super::cluster::{complain, complain_as, immortal, require_collection, shared};
 use super::exception::RANGE;
@@ -36,6 +38,19 @@ pub fn count(m: &mut Machine<'_>, array: Id) -> Reply<u64> {
 /// The element at an index that is known to be in bounds.
 pub fn element(m: &mut Machine<'_>, array: Id, index: u64) -> Reply<Id> {
     if is_concrete(m, array) { buffer(array).get(m, index).into() } else { m.send(array, "objectAtIndex:", index) }
+}
+
+/// Where this very object is in a concrete array. The search starts at both ends, where most changes are made.
+pub fn position(m: &Machine<'_>, array: Id, object: Id) -> Flow<Option<u64>> {
+    let count = buffer(array).count(m)?;
+    let mut indexes = (0..count.div_ceil(2)).flat_map(|index| [index, count - 1 - index]);
+    let test = |index| buffer(array).get(m, index).map(|element: Id| (element == object).then_some(index));
+    indexes.find_map(|index| test(index).transpose()).transpose()
+}
+
+/// Where a concrete array keeps its elements, and how many they are.
+pub fn slots(m: &Machine<'_>, array: Id) -> Flow<(Address, u64)> {
+    Ok((buffer(array).address(m, 0)?, buffer(array).count(m)?))
 }
 
 /// Not retained. Nil reads as empty.

@@ -1,7 +1,7 @@
 //! NSMutableArray, written over `insertObject:atIndex:`, `removeObjectAtIndex:` and `replaceObjectAtIndex:withObject:`.
 
 use super::immutable::index_of;
-use super::{argument, check_index, check_indexes, check_range, count, create, element, elements};
+use super::{MUTABLE, argument, check_index, check_indexes, check_range, count, create, element, elements, slots};
 use crate::library::entry::{Module, class, method};
 use crate::library::foundation::buffer::read_words;
 use crate::library::foundation::cluster::{abstract_method, complain_as};
@@ -10,9 +10,11 @@ use crate::library::foundation::index_set;
 use crate::library::foundation::object::NOT_FOUND;
 use crate::library::foundation::range::Range;
 use crate::library::foundation::sorting::Order;
-use crate::library::support::{are_equal, convenience, itself};
+use crate::library::support::{are_equal, convenience, itself, private_class};
 use crate::runtime::{Address, Class, Flow, Id, Imp, Sel};
 use crate::vm::{Machine, Reply};
+
+const FEW_REMOVALS: usize = 64;
 
 pub const MODULE: Module = Module {
     title: "Mutable arrays",
@@ -100,7 +102,7 @@ pub const MODULE: Module = Module {
             method!("- (void)removeObjectsAtIndexes:(NSIndexSet *)indexes", async |m, this: Id, indexes: Id| {
                 let indexes = index_set::indexes(m, indexes)?;
                 check_indexes(m, this, "NSMutableArray removeObjectsAtIndexes:", &indexes).await?;
-                remove_each(m, this, indexes.into_iter()).await
+                remove_scattered(m, this, indexes).await
             }),
             method!("- (void)removeObject:(ObjectType)object", async |m, this: Id, object: Id| {
                 remove_where(m, this, async |m, element| are_equal(m, object, element).await).await
@@ -199,7 +201,21 @@ async fn remove_where(
     for (index, object) in (0..).zip(elements(m, array).await?) {
         doomed.extend(test(m, object).await?.then_some(index));
     }
-    remove_each(m, array, doomed.into_iter()).await
+    remove_scattered(m, array, doomed).await
+}
+
+/// The indexes ascend. If they are many, their elements first move to the end together, where removing one moves no other.
+async fn remove_scattered(m: &mut Machine<'_>, array: Id, indexes: Vec<u64>) -> Flow<()> {
+    let is_worthwhile = indexes.len() > FEW_REMOVALS && private_class(m, array) == MUTABLE;
+    let all = if is_worthwhile { elements(m, array).await? } else { Vec::new() };
+    if indexes.last().is_none_or(|&last| last >= all.len() as u64) {
+        return remove_each(m, array, indexes.into_iter()).await;
+    }
+    let mut doomed = indexes.iter().peekable();
+    let kept = (0..).zip(&all).filter(|(index, _)| doomed.next_if_eq(&index).is_none()).map(|(_, object)| *object);
+    let rearranged: Vec<Id> = kept.chain(indexes.iter().map(|&index| all[index as usize])).collect();
+    m.rt.memory.store_words(slots(m, array)?.0, &rearranged)?;
+    remove_each(m, array, (all.len() - indexes.len()) as u64..all.len() as u64).await
 }
 
 async fn paired(m: &mut Machine<'_>, method: &str, objects: Id, indexes: Id) -> Flow<Vec<(Id, u64)>> {

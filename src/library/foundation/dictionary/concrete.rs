@@ -7,7 +7,7 @@ use crate::library::foundation::buffer::read_words;
 use crate::library::foundation::cluster::{Cluster, IMMORTAL, UNCHANGING, complain};
 use crate::library::foundation::describe;
 use crate::library::foundation::description::counted;
-use crate::library::foundation::enumeration::{FAST_ENUMERATION, enumerate_in_place, enumerator_over};
+use crate::library::foundation::enumeration::{FAST_ENUMERATION, enumerate_in_place, table_enumerator};
 use crate::library::foundation::exception::INVALID_ARGUMENT;
 use crate::library::foundation::table::{Table, with_table};
 use crate::library::support::{Field, field, send_from};
@@ -25,10 +25,7 @@ const IS_MUTABLE: Field<bool> = field!("__NSPlaceholderDictionary", "_isMutable"
 pub const PRIMITIVES: &[Method] = &[
     method!("- (NSUInteger)count", |m, this: Id| Table(this).count(m)),
     method!("- (id)objectForKey:(id)key", async |m, this: Id, key: Id| Ok(Table(this).get(m, key).await?.1)),
-    method!("- (NSEnumerator *)keyEnumerator", async |m, this: Id| {
-        let keys = Table(this).keys(m).await?;
-        enumerator_over(m, this, &keys).await
-    }),
+    method!("- (NSEnumerator *)keyEnumerator", async |m, this: Id| { table_enumerator(m, Table(this), false).await }),
     method!(FAST_ENUMERATION, |m, this: Id, state: Address| {
         enumerate_in_place(m, this, state, Table(this).key_column(m)?)
     }),

@@ -9,7 +9,7 @@ use crate::library::foundation::buffer::{read_words, with_words};
 use crate::library::foundation::cluster::{abstract_method, complain, complain_as, require_collection};
 use crate::library::foundation::description::DESCRIBING;
 use crate::library::foundation::enumeration::{
-    FAST_ENUMERATION, call_with_stop, enumerate_fast, enumerator_over, visit,
+    FAST_ENUMERATION, call_with_stop, enumerate_fast, enumerator_over, table_enumerator, visit,
 };
 use crate::library::foundation::exception::{INVALID_ARGUMENT, raise};
 use crate::library::foundation::sorting::Order;
@@ -105,6 +105,9 @@ pub const MODULE: Module = Module {
                     objects_for_keys
                 ),
                 method!("- (NSEnumerator<ObjectType> *)objectEnumerator", async |m, this: Id| {
+                    if super::is_concrete(m, this) {
+                        return table_enumerator(m, Table(this), true).await;
+                    }
                     let (_, values) = columns(m, this).await?;
                     enumerator_over(m, this, &values).await
                 }),

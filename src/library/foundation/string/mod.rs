@@ -148,21 +148,29 @@ async fn slice(m: &mut Machine<'_>, string: Id, range: Range) -> Flow<Vec<u16>> 
     Ok(units)
 }
 
-/// One end of a range that is known to fit, doubled in length until it `suffices` or is the whole range. So a search
-/// costs what it reads, however long the string. Gives where those units start too.
-async fn window(
+/// What a search has made of the units that start at `start`.
+struct Window<T> {
+    start: u64,
+    units: Vec<u16>,
+    answer: T,
+}
+
+/// Reads one end of a range that is known to fit, doubled in length until it is the whole range or `read` says that
+/// its answer is settled. So a search costs what it reads, however long the string.
+async fn window<T>(
     m: &mut Machine<'_>,
     string: Id,
     within: Range,
     is_at_end: bool,
-    suffices: impl Fn(&Machine<'_>, &[u16]) -> Flow<bool>,
-) -> Flow<(u64, Vec<u16>)> {
+    read: impl Fn(&Machine<'_>, &[u16]) -> Flow<(T, bool)>,
+) -> Flow<Window<T>> {
     let mut length = FIRST_WINDOW.min(within.length);
     loop {
         let start = if is_at_end { within.end() - length } else { within.location };
         let units = slice(m, string, Range::new(start, length)).await?;
-        if length == within.length || suffices(m, &units)? {
-            return Ok((start, units));
+        let (answer, is_settled) = read(m, &units)?;
+        if is_settled || length == within.length {
+            return Ok(Window { start, units, answer });
         }
         length = length.saturating_mul(2).min(within.length);
     }

@@ -1,6 +1,6 @@
 //! NSScanner, with which model libraries take property attributes apart.
 
-use super::search::{ANCHORED, CASE_INSENSITIVE, Span, occurrences, settles};
+use super::search::{ANCHORED, CASE_INSENSITIVE, Span, first_occurrence};
 use super::{from_units, length, units, window};
 use crate::library::entry::{Method, Module, class, method};
 use crate::library::foundation::character_set::CharacterSet;
@@ -109,8 +109,8 @@ async fn unscanned(m: &mut Machine<'_>, scanner: Id) -> Flow<Range> {
         return Ok(rest);
     }
     let skipped = CharacterSet::read(m, skipped).await?;
-    let (start, units) = window(m, string, rest, false, |_, units| Ok(run_ends(&skipped, units, true))).await?;
-    Ok(Range::between(start + run_length(&skipped, &units, true) as u64, end))
+    let run = window(m, string, rest, false, |_, units| Ok(leading_run(&skipped, units, true))).await?;
+    Ok(Range::between(run.start + run.answer as u64, end))
 }
 
 /// As much of what is [`unscanned`] as one scan needs.
@@ -121,25 +121,29 @@ struct Remainder {
 }
 
 impl Remainder {
-    async fn of(m: &mut Machine<'_>, scanner: Id, suffices: impl Fn(&Machine<'_>, &[u16]) -> Flow<bool>) -> Flow<Self> {
+    async fn read<T>(
+        m: &mut Machine<'_>,
+        scanner: Id,
+        read: impl Fn(&Machine<'_>, &[u16]) -> Flow<(T, bool)>,
+    ) -> Flow<(Self, T)> {
         let rest = unscanned(m, scanner).await?;
-        let (start, units) = window(m, STRING.get(m, scanner)?, rest, false, suffices).await?;
-        Ok(Self { scanner, start: start as usize, units })
+        let window = window(m, STRING.get(m, scanner)?, rest, false, read).await?;
+        Ok((Self { scanner, start: window.start as usize, units: window.units }, window.answer))
     }
 
     async fn searched(m: &mut Machine<'_>, scanner: Id, part: Id, options: u64) -> Flow<(Self, Option<Span>)> {
         let options = options | if CASE_SENSITIVE.get(m, scanner)? { 0 } else { CASE_INSENSITIVE };
         let part = units(m, part).await?;
-        let rest = Self::of(m, scanner, |m, units| settles(m, units, &part, options)).await?;
-        let found = occurrences(m, &rest.units, &part, options, 1)?.pop();
-        Ok((rest, found))
+        Self::read(m, scanner, |m, units| first_occurrence(m, units, &part, options)).await
     }
 
     /// `read` gives a number, and how many bytes it takes.
     async fn number<T>(m: &mut Machine<'_>, scanner: Id, read: impl Fn(&[u8]) -> (T, usize)) -> Flow<(Self, T, usize)> {
-        let read = |units: &[u16]| read(&units.iter().map_while(|&unit| u8::try_from(unit).ok()).collect::<Vec<_>>());
-        let rest = Self::of(m, scanner, |_, units| Ok(read(units).1 + NUMBER_LOOKAHEAD < units.len())).await?;
-        let (value, count) = read(&rest.units);
+        let read = |_: &Machine<'_>, units: &[u16]| {
+            let (value, count) = read(&units.iter().map_while(|&unit| u8::try_from(unit).ok()).collect::<Vec<_>>());
+            Ok(((value, count), count + NUMBER_LOOKAHEAD < units.len()))
+        };
+        let (rest, (value, count)) = Self::read(m, scanner, read).await?;
         Ok((rest, value, count))
     }
 
@@ -164,20 +168,18 @@ impl Remainder {
     }
 }
 
-/// How many units at the start are members of the set, or are not.
-fn run_length(set: &CharacterSet, units: &[u16], are_members: bool) -> usize {
-    set.classify(units).find(|(_, is_member)| *is_member != are_members).map_or(units.len(), |(span, _)| span.start)
-}
-
-/// Whether the run ends before the last unit, which may be half of a character.
-fn run_ends(set: &CharacterSet, units: &[u16], are_members: bool) -> bool {
-    run_length(set, units, are_members) + 1 < units.len()
+/// How many units at the start are members of the set, or are not; and whether that run ends before the last unit,
+/// which may be half of a character.
+fn leading_run(set: &CharacterSet, units: &[u16], are_members: bool) -> (usize, bool) {
+    let stranger = set.classify(units).find(|(_, is_member)| *is_member != are_members);
+    let length = stranger.map_or(units.len(), |(span, _)| span.start);
+    (length, length + 1 < units.len())
 }
 
 async fn scan_run(m: &mut Machine<'_>, scanner: Id, set: Id, out: Address, are_members: bool) -> Flow<bool> {
     let set = CharacterSet::read(m, set).await?;
-    let rest = Remainder::of(m, scanner, |_, units| Ok(run_ends(&set, units, are_members))).await?;
-    rest.take_text(m, run_length(&set, &rest.units, are_members), out).await
+    let (rest, length) = Remainder::read(m, scanner, |_, units| Ok(leading_run(&set, units, are_members))).await?;
+    rest.take_text(m, length, out).await
 }
 
 async fn scan_integer(

@@ -9,7 +9,7 @@ use unicode_normalization::char::is_combining_mark;
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::pattern::{REGULAR_EXPRESSION, first_match};
-use super::{argument, check_range, from_units, length, slice, text, units, window};
+use super::{FIRST_WINDOW, Storage, argument, check_range, from_units, length, slice, units, window};
 use crate::library::entry::{Module, class, declare, method};
 use crate::library::foundation::buffer::with_words;
 use crate::library::foundation::character_set::CharacterSet;
@@ -180,7 +180,22 @@ async fn order(m: &mut Machine<'_>, this: Id, other: Id, options: u64, counts: f
     })
 }
 
+/// The order of two strings, if one is long and the plain letters at their starts settle it.
+fn order_of_starts(m: &Machine<'_>, strings: [Id; 2], options: u64) -> Option<Ordering> {
+    let storage = strings.map(|string| Storage::of(m, string).ok());
+    let lengths = storage.each_ref().map(|storage| storage.as_ref()?.length(m).ok()?);
+    (lengths[0]?.max(lengths[1]?) > FIRST_WINDOW && options & NUMERIC == 0).then_some(())?;
+    let start = |side: usize| {
+        let units = storage[side].as_ref()?.slice(m, Range::new(0, lengths[side]?.min(FIRST_WINDOW))).ok()??;
+        folded(&units, options).ok().filter(|_| units.iter().all(|&unit| unit < 0xc0))
+    };
+    Some(start(0)?.cmp(&start(1)?)).filter(|order| order.is_ne())
+}
+
 async fn compare(m: &mut Machine<'_>, this: Id, other: Id, options: u64) -> Flow<i64> {
+    if let Some(order) = order_of_starts(m, [this, other], options) {
+        return Ok(order as i64);
+    }
     Ok(order(m, this, other, options, |_| true).await? as i64)
 }
 
@@ -253,24 +268,25 @@ async fn find(
     let part = argument(m, this, selector, part).await?;
     let within = range_or_whole(m, this, selector, within).await?;
     let (start, found) = if options & REGULAR_EXPRESSION == 0 {
-        let (start, units) =
-            window(m, this, within, options & BACKWARDS != 0, |m, units| settles(m, units, &part, options)).await?;
-        (start, occurrences(m, &units, &part, options, 1)?.pop())
+        let read = |m: &Machine<'_>, units: &[u16]| first_occurrence(m, units, &part, options);
+        window(m, this, within, options & BACKWARDS != 0, read).await.map(|window| (window.start, window.answer))?
     } else {
         (within.location, first_match(&slice(m, this, within).await?, &part, options)?)
     };
     Ok(found.map_or(Range::NOT_FOUND, |at| Range::new(start + at.start as u64, at.len() as u64)))
 }
 
-/// Whether a search that has only these units of a longer text gives the same answer. A match at the cut does not,
-/// since the cut may lie inside a letter.
-pub fn settles(m: &Machine<'_>, units: &[u16], part: &[u16], options: u64) -> Flow<bool> {
-    if options & ANCHORED != 0 {
+/// The first match in these units of a longer text, and whether a search of it all would give the same. A match at the
+/// cut does not settle that, since the cut may lie inside a letter.
+pub fn first_occurrence(m: &Machine<'_>, units: &[u16], part: &[u16], options: u64) -> Flow<(Option<Span>, bool)> {
+    let found = occurrences(m, units, part, options, 1)?.pop();
+    let is_clear = |at: &Span| if options & BACKWARDS == 0 { at.end + 1 < units.len() } else { at.start > 1 };
+    let is_settled = match options & ANCHORED {
+        0 => found.as_ref().is_some_and(is_clear),
         // Two units decompose to at least one.
-        return Ok(units.len() > 2 * decomposed(part, options).len() + 1);
-    }
-    let is_clear = |at: Span| if options & BACKWARDS == 0 { at.end + 1 < units.len() } else { at.start > 1 };
-    Ok(occurrences(m, units, part, options, 1)?.pop().is_some_and(is_clear))
+        _ => units.len() > 2 * decomposed(part, options).len() + 1,
+    };
+    Ok((found, is_settled))
 }
 
 async fn contains(m: &mut Machine<'_>, this: Id, part: Id, selector: &str, options: u64) -> Flow<bool> {
@@ -288,12 +304,13 @@ async fn find_character(m: &mut Machine<'_>, this: Id, set: Id, options: u64, wi
         }
         places.into_iter().take(most).find(|(_, is_member)| *is_member).map(|(at, _)| at)
     };
-    let suffices = |_: &Machine<'_>, units: &[u16]| {
+    let read = |_: &Machine<'_>, units: &[u16]| {
         let is_clear = |at: Span| if is_backwards { at.start > 0 } else { at.end < units.len() };
-        Ok(most == 1 || search(units).is_some_and(is_clear))
+        let found = search(units);
+        Ok((found.clone(), most == 1 || found.is_some_and(is_clear)))
     };
-    let (start, units) = window(m, this, within, is_backwards, suffices).await?;
-    Ok(search(&units).map_or(Range::NOT_FOUND, |at| Range::new(start + at.start as u64, at.len() as u64)))
+    let window = window(m, this, within, is_backwards, read).await?;
+    Ok(window.answer.map_or(Range::NOT_FOUND, |at| Range::new(window.start + at.start as u64, at.len() as u64)))
 }
 
 async fn range_or_whole(m: &mut Machine<'_>, string: Id, selector: &str, range: Option<Range>) -> Flow<Range> {
@@ -326,11 +343,24 @@ fn graphemes(text: &str) -> Vec<Range> {
     text.graphemes(true).map(next).collect()
 }
 
+/// Reads a stretch around the index, which grows until neither of its cuts can bear on the answer.
 async fn composed_character_at(m: &mut Machine<'_>, this: Id, index: u64) -> Flow<Range> {
-    match graphemes(&text(m, this).await?).into_iter().find(|range| index < range.end()) {
-        Some(range) => Ok(range),
-        None => complain(m, RANGE, this, "rangeOfComposedCharacterSequenceAtIndex:", "Range or index out of bounds"),
+    let (length, mut reach) = (length(m, this).await?, FIRST_WINDOW / 4);
+    while index < length {
+        let around = Range::between(index.saturating_sub(reach), index.saturating_add(reach).min(length));
+        let text = String::from_utf16_lossy(&slice(m, this, around).await?);
+        let parts = graphemes(&text);
+        let place = parts.partition_point(|part| around.location + part.end() <= index);
+        // The letters of flags pair up from the start of their run, which the cut may have hidden.
+        let may_split_flag = text.chars().take(2).any(|letter| ('\u{1f1e6}'..='\u{1f1ff}').contains(&letter));
+        if (around.location == 0 || (place > 2 && !may_split_flag))
+            && (around.end() == length || place + 2 < parts.len())
+        {
+            return Ok(Range::new(around.location + parts[place].location, parts[place].length));
+        }
+        reach = reach.saturating_mul(2);
     }
+    complain(m, RANGE, this, "rangeOfComposedCharacterSequenceAtIndex:", "Range or index out of bounds")
 }
 
 async fn enumerate_substrings(m: &mut Machine<'_>, this: Id, range: Range, options: u64, block: Id) -> Flow<()> {
