@@ -251,6 +251,7 @@ fn record_fields<'p>(mut i: Tokens<'p>, tag: Option<&Ident>) -> Parse<'p, Vec<De
             ";" => i.next(),
             "_Static_assert" => static_assertion(i)?.0,
             "~" => return Err(cplusplus::refuse(i, "~destructor()")),
+            _ if i.at_word() == "defs" => return Err(super::object::misplaced(i)),
             word if tag.is_some_and(|tag| *tag.name == *word) && i.next().is("(") && !i.next().next().is("*") => {
                 return Err(cplusplus::refuse(i, "constructor(…)"));
             }
