@@ -21,6 +21,7 @@ pub(super) use svg::{edge_look, node_look};
 use crate::inspect::{Cache, Graph, Panels};
 use crate::text::Locale;
 
+#[cfg(feature = "cli")]
 pub const STYLESHEET: &str = include_str!("pictures.css");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
