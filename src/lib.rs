@@ -44,6 +44,7 @@ mod span;
 mod syntax;
 mod text;
 mod vm;
+mod watchdog;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]

@@ -5,11 +5,16 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
+use parking_lot::Mutex;
+
 use crate::front_end::Session;
 
 /// Running code looks about once a millisecond.
-const PATIENCE: Duration = Duration::from_millis(250);
+const PATIENCE: Duration = Duration::from_millis(150);
+const UNDOING_TIME: Duration = Duration::from_millis(100);
 
+/// How many runs of [`pausing`] have ended.
+static RUNS: Mutex<u64> = Mutex::new(0);
 static CAN_PAUSE: AtomicBool = AtomicBool::new(false);
 static IS_PAUSE_WANTED: AtomicBool = AtomicBool::new(false);
 
@@ -18,6 +23,7 @@ pub fn catch_interrupts(session: &Session) {
     let flag = session.interrupt_flag();
     // Without the handler, Ctrl-C ends the process as it does any other.
     let _ = ctrlc::set_handler(move || {
+        let run = *RUNS.lock();
         if CAN_PAUSE.load(Relaxed) {
             IS_PAUSE_WANTED.store(true, Relaxed);
             std::thread::sleep(PATIENCE);
@@ -26,6 +32,15 @@ pub fn catch_interrupts(session: &Session) {
             }
         }
         flag.store(true, Relaxed);
+        // The session lowers the flag to undo the input. Raised again, it leaves a slow replay for the next input.
+        loop {
+            std::thread::sleep(UNDOING_TIME);
+            let now = RUNS.lock();
+            if *now != run || !CAN_PAUSE.load(Relaxed) {
+                return;
+            }
+            flag.store(true, Relaxed);
+        }
     });
 }
 
@@ -33,6 +48,7 @@ pub fn catch_interrupts(session: &Session) {
 pub fn pausing<T>(can_pause: bool, act: impl FnOnce() -> T) -> T {
     CAN_PAUSE.store(can_pause, Relaxed);
     let result = act();
+    *RUNS.lock() += 1;
     CAN_PAUSE.store(false, Relaxed);
     take_pause();
     result

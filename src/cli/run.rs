@@ -99,10 +99,10 @@ pub fn read(path: &Path) -> Result<Source, Box<Report>> {
     read_source(path).map_err(|error| {
         let is_word = path.extension().is_none() && !path.exists();
         let help = is_word.then_some("`objcrt --help` lists the subcommands, and `objcrt -e CODE` runs code");
-        Box::new(help.into_iter().fold(Report::error(error.to_string()), Report::with_help))
+        Box::new(help.into_iter().fold(*Box::<Report>::from(error), Report::with_help))
     })
 }
 
 fn read_stdin() -> Result<Source, Box<Report>> {
-    Ok(read_source_from(io::stdin(), Path::new("<stdin>")).map_err(|error| Report::error(error.to_string()))?)
+    Ok(read_source_from(io::stdin(), Path::new("<stdin>"))?)
 }

@@ -210,7 +210,7 @@ impl Environment for Headers {
         None
     }
 
-    fn header(&self, _: &str, _: &str) -> Result<Option<(String, String)>, String> {
+    fn header(&self, _: &str, _: &str) -> Result<Option<(String, String)>, Diagnostic> {
         Ok(None)
     }
 }

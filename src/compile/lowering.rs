@@ -178,6 +178,10 @@ impl<'a> Lowering<'a> {
 
     /// Runs `lower` with `span` as the source of its instructions. Every recursion over the tree passes through here.
     pub fn at<T>(&mut self, span: Span, lower: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
+        // The library's declarations, which are nowhere, outlive the session, so they are never left half done.
+        if span != Span::default() {
+            crate::watchdog::check();
+        }
         self.unevaluated += u32::from(self.routine.role == Role::Unevaluated);
         if self.unevaluated > MAX_UNEVALUATED {
             let message =

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use super::project::is_flat_name;
 use super::{Files, Found, Use, text};
+use crate::syntax::{Diagnostic, Span};
 
 /// A path to try, with the folder that `save` must search to find it again.
 type Candidate = (PathBuf, Option<PathBuf>);
 
 impl Files {
     /// A header's real path and its text, or `None` if there is no such file. An error says why it is unreadable.
-    pub fn header(&self, name: &Path, importer: &Path) -> Result<Option<(String, String)>, String> {
+    pub fn header(&self, name: &Path, importer: &Path) -> Result<Option<(String, String)>, Diagnostic> {
         let (real_importer, folders) = (self.real_path(importer), self.folders());
         let beside = importer.parent().filter(|_| real_importer.is_some()).map(|folder| (folder.join(name), None));
         let in_each = |name: &Path| {
@@ -23,9 +24,12 @@ impl Files {
         for (path, folder) in candidates.chain(without_kit.into_iter().flat_map(|own| in_each(own.as_ref()))) {
             match self.find_code(&path) {
                 Found::Nothing | Found::NotAFile => {}
-                Found::Outside => return Err("it is outside the script's folder; allow its folder with -I".into()),
+                Found::Outside => {
+                    let problem = "it is outside the script's folder; allow its folder with -I";
+                    return Err(Diagnostic::error(Span::default(), problem));
+                }
                 Found::File(real) => {
-                    let bytes = self.read(&real).map_err(|error| error.to_string())?;
+                    let bytes = self.read(&real).map_err(|error| error.at(Span::default()))?;
                     self.record_use(Use::Header { real: real.clone(), folder });
                     return Ok(Some((real.display().to_string(), text::decode(&bytes))));
                 }

@@ -3,7 +3,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::report::{Kind, Report};
 use crate::syntax::limits::MAX_SOURCE_BYTES;
+use crate::syntax::{self, Diagnostic, Span};
 
 /// Stands for bytes that are not text, which the lexer allows only in comments. It is one of Unicode's noncharacters,
 /// since a valid file may well hold U+FFFD.
@@ -17,6 +19,20 @@ pub enum ReadError {
     Io { path: PathBuf, cause: String },
     #[error("{} is larger than the limit of {} MiB for one file", path.display(), MAX_SOURCE_BYTES >> 20)]
     TooLarge { path: PathBuf },
+}
+
+impl ReadError {
+    pub(crate) fn at(&self, span: Span) -> Diagnostic {
+        let kind = if matches!(self, Self::TooLarge { .. }) { syntax::Kind::Limit } else { syntax::Kind::Error };
+        Diagnostic::new(kind, span, self.to_string())
+    }
+}
+
+impl From<ReadError> for Box<Report> {
+    fn from(error: ReadError) -> Self {
+        let kind = if matches!(error, ReadError::TooLarge { .. }) { Kind::Limit } else { Kind::Error };
+        Self::new(Report::new(kind, error.to_string()))
+    }
 }
 
 /// Judges what reading up to [`READ_LIMIT`] bytes of `path` gave.

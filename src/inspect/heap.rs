@@ -79,6 +79,7 @@ impl Inspector<'_, '_> {
         let presumed = self.settle_manual(&nodes, &mut links);
         let (mut ends, mut owning, mut others) = (Vec::new(), Vec::new(), Vec::new());
         for (from, link) in links {
+            crate::watchdog::check();
             match nodes.get_index_of(&link.target).filter(|&to| to != ROOT && link.strength == Strength::Strong) {
                 Some(to) => {
                     ends.push((from, to));

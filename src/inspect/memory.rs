@@ -26,6 +26,11 @@ pub struct Examine {
 }
 
 impl Examine {
+    /// Says so, if the count is past its limit.
+    pub fn excess(&self) -> Option<String> {
+        (self.count > MAX_CELLS).then(|| format!("this count is past the limit of {MAX_CELLS} for one `x` command"))
+    }
+
     /// A count, then a size letter and a format letter in either order.
     pub fn parse(format: &str) -> Result<Self, String> {
         if format.is_empty() {
@@ -34,9 +39,11 @@ impl Examine {
         let letters = format.trim_start_matches(|c: char| c.is_ascii_digit());
         let count = match &format[..format.len() - letters.len()] {
             "" => 1,
-            digits => (digits.parse().ok().filter(|count| (1..=MAX_CELLS).contains(count)))
-                .ok_or_else(|| format!("the count must be from 1 to {MAX_CELLS}"))?,
+            digits => digits.parse().unwrap_or(u64::MAX),
         };
+        if count == 0 {
+            return Err(format!("the count must be from 1 to {MAX_CELLS}"));
+        }
         let (mut size, mut notation) = (None, Notation::Number(Radix::Hex));
         for letter in letters.chars() {
             match (letter, "bhwg".find(letter), Radix::from_letter(letter)) {

@@ -24,6 +24,7 @@ impl Digraph {
     }
 
     pub fn edges(&self, node: usize) -> std::ops::Range<usize> {
+        crate::watchdog::check_at(node as u64);
         self.first_edge[node]..self.first_edge[node + 1]
     }
 

@@ -272,6 +272,7 @@ impl Inspector<'_, '_> {
 }
 
 fn held(Hold { label, object }: Hold) -> Link {
+    crate::watchdog::check();
     Link {
         target: object.into(),
         label: label.into(),

@@ -95,6 +95,8 @@ pub fn escape_tagged(value: impl Display) -> Text {
 }
 
 pub fn width(text: &str) -> usize {
+    // Every line and cell is measured, so a long drawing is checked often.
+    crate::watchdog::check();
     text.width()
 }
 

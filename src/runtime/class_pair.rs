@@ -6,7 +6,10 @@ use super::class::{
 use super::host::inform;
 use super::image::{RO_META, RO_ROOT};
 use super::lists::{IVAR_SIZE, ListKind, METHOD_SIZE};
-use super::{Address, Class, ClassFlag, ClassOrigin, Flow, Host, Runtime, Word, words};
+use super::{Address, Class, ClassFlag, ClassOrigin, Fault, Flow, Host, Runtime, Word, words};
+
+/// How many superclasses a class may have.
+pub const MAX_CLASS_DEPTH: usize = 1_000;
 
 impl Runtime {
     /// `objc_allocateClassPair`: nil if the name is taken, or the superclass is still under construction.
@@ -30,6 +33,7 @@ impl Runtime {
                 self.refuse("objc_allocateClassPair", "nil, as the superclass is not registered yet");
                 return Ok(Class::NIL);
             }
+            self.check_depth_below(superclass)?;
             let size = self.class_ro(superclass)?.instance_size.into();
             (0, size, size)
         };
@@ -57,6 +61,13 @@ impl Runtime {
         }
         self.classes.write().add_pair(class, metaclass, ClassOrigin::Constructed);
         Ok(class)
+    }
+
+    pub(super) fn check_depth_below(&self, superclass: Class) -> Flow<()> {
+        if self.ancestry(superclass)?.len() > MAX_CLASS_DEPTH {
+            return Err(Fault::Limit(format!("this class is past the limit of {MAX_CLASS_DEPTH} superclasses")).into());
+        }
+        Ok(())
     }
 
     /// objc4 empties a constructed class's cache after it has put the size in the cache's flags.

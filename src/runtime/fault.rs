@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::{Address, Class, Deadlock, Freed, Id, Race, Sel};
+use crate::watchdog::Shortage;
 
 /// Boxed so that the common, successful result stays in registers.
 pub type Flow<T> = Result<T, Box<Unwind>>;
@@ -44,6 +45,11 @@ pub enum Fault {
     /// Apart from the other limits, because nothing more can run until memory is given back.
     #[error("{size} more bytes would take the simulated heap past its limit of {} (--max-heap)", in_units(*.limit))]
     HeapFull { size: u64, limit: u64 },
+    #[error("{0}")]
+    HostFull(Shortage),
+    /// Where the code is stopped may differ on a replay, so this limit too takes its input back.
+    #[error("this fence has run past the limit of {0} steps: if it is meant to, end it with --for SECONDS")]
+    Endless(u64),
     #[error("{0}")]
     UseAfterFree(Box<UseAfterFree>),
     #[error("{} (no message forward handler is installed)", .0.text)]

@@ -59,6 +59,7 @@ use parking_lot::{Mutex, ReentrantMutex, RwLock};
 pub use association::{Association, Policy};
 pub use cache::{Bucket, Cache, CacheChange, CacheChangeCause, FlushReason};
 pub use class::{ClassRo, ClassRw, RW_FLAG_NAMES};
+pub use class_pair::MAX_CLASS_DEPTH;
 pub use class_table::{ClassOrigin, ListOrigin};
 pub use conflict::{Deadlock, Hazard, Race, RaceSubject, RacingAccess, Waiter};
 pub use event::{Event, Leaving, Record, SlowPath, Topic, Trace, Trap};

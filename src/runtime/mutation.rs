@@ -133,6 +133,7 @@ impl Runtime {
         if self.inherits_from(superclass, class)? {
             return Err(super::class::corrupt_class_list());
         }
+        self.check_depth_below(superclass)?;
         let old = self.superclass(class)?;
         for (side, superclass) in [(class, superclass), (self.class_of(class)?, self.class_of(superclass)?)] {
             self.remove_subclass(side)?;

@@ -13,7 +13,8 @@ use super::engine::{Aftermath, Ending, Failure, SourceFile};
 use super::state::{Recorder, State, Stop};
 use super::{Options, Report, Script, Session, Status};
 use crate::files::{Files, Moment};
-use crate::runtime::Profile;
+use crate::report::Kind;
+use crate::runtime::{Fault, Profile};
 use crate::syntax::ast::{Input, InputKind, Item};
 use crate::syntax::{Macros, Span};
 
@@ -155,13 +156,13 @@ impl Action {
 type Ended = (Result<(), Stop>, Course);
 
 fn interrupted() -> Box<Report> {
-    Box::new(Report::error("interrupted while replaying the session"))
+    Box::new(Report::new(Kind::Interrupted, "the session was being replayed, and nothing was changed"))
 }
 
 impl Session {
     /// Copies the state before an input runs, if that pays.
     pub(super) fn offer_checkpoint(&mut self) {
-        if !self.is_rehearsal && !self.has_stray_effects && !self.is_stopped() {
+        if !self.is_rehearsal && !self.is_vacant && !self.is_stopped() {
             let timeline = &self.journal.timeline;
             self.checkpoints.keep_to(timeline);
             self.checkpoints.offer(&self.state, timeline, timeline.len(), Occasion::Input);
@@ -170,9 +171,10 @@ impl Session {
 
     /// Goes back to `journal`. If that is interrupted, nothing changes.
     pub(super) fn restore(&mut self, journal: Journal) -> Result<(), Box<Report>> {
+        self.make_room_for_state()?;
         let (mut state, ()) = self.replay(&journal, |_| ())?;
         mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
-        (self.state, self.journal, self.has_stray_effects) = (state, journal, false);
+        (self.state, self.journal, self.is_vacant) = (state, journal, false);
         self.watches.invalidate();
         self.debugger.autopsy = None;
         Ok(())
@@ -201,12 +203,13 @@ impl Session {
     pub(super) fn catch_up_with(&mut self, last: Rc<Entry>, recorder: &mut Recorder<'_>) -> Result<Ended, Box<Report>> {
         let mut journal = self.journal.clone();
         journal.timeline.push_back(last);
+        self.make_room_for_state()?;
         recorder.is_muted = true;
         let played = self.play(&journal, Some(recorder), None, |_, ended| ended);
         recorder.is_muted = false;
         let (mut state, ended) = played?;
         mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
-        (self.state, self.has_stray_effects) = (state, false);
+        (self.state, self.is_vacant) = (state, false);
         Ok(ended)
     }
 
@@ -224,7 +227,8 @@ impl Session {
             resumed.map_or_else(|| State::new(journal, &self.options).map(|state| (0, state)), Ok)?;
         mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
         let (present, setting) = (journal.files.moment(), journal.files.rewind(None));
-        let result = super::catch_panic(|| {
+        let watch = self.watch_for_replay();
+        let replay = || {
             let rest = timeline.skip(start);
             let (mut ended, mut entries) = ((Ok(()), Course::default()), (start..).zip(&rest).peekable());
             let mut inputs_left = rest.iter().filter(|entry| !entry.debugging.is_at_stop).count();
@@ -243,8 +247,13 @@ impl Session {
                     Some(recorder) => entry.redo(&mut state, course, recorder),
                     None => entry.redo(&mut state, course, &mut Recorder::new("", &mut ())),
                 };
-                if matches!(ended.0, Err(Stop::Engine(Failure::Interrupted))) {
-                    return Err(interrupted());
+                match &ended.0 {
+                    Err(Stop::Engine(Failure::Interrupted)) => return Err(interrupted()),
+                    Err(Stop::Engine(Failure::Fault { fault: fault @ Fault::HostFull(_), .. })) => {
+                        return Err(super::overrun::cannot_replay(fault));
+                    }
+                    Err(Stop::Undrawn(report)) => return Err(report.clone()),
+                    _ => {}
                 }
             }
             state.engine.take_aftermath();
@@ -253,10 +262,11 @@ impl Session {
             state.engine.focus(journal.focus);
             journal.files.rewind(Some(present));
             Ok(then(&mut state, ended))
-        });
+        };
+        let result = super::catch_panic(|| watch.over(replay));
         journal.files.rewind(setting);
         mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
-        Ok((state, result??))
+        Ok((state, result?.map_err(|overrun| self.state.report_overrun(overrun))??))
     }
 
     /// Lends the sources to a new, empty session that writes no files, for as long as `act` takes.
@@ -283,6 +293,7 @@ impl Session {
         let (mut other, ()) = self.rehearse(profile, |other| other.read_again(&journal))?;
         mem::swap(&mut other.state.engine.sources, &mut self.state.engine.sources);
         (self.state, self.journal, self.debugger.autopsy) = (other.state, other.journal, None);
+        self.is_vacant = other.is_vacant;
         let failed_before: rustc_hash::FxHashSet<Span> = failures(&journal).collect();
         Ok(failures(&self.journal).filter(|span| !failed_before.contains(span)).collect())
     }

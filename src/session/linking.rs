@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::engine::{Image, SourceFile};
 use super::journal::Action;
 use super::state::Recorder;
-use super::{BuildFlags, Language, MacroFlags, Options, Outcome, Report, Session, Source, catch_panic};
+use super::{BuildFlags, Language, MacroFlags, Options, Outcome, Report, Session, Source};
 use crate::report::Kind;
 
 pub(super) struct Build {
@@ -39,7 +39,7 @@ impl Session {
         }
         let mut unheard = ();
         let mut recorder = Recorder::new("", &mut unheard);
-        let built = catch_panic(|| self.state.engine.build_image(&files, project.len(), &mut recorder));
+        let built = self.watched(|it| it.state.engine.build_image(&files, project.len(), &mut recorder));
         let (image, rejected) = built.map_err(|panic| vec![*panic])?.map_err(|it| self.state.report_failure(&it))?;
         let reports = |diagnostics: &[_]| diagnostics.iter().map(|it| self.state.report(it)).collect();
         let rejected = rejected.iter().map(|(index, errors)| (index - project.len(), reports(errors))).collect();

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::engine::{Ending, Engine, GUESSED_TEXT, continues_scope};
 use super::journal::{Action, Effect};
 use super::state::Recorder;
-use super::{Session, Status, Step, catch_panic};
+use super::{Report, Session, Status, Step};
 use crate::compile::{Compiler, Rehearsal};
 use crate::library::class_that_may_have;
 use crate::library::concurrency::queued::Reach;
@@ -142,8 +142,11 @@ impl Engine {
 
 impl Session {
     /// A bug met while looking ahead is met again, and reported, by the input that has it.
-    pub(super) fn look_ahead(&mut self, whole: Span, reading: Reading) -> Lookahead {
-        catch_panic(|| self.state.engine.look_ahead(whole, reading)).unwrap_or_default()
+    pub(super) fn look_ahead(&mut self, whole: Span, reading: Reading) -> Result<Lookahead, Box<Report>> {
+        match self.watched_reading(|it| it.state.engine.look_ahead(whole, reading)) {
+            Err(bug) if bug.kind == Kind::Internal => Ok(Lookahead::default()),
+            other => other,
+        }
     }
 
     /// Runs a step's own inputs by `run`, between the guesses that go with them.
@@ -211,8 +214,10 @@ impl Session {
 
     /// Whether running code has stopped with a fault, as against failing to compile or to meet an expectation.
     fn has_crashed(&self, recorder: &Recorder<'_>) -> bool {
-        self.journal.entries.last().is_some_and(|entry| entry.effect == Effect::Faulted)
-            && recorder.outcome.errors().any(|error| !matches!(error.kind, Kind::Error | Kind::Expectation))
+        let has_faulted = self.journal.entries.last().is_some_and(|entry| entry.effect == Effect::Faulted);
+        recorder.is_taken_back
+            || (has_faulted
+                && recorder.outcome.errors().any(|error| !matches!(error.kind, Kind::Error | Kind::Expectation)))
     }
 
     /// A message that only the code which the library lacks could answer is no crash of the post's app.

@@ -25,6 +25,7 @@ mod macro_flags;
 pub mod markdown;
 mod options;
 mod outcome;
+mod overrun;
 mod panels;
 #[cfg(test)]
 mod replay_tests;
@@ -68,11 +69,13 @@ use crate::syntax::Span;
 pub struct Session {
     options: Options,
     state: State,
+    /// The state is an empty stand-in, and the journal's must be rebuilt before anything is read or run.
+    is_vacant: bool,
+    /// How much memory this thread had before the session began.
+    memory_baseline: u64,
     journal: Journal,
     undo_points: Vec<UndoPoint>,
     checkpoints: checkpoints::Checkpoints,
-    /// An input that could not be taken back has left effects that the journal knows nothing of.
-    has_stray_effects: bool,
     watches: commands::Watches,
     /// How many texts have been entered, which numbers them.
     entered: usize,
@@ -104,12 +107,13 @@ impl Session {
     fn with_files(options: Options, files: Rc<Files>) -> Result<Self, Box<Report>> {
         let journal = Journal::new(options.profile.unwrap_or(Profile::DEFAULT), options.arc, files);
         Ok(Self {
+            memory_baseline: crate::watchdog::spent(),
             state: State::new(&journal, &options)?,
+            is_vacant: false,
             options,
             journal,
             undo_points: Vec::new(),
             checkpoints: Default::default(),
-            has_stray_effects: false,
             watches: commands::Watches::default(),
             entered: 0,
             loading: Vec::new(),

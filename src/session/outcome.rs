@@ -176,8 +176,10 @@ impl Outcome {
     }
 
     pub(super) fn fail(&mut self, errors: impl IntoIterator<Item = Report>) {
-        self.status = Status::Failed;
         self.diagnostics.extend(errors);
+        let is_interrupted =
+            self.diagnostics.last().is_some_and(|error| error.kind == crate::report::Kind::Interrupted);
+        self.status = if is_interrupted { Status::Interrupted } else { Status::Failed };
     }
 }
 

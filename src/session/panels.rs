@@ -1,7 +1,7 @@
 //! The pictures that a page shows beside each step. Drawing them leaves no trace.
 
 use super::journal::{Action, Effect};
-use super::{Outcome, Session, catch_panic, views};
+use super::{Outcome, Session, views};
 use crate::inspect::{Inspector, Panels, View};
 use crate::render::pictures;
 use crate::runtime::Id;
@@ -29,7 +29,7 @@ impl Session {
             it.panels(focus(it).or_else(|| self.named_at_stop(it)).or_else(|| self.last_named(it)))
         };
         let look = || self.state.engine.look(|machine, scene| draw(&views::inspector(machine, scene)));
-        catch_panic(look).unwrap_or_default()
+        self.within_memory(look).unwrap_or_default()
     }
 
     /// Outside a method, it is what the line names or, failing that, the nearest line above.

@@ -83,7 +83,7 @@ fn from_fault(fault: &Fault) -> Report {
         Fault::Race(_) => Kind::Race,
         Fault::Undefined(_) | Fault::UseAfterFree(_) => Kind::Undefined,
         Fault::Unmodelled(_) => Kind::Unmodelled,
-        Fault::Limit(_) | Fault::HeapFull { .. } => Kind::Limit,
+        Fault::Limit(_) | Fault::HeapFull { .. } | Fault::HostFull(_) | Fault::Endless(_) => Kind::Limit,
     };
     Report::new(kind, fault.to_string())
 }

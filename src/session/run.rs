@@ -42,6 +42,8 @@ pub enum Wanting {
     /// Something that can be supplied, such as `@end`.
     Ending,
     More,
+    /// Ctrl-C came while the text was being read.
+    Interrupted,
 }
 
 impl Tally {
@@ -112,8 +114,12 @@ impl Session {
 
     #[doc(hidden)]
     pub fn wanting(&mut self, text: &str) -> Wanting {
+        self.clear_interrupt();
         let code = html::as_code(text).unwrap_or_else(|| text.into());
         let steps = self.add_source(&Source::new("", code)).and_then(|whole| self.read_ahead(whole));
+        if steps.as_ref().is_err_and(|error| error.kind == Kind::Interrupted) {
+            return Wanting::Interrupted;
+        }
         match steps.unwrap_or_default().iter().rfind(|step| step.incomplete) {
             None => Wanting::Nothing,
             Some(step) if near_miss::is_hopeless(&mut self.state, step.span) => Wanting::Nothing,
@@ -123,7 +129,7 @@ impl Session {
     }
 
     fn read_ahead(&mut self, whole: Span) -> Result<Vec<syntax::Step>, Box<Report>> {
-        catch_panic(|| self.state.engine.read_ahead(whole))
+        self.watched_reading(|it| it.state.engine.read_ahead(whole))
     }
 
     /// Parsed whole, run input by input, and undone as one.
@@ -146,7 +152,7 @@ impl Session {
             let Some(last) = errors.last_mut() else {
                 return self
                     .obey_flags(source)
-                    .map(|()| self.script(source, whole, reading))
+                    .and_then(|()| self.script(source, whole, reading))
                     .map_err(|error| vec![*error]);
             };
             if steps.len() > 1 {
@@ -263,29 +269,45 @@ impl Session {
             }
             recorder.outcome.diagnostics.push(report);
         }
+        if let Some(why) = &step.unread {
+            recorder.outcome.fail([Report::clone(why)]);
+            if !self.is_stopped() && self.state.engine.has_work_due() {
+                self.take_back(true, &mut recorder);
+            }
+        }
         if recorder.outcome.status == Status::Done {
             recorder.place = self.state.place(step.span).filter(|_| !step.text.is_empty());
+            recorder.fence_steps = self.is_in_fence(step).then_some(0);
             near_miss::remark(&step.text, step.span).into_iter().for_each(|note| recorder.note(note));
             self.with_guesses(step, &mut recorder, |session, recorder| session.run_inputs(step, recorder));
         }
         let first_error = recorder.outcome.diagnostics.iter_mut().find(|report| report.is_error());
-        if let Some(error) = first_error {
+        if let Some(error) = first_error.filter(|error| !matches!(error.kind, Kind::Interrupted | Kind::Limit)) {
             near_miss::correct(&mut self.state, step.span, error);
         }
         self.end_text_after(step, &mut recorder);
         self.redraw_watches(&mut recorder);
-        let mut outcome = recorder.outcome;
+        let outcome = &mut recorder.outcome;
         if self.is_checking {
-            outcome.review = Review::of(step, &outcome, &mut self.state);
+            outcome.review = Review::of(step, outcome, &mut self.state);
         }
         let is_silent = outcome.diagnostics.is_empty()
             && outcome.stdout.is_empty()
             && outcome.stop.is_none()
             && outcome.review.findings.is_empty();
-        if !(step.text.is_empty() && is_silent && outcome.succeeded()) {
-            listener.finished(&outcome);
+        if step.text.is_empty() && is_silent && outcome.succeeded() {
+            recorder.outcome
+        } else {
+            self.hand_over(recorder)
         }
-        outcome
+    }
+
+    /// Whether it is a post's Objective-C, with no `--for` to say how long it may run.
+    fn is_in_fence(&self, step: &Step) -> bool {
+        let is_post = |name: &str| Source::new(name, "").language() == Language::Markdown;
+        step.is_paste
+            && self.options.run_for.is_none()
+            && self.state.engine.sources.locate(step.span).is_some_and(|it| is_post(it.name))
     }
 
     fn run_inputs(&mut self, step: &Step, recorder: &mut Recorder<'_>) {
@@ -321,7 +343,7 @@ impl Session {
         Entry { action, arc, macros, effect, aftermath: Default::default(), moment, loaded_by, debugging }
     }
 
-    /// Performs `action` and writes it in the journal. One that is interrupted, fills the heap or panics is taken back.
+    /// Performs `action` and writes it in the journal. One that is interrupted, fills memory or panics is taken back.
     pub(super) fn apply(&mut self, action: Action, recorder: &mut Recorder<'_>) -> Status {
         self.enact(self.entry(action, Effect::Ran), recorder)
     }
@@ -332,13 +354,15 @@ impl Session {
             !self.is_stopped() && (matches!(action, Action::Finish(_)) || self.state.engine.has_work_due());
         let has_effects_due = self.state.engine.is_scope_open();
         self.offer_checkpoint();
-        let result = catch_panic(|| self.pursue(&mut entry, &mut crash, recorder));
+        let result = self.watched(|it| it.pursue(&mut entry, &mut crash, recorder));
         self.has_had_threads |= result.is_ok() && self.state.engine.look(|machine, _| machine.is_threaded());
         let is_abandoned = match &result {
             Ok(Err(Stop::Engine(failure))) => failure.is_taken_back(),
+            Ok(Err(Stop::Undrawn(_))) => may_run_main || has_effects_due || !self.only_looks(&action),
             other => other.is_err(),
         };
-        let mut result = result.unwrap_or_else(|panic| Err(panic.into()));
+        let is_undrawn = matches!(result, Ok(Err(Stop::Undrawn(_))));
+        let mut result = result.unwrap_or_else(|report| Err(report.into()));
         if let (Action::Step { span, .. }, Err(Stop::Engine(Failure::Rejected(errors)))) = (&action, &mut result) {
             self.state.engine.refuse_listing(*span, errors);
             // The compiler's notes are about a reading that was never meant.
@@ -356,6 +380,8 @@ impl Session {
         self.conclude(result, recorder);
         if is_abandoned {
             self.take_back(may_run_main, recorder);
+        } else if is_undrawn {
+            self.clear_interrupt();
         } else {
             let effect = if self.write_requested_file(&action, recorder) { effect } else { Effect::Rejected };
             let (moment, aftermath) = (self.journal.files.moment(), self.state.engine.take_aftermath());
@@ -396,11 +422,14 @@ impl Session {
         {
             journal = point.before;
         }
-        self.has_stray_effects = self.restore(journal).is_err();
-        let said = match self.has_stray_effects {
-            false => "the input was undone",
-            true => "the input was not undone, and keeps its effects until the next `undo`",
-        };
+        if self.restore(journal.clone()).is_err() {
+            self.journal = journal;
+            // An empty state has been started once already, with these same options.
+            self.vacate().ok();
+            self.clear_interrupt();
+        }
+        recorder.is_taken_back = true;
+        let said = "the input was undone";
         match recorder.outcome.diagnostics.last_mut() {
             Some(error) if error.kind == Kind::Interrupted => error.message = said.into(),
             Some(error) => error.notes.push(said.into()),
@@ -429,7 +458,7 @@ impl Session {
                 outcome.fail(reports.into_iter().filter(Report::is_error));
             }
             Err(Stop::Unmet(condition)) => outcome.fail([self.report_unmet(&condition)]),
-            Err(Stop::Said(report)) => outcome.fail([*report]),
+            Err(Stop::Said(report) | Stop::Undrawn(report)) => outcome.fail([*report]),
         }
     }
 }

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::check::{Audit, Ledger};
 use super::expected::Expected;
 use super::lookahead::{Context, Lookahead, Reading};
-use super::{Report, Session, Source, report};
+use super::{Report, Session, Source};
 use crate::syntax::ast::Input;
 use crate::syntax::{self, Diagnostic, Span};
 
@@ -57,6 +57,8 @@ pub struct Step {
     pub(super) after: u32,
     pub(super) inputs: Rc<[Input]>,
     pub(super) diagnostics: Vec<Diagnostic>,
+    /// Why the rest of the script could not be read.
+    pub(super) unread: Option<Box<Report>>,
     /// The script ends here, so waiting halves are completed and a new `main` is run as part of this step.
     pub(super) is_last: bool,
 }
@@ -102,6 +104,7 @@ impl Script {
             clean_text: parsed.clean_text,
             inputs: parsed.inputs.into(),
             diagnostics: parsed.diagnostics,
+            unread: None,
             is_last,
         }
     }
@@ -113,39 +116,38 @@ impl Session {
     pub fn open(&mut self, source: &Source) -> Result<Script, Box<Report>> {
         self.obey_flags(source)?;
         let whole = self.add_source(source)?;
-        Ok(self.script(source, whole, Reading::Script))
+        self.script(source, whole, Reading::Script)
     }
 
     /// `whole` is the span of `source`, whose flags line may make a paste of it.
-    pub(super) fn script(&mut self, source: &Source, whole: Span, reading: Reading) -> Script {
+    pub(super) fn script(&mut self, source: &Source, whole: Span, reading: Reading) -> Result<Script, Box<Report>> {
         let reading = if source.is_paste() { Reading::Paste } else { reading };
-        Script { reading, lookahead: self.look_ahead(whole, reading), ..Script::new(whole) }
+        Ok(Script { reading, lookahead: self.look_ahead(whole, reading)?, ..Script::new(whole) })
     }
 
     /// Parses the next step. Give each to [`Session::run_step`] before asking for another.
     #[doc(hidden)]
     pub fn next_step(&mut self, script: &mut Script) -> Option<Step> {
         let end = Span { start: script.whole.end, end: script.whole.end };
-        let empty = |diagnostics| syntax::Step { span: end, diagnostics, ..Default::default() };
+        let empty = || syntax::Step { span: end, ..Default::default() };
         if self.crashed_paste.take_if(|whole| *whole == script.whole).is_some() {
             script.ended = true;
             return None;
         }
         let runs_on = script.ended && self.must_run_on() && !std::mem::replace(&mut script.has_run_on, true);
-        let engine = &mut self.state.engine;
-        let parsed = match script.ended {
-            true if runs_on => Some(empty(Vec::new())),
-            true => None,
-            false => Some(match report::catch_panic(|| engine.next_step(&mut script.cursor)) {
-                Ok(parsed) => parsed.unwrap_or_else(|| empty(Vec::new())),
-                Err(panic) => empty(vec![Diagnostic::error(Span::default(), panic.words())]),
-            }),
+        let (parsed, unread) = match script.ended {
+            true => (runs_on.then(empty), None),
+            false => match self.watched_reading(|it| it.state.engine.next_step(&mut script.cursor)) {
+                Ok(parsed) => (parsed.or_else(|| Some(empty())), None),
+                Err(why) => (Some(empty()), Some(why)),
+            },
         };
+        let engine = &mut self.state.engine;
         let text = engine.sources.text(script.whole);
         if parsed.is_none() {
             script.closing_narration = narration_in(&text[script.read..]);
         }
-        let mut step = script.step(text, parsed?);
+        let mut step = Step { unread, ..script.step(text, parsed?) };
         if self.is_checking {
             step.audit = script.ledger.get_or_insert_with(|| Ledger::new(text, step.is_paste)).audit(
                 text,

@@ -10,9 +10,13 @@ use super::{Listener, Options, Outcome, Report, commands, report};
 use crate::inspect::View;
 use crate::library::concurrency::queued::Reach;
 use crate::report::Place;
+use crate::runtime::{Fault, Flow};
 use crate::syntax::ast::{Expr, Input, InputKind};
 use crate::syntax::{Diagnostic, SourceMap};
 use crate::vm::{Console, Stream};
+
+/// Posts show loops that never end, and the fences below one must still get their turn.
+const MAX_FENCE_STEPS: u64 = 200_000_000;
 
 pub struct State {
     pub engine: Engine,
@@ -25,6 +29,8 @@ pub enum Stop {
     /// `expect EXPR` found its expression false.
     Unmet(Box<super::expect::Unmet>),
     Said(Box<Report>),
+    /// A view that only looks was interrupted or ran out of memory, so there is nothing to take back.
+    Undrawn(Box<Report>),
 }
 
 impl From<Failure> for Stop {
@@ -58,8 +64,11 @@ pub struct Recorder<'a> {
     pub made_up: Option<crate::syntax::Span>,
     /// What the user has seen is being replayed, so nothing is said.
     pub is_muted: bool,
+    pub is_taken_back: bool,
     /// The breakpoint that the input sets, with its description.
     pub breakpoint: Option<(Breakpoint, String)>,
+    /// How many steps the input has taken, if it is one that may take only [`MAX_FENCE_STEPS`].
+    pub fence_steps: Option<u64>,
 }
 
 impl<'a> Recorder<'a> {
@@ -72,7 +81,9 @@ impl<'a> Recorder<'a> {
             notes: Vec::new(),
             made_up: None,
             is_muted: false,
+            is_taken_back: false,
             breakpoint: None,
+            fence_steps: None,
         }
     }
 
@@ -99,6 +110,11 @@ impl Console for Recorder<'_> {
 
     fn wants_to_pause(&mut self) -> bool {
         !self.is_muted && self.listener.wants_to_pause()
+    }
+
+    fn count_steps(&mut self, steps: u64) -> Flow<()> {
+        self.fence_steps = self.fence_steps.map(|taken| taken + steps);
+        if self.fence_steps > Some(MAX_FENCE_STEPS) { Err(Fault::Endless(MAX_FENCE_STEPS).into()) } else { Ok(()) }
     }
 
     fn unmute(&mut self) {

@@ -104,6 +104,10 @@ impl Lexer {
     }
 
     fn take(&mut self, next: Option<(Lexeme, usize)>) -> Token {
+        // What is read from the library's own text outlives the session, so it is never left half done.
+        if self.base != 0 {
+            crate::watchdog::check();
+        }
         let length = next.map_or(0, |(_, length)| length);
         let span = self.span(self.at, length);
         let written = &self.text[self.at..self.at + length];

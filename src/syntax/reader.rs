@@ -25,7 +25,7 @@ pub trait Environment {
     /// What follows the name in its `#define`: `(a, b) body`, or a space and then the body.
     fn system_macro(&self, name: &str) -> Option<&str>;
     /// A header's path and text, or `None` if there is no such file. An error says why it is unreadable.
-    fn header(&self, name: &str, includer: &str) -> Result<Option<(String, String)>, String>;
+    fn header(&self, name: &str, includer: &str) -> Result<Option<(String, String)>, Diagnostic>;
 }
 
 pub struct Reader<'a> {

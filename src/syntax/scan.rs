@@ -78,8 +78,9 @@ pub fn scan_script(text: &str, at: usize) -> Option<(Lexeme, usize)> {
 
 /// Every lexeme of a text, with its place.
 pub fn lexemes(text: &str) -> impl Iterator<Item = (Lexeme, Range<usize>)> {
-    let mut at = 0;
+    let (mut at, mut turns) = (0, 0..);
     std::iter::from_fn(move || {
+        crate::watchdog::check_at(turns.next()?);
         let (lexeme, length) = scan_script(text, at)?;
         at += length;
         Some((lexeme, at - length..at))

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use super::Machine;
-use crate::runtime::Unwind;
+use crate::runtime::{Flow, Unwind};
 
 /// Nanoseconds since the machine started, as in a `dispatch_time_t`.
 pub type Instant = u64;
@@ -16,6 +16,18 @@ pub const START: Instant = 1000 * SECOND;
 /// Code that spins until some time comes would otherwise spin for ever.
 const POLLS_PER_TICK: u32 = 1000;
 const TICK: u64 = SECOND / 1000;
+/// What `--for` takes a step to last, in code that never lets the clock move.
+const STEP_DURATION: u64 = 10;
+
+/// What falls due at the very end of `--for` may compute for this long.
+const LEEWAY: u64 = SECOND;
+
+/// The computing that has been done since the clock last moved.
+#[derive(Default)]
+pub(super) struct Stretch {
+    start: Instant,
+    steps: u64,
+}
 
 #[derive(Clone, Default)]
 pub(super) struct Clock {
@@ -55,6 +67,16 @@ impl Machine<'_> {
     /// How many seconds are left before `--for` ends the process.
     pub fn seconds_left(&self) -> Option<f64> {
         self.process.clock.end.get().map(|end| end.saturating_sub(self.now()) as f64 / SECOND as f64)
+    }
+
+    /// Ends the process if the time that `--for` has left would go by in computing. The clock itself is not moved, so code
+    /// that does end sees the same times with `--for` as without.
+    pub(super) fn count_computing(&mut self, steps: u64, stretch: &mut Stretch) -> Flow<()> {
+        let Some(end) = self.process.clock.end.get().filter(|_| !self.is_stopped()) else { return Ok(()) };
+        let start = self.now();
+        *stretch = Stretch { start, steps: steps + if stretch.start == start { stretch.steps } else { 0 } };
+        let is_over = steps > 0 && start.saturating_add(stretch.steps * STEP_DURATION) > end.saturating_add(LEEWAY);
+        if is_over { Err(self.end_for_time()) } else { Ok(()) }
     }
 
     /// The end comes only once, so that a prompt can go on from there.

@@ -55,9 +55,10 @@ impl<'a> Dispatcher<'a> {
     }
 
     /// Has the top frame fail where it stands, in place of whatever it was about to do.
-    pub fn interrupt(&mut self) {
+    pub fn interrupt(&mut self, unwind: Box<Unwind>) {
         self.machine.process.mailbox.request.take();
-        self.thread.next = Next::Deliver(Err(Box::new(Unwind::Interrupted)));
+        self.machine.process.backtrace.replace(self.thread.backtrace());
+        self.thread.next = Next::Deliver(Err(unwind));
     }
 
     /// Runs for at most `fuel` turns, jumps and calls.
@@ -194,6 +195,10 @@ impl<'a> Dispatcher<'a> {
     ) -> Next {
         if !self.machine.has_room_for_call() {
             return self.fail(self.machine.too_deep());
+        }
+        // A slice of slow library calls may last for seconds.
+        if let Err(interrupted) = self.machine.check_interrupt() {
+            return Next::Deliver(Err(interrupted));
         }
         if self.machine.is_threaded()
             && let Err(race) = self.check_library_call(&native, words)

@@ -3,25 +3,32 @@
 //! Between slices nothing of the program is on the host's stack. That is where output reaches the console, and where
 //! a front end or a debugger can stop the run.
 
+use std::mem;
 use std::pin::{Pin, pin};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::task::{Context, Poll, Waker};
 
+use super::clock::Stretch;
 use super::dispatch::{Dispatcher, Stop};
 use super::process::{Output, Process};
 use super::scheduler::Parked;
 use super::thread::Thread;
 use super::{Guide, Halt, Machine, Stream, System, Verdict};
-use crate::runtime::{Flow, Runtime, ThreadId, Word};
+use crate::runtime::{Fault, Flow, Runtime, ThreadId, Unwind, Word};
 use crate::syntax::{Diagnostic, Span};
+use crate::watchdog;
 
 /// How many jumps and calls a slice has, which is about a millisecond's worth.
 pub const DEFAULT_SLICE: u64 = 20_000;
 const BYTES_FILLED_PER_STEP: u64 = 16;
 /// Of a function, or of a word that the race detector watches.
 const ENTRY_SIZE: u64 = 256;
+/// Output ends its slice at once, which then counts for this many steps.
+const STEPS_PER_OUTPUT: u64 = 2_000;
+/// Among threads each step is slower, and counts for this many.
+const THREADED_STEP_COST: u64 = 2;
 
 /// Where a program's output and objcrt's notes go, as they happen.
 pub trait Console {
@@ -36,6 +43,11 @@ pub trait Console {
     /// Asked between slices too. True stops the run at its next statement, so that it can go on later.
     fn wants_to_pause(&mut self) -> bool {
         false
+    }
+
+    /// Told between slices of the steps that have been taken. It fails if they are too many.
+    fn count_steps(&mut self, _steps: u64) -> Flow<()> {
+        Ok(())
     }
 
     /// A replay has caught up with what the user has already seen.
@@ -190,6 +202,7 @@ impl<'a, 'c> Driver<'a, 'c> {
     /// Runs slice after slice. A halt takes no fuel, so slices end at the same steps whatever the guide does at one.
     fn run_from(&mut self, mut halt: Halt) -> Option<Flow<Word>> {
         let (process, mut fuel) = (self.dispatcher.machine.process, self.slice);
+        let (mut steps, mut stretch) = (0, Stretch::default());
         loop {
             match self.guide.as_mut().map(|guide| self.dispatcher.consult(*guide, halt, self.console)) {
                 Some(Verdict::Freeze) => return None,
@@ -197,11 +210,12 @@ impl<'a, 'c> Driver<'a, 'c> {
                 Some(Verdict::GoOn) | None => {}
             }
             let is_between_slices = matches!(halt, Halt::Request | Halt::Slice);
-            if is_between_slices && (Machine::new(process).check_interrupt().is_err() || self.console.wants_to_stop()) {
-                self.dispatcher.interrupt();
+            if is_between_slices && let Err(unwind) = self.may_go_on(mem::take(&mut steps), &mut stretch) {
+                self.dispatcher.interrupt(unwind);
             }
             let is_turn_by_turn = process.debugger.halting.get().is_turn_by_turn();
             let stop = self.dispatcher.run(if is_turn_by_turn { 1 } else { fuel });
+            steps = if process.output.borrow().is_empty() { self.slice } else { self.slice.min(STEPS_PER_OUTPUT) };
             flush(process, self.console);
             (halt, fuel) = match (stop, process.debugger.halt.take()) {
                 (Stop::Done(reply), _) => return Some(reply),
@@ -210,6 +224,19 @@ impl<'a, 'c> Driver<'a, 'c> {
                 (_, None) => (Halt::Slice, self.slice),
             };
         }
+    }
+
+    /// Fails with whatever ends the run between two slices. The last one took these `steps`.
+    fn may_go_on(&mut self, steps: u64, stretch: &mut Stretch) -> Flow<()> {
+        let machine = &mut self.dispatcher.machine;
+        if machine.is_interrupted() || self.console.wants_to_stop() {
+            return Err(Box::new(Unwind::Interrupted));
+        }
+        watchdog::check();
+        // This is reached only where the check cannot unwind.
+        watchdog::shortage().map_or(Ok(()), |shortage| Err(Fault::HostFull(shortage)))?;
+        self.console.count_steps(if machine.is_threaded() { steps * THREADED_STEP_COST } else { steps })?;
+        machine.count_computing(steps, stretch)
     }
 }
 

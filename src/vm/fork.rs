@@ -77,6 +77,7 @@ impl Process {
             detector: self.detector.clone(),
             mailbox: Rc::default(),
             output: RefCell::default(),
+            writes: self.writes.clone(),
             fuel: self.fuel.clone(),
             work: self.work.clone(),
             max_depth: self.max_depth,

@@ -77,7 +77,12 @@ impl<'a> Machine<'a> {
         if self.is_threaded() && bytes.ends_with(b"\n") {
             self.process.scheduler.borrow_mut().schedule.note_logged_line();
         }
+        self.process.writes.update(|count| count + 1);
         self.say(Output::Bytes(stream, bytes));
+    }
+
+    pub fn write_count(&self) -> u64 {
+        self.process.writes.get()
     }
 
     /// A remark to the user about the code that is running.
@@ -99,7 +104,12 @@ impl<'a> Machine<'a> {
     /// A loop that calls nothing, and that the user's data can make long, must call this.
     #[inline(always)]
     pub fn check_interrupt(&self) -> Flow<()> {
-        if self.process.interrupt.load(Ordering::Relaxed) { Err(interrupted()) } else { Ok(()) }
+        if self.is_interrupted() { Err(interrupted()) } else { Ok(()) }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_interrupted(&self) -> bool {
+        self.process.interrupt.load(Ordering::Relaxed)
     }
 
     /// The process's one value of type `T`, made on first use. Each part of the library keeps its tables in one.

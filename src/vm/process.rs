@@ -53,6 +53,8 @@ pub(super) struct Process {
     pub detector: RefCell<Detector>,
     pub mailbox: Rc<Mailbox>,
     pub output: RefCell<Vec<Output>>,
+    /// How often the program has written to a stream.
+    pub writes: Cell<u64>,
     /// How much more the loop may do before it returns to the driver.
     pub fuel: Cell<u64>,
     /// All the fuel that has been spent or is in hand, and a like sum for the code that has been compiled.
@@ -160,6 +162,7 @@ impl Process {
             detector: RefCell::default(),
             mailbox: Rc::default(),
             output: RefCell::default(),
+            writes: Cell::default(),
             fuel: Cell::default(),
             work: Cell::default(),
             max_depth,

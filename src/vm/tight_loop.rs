@@ -172,7 +172,7 @@ fn try_native(
     window: &Window,
 ) -> Result<Word, Exit> {
     let mut machine = Machine::new(process);
-    if !machine.has_room_for_call() || !process.spend_fuel() {
+    if !machine.has_room_for_call() || machine.is_interrupted() || !process.spend_fuel() {
         return Err(Exit::GeneralPath);
     }
     let (words, usage) = (call.read_arguments(window), begin_call(process, call.site, call.result, caller.usage));

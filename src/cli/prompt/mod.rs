@@ -144,6 +144,7 @@ fn read_input(
         let is_first_line = text.is_empty();
         text.extend([if is_first_line { "" } else { "\n" }, line.trim_end()]);
         match session.borrow_mut().wanting(&text) {
+            Wanting::Interrupted => return Err(ReadlineError::Interrupted),
             Wanting::Nothing => return Ok((text, reading)),
             Wanting::Ending if is_paste && is_first_line => return Ok((text, reading)),
             _ if blank_lines == BLANK_LINES_TO_RUN => return Ok((text.trim_end().into(), reading)),

@@ -51,7 +51,7 @@ pub fn run(arguments: &LearnArguments, global: &Global, printer: &mut Printer) -
     let options = global.options(std::slice::from_ref(&source))?;
     if let Some(answer) = &arguments.answer {
         let exercise = chosen_exercise(&source, arguments.exercise)?;
-        let attempt = read_source(answer).map_err(|error| Report::error(error.to_string()))?;
+        let attempt = read_source(answer)?;
         let marking = exercise.mark(&attempt.text, options, printer)?;
         marking.contradictions.iter().for_each(|error| printer.report(error));
         printer.end_line();

@@ -37,7 +37,7 @@ fn read_material(path: &Path, locale: Locale) -> Result<Source, Box<Report>> {
     if let Some(lesson) = path.to_str().and_then(crate::front_end::learn::find).filter(|_| !path.is_file()) {
         return Ok(lesson.source(locale));
     }
-    let source = read_source(path).map_err(|error| Report::error(error.to_string()))?;
+    let source = read_source(path)?;
     Ok(teach::translated(&source, locale))
 }
 

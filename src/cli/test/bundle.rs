@@ -76,7 +76,7 @@ impl Bundle {
 
 /// A path that cannot be read is left for the search for other tests to report.
 fn add_tests(tests: &mut Inputs, path: &Path) -> Result<(), Box<Report>> {
-    let read = |file: &Path| read_source(file).map_err(|error| Box::new(Report::error(error.to_string())));
+    let read = |file: &Path| read_source(file).map_err(Box::<Report>::from);
     if path.is_file() {
         if (project::is_compiled(path) || has_extension(path, "mm")) && !has_expectations(path) {
             tests.add(read(path)?);

@@ -34,6 +34,9 @@ impl Checker {
         }
         let mut script = match session.open(source) {
             Ok(script) => script,
+            Err(error) if error.kind == ReportKind::Interrupted => {
+                return self.stop(Failure::new(FailureKind::Timeout, None, "the script"));
+            }
             Err(error) => return self.stop(Failure::new(FailureKind::Invalid, None, error.message())),
         };
         while self.ended_at.is_none()

@@ -10,8 +10,8 @@ use super::type_name::MAX_TYPE_SIZE;
 use crate::code::{Constant, Register};
 use crate::compile::lowering::{Lowering, Outcome, Role, Scope};
 use crate::compile::types::{Field, Type, TypeKind};
-use crate::syntax::Diagnostic;
 use crate::syntax::ast::{Designator, Expr, ExprKind, Initializer, TypeName};
+use crate::syntax::{Diagnostic, Kind};
 
 /// `[a ... b]` is written out element by element.
 const MAX_RANGE: u64 = 1 << 16;
@@ -34,6 +34,7 @@ impl<'e> Plan<'e> {
         self.end = self.end.max(part.offset + 1);
         self.size = self.size.max(part.offset + if part.bits.is_some() { 1 } else { part.ty.size() });
         self.parts.push((part, expr));
+        crate::watchdog::check_at(self.parts.len() as u64);
     }
 
     /// Drops what earlier entries gave to `member`, which a designator now gives a value as a whole.
@@ -167,11 +168,12 @@ impl Lowering<'_> {
             }
             _ => return self.fail(format!("`{}` has no elements to index", target.ty)),
         };
-        if last.wrapping_sub(first) > MAX_RANGE {
-            return Err(Diagnostic::unmodelled(
-                self.span(),
-                format!("a range that is empty or of over {MAX_RANGE} elements"),
-            ));
+        if last < first {
+            return Err(Diagnostic::unmodelled(self.span(), "a range that is empty"));
+        }
+        if last - first >= MAX_RANGE {
+            let message = format!("this range is past the limit of {MAX_RANGE} elements");
+            return Err(Diagnostic::new(Kind::Limit, self.span(), message));
         }
         let start = entries.clone();
         for position in first..=last {

@@ -9,12 +9,10 @@ use crate::compile::declarations::{Class, Entity, Ivar, Method, MethodTable, Pro
 use crate::compile::layout::{Packer, Packing, Placement};
 use crate::compile::lowering::{Enclosing, Lowering, Outcome};
 use crate::compile::types::{ObjectBase, ObjectType, Type, TypeKind};
+use crate::runtime::MAX_CLASS_DEPTH;
 use crate::runtime::image::{RO_EXCEPTION, RO_HIDDEN};
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::{Container, Declaration, Ident, Member, Name, TypeName, Visibility};
-
-/// How many superclasses a class may have.
-const MAX_CLASS_DEPTH: usize = 1_000;
 
 impl Lowering<'_> {
     /// Changes a class's declaration. A system class's is copied first, so the change is this session's alone.

@@ -124,7 +124,7 @@ impl<T> Cut<T> {
     /// Describes the first `limit` of `all`, and only counts the rest.
     pub fn of<U>(all: impl IntoIterator<Item = U>, limit: usize, describe: impl FnMut(U) -> T) -> Self {
         let mut all = all.into_iter().fuse();
-        let items = all.by_ref().take(limit).map(describe).collect();
+        let items = all.by_ref().take(limit).inspect(|_| crate::watchdog::check()).map(describe).collect();
         Self { items, omitted: all.count() }
     }
 

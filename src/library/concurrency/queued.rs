@@ -299,6 +299,12 @@ pub fn is_only_finishing(m: &Machine<'_>) -> bool {
         && activities(m).iter().all(|(thread, _)| thread::has_begun(m, *thread))
 }
 
+/// Whether all that is left is repeating timers, which never end by themselves.
+pub(super) fn is_only_repeating(m: &Machine<'_>) -> bool {
+    let left = Left::now(m);
+    left.repeating_timers > 0 && left.calls + left.running_threads + left.sleeping_threads == 0
+}
+
 /// Lets the other threads run until none of them can, or for a moment if they go on computing.
 pub async fn let_finish(m: &mut Machine<'_>) -> Flow<()> {
     let start = m.now();

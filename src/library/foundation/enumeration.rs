@@ -269,5 +269,6 @@ pub fn descend<'a, T: 'a>(level: impl Future<Output = T> + 'a) -> Pin<Box<dyn Fu
 
 /// Runs one level of a recursion, with enough of the host's stack.
 pub fn with_room_to_descend<T>(level: impl FnOnce() -> T) -> T {
+    crate::watchdog::check();
     stacker::maybe_grow(128 << 10, 1 << 20, level)
 }

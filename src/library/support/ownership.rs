@@ -31,7 +31,7 @@ pub async fn in_pool<T>(m: &mut Machine<'_>, body: impl AsyncFnOnce(&mut Machine
 /// The holds on those of `objects` that are not nil.
 pub fn holds<'a>(objects: impl IntoIterator<Item = (&'a str, Id)>) -> Vec<Hold> {
     let held = objects.into_iter().filter(|(_, object)| !object.is_nil());
-    held.map(|(label, object)| Hold { label: label.into(), object }).collect()
+    held.inspect(|_| crate::watchdog::check()).map(|(label, object)| Hold { label: label.into(), object }).collect()
 }
 
 /// The address of a zeroing weak reference.

@@ -2,9 +2,13 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Relaxed, Ordering::Release};
 
-use super::pages::{PAGE_WORDS, word_index};
+use super::pages::{PAGE_SIZE, PAGE_WORDS, word_index};
 use super::{GUARDED, Memory, READ_ONLY, USABLE, merge};
 use crate::runtime::{Access, Address, Flow, Word, WordValue};
+use crate::watchdog;
+
+/// A longer run is copied in parts, so that the host never holds it whole.
+const LONGEST_COPY: u64 = 1 << 20;
 
 /// The part of a run that lies in one word.
 pub(super) struct Piece {
@@ -25,6 +29,9 @@ impl Memory {
     pub fn read(&self, Address(address): Address, size: u64) -> Flow<Vec<u8>> {
         self.check(address, size, &Access::Read)?;
         let mut bytes = Vec::with_capacity(size as usize);
+        if size >= PAGE_SIZE {
+            watchdog::check();
+        }
         self.each_word(address, size, |word, Piece { offset, size, .. }| {
             bytes.extend(&word.load(Acquire).to_le_bytes()[offset as usize..(offset + size) as usize]);
         });
@@ -39,7 +46,15 @@ impl Memory {
 
     /// The two runs may overlap.
     pub fn copy(&self, to: Address, from: Address, size: u64) -> Flow<()> {
-        self.write(to, &self.read(from, size)?)
+        if size <= LONGEST_COPY {
+            return self.write(to, &self.read(from, size)?);
+        }
+        self.check(from.0, size, &Access::Read)?;
+        self.check(to.0, size, &Access::Write)?;
+        let parts = size.div_ceil(LONGEST_COPY);
+        (0..parts).map(|part| if to < from { part } else { parts - 1 - part } * LONGEST_COPY).try_for_each(|at| {
+            self.write(to + at, &self.read(from + at, LONGEST_COPY.min(size - at))?)
+        })
     }
 
     pub fn fill(&self, Address(address): Address, byte: u8, size: u64) -> Flow<()> {
@@ -53,6 +68,7 @@ impl Memory {
     pub fn c_string(&self, address: Address) -> Flow<Vec<u8>> {
         let mut bytes = Vec::new();
         loop {
+            watchdog::check_at(bytes.len() as u64);
             match self.load(address + bytes.len() as u64, 1)? {
                 0 => return Ok(bytes),
                 byte => bytes.push(byte as u8),

@@ -156,6 +156,10 @@ impl Pages {
     #[cold]
     #[inline(never)]
     fn far_frame(&self, address: u64) -> Option<&Frame> {
+        // Whatever walks a large heap passes the start of a far page often, so this one check serves every such loop.
+        if address.is_multiple_of(PAGE_SIZE) {
+            crate::watchdog::check();
+        }
         let far = self.far.get()?;
         let number = far.table.get(table_index(address)?)?.load(Acquire);
         far.frames.get(number as usize)?.get().map(Box::as_ref)

@@ -11,10 +11,13 @@ use std::rc::Rc;
 
 use super::journal::{Entry, Timeline};
 use super::state::State;
+use crate::watchdog;
 
 const MAX_COUNT: usize = 8;
-/// All the checkpoints together, in the bytes that `Vm::size` counts.
+/// The bytes of all the checkpoints together.
 const MAX_SIZE: u64 = 96 << 20;
+/// `Vm::size` leaves most tables out, so no copy is made either once the host has spent this much on all else.
+const MAX_SPENT: u64 = 256 << 20;
 /// Copying takes about as long as this much work, and one more unit for every so many bytes.
 const LEAST_COPY_COST: u64 = 30_000;
 const BYTES_PER_UNIT: u64 = 32;
@@ -46,6 +49,8 @@ struct Checkpoint {
     /// An entry joins a timeline only once, so the last one stands for all that came before it.
     last: Rc<Entry>,
     state: State,
+    /// What the copy took of the host's memory.
+    size: u64,
     /// A struct's fields are shared by every copy of the compiler, so a copy is spoilt once this changes.
     defined_records: usize,
 }
@@ -69,6 +74,10 @@ impl Checkpoint {
 }
 
 impl Checkpoints {
+    pub fn size(&self) -> u64 {
+        self.0.iter().map(|it| it.size).sum()
+    }
+
     /// The latest one that has done no more than `most` entries of `timeline`.
     fn latest(&self, timeline: &Timeline, most: usize) -> Option<&Checkpoint> {
         self.0.iter().filter(|it| it.length <= most && it.is_on(timeline)).max_by_key(|it| it.length)
@@ -98,17 +107,21 @@ impl Checkpoints {
         if previous.is_some_and(|it| it.length == length) || !pays(state, previous, occasion) {
             return;
         }
+        if watchdog::spent() > MAX_SPENT + self.size() {
+            return;
+        }
         self.make_room_for(state);
+        let spent = watchdog::spent();
         let Some(state) = state.fork() else { return };
+        let size = watchdog::spent().saturating_sub(spent).max(state.engine.size());
         let (defined_records, work) = (state.engine.compiler().defined_records(), state.engine.work());
         let place = self.0.partition_point(|it| it.work() <= work);
-        self.0.insert(place, Checkpoint { length, last: Rc::clone(last), state, defined_records });
+        self.0.insert(place, Checkpoint { length, last: Rc::clone(last), state, size, defined_records });
     }
 
     /// Drops those that spare the least work, for how far they are from the newcomer.
     fn make_room_for(&mut self, newcomer: &State) {
-        let size = |all: &[Checkpoint]| all.iter().map(|it| it.state.engine.size()).sum::<u64>();
-        while self.0.len() == MAX_COUNT || size(&self.0) + newcomer.engine.size() > MAX_SIZE {
+        while self.0.len() == MAX_COUNT || self.size() + newcomer.engine.size() > MAX_SIZE {
             let worth = |&index: &usize| {
                 let work = self.0[index].work();
                 let spared = work - index.checked_sub(1).map_or(0, |previous| self.0[previous].work());

@@ -123,7 +123,7 @@ impl Loader<'_> {
 
     fn read(&self, path: &Path) -> Result<Source, Diagnostic> {
         self.check(path)?;
-        Ok(Source::decode(path, &self.files.read(path).map_err(|error| self.error(error))?))
+        Ok(Source::decode(path, &self.files.read(path).map_err(|error| error.at(self.span))?))
     }
 }
 

@@ -28,6 +28,7 @@ use crate::did_you_mean::nearest;
 use crate::inspect::View;
 use crate::syntax::ast::{Command, ExprKind, Ident, Operand, UnaryOp};
 use crate::syntax::{Diagnostic, Span};
+use crate::watchdog;
 
 /// The debugger's words are left out, since they are commands only in certain forms.
 pub fn is_command(word: &str) -> bool {
@@ -74,9 +75,12 @@ pub fn view_of(state: &mut State, command: &Command, recorder: &mut Recorder<'_>
     };
     let is_inert = state.engine.look(|machine, _| machine.is_threaded()) && only_looks(state, command);
     state.engine.look(|machine, _| machine.hold_turns(is_inert));
-    let drawn = Request::new(&mut state.engine, recorder, command).and_then(|mut it| view(&mut it, &mut state.views));
+    let drawn = Request::new(&mut state.engine, recorder, command).map(|mut request| {
+        watchdog::catch(|| view(&mut request, &mut state.views))
+            .map_err(|overrun| if request.is_only_looking { overrun } else { overrun.unwind() })
+    });
     state.engine.look(|machine, _| machine.hold_turns(false));
-    Ok(drawn?)
+    Ok(drawn?.map_err(|overrun| Stop::Undrawn(state.report_overrun(overrun)))??)
 }
 
 /// Whether it is a view that changes nothing: each operand is a name, a number or no expression at all.

@@ -6,7 +6,6 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
 use super::no_operands;
-use crate::files::text::ReadError;
 use crate::report::Kind;
 use crate::session::engine::SourceFile;
 use crate::session::journal::{Action, Effect, Entry, Journal, UndoPoint, failures};
@@ -144,7 +143,7 @@ impl Session {
             let real = archive.as_at(entry.moment, || archive.real_path(path)).unwrap_or_default();
             let holds_it = |folder: &&PathBuf| archive.real_path(folder).is_some_and(|folder| real.starts_with(folder));
             match self.options.projects.iter().find(holds_it) {
-                Some(folder) => paths.extend(archive.project(folder).map_err(unreadable)?.sources.iter().cloned()),
+                Some(folder) => paths.extend(archive.project(folder)?.sources.iter().cloned()),
                 None => drop(paths.insert(path.to_owned())),
             }
         }
@@ -154,15 +153,11 @@ impl Session {
     fn run_files_again(&mut self, paths: &[PathBuf]) -> Result<(), Box<Report>> {
         self.journal.files.advance();
         let read = |path: &PathBuf| self.journal.files.read(path).map(|bytes| Source::decode(path, &bytes));
-        let sources = paths.iter().map(read).collect::<Result<Vec<_>, _>>().map_err(unreadable)?;
+        let sources = paths.iter().map(read).collect::<Result<Vec<_>, _>>()?;
         let mut outcomes: Vec<Outcome> = Vec::new();
         let tally = self.run_sources(&sources, OnError::Stop, &mut outcomes);
         first_error(outcomes.last().filter(|_| matches!(tally.stopped, Some(Status::Failed | Status::Interrupted))))
     }
-}
-
-fn unreadable(error: ReadError) -> Box<Report> {
-    Report::error(error.to_string()).into()
 }
 
 fn first_error(outcome: Option<&Outcome>) -> Result<(), Box<Report>> {

@@ -8,7 +8,7 @@ use crate::inspect::{Cut, Echo, Variable, View};
 use crate::session::engine::Failure;
 use crate::session::outcome::Watched;
 use crate::session::state::{Recorder, State, Stop};
-use crate::session::{Report, Session, catch_panic, views};
+use crate::session::{Report, Session, views};
 use crate::syntax::ast::{Command, Ident, Operand};
 use crate::syntax::{Diagnostic, Span};
 use crate::vm::Console;
@@ -97,7 +97,7 @@ impl Session {
 
     fn draw_watched(&mut self, subject: &Subject) -> Result<View, Stop> {
         if let Subject::Inert(_) = subject {
-            return catch_panic(|| subject.draw(&mut self.state))?;
+            return self.watched_reading(|session| subject.draw(&mut session.state))?;
         }
         // A fault is explained by the state in which it happened, which is about to go.
         let draw = |state: &mut State| {

@@ -5,7 +5,7 @@ use crate::code::Constant;
 use crate::compile::{Compiler, LiveMethods, Sharing};
 use crate::library::{macros, xctest};
 use crate::runtime::{Class, Id, Profile};
-use crate::syntax::{Environment, SourceMap, Span};
+use crate::syntax::{Diagnostic, Environment, SourceMap, Span};
 use crate::vm::Machine;
 
 pub struct Surroundings<'a> {
@@ -43,7 +43,7 @@ impl Environment for Surroundings<'_> {
         self.settings.macros.get(name).unwrap_or_else(|| macros::definition(name, self.profile))
     }
 
-    fn header(&self, name: &str, includer: &str) -> Result<Option<(String, String)>, String> {
+    fn header(&self, name: &str, includer: &str) -> Result<Option<(String, String)>, Diagnostic> {
         // A project may bring an XCTest of its own, or wrap ours in a header of the same name.
         let found = if xctest::is_own_file(includer) {
             None

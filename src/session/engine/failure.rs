@@ -31,7 +31,13 @@ impl From<Vec<Diagnostic>> for Failure {
 impl Failure {
     /// Whether the input's effects are undone, rather than kept for inspection.
     pub fn is_taken_back(&self) -> bool {
-        matches!(self, Self::Interrupted | Self::Fault { fault: Fault::HeapFull { .. }, .. })
+        use Fault::{Endless, HeapFull, HostFull};
+        matches!(self, Self::Interrupted | Self::Fault { fault: HeapFull { .. } | HostFull(_) | Endless(_), .. })
+    }
+
+    /// Whether the input's pool and locals are left as they are: the process has stopped, or is about to be rebuilt.
+    pub(super) fn releases_nothing(&self) -> bool {
+        self.is_taken_back() || matches!(self, Self::Exit(_))
     }
 
     /// Leaves the machine fit to go on.

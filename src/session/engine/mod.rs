@@ -33,6 +33,7 @@ use crate::syntax::ast::{Expr, Ident, Input};
 use crate::syntax::scan::lexemes;
 use crate::syntax::{Diagnostic, Macros, Reader, Script, SourceMap, Span, Step};
 use crate::vm::{Console, Machine, Plan, Stream, Vm};
+use crate::watchdog::{self, Overrun};
 use environment::{Live, Surroundings};
 
 /// The name of each text that a guess writes.
@@ -224,7 +225,7 @@ impl Engine {
         let (scene, mut fatal) = (Scene { sources: &self.sources, compiler: &self.compiler }, None);
         let original = Original { scene: Scene { ..scene }, macros: &self.macros, settings: &self.settings };
         let mut steering = self.course.steering(original);
-        let result = self.vm.run(site, console, &mut steering, async |machine| match body(machine, &scene).await {
+        let run = async |machine: &mut Machine<'_>| match body(machine, &scene).await {
             Ok(result) => {
                 if !machine.is_stopped() {
                     settle_locks(machine);
@@ -235,7 +236,9 @@ impl Engine {
                 fatal = (!matches!(*unwind, Unwind::Raise(_))).then(|| machine.failures_begun());
                 Err(Box::pin(Failure::of(machine, *unwind)).await)
             }
-        });
+        };
+        let result = watchdog::catch(|| self.vm.run(site, console, &mut steering, run))
+            .unwrap_or_else(|overrun| Overrun { site: self.vm.look(|machine| machine.site()), ..overrun }.unwind());
         let second = steering.finish();
         self.end_drive(second, fatal);
         result.unwrap_or(Err(Failure::Stopped))
@@ -260,7 +263,7 @@ impl Engine {
     ) -> Result<T, Failure> {
         let pool = has_pool.then(|| self.push_pool(site, console)).transpose()?;
         let outcome = self.drive(site, console, act);
-        let pool = pool.filter(|_| !matches!(outcome, Err(Failure::Interrupted | Failure::Exit(_))));
+        let pool = pool.filter(|_| !outcome.as_ref().is_err_and(Failure::releases_nothing));
         let drained = pool.map_or(Ok(()), |pool| self.pop_pool(pool, site, console));
         outcome.and_then(|result| drained.map(|()| result))
     }

@@ -79,8 +79,7 @@ impl Engine {
         };
         self.scope_pool = Some((pool, site));
         let outcome = self.drive(site, console, async |machine, _| machine.run_once(function).await);
-        if matches!(outcome, Err(Failure::Interrupted | Failure::Exit(_))) {
-            // A process that has stopped releases nothing.
+        if outcome.as_ref().is_err_and(Failure::releases_nothing) {
             self.scope_pool = None;
             self.compiler.take_scope_cleanups();
         }

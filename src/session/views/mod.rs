@@ -24,7 +24,7 @@ use crate::files::paths::has_extension;
 use crate::inspect::{Cut, Examine, Explanation, Inspector, Switch, View, decode};
 use crate::runtime::{Class, Id};
 use crate::syntax::ast::ExprKind;
-use crate::syntax::{Diagnostic, Span};
+use crate::syntax::{Diagnostic, Kind, Span};
 use crate::vm::{BacktraceFrame, Departure, Machine};
 
 /// What the views keep between inputs. Replay rebuilds it.
@@ -55,6 +55,9 @@ pub fn dealloc(request: &mut Request<'_>, state: &mut ViewState) -> Result<View,
 pub fn examine(request: &mut Request<'_>) -> Result<View, Failure> {
     let examine = Examine::parse(request.command.format.as_deref().unwrap_or_default());
     let examine = examine.map_err(|problem| error(request.command.word.span, problem))?;
+    if let Some(excess) = examine.excess() {
+        return Err(vec![Diagnostic::new(Kind::Limit, request.command.word.span, excess)].into());
+    }
     request.takes_address = true;
     request.look_after_temporaries(|it, address| View::Memory { lines: it.memory(address.into(), examine) })
 }

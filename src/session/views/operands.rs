@@ -21,6 +21,8 @@ pub struct Request<'a> {
     pub command: &'a Command,
     /// A literal operand is an address or a C string, and is not to be taken for an object.
     pub takes_address: bool,
+    /// A snapshot is being taken with no code running, so that giving it up would leave nothing half done.
+    pub is_only_looking: bool,
     flags: Vec<&'a str>,
     /// Those that are not flags, and have not been taken yet.
     operands: Vec<&'a Operand>,
@@ -35,6 +37,7 @@ impl<'a> Request<'a> {
             console,
             command,
             takes_address: false,
+            is_only_looking: false,
             flags: flags.iter().map(|flag| &*flag.text).collect(),
             operands,
         };
@@ -94,7 +97,10 @@ impl<'a> Request<'a> {
 
     pub fn look<T>(&mut self, view: impl FnOnce(&Inspector<'_, '_>) -> T) -> T {
         let all = self.has("--all");
-        self.engine.look(|machine, scene| view(&inspector(machine, scene).showing_all(all)))
+        self.is_only_looking = true;
+        let seen = self.engine.look(|machine, scene| view(&inspector(machine, scene).showing_all(all)));
+        self.is_only_looking = false;
+        seen
     }
 
     /// For a view that takes no operand.

@@ -9,7 +9,7 @@ use crate::inspect::{Inspector, Leak};
 use crate::library::xctest;
 use crate::report::Kind;
 use crate::runtime::Address;
-use crate::session::{Report, Session, catch_panic};
+use crate::session::{Report, Session};
 
 /// How much of the heap may be looked at for each case.
 const OBJECTS_PER_CASE: usize = 250;
@@ -48,14 +48,19 @@ impl Unscanned {
 }
 
 impl Session {
-    /// A crash may have left the heap in any state, and then there are none to tell of.
+    /// A crash may have left the heap in any state, and then there are none to tell of. A heap that is too
+    /// large to search gives one of no objects.
     fn leaks_since(&self, start: Address) -> (Vec<Leak>, usize) {
         let look = || {
             self.state.engine.look(|machine, scene| {
                 Inspector::new(machine, scene.sources, scene.compiler, || scene.globals(machine)).leaks_since(start)
             })
         };
-        catch_panic(look).unwrap_or_default()
+        self.within_memory(look).unwrap_or_else(|error| {
+            let unsearched =
+                Leak { object: start, made_at: Default::default(), count: 0, cause: error.message.clone(), fix: None };
+            (Vec::from_iter((error.kind == Kind::Limit).then_some(unsearched)), 0)
+        })
     }
 
     /// What a script or a program has leaked so far.
@@ -69,11 +74,15 @@ impl Session {
         let mut by_site = indexmap::IndexMap::<_, (&Leak, usize)>::new();
         leaks.iter().for_each(|leak| by_site.entry(leak.made_at).or_insert((leak, 0)).1 += leak.count);
         let report = |(leak, count): &(&Leak, usize)| {
-            let objects = if *count == 1 { "1 object".into() } else { format!("{count} objects") };
+            let finding = match count {
+                0 => "the heap could not be searched for leaks".into(),
+                1 => "leaked 1 object".into(),
+                _ => format!("leaked {count} objects"),
+            };
             Report {
                 place: self.state.place(leak.made_at).filter(|place| !xctest::is_own_file(&place.file)),
                 help: leak.fix.clone(),
-                ..Report::new(Kind::Warning, format!("leaked {objects}: {}", leak.cause))
+                ..Report::new(Kind::Warning, format!("{finding}: {}", leak.cause))
             }
         };
         let mut reports: Vec<Report> = by_site.values().take(MAX_REPORTS_PER_CASE).map(report).collect();

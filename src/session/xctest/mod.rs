@@ -13,7 +13,7 @@ pub use outcome::{CaseOutcome, Issue};
 
 use super::linking::{Build, is_cpp};
 use super::state::Recorder;
-use super::{Options, Outcome, Report, Session, Source, Status, catch_panic, views};
+use super::{Options, Outcome, Report, Session, Source, Status, views};
 use crate::code::Symbol;
 use crate::files::Files;
 use crate::library::concurrency::queued::{self, Reach};
@@ -99,10 +99,10 @@ impl Session {
     fn act_unrecorded(&mut self, act: impl AsyncFnOnce(&mut Machine<'_>) -> Flow<()>) -> Outcome {
         let mut unheard = ();
         let mut recorder = Recorder::new("", &mut unheard);
-        let result = catch_panic(|| {
-            let result = self.state.engine.act(Span::default(), &mut recorder, async |machine, _| act(machine).await);
-            self.state.report_race_warnings(&mut recorder);
-            views::notes(&mut self.state.engine).into_iter().for_each(|note| recorder.note(note));
+        let result = self.watched(|Self { state, .. }| {
+            let result = state.engine.act(Span::default(), &mut recorder, async |machine, _| act(machine).await);
+            state.report_race_warnings(&mut recorder);
+            views::notes(&mut state.engine).into_iter().for_each(|note| recorder.note(note));
             result.map_err(Into::into)
         });
         self.conclude(result.unwrap_or_else(|panic| Err(panic.into())), &mut recorder);

@@ -25,7 +25,7 @@ impl Preprocessor<'_> {
         if name.starts_with("XCTest/") && self.main.lexer.is_lenient() {
             return Ok(None);
         }
-        Ok(self.environment.header(name, &self.includer(site)).map_err(|why| Diagnostic::error(site, why))?)
+        Ok(self.environment.header(name, &self.includer(site)).map_err(|why| Diagnostic { span: site, ..why })?)
     }
 
     pub(super) fn include_quoted(&mut self, name: &str, line: &Line) -> Outcome<()> {

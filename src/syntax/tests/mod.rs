@@ -46,7 +46,7 @@ impl Environment for StandIn {
         macros::definition(name, Profile::DEFAULT)
     }
 
-    fn header(&self, name: &str, _: &str) -> Result<Option<(String, String)>, String> {
+    fn header(&self, name: &str, _: &str) -> Result<Option<(String, String)>, Diagnostic> {
         let text = match name {
             "Point.h" => "#define ORIGIN 0\ntypedef int Coordinate;\n@class Point;\n",
             "Loop.h" => "#include \"Loop.h\"\n#include \"Loop.h\"\n",

@@ -11,6 +11,9 @@ mod protocol;
 mod run;
 mod stops;
 
+use std::alloc::System;
+
+use alloc_metrics::MetricAlloc;
 use objcrt::front_end::{Locale, Options, Panel, Panels, Report, Session, Wanting};
 use objcrt::front_end::{learn, narration, profile_names, teach};
 use serde_json::{Value, json};
@@ -21,6 +24,10 @@ use protocol::{Action, Envelope, Request};
 use run::Run;
 
 type Answer<T = Value> = Result<T, Box<Report>>;
+
+/// Counts each thread's memory, which a session's limit on the host's memory needs.
+#[global_allocator]
+static ALLOCATOR: MetricAlloc<System> = MetricAlloc::new(System);
 
 #[wasm_bindgen]
 #[derive(Default)]

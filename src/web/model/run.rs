@@ -16,7 +16,7 @@ use crate::output::Output;
 use crate::protocol::{Opening, Stride};
 use crate::stops::Stops;
 
-/// The host needs several times the simulated heap, and a tab has less to give than a process.
+/// A tab has less memory to give than a process.
 const MAX_HEAP: u64 = 128 << 20;
 /// What a backtrace calls the code that is in no function.
 const TOP_LEVEL: &str = "input";

@@ -9,10 +9,13 @@ use std::rc::Rc;
 use super::item::{self, Activity};
 use super::{Activation, Callout, DEFAULT_MODE, PerformEnd, RunLoop, RunLoops, peek_run_loop, run_loop, take_timer};
 use crate::library::concurrency::clock::{FOREVER, Instant};
-use crate::library::concurrency::queued::Settling;
+use crate::library::concurrency::queued::{self, Settling};
 use crate::library::concurrency::{dispatch, tell, timer};
-use crate::runtime::{Flow, ThreadId};
+use crate::runtime::{Fault, Flow, ThreadId};
 use crate::vm::{MAX_JUMPS, Machine, Wait, WaitEnd, endless_wait};
+
+/// How many passes of a main loop with no time limit may print, once only repeating timers keep it going.
+const MAX_PRINTING_PASSES: u32 = 1_000;
 
 /// The first four are a `CFRunLoopRunResult`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,6 +44,9 @@ pub struct Run {
     session: Option<Settling>,
     /// How often the main loop has slept until some later time, with no time limit.
     endless_sleeps: u32,
+    /// How many of its sleeps have come after some output, and the machine's count of writes at the last one.
+    printing_passes: u32,
+    writes: u64,
     pub callouts_made: u64,
 }
 
@@ -55,7 +61,19 @@ impl Run {
     /// Of the current thread's loop.
     pub fn new(m: &Machine<'_>, mode: &str, deadline: Instant, returns_after_source: bool) -> Self {
         let (thread, mode) = (m.current_thread(), mode.into());
-        Self { thread, mode, deadline, returns_after_source, session: None, endless_sleeps: 0, callouts_made: 0 }
+        let (session, endless_sleeps, printing_passes, callouts_made) = Default::default();
+        let writes = m.write_count();
+        Self {
+            thread,
+            mode,
+            deadline,
+            returns_after_source,
+            session,
+            endless_sleeps,
+            printing_passes,
+            writes,
+            callouts_made,
+        }
     }
 
     fn own<'a>(&self, m: &'a mut Machine<'_>) -> RefMut<'a, RunLoop> {
@@ -175,6 +193,7 @@ impl Run {
 
     /// Sleeps until there is an event or the time is up. Another thread may move the next timer meanwhile.
     async fn sleep(&mut self, m: &mut Machine<'_>) -> Flow<Option<Outcome>> {
+        self.count_output(m)?;
         let start = m.now();
         loop {
             let next_timer = self.own(m).next_timer(&self.mode);
@@ -216,9 +235,31 @@ impl Run {
         }
     }
 
+    fn is_endless(&self, m: &Machine<'_>) -> bool {
+        self.thread == ThreadId::MAIN
+            && self.deadline == FOREVER
+            && self.session.is_none()
+            && m.seconds_left().is_none()
+    }
+
+    /// A leaked timer that logs is stopped long before it has buried all the output that came before it.
+    fn count_output(&mut self, m: &Machine<'_>) -> Flow<()> {
+        if std::mem::replace(&mut self.writes, m.write_count()) == self.writes || !self.is_endless(m) {
+            return Ok(());
+        }
+        self.printing_passes += 1;
+        if !self.printing_passes.is_multiple_of(MAX_PRINTING_PASSES) || !queued::is_only_repeating(m) {
+            return Ok(());
+        }
+        Err(Fault::Limit(format!(
+            "only repeating timers are left, and they have reached the limit of {MAX_PRINTING_PASSES} firings that \
+             print: invalidate them, or say how long to run with --for SECONDS"
+        ))
+        .into())
+    }
+
     fn count_sleep(&mut self, m: &Machine<'_>, start: Instant) -> Flow<()> {
-        let is_endless = self.thread == ThreadId::MAIN && self.deadline == FOREVER && self.session.is_none();
-        self.endless_sleeps += u32::from(is_endless && m.now() > start && m.seconds_left().is_none());
+        self.endless_sleeps += u32::from(self.is_endless(m) && m.now() > start);
         if self.endless_sleeps > MAX_JUMPS { Err(endless_wait()) } else { Ok(()) }
     }
 

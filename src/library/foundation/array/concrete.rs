@@ -141,7 +141,8 @@ pub const MODULE: Module = Module {
 
 pub fn holds(m: &Machine<'_>, array: Id) -> Vec<Hold> {
     let elements = words_of(&buffer(array).all_bytes(m).unwrap_or_default());
-    elements.into_iter().enumerate().map(|(index, object)| Hold { label: format!("[{index}]"), object }).collect()
+    let numbered = (0..).zip(elements).inspect(|(index, _)| crate::watchdog::check_at(*index));
+    numbered.map(|(index, object)| Hold { label: format!("[{index}]"), object }).collect()
 }
 
 async fn initialize(m: &mut Machine<'_>, placeholder: Id, objects: &[Id]) -> Flow<Id> {

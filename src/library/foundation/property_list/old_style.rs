@@ -39,6 +39,7 @@ impl<'a> Parser<'a> {
 
     /// Skips white space and comments, and looks at what follows.
     fn next_token(&mut self) -> Option<char> {
+        crate::watchdog::check();
         loop {
             self.rest = self.rest.trim_start();
             let end = match self.rest.get(..2) {

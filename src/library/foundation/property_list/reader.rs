@@ -55,6 +55,7 @@ impl<I: Iterator<Item = Result<OwnedEvent, plist::Error>>> Builder<I> {
 
     /// `None` at the end of a collection.
     fn value(&mut self, depth: usize) -> Result<Option<Value>, Problem> {
+        crate::watchdog::check();
         let event = self.events.next().and_then(Result::ok).ok_or_else(|| self.malformed())?;
         Ok(Some(match event {
             Event::EndCollection => return Ok(None),

@@ -15,6 +15,9 @@ pub const REGULAR_EXPRESSION: u64 = 1024;
 /// What both accept, and read differently: possessive repeats, POSIX classes, and a few escapes.
 const DIFFERENT: [&str; 10] = ["*+", "++", "?+", "}+", "[:", "~~", r"\<", r"\>", r"\v", r"\b{"];
 
+/// The crate cannot be stopped in the middle of a search, which in a longer text may take seconds.
+const LONGEST_QUICK_SEARCH: usize = 1 << 14;
+
 const CLASS: &str = "NSRegularExpression";
 const PATTERN: Field<Id> = field!(CLASS, "_pattern");
 const OPTIONS: Field<u64> = field!(CLASS, "_options");
@@ -98,10 +101,18 @@ fn matches(regex: &Regex, text: &[u16]) -> Flow<Vec<Span>> {
     if !text.is_ascii() || (regex.as_str().contains(['.', '$']) && text.contains(|c| matches!(c, '\n'..='\r'))) {
         return Err(refusal(regex.as_str(), " on text that has line ends, or is not ASCII").into());
     }
+    if text.len() <= LONGEST_QUICK_SEARCH {
+        return Ok(find_all(regex, &text));
+    }
+    let regex = regex.clone();
+    Ok(crate::watchdog::aside(move || find_all(&regex, &text)))
+}
+
+fn find_all(regex: &Regex, text: &str) -> Vec<Span> {
     // ICU, unlike the crate's own iterator, finds an empty match right after another match.
     let next = |last: &Span| Some(last.end + usize::from(last.is_empty())).filter(|&start| start <= text.len());
-    let find_at = |start| regex.find_at(&text, start).map(|found| found.range());
-    Ok(std::iter::successors(find_at(0), |last| find_at(next(last)?)).collect())
+    let find_at = |start| regex.find_at(text, start).map(|found| found.range());
+    std::iter::successors(find_at(0), |last| find_at(next(last)?)).collect()
 }
 
 fn refusal(pattern: &str, circumstance: &str) -> Fault {
