@@ -10,9 +10,6 @@ use super::inner_table::{Associations, InnerTable};
 use super::isa::{HAS_ASSOC, NONPOINTER};
 use super::{Claim, Event, Fault, Flow, Host, Id, NIL, Runtime, Topic, Word};
 
-/// The heap limit is checked against the tables' size whenever their entries come to a multiple of this.
-const CHECK_EVERY: u64 = 1 << 16;
-
 /// `objc_AssociationPolicy`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Policy(pub u32);
@@ -72,7 +69,6 @@ pub struct Association {
 #[derive(Clone, Default)]
 pub(super) struct AssociationsTable {
     by_object: AddressMap<InnerTable>,
-    entry_count: u64,
 }
 
 impl Runtime {
@@ -94,7 +90,7 @@ impl Runtime {
         self.remember_association(host.site(), object, key);
         let acquired = self.acquire(host, value, policy).await?;
         let is_removal = if self.profile.release.erases_empty_associations { value } else { acquired }.is_nil();
-        match self.store_association(host, object, Association { key, value: acquired, policy }, is_removal)? {
+        match self.store_association(host, object, Association { key, value: acquired, policy }, is_removal) {
             Some(old) => self.let_go(host, old).await,
             None => Ok(()),
         }
@@ -120,7 +116,7 @@ impl Runtime {
             return Ok(None);
         }
         self.remember_association(host.site(), object, key);
-        let old = self.store_association(host, object, Association { key, value, policy }, value.is_nil())?;
+        let old = self.store_association(host, object, Association { key, value, policy }, value.is_nil());
         Ok(Some(old.filter(|old| old.policy.owns()).map_or(NIL, |old| old.value)))
     }
 
@@ -132,22 +128,17 @@ impl Runtime {
         object: Id,
         new: Association,
         is_removal: bool,
-    ) -> Flow<Option<Association>> {
+    ) -> Option<Association> {
         self.emit(host, Topic::Associations, || Event::AssociationsLocked);
-        let (old, is_first, count) = {
+        let (old, is_first) = {
             let table = &mut *self.associations.lock();
-            let (old, is_first) =
-                if is_removal { (self.erase(table, object, new.key), false) } else { self.insert(table, object, new) };
-            (old, is_first, table.entry_count)
+            if is_removal { (self.erase(table, object, new.key), false) } else { self.insert(table, object, new) }
         };
         let is_marked = is_first && self.set_isa_flag(object, HAS_ASSOC);
         if self.is_listening(Topic::Associations) {
             self.tell_unlock(is_marked.then_some(object));
         }
-        if count > 0 && count.is_multiple_of(CHECK_EVERY) {
-            self.memory.afford(count * size_of::<(Id, InnerTable)>() as u64)?;
-        }
-        Ok(old)
+        old
     }
 
     /// Releases differ in whether the object is marked before the unlock or after.
@@ -190,7 +181,6 @@ impl Runtime {
                 (None, true)
             }
         };
-        table.entry_count += u64::from(old.is_none());
         let (key, value) = (new.key, Some(new.value));
         self.emit_here(Topic::Associations, || Event::AssociationStored {
             key,
@@ -203,7 +193,6 @@ impl Runtime {
     fn erase(&self, table: &mut AssociationsTable, object: Id, key: Word) -> Option<Association> {
         let inner = table.by_object.get_mut(&object)?;
         let old = inner.remove(key)?;
-        table.entry_count -= 1;
         self.emit_here(Topic::Associations, || Event::AssociationStored { key, old: Some(old.value), new: None });
         if inner.is_empty() && self.profile.release.erases_empty_associations {
             table.by_object.remove(&object);
@@ -297,7 +286,6 @@ impl Runtime {
             return false;
         }
         inner.remove();
-        table.entry_count -= 1;
         true
     }
 
@@ -321,7 +309,6 @@ impl Runtime {
                     table.by_object.insert(object, InnerTable::Few(system));
                 }
             }
-            table.entry_count -= removed.len() as u64;
             removed
         };
         self.emit(host, Topic::Associations, || Event::AssociationsRemoved { count: removed.len() });

@@ -120,8 +120,6 @@ impl Runtime {
         if let Some(&selector) = table.get(name) {
             return Ok(selector);
         }
-        let shared = self.selectors.shared.get().map_or(0, |shared| shared.offsets.count() - Known::NAMES.len());
-        self.memory.afford_entries(shared + table.len())?;
         let selector = self.memory.selector_text(name)?;
         table.insert(name.to_owned().into(), selector);
         Ok(selector)

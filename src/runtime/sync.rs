@@ -43,7 +43,7 @@ impl Runtime {
             let state = &mut *self.monitors.0.lock();
             !state.contended.is_empty() && !state.held.contains_key(&object) && state.contended.remove(&object)
         };
-        Ok(object.is_nil() || (!gives_way && self.try_sync_enter(host, object)?))
+        Ok(object.is_nil() || (!gives_way && self.try_sync_enter(host, object)))
     }
 
     /// The rest of `objc_sync_enter`, after [`Self::sync_enter_quickly`] has given false.
@@ -56,27 +56,26 @@ impl Runtime {
                 self.tell_of_lock(host, "waits for", lock);
             }
             host.wait_for(lock).await?;
-            if self.try_sync_enter(host, object)? {
+            if self.try_sync_enter(host, object) {
                 self.monitors.0.lock().contended.extend(has_waited.then_some(object));
                 return Ok(());
             }
         }
     }
 
-    fn try_sync_enter(&self, host: &mut impl Host, object: Id) -> Flow<bool> {
+    fn try_sync_enter(&self, host: &mut impl Host, object: Id) -> bool {
         let (holder, site) = (host.thread(), host.site());
-        let count = {
+        {
             let held = &mut self.monitors.0.lock().held;
             let monitor = held.entry(object).or_insert(Monitor { holder, depth: 0, site });
             if monitor.holder != holder {
-                return Ok(false);
+                return false;
             }
             monitor.depth += 1;
-            held.len()
-        };
+        }
         host.acquire_at(meeting_place(object));
         self.tell_of_lock(host, "takes", RuntimeLock::Monitor(object));
-        self.memory.afford_entries(count).map(|()| true)
+        true
     }
 
     /// `objc_sync_exit`: false if this thread does not hold the lock.

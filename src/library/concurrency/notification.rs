@@ -248,7 +248,7 @@ async fn optional_text(m: &mut Machine<'_>, name: Id) -> Flow<Option<String>> {
 async fn register(m: &mut Machine<'_>, center: Id, observer: Id, delivery: Delivery, name: Id, sender: Id) -> Flow<()> {
     let name = optional_text(m, name).await?;
     m.state::<Centers>().add(Registration { center, observer, delivery, name, sender });
-    m.rt.memory.afford_entries(m.state::<Centers>().registrations.len())
+    Ok(())
 }
 
 async fn remove(m: &mut Machine<'_>, key: Key<'_>) -> Flow<()> {

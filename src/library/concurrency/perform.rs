@@ -104,7 +104,8 @@ cancel_performs(m, target, Some((selector, object))).await
 /// A delayed perform is a timer on the calling thread.
 fn perform_later(m: &mut Machine<'_>, work: Work, delay: f64, modes: Vec<String>) -> Flow<()> {
     let timer = Callout::new(m, work, modes);
-    run_loop::add_timer(m, m.current_thread(), clock::after(m, delay), timer).map(drop)
+    run_loop::add_timer(m, m.current_thread(), clock::after(m, delay), timer);
+    Ok(())
 }
 
 async fn cancel_performs(m: &mut Machine<'_>, receiver: Id, call: Option<(Sel, Id)>) -> Flow<()> {
@@ -145,7 +146,7 @@ async fn perform_on(
             work.discard(m).await?;
             outcome.replace(Some(PerformEnd::ThreadExited));
         }
-        Destination::Thread(thread) => run_loop::add_perform(m, thread, perform)?,
+        Destination::Thread(thread) => run_loop::add_perform(m, thread, perform),
         Destination::Unstarted(ns_thread) => run_loop::add_early_perform(m, ns_thread, perform),
     }
     if waits { wait_for_perform(m, destination, work, outcome).await } else { Ok(()) }

@@ -285,7 +285,7 @@ async fn rearm(m: &mut Machine<'_>, id: Id) -> Flow<()> {
     if is_valid && !modes.is_empty() {
         let work = Work::native(m, |m, id| m.task(async move |m| fire_when_due(m, id).await), id).await?;
         let firing = Callout::new(m, work, modes).repeating_if(interval > 0.0);
-        timer(m, id).ticket = Some(run_loop::add_timer(m, thread, due, firing)?);
+        timer(m, id).ticket = Some(run_loop::add_timer(m, thread, due, firing));
     }
     if let Some(firing) = old { firing.work.discard(m).await } else { Ok(()) }
 }

@@ -216,7 +216,6 @@ pub async fn add(m: &mut Machine<'_>, observance: Observance) -> Flow<()> {
     };
     let past = m.publish();
     let number = m.state::<Observances>().register(observance, past);
-    m.rt.memory.afford_entries(m.state::<Observances>().by_number.len())?;
     rewatch(m, number, watches).await
 }
 

@@ -14,8 +14,6 @@ use crate::runtime::{Access, Address, Class, Fault, Flow, Id, Span, WordState};
 const HEADER_SIZE: u64 = 16;
 const ALIGNMENT: u64 = 16;
 const KIND_BITS: u32 = 8;
-/// A generous guess at what one entry of a table takes of the host's memory.
-const ENTRY_COST: u64 = 512;
 /// How many frees are remembered.
 const RECENT_FREES: usize = 16_384;
 
@@ -128,16 +126,6 @@ impl Memory {
     pub fn usage(&self) -> (u64, u64) {
         let allocator = self.allocator.lock();
         (allocator.mapped_bytes, allocator.next - HEAP_START)
-    }
-
-    /// Fails unless this much more would fit under the limit: for tables that are kept outside simulated memory.
-    pub fn afford(&self, size: u64) -> Flow<()> {
-        self.allocator.lock().afford(size)
-    }
-
-    /// The same for such a table that a program can make grow without end, by how many entries it has.
-    pub fn afford_entries(&self, count: usize) -> Flow<()> {
-        self.afford(count as u64 * ENTRY_COST)
     }
 
     /// Zeroed bytes, made nowhere in particular.

@@ -109,7 +109,7 @@ impl Shadow {
             Location::Contents(object) | Location::Association(object, _) => !memory.is_freed(object),
         });
         self.cells_after_sweep = self.cells.len();
-        let fits = self.cells.len() < MAX_CELLS && memory.afford_entries(self.cells.len()).is_ok();
+        let fits = self.cells.len() < MAX_CELLS;
         if !fits {
             *self = Self::default();
         }

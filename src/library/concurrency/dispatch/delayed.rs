@@ -84,7 +84,7 @@ pub fn submit_at(m: &mut Machine<'_>, due: Instant, job: Job) -> Flow<()> {
         format!("{} will be queued on \"{}\" in {wait} s", job.work.describe(m), job.queue.label)
     });
     add(m, due, Delayed::Job(job));
-    m.rt.memory.afford_entries(m.state::<Timetable>().entries.len())
+    Ok(())
 }
 
 pub fn release_due_jobs(m: &mut Machine<'_>) {

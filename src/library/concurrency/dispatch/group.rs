@@ -163,7 +163,7 @@ pub fn count_down(m: &mut Machine<'_>, shared: &SharedGroup) -> Flow<bool> {
 pub fn notify(m: &mut Machine<'_>, group: &SharedGroup, mut job: Job) -> Flow<()> {
     if group.borrow().entered > 0 {
         group.borrow_mut().notifications.push(job);
-        return m.rt.memory.afford_entries(group.borrow().notifications.len());
+        return Ok(());
     }
     job.past.join(&group.borrow_mut().leaves.all());
     job.submit(m)

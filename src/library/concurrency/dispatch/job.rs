@@ -60,12 +60,10 @@ impl Job {
         Ok(Self { is_barrier: block::is_barrier(m, block), ..Self::new(m, queue, work) })
     }
 
-    /// Refuses a backlog that would not fit in the heap.
+    /// [`Self::enqueue`], as the last thing that an entry does.
     pub fn submit(self, m: &mut Machine<'_>) -> Flow<()> {
-        let backlog = self.queue.chain().map(|queue| queue.state.borrow().waiting.len()).sum::<usize>();
-        let pooled = m.state::<Dispatch>().pool.len();
         self.enqueue(m);
-        m.rt.memory.afford_entries(backlog + pooled)
+        Ok(())
     }
 
     /// Gives the job's sequence number.

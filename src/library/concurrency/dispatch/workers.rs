@@ -46,10 +46,6 @@ impl Pool {
         ranks.iter().find_map(|rank| self.serial_jobs.remove(rank).or_else(|| self.concurrent_jobs.remove(rank)))
     }
 
-    pub fn len(&self) -> usize {
-        self.serial_jobs.len() + self.concurrent_jobs.len()
-    }
-
     pub fn jobs(&self) -> impl Iterator<Item = &Job> {
         self.serial_jobs.values().chain(self.concurrent_jobs.values())
     }

@@ -192,7 +192,8 @@ pub async fn mode_names(m: &mut Machine<'_>, modes: Id) -> Flow<Vec<String>> {
 async fn perform_block(m: &mut Machine<'_>, object: Id, modes: Vec<String>, block: Id) -> Flow<()> {
     let (thread, work) = (thread_of(m, object)?, Work::block(m, block).await?);
     let block = Callout::new(m, work, modes);
-    add_block(m, thread, block)
+    add_block(m, thread, block);
+    Ok(())
 }
 
 fn stop(m: &mut Machine<'_>, object: Id) -> Flow<()> {

@@ -181,14 +181,14 @@ fn tell_added(m: &mut Machine<'_>, thread: ThreadId, callout: &Callout, manner: 
     });
 }
 
-pub fn add_timer(m: &mut Machine<'_>, thread: ThreadId, due: Instant, timer: Callout) -> Flow<Ticket> {
+pub fn add_timer(m: &mut Machine<'_>, thread: ThreadId, due: Instant, timer: Callout) -> Ticket {
     let (ticket, delay) = ((due, timer.number), clock::seconds(due.saturating_sub(m.now())));
     tell_added(m, thread, &timer, || format!("as a timer for {delay} s from now"));
     if let Work::Message { target, .. } = timer.work {
         run_loop(m, thread).delayed_performs.entry(target).or_default().insert(ticket);
     }
     run_loop(m, thread).timers.insert(ticket, timer);
-    m.rt.memory.afford_entries(run_loop(m, thread).timers.len()).map(|()| ticket)
+    ticket
 }
 
 pub fn take_timer(m: &mut Machine<'_>, thread: ThreadId, ticket: Ticket) -> Option<Callout> {
@@ -211,17 +211,15 @@ pub fn delayed_performs(m: &mut Machine<'_>, target: Id) -> Vec<(Ticket, Work)> 
 }
 
 /// Unlike a perform, a block does not wake the loop.
-fn add_block(m: &mut Machine<'_>, thread: ThreadId, block: Callout) -> Flow<()> {
+fn add_block(m: &mut Machine<'_>, thread: ThreadId, block: Callout) {
     tell_added(m, thread, &block, || "with no wake-up".into());
     run_loop(m, thread).blocks.push_back(block);
-    m.rt.memory.afford_entries(run_loop(m, thread).blocks.len())
 }
 
-pub fn add_perform(m: &mut Machine<'_>, thread: ThreadId, perform: Callout) -> Flow<()> {
+pub fn add_perform(m: &mut Machine<'_>, thread: ThreadId, perform: Callout) {
     tell_added(m, thread, &perform, || "as a source".into());
     run_loop(m, thread).performs.push_back(perform);
     run_loop(m, thread).wake_up();
-    m.rt.memory.afford_entries(run_loop(m, thread).performs.len())
 }
 
 pub fn add_early_perform(m: &mut Machine<'_>, ns_thread: Id, perform: Callout) {
