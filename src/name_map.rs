@@ -50,10 +50,6 @@ impl<V: Copy, const ROOM: usize> NameMap<V, ROOM> {
         self.count - 1
     }
 
-    pub fn count(&self) -> usize {
-        self.count
-    }
-
     /// The name's place in the order of insertion, and its value.
     pub fn get_with_place(&self, name: &str) -> Option<(usize, &V)> {
         let mut next = self.newest[hash(name) % ROOM];

@@ -45,6 +45,8 @@ pub struct Watch {
     /// How much of what the thread has [`spent`] is not this work's.
     pub baseline: u64,
     pub limit: u64,
+    /// Up to this much [`spent`], nothing is short.
+    pub allowance: u64,
 }
 
 /// What [`check`] unwinds with.
@@ -110,6 +112,11 @@ pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Overrun> {
         .map_err(|payload| *payload.downcast().unwrap_or_else(|panic| panic::resume_unwind(panic)))
 }
 
+/// [`catch`], for work whose memory is all given back when it fails, so that what follows it can go on.
+pub fn catch_shortage<T>(work: impl FnOnce() -> T) -> Result<T, Shortage> {
+    catch(work).map_err(|overrun| overrun.shortage.unwrap_or_else(|| overrun.unwind()))
+}
+
 impl Overrun {
     pub fn unwind(self) -> ! {
         panic::resume_unwind(Box::new(self))
@@ -137,11 +144,13 @@ pub fn check_at(turn: u64) {
 
 /// Why the watched work may take no more memory, if it may not.
 pub fn shortage() -> Option<Shortage> {
-    let (baseline, limit) = WATCH.with_borrow(|watch| watch.as_ref().map(|it| (it.baseline, it.limit)))?;
+    let (baseline, limit, allowance) =
+        WATCH.with_borrow(|watch| watch.as_ref().map(|it| (it.baseline, it.limit, it.allowance)))?;
     let spent = spent();
     match spent.saturating_sub(baseline) {
+        _ if spent <= allowance => None,
         own if own > limit => Some(Shortage::Limit(limit)),
-        own if own > MODEST && !has_room_to_grow(spent) => Some(Shortage::Refused(own)),
+        own if !has_room_to_grow(spent) => Some(Shortage::Refused(own)),
         _ => None,
     }
 }

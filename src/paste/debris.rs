@@ -16,6 +16,7 @@ use super::lines::{self, Match, debugger_output, debugger_prompt, is_description
 use super::repair::{Repair, is_blank};
 use crate::syntax::Span;
 use crate::syntax::scan::{Lexeme, lexemes};
+use crate::watchdog;
 
 /// What is left of a line, and where that starts.
 #[derive(Clone, Copy)]
@@ -62,6 +63,7 @@ fn split_lines(text: &str) -> Vec<Line<'_>> {
     let unmarked = text.trim_start_matches('\u{feff}');
     let mut next = text.len() - unmarked.len();
     let lines = unmarked.split_inclusive('\n').map(|line| {
+        watchdog::check();
         next += line.len();
         Line { start: next - line.len(), text: line.trim_end() }
     });
@@ -196,6 +198,8 @@ impl Cleaner {
 
 /// Whether a block comment is open after a line, given whether one was before it.
 fn ends_in_comment(line: &str, in_comment: bool) -> bool {
+    // Each long pass asks this of every line.
+    watchdog::check();
     let code = if in_comment { line.split_once("*/").map(|(_, code)| code) } else { Some(line) };
     code.is_none_or(|code| code.contains("/*") && lexemes(code).any(|(lexeme, _)| lexeme == Lexeme::UnclosedComment))
 }
@@ -252,6 +256,7 @@ fn cannot_follow_number(code: &str) -> bool {
 fn logged_dictionaries(lines: &[Line<'_>]) -> Vec<bool> {
     let (mut depth, mut may_go_on) = (0, false);
     let opens = |(at, line): (usize, &Line<'_>)| {
+        watchdog::check();
         let below = lines.get(at + 1).map_or("", |below| below.text);
         let opens = depth <= 0 && !may_go_on && lines::opens_dictionary(line.text.trim_start_matches(is_blank), below);
         depth += line.text.matches('{').count() as isize - line.text.matches('}').count() as isize;

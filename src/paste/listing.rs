@@ -120,6 +120,9 @@ impl Reader<'_> {
     /// If the input at `span` is a listing, puts one refusal in place of the errors that rejected it.
     pub fn refuse_listing(&self, span: Span, diagnostics: &mut Vec<Diagnostic>) {
         let Some(error) = diagnostics.iter().find(|it| it.kind != Kind::Note) else { return };
+        if error.kind == Kind::Limit {
+            return;
+        }
         let Some((token, part)) = self.evidence(span) else { return };
         let what = format!("{}, which `{}` comes from", part.origin, token.text());
         let mut help = format!("a listing is for reading; {}", part.view);

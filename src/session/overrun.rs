@@ -13,6 +13,8 @@ use crate::watchdog::{self, MODEST, Overrun, Watch};
 
 /// The host may spend this many times `--max-heap`: on the simulated heap and its shadow, tables, code and views.
 const HOST_BYTES_PER_HEAP_BYTE: u64 = 2;
+/// However full memory is, `undo`, `save` and `reset` can still be read.
+const READING_ALLOWANCE: u64 = 1 << 20;
 
 impl State {
     pub fn report_overrun(&self, overrun: Overrun) -> Box<Report> {
@@ -26,7 +28,7 @@ impl State {
 impl Session {
     fn watch_with(&self, limit: u64) -> Watch {
         let baseline = self.memory_baseline + self.checkpoints.size();
-        Watch { interrupt: self.options.interrupt.clone(), baseline, limit }
+        Watch { interrupt: self.options.interrupt.clone(), baseline, limit, allowance: baseline + MODEST }
     }
 
     fn watch_for_work(&self) -> Watch {
@@ -40,16 +42,22 @@ impl Session {
 
     /// After an error, whatever `work` was changing must be rebuilt.
     pub(super) fn watched<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Result<T, Box<Report>> {
-        if self.is_vacant {
-            self.restore(self.journal.clone())?;
-        }
-        let watch = self.watch_for_work();
+        self.refill()?;
+        self.under(self.watch_for_work(), work)
+    }
+
+    fn under<T>(&mut self, watch: Watch, work: impl FnOnce(&mut Self) -> T) -> Result<T, Box<Report>> {
         catch_panic(|| watch.over(|| work(self)))?.map_err(|overrun| self.state.report_overrun(overrun))
     }
 
     /// For `work` that changes nothing, so that an interrupt is dealt with once it is reported.
     pub(super) fn watched_reading<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Result<T, Box<Report>> {
-        self.watched(work).inspect_err(|_| self.clear_interrupt())
+        let read = self.refill().and_then(|()| {
+            let mut watch = self.watch_for_work();
+            watch.allowance = watch.allowance.max(watchdog::spent() + READING_ALLOWANCE);
+            self.under(watch, work)
+        });
+        read.inspect_err(|_| self.clear_interrupt())
     }
 
     /// For a look that is no input's, and so is not interrupted.
@@ -80,6 +88,10 @@ impl Session {
     /// Gives up a large state before another is built, since the host may have no room for both.
     pub(super) fn make_room_for_state(&mut self) -> Result<(), Box<Report>> {
         if watchdog::spent().saturating_sub(self.watch_for_work().baseline) > MODEST { self.vacate() } else { Ok(()) }
+    }
+
+    fn refill(&mut self) -> Result<(), Box<Report>> {
+        if self.is_vacant { self.restore(self.journal.clone()) } else { Ok(()) }
     }
 
     /// Puts an empty state in place of this one. The journal's is rebuilt when it is next needed.

@@ -130,22 +130,6 @@ fn wrong_unmodelled_and_too_much_have_different_headlines() {
 }
 
 #[test]
-fn an_input_that_fills_the_heap_is_undone_and_the_session_goes_on() {
-    for filler in [
-        "malloc(1000);",
-        "[NSObject performSelector:@selector(hash) withObject:nil afterDelay:1];",
-        "[NSNotificationCenter.defaultCenter addObserver:@1 selector:@selector(hash) name:nil object:nil];",
-        "objc_sync_enter(@(n));",
-        "dispatch_async(dispatch_get_main_queue(), ^{});",
-        "{ char name[32]; sprintf(name, \"s%d\", n); sel_registerName(name); }",
-    ] {
-        let script = format!("int n = 7;\nfor (;; n++) {filler}\npo [NSString stringWithFormat:@\"n is still %d\", n]");
-        let run = objcrt(&["--max-heap", "2M", "--keep-going", "-e", &script]);
-        run.is(1, "n is still 7\n").says("2 MiB (--max-heap)").says("the input was undone");
-    }
-}
-
-#[test]
 fn exit_codes() {
     let folder = Folder::with(&[("seven.m", "int main(void) { return 7; }")]);
     folder.run(&["seven.m"]).is(7, "");

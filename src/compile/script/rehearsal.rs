@@ -92,7 +92,9 @@ impl Rehearsal {
         compile: impl FnOnce(&mut Compiler, &dyn LiveMethods) -> Option<Result<Compiled<T>, Errors>>,
     ) -> bool {
         let findings = Findings::default();
-        let Some(compiled) = compile(&mut self.compiler, &findings) else { return false };
+        // An input that is too large is reported when its turn comes to run.
+        let compiled = crate::watchdog::catch_shortage(|| compile(&mut self.compiler, &findings));
+        let Ok(Some(compiled)) = compiled else { return false };
         let errors = compiled.err().into_iter().flatten().filter(|error| error.kind != Kind::Note);
         self.errors.extend(errors.map(|error| error.span));
         for finding in findings.0.into_inner() {

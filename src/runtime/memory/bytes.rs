@@ -52,9 +52,9 @@ impl Memory {
         self.check(from.0, size, &Access::Read)?;
         self.check(to.0, size, &Access::Write)?;
         let parts = size.div_ceil(LONGEST_COPY);
-        (0..parts).map(|part| if to < from { part } else { parts - 1 - part } * LONGEST_COPY).try_for_each(|at| {
-            self.write(to + at, &self.read(from + at, LONGEST_COPY.min(size - at))?)
-        })
+        (0..parts)
+            .map(|part| if to < from { part } else { parts - 1 - part } * LONGEST_COPY)
+            .try_for_each(|at| self.write(to + at, &self.read(from + at, LONGEST_COPY.min(size - at))?))
     }
 
     pub fn fill(&self, Address(address): Address, byte: u8, size: u64) -> Flow<()> {

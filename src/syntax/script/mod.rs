@@ -13,11 +13,12 @@ use super::lexer::Lexer;
 use super::parser::{Names, Parser};
 use super::preprocessor::{File, Preprocessor};
 use super::token::{Problem, Token, is_keyword};
-use super::{Diagnostic, Reader, Span};
+use super::{Diagnostic, Kind, Reader, Span};
 use crate::paste::debris;
 use crate::paste::prose::{self, Known};
 use crate::paste::repair::{Repair, Repairs};
 use crate::paste::upcoming::Upcoming;
+use crate::watchdog::{self, Shortage};
 
 /// A place in a script. It remembers what its earlier steps declared, so it can be read without running anything.
 #[derive(Clone)]
@@ -169,7 +170,9 @@ impl Reader<'_> {
             step.span.end = parser.peek().origin.start;
             Ok(())
         } else {
-            read_inputs(&parser, step).inspect_err(|problem| {
+            let read = watchdog::catch_shortage(|| read_inputs(&parser, step));
+            let too_large = |shortage: Shortage| Diagnostic::new(Kind::Limit, first.span, shortage.to_string());
+            read.unwrap_or_else(|shortage| Err(too_large(shortage).into())).inspect_err(|problem| {
                 let fault = if problem.incomplete { u32::MAX } else { parser.reached.get().start };
                 step.span.end = recovery::end_of_input(&mut skimmer, fault);
             })
