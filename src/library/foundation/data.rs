@@ -16,6 +16,8 @@ const IMMUTABLE: &str = "NSConcreteData";
 const MUTABLE: &str = "NSConcreteMutableData";
 const ADOPT: &str = "initWithBytesNoCopy:length:freeWhenDone:";
 
+const HASHED_BYTES: u64 = 80;
+
 pub const MODULE: Module = Module {
     title: "Data",
     entries: &[
@@ -85,7 +87,10 @@ pub const MODULE: Module = Module {
                 }),
                 method!("- (BOOL)isEqualToData:(NSData *)other", is_equal),
                 method!("- (BOOL)isEqual:(id)other", is_equal),
-                method!("- (NSUInteger)hash", async |m, this: Id| Ok(hash(&bytes(m, this).await?))),
+                method!("- (NSUInteger)hash", async |m, this: Id| {
+                    let (address, length) = extent(m, this).await?;
+                    Ok(hash(&read(m, address, length.min(HASHED_BYTES))?))
+                }),
                 method!("- (NSString *)description", async |m, this: Id| {
                     let text = hex_description(&bytes(m, this).await?);
                     string::new(m, &text).await
@@ -148,9 +153,12 @@ pub fn read(m: &Machine<'_>, address: Address, size: u64) -> Flow<Vec<u8>> {
 }
 
 pub async fn bytes(m: &mut Machine<'_>, data: Id) -> Flow<Vec<u8>> {
-    let (address, length) =
-        (m.send_for::<Address>(data, "bytes", ()).await?, m.send_for::<u64>(data, "length", ()).await?);
+    let (address, length) = extent(m, data).await?;
     read(m, address, length)
+}
+
+async fn extent(m: &mut Machine<'_>, data: Id) -> Flow<(Address, u64)> {
+    Ok((m.send_for(data, "bytes", ()).await?, m.send_for(data, "length", ()).await?))
 }
 
 /// An autoreleased NSData.
@@ -220,7 +228,11 @@ fn part(m: &mut Machine<'_>, data: Id, selector: &str, range: Range) -> Flow<Vec
 }
 
 async fn is_equal(m: &mut Machine<'_>, this: Id, other: Id) -> Flow<bool> {
-    Ok(is_kind_of(m, other, "NSData")? && bytes(m, this).await? == bytes(m, other).await?)
+    if !is_kind_of(m, other, "NSData")? {
+        return Ok(false);
+    }
+    let ((own, length), (others, other_length)) = (extent(m, this).await?, extent(m, other).await?);
+    Ok(length == other_length && read(m, own, length)? == read(m, others, length)?)
 }
 
 /// Long data shows its first 16 bytes and its last 8.
@@ -237,5 +249,5 @@ pub fn hex_description(bytes: &[u8]) -> String {
 }
 
 pub fn hash(bytes: &[u8]) -> u64 {
-    bytes.iter().take(80).fold(0, |sum, &byte| sum.wrapping_mul(257).wrapping_add(byte.into()))
+    bytes.iter().take(HASHED_BYTES as usize).fold(0, |sum, &byte| sum.wrapping_mul(257).wrapping_add(byte.into()))
 }

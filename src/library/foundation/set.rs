@@ -23,6 +23,7 @@ use crate::vm::Machine;
 const SINGLE: &str = "__NSSingleObjectSetI";
 const IMMUTABLE: &str = "__NSSetI";
 const MUTABLE: &str = "__NSSetM";
+const FEW_MEMBERS: u64 = 32;
 const CLUSTER: Cluster = Cluster {
     immutable: &["NSSet", SINGLE, IMMUTABLE],
     mutable: &["NSMutableSet", MUTABLE],
@@ -287,9 +288,13 @@ pub fn summary(m: &Machine<'_>, owner: Id) -> Option<String> {
     Some(counted(Table(owner).count(m).ok()?, "member", "members"))
 }
 
+fn is_concrete(m: &Machine<'_>, set: Id) -> bool {
+    matches!(private_class(m, set), SINGLE | IMMUTABLE | MUTABLE)
+}
+
 /// Not retained. Nil reads as empty.
 pub async fn elements(m: &mut Machine<'_>, set: Id) -> Flow<Vec<Id>> {
-    if matches!(private_class(m, set), SINGLE | IMMUTABLE | MUTABLE) {
+    if is_concrete(m, set) {
         return Table(set).keys(m).await;
     }
     let enumerator = m.send(set, "objectEnumerator", ()).await?;
@@ -301,7 +306,7 @@ pub async fn new(m: &mut Machine<'_>, members: &[Id]) -> Flow<Id> {
     m.autorelease(set).await
 }
 
-async fn create(m: &mut Machine<'_>, members: &[Id], is_mutable: bool) -> Flow<Id> {
+pub(super) async fn create(m: &mut Machine<'_>, members: &[Id], is_mutable: bool) -> Flow<Id> {
     let immutable = if members.len() == 1 { SINGLE } else { IMMUTABLE };
     let table = Table(instantiate(m, if is_mutable { MUTABLE } else { immutable })?);
     table.set_options(m, Options::STRONG, Options::UNRETAINED)?;
@@ -372,8 +377,21 @@ async fn perform(m: &mut Machine<'_>, set: Id, selector: Sel, argument: Option<I
     perform_on_each(m, set, &members, selector, argument).await
 }
 
+/// The members of a large set that are in a smaller one, in the large one's order. `None` for any other two.
+pub async fn shared_with_smaller(m: &mut Machine<'_>, set: Id, other: Id) -> Flow<Option<Vec<Id>>> {
+    if !is_concrete(m, set) || !is_concrete(m, other) || Table(set).count(m)? <= Table(other).count(m)?.max(FEW_MEMBERS)
+    {
+        return Ok(None);
+    }
+    let wanted = Table(other).keys(m).await?;
+    Table(set).keys_among(m, wanted).await.map(Some)
+}
+
 /// The members of `set` that are in `other`, or those that are not.
 async fn members_where(m: &mut Machine<'_>, set: Id, other: Id, is_shared: bool) -> Flow<Vec<Id>> {
+    if is_shared && let Some(shared) = shared_with_smaller(m, set, other).await? {
+        return Ok(shared);
+    }
     let mut members = Vec::new();
     for member in elements(m, set).await? {
         members.extend((contains(m, other, member).await? == is_shared).then_some(member));

@@ -3,6 +3,8 @@
 //! Entries are dense and in the order of insertion, except that a removal moves the last one into the gap. The
 //! table is whole whenever the program's `hash`, `isEqual:`, `copyWithZone:` or `dealloc` runs.
 
+use std::collections::BTreeSet;
+
 use super::enumeration::count_mutation;
 use super::string;
 use crate::library::entry::Hold;
@@ -240,6 +242,15 @@ impl Table {
     pub async fn get(self, m: &mut Machine<'_>, key: Id) -> Flow<(Id, Id)> {
         let Some(index) = self.find(m, key).await?.1 else { return Ok((NIL, NIL)) };
         Ok(self.entry(m, index).await?.unwrap_or_default())
+    }
+
+    /// The stored keys that equal any of `keys`, in the table's order. It must hold them strongly.
+    pub async fn keys_among(self, m: &mut Machine<'_>, keys: Vec<Id>) -> Flow<Vec<Id>> {
+        let mut indexes = BTreeSet::new();
+        for key in keys {
+            indexes.extend(self.find(m, key).await?.1);
+        }
+        indexes.into_iter().map(|index| self.load(m, Column::Key, index).map(Id)).collect()
     }
 
     /// An equal key that is there already stays, and so does its value unless this `replaces` it.

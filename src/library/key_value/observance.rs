@@ -13,7 +13,7 @@ use super::collection::Collection;
 use super::notifying;
 use crate::library::entry::Hold;
 use crate::library::foundation::number;
-use crate::library::foundation::{array, dictionary, exception, index_set, string};
+use crate::library::foundation::{array, dictionary, exception, index_set, set, string};
 use crate::library::support::{Finder, holds, in_pool, is_kind_of, release_all, retain_all};
 use crate::runtime::{Address, Class, Fault, Flow, Id, NIL, ThreadId, Unwind, Word};
 use crate::sentence::Sentence;
@@ -91,7 +91,9 @@ struct Observances {
     watchers: FxHashMap<Id, BTreeMap<u64, Vec<Watch>>>,
     /// Each class's answer to `keyPathsForValuesAffectingValueForKey:`, which is asked once.
     affecting: FxHashMap<(Class, Rc<str>), Rc<[String]>>,
-    pending: Vec<Pending>,
+    /// The changes that have begun and not ended, by their numbers.
+    pending: BTreeMap<u64, Pending>,
+    pending_by_key: Finder,
     added: u64,
     /// By each watched object and key.
     by_key: Finder,
@@ -152,11 +154,19 @@ impl Observances {
         self.by_key.find((object, key)).filter_map(watch_of).collect()
     }
 
+    fn add_pending(&mut self, change: Pending) {
+        let number = self.pending.last_key_value().map_or(0, |(last, _)| last + 1);
+        self.pending_by_key.set((change.thread, change.object, &*change.key), number, true);
+        self.pending.insert(number, change);
+    }
+
     /// Takes the latest change of this key that `thread` has begun and not ended.
     fn take_pending(&mut self, thread: ThreadId, object: Id, key: &str) -> Option<Pending> {
         let is_it = |change: &Pending| change.thread == thread && change.object == object && change.key == key;
-        let position = self.pending.iter().rposition(is_it)?;
-        Some(self.pending.remove(position))
+        let is_its_number = |number: &u64| self.pending.get(number).is_some_and(is_it);
+        let number = self.pending_by_key.find((thread, object, key)).rfind(is_its_number)?;
+        self.pending_by_key.set((thread, object, key), number, false);
+        self.pending.remove(&number)
     }
 }
 
@@ -341,7 +351,7 @@ pub async fn will_change(m: &mut Machine<'_>, object: Id, key: Id, change: Chang
         notices.push(notice);
     }
     let thread = m.current_thread();
-    m.state::<Observances>().pending.push(Pending { thread, object, key, notices, broken });
+    m.state::<Observances>().add_pending(Pending { thread, object, key, notices, broken });
     Ok(())
 }
 
@@ -456,6 +466,9 @@ impl Observance {
         if self.options & option == 0 {
             return Ok(NIL);
         }
+        if has && let Some(shared) = set::shared_with_smaller(m, members, set).await? {
+            return Collection::Set.of(m, &shared).await;
+        }
         let mut chosen = Vec::new();
         for member in Collection::Set.elements(m, members).await? {
             if m.send_for::<bool>(set, "containsObject:", member).await? == has {
@@ -521,6 +534,6 @@ impl Observance {
 
 pub fn roots(m: &Machine<'_>) -> Vec<Hold> {
     let Some(all) = m.peek_state::<Observances>() else { return Vec::new() };
-    let objects = all.pending.iter().flat_map(|change| &change.notices).flat_map(Notice::objects);
+    let objects = all.pending.values().flat_map(|change| &change.notices).flat_map(Notice::objects);
     holds(objects.map(|object| ("a willChangeValueForKey: with no didChangeValueForKey: yet", object)))
 }

@@ -258,11 +258,11 @@ fn append(m: &Machine<'_>, to: Address, size: u64, from: Address, most: u64) -> 
 
 /// How many bytes at the start of `text` are in `set`, or are not.
 fn span(m: &Machine<'_>, text: Address, set: Address, inside: bool) -> Flow<u64> {
-    let set = m.rt.memory.c_string(set)?;
-    let mut length = 0;
+    let (mut is_member, mut length) = ([false; 256], 0);
+    m.rt.memory.c_string(set)?.into_iter().for_each(|byte| is_member[usize::from(byte)] = true);
     loop {
         let byte = m.rt.memory.load(text + length, 1)? as u8;
-        if byte == 0 || set.contains(&byte) != inside {
+        if byte == 0 || is_member[usize::from(byte)] != inside {
             return Ok(length);
         }
         length += 1;

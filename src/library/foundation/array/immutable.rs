@@ -10,7 +10,7 @@ use crate::library::foundation::buffer::with_words;
 use crate::library::foundation::cluster::{abstract_method, complain_as};
 use crate::library::foundation::description::{DESCRIBING, description_units};
 use crate::library::foundation::enumeration::{
-    FAST_ENUMERATION, REVERSE, Watch, call_with_stop, enumerate_fast, enumerator, perform_on_each, visit,
+    FAST_ENUMERATION, REVERSE, Watch, call_with_stop, enumerate_fast, enumerator, perform_on_each,
 };
 use crate::library::foundation::exception::INVALID_ARGUMENT;
 use crate::library::foundation::object::NOT_FOUND;
@@ -19,7 +19,7 @@ use crate::library::foundation::sorting::Order;
 use crate::library::foundation::{index_set, string};
 use crate::library::libc::checked_length;
 use crate::library::support::{are_equal, class_name_of, convenience, is_kind_of};
-use crate::runtime::{Address, Class, Flow, Id, Imp, NIL, Sel, words};
+use crate::runtime::{Address, Class, Flow, Id, Imp, NIL, Sel};
 use crate::vm::Machine;
 
 pub const MODULE: Module = Module {
@@ -108,8 +108,12 @@ const METHODS: &[Method] = &[
         }
     ),
     method!("- (NSUInteger)indexOfObjectIdenticalTo:(ObjectType)object", async |m, this: Id, object: Id| {
-        let elements = elements(m, this).await?;
-        Ok(elements.iter().position(|&element| element == object).map_or(NOT_FOUND, |index| index as u64))
+        for index in 0..checked_length(count(m, this).await?)? as u64 {
+            if element(m, this, index).await? == object {
+                return Ok(index);
+            }
+        }
+        Ok(NOT_FOUND)
     }),
     method!(
         "- (NSUInteger)indexOfObjectPassingTest:(BOOL (^)(ObjectType, NSUInteger, BOOL *))test",
@@ -248,8 +252,17 @@ pub async fn index_of(m: &mut Machine<'_>, array: Id, wanted: Id) -> Flow<u64> {
 }
 
 async fn passing(m: &mut Machine<'_>, array: Id, test: Id, most: usize) -> Flow<Vec<u64>> {
-    let rows = elements(m, array).await?.into_iter().zip(0..).map(|(object, index): (Id, u64)| words![object, index]);
-    Ok(visit(m, array, test, rows, most).await?.into_iter().map(|[_, index]| index).collect())
+    let (watch, mut passed) = (Watch::new(m, array)?, Vec::new());
+    for index in 0..checked_length(count(m, array).await?)? as u64 {
+        watch.check(m)?;
+        let object = element(m, array, index).await?;
+        let outcome = call_with_stop(m, test, (object, index)).await?;
+        passed.extend(outcome.passed.then_some(index));
+        if outcome.stops || passed.len() >= most {
+            break;
+        }
+    }
+    Ok(passed)
 }
 
 /// Goes by index, and never raises for a change: removing the current element makes a forward walk skip the next.

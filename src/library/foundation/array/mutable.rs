@@ -1,17 +1,19 @@
 //! NSMutableArray, written over `insertObject:atIndex:`, `removeObjectAtIndex:` and `replaceObjectAtIndex:withObject:`.
 
 use super::immutable::index_of;
-use super::{MUTABLE, argument, check_index, check_indexes, check_range, count, create, element, elements, slots};
+use super::{
+    MUTABLE, argument, check_index, check_indexes, check_range, count, create, element, elements, is_concrete, slots,
+};
 use crate::library::entry::{Module, class, method};
 use crate::library::foundation::buffer::read_words;
 use crate::library::foundation::cluster::{abstract_method, complain_as};
 use crate::library::foundation::exception::INVALID_ARGUMENT;
-use crate::library::foundation::index_set;
 use crate::library::foundation::object::NOT_FOUND;
 use crate::library::foundation::range::Range;
 use crate::library::foundation::sorting::Order;
+use crate::library::foundation::{index_set, set};
 use crate::library::support::{are_equal, convenience, itself, private_class};
-use crate::runtime::{Address, Class, Flow, Id, Imp, Sel};
+use crate::runtime::{Address, Class, ClassOrigin, Flow, Id, Imp, Sel};
 use crate::vm::{Machine, Reply};
 
 const FEW_REMOVALS: usize = 64;
@@ -110,9 +112,7 @@ pub const MODULE: Module = Module {
             method!("- (void)removeObjectIdenticalTo:(ObjectType)object", async |m, this: Id, object: Id| {
                 remove_where(m, this, async |_, element| Ok(element == object)).await
             }),
-            method!("- (void)removeObjectsInArray:(NSArray<ObjectType> *)other", async |m, this: Id, other: Id| {
-                remove_where(m, this, async |m, object| Ok(index_of(m, other, object).await? != NOT_FOUND)).await
-            }),
+            method!("- (void)removeObjectsInArray:(NSArray<ObjectType> *)other", remove_all_in),
             method!("- (void)sortUsingSelector:(SEL)selector", async |m, this: Id, selector: Sel| {
                 sort(m, this, Order::Selector(selector)).await
             }),
@@ -216,6 +216,30 @@ async fn remove_scattered(m: &mut Machine<'_>, array: Id, indexes: Vec<u64>) -> 
     let rearranged: Vec<Id> = kept.chain(indexes.iter().map(|&index| all[index as usize])).collect();
     m.rt.memory.store_words(slots(m, array)?.0, &rearranged)?;
     remove_each(m, array, (all.len() - indexes.len()) as u64..all.len() as u64).await
+}
+
+/// Many objects are looked up by their hashes, unless the program has a say in which of them are equal.
+async fn remove_all_in(m: &mut Machine<'_>, array: Id, other: Id) -> Flow<()> {
+    if is_concrete(m, array) && is_concrete(m, other) && count(m, other).await? > FEW_REMOVALS as u64 {
+        let (own, unwanted) = (elements(m, array).await?, elements(m, other).await?);
+        if own.iter().chain(&unwanted).all(|&object| has_system_equality(m, object)) {
+            let (unwanted, mut doomed) = (set::create(m, &unwanted, false).await?, Vec::new());
+            for (index, object) in (0..).zip(own) {
+                doomed.extend(set::contains(m, unwanted, object).await?.then_some(index));
+            }
+            m.release(unwanted).await?;
+            return remove_scattered(m, array, doomed).await;
+        }
+    }
+    remove_where(m, array, async |m, object| Ok(index_of(m, other, object).await? != NOT_FOUND)).await
+}
+
+fn has_system_equality(m: &Machine<'_>, object: Id) -> bool {
+    let is_systems = |name| {
+        let (owner, _) = m.rt.find_method(m.rt.peek_class(object)?, m.rt.find_selector(name)?).ok()??;
+        Some(m.rt.class_origin(owner)? == ClassOrigin::System)
+    };
+    ["hash", "isEqual:"].into_iter().all(|name| is_systems(name) == Some(true))
 }
 
 async fn paired(m: &mut Machine<'_>, method: &str, objects: Id, indexes: Id) -> Flow<Vec<(Id, u64)>> {

@@ -3,6 +3,7 @@
 use super::encoding::{MAC_ROMAN, UTF8, encode, encoded_length, widest_unit};
 use super::{Storage, bytes_of, check_range, length, slice, text, units};
 use crate::library::entry::{Module, class, method};
+use crate::library::foundation::buffer::Buffer;
 use crate::library::foundation::cluster::abstract_method;
 use crate::library::foundation::data;
 use crate::library::foundation::range::Range;
@@ -74,7 +75,7 @@ pub const MODULE: Module = Module {
                 Ok(is_kind_of(m, other, "NSString")? && is_equal(m, this, other).await?)
             }),
             method!("- (BOOL)isEqualToString:(NSString *)other", is_equal),
-            method!("- (NSUInteger)hash", async |m, this: Id| Ok(hash(&units(m, this).await?))),
+            method!("- (NSUInteger)hash", hash),
             method!("- (int)intValue", async |m, this: Id| {
                 Ok(integer(m, this).await?.clamp(i32::MIN.into(), i32::MAX.into()))
             }),
@@ -93,6 +94,11 @@ pub const MODULE: Module = Module {
 
 /// Lasts as long as the string if that is stored as C would store it, and otherwise as long as the current pool.
 async fn c_string(m: &mut Machine<'_>, string: Id, encoding: u64) -> Flow<Address> {
+    if let Storage::Buffered(buffer @ Buffer { size: 1, .. }) = Storage::of(m, string)?
+        && encoding == UTF8
+    {
+        return buffer.address(m, 0);
+    }
     let Some(bytes) = encode(&units(m, string).await?, encoding)? else { return Ok(Address::NULL) };
     if let Storage::Buffered(buffer) = Storage::of(m, string)?
         && buffer.size == 1
@@ -138,19 +144,27 @@ async fn get_bytes(
 }
 
 async fn is_equal(m: &mut Machine<'_>, this: Id, other: Id) -> Flow<bool> {
+    if this == other && matches!(Storage::of(m, this)?, Storage::Buffered(_)) {
+        return Ok(true);
+    }
     Ok(!other.is_nil()
         && length(m, this).await? == length(m, other).await?
         && units(m, this).await? == units(m, other).await?)
 }
 
 /// CFString's, which for a long string looks only at the first, middle and last 32 units.
-fn hash(units: &[u16]) -> u64 {
-    let length = units.len();
-    let is_sampled =
-        |at: usize| length <= 96 || at < 32 || at >= length - 32 || (length / 2 - 16..length / 2 + 16).contains(&at);
-    let sampled = units.iter().enumerate().filter(|(at, _)| is_sampled(*at));
-    let sum = sampled.fold(length as u64, |sum, (_, &unit)| sum.wrapping_mul(257).wrapping_add(unit.into()));
-    sum.wrapping_add(sum << (length & 31))
+async fn hash(m: &mut Machine<'_>, this: Id) -> Flow<u64> {
+    let length = length(m, this).await?;
+    let samples = match length {
+        ..=96 => vec![Range::new(0, length)],
+        _ => [0, length / 2 - 16, length - 32].map(|start| Range::new(start, 32)).into(),
+    };
+    let mut sum = length;
+    for sample in samples {
+        let units = slice(m, this, sample).await?;
+        sum = units.into_iter().fold(sum, |sum, unit| sum.wrapping_mul(257).wrapping_add(unit.into()));
+    }
+    Ok(sum.wrapping_add(sum << (length & 31)))
 }
 
 async fn integer(m: &mut Machine<'_>, this: Id) -> Flow<i64> {
