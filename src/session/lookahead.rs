@@ -7,14 +7,14 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashSet;
 
-use super::engine::{Ending, Engine, GUESSED_TEXT, continues_scope};
+use super::engine::{Ending, Engine, Rereader, continues_scope};
 use super::journal::{Action, Effect};
 use super::state::Recorder;
 use super::{Report, Session, Status, Step};
 use crate::compile::{Compiler, Rehearsal};
 use crate::library::class_that_may_have;
 use crate::library::concurrency::queued::Reach;
-use crate::paste::guess::{Inserted, Parse, guess};
+use crate::paste::guess::{Inserted, guess};
 use crate::paste::unseen;
 use crate::report::Kind;
 use crate::syntax::ast::{Input, InputKind, Item};
@@ -78,20 +78,6 @@ impl Lookahead {
     }
 }
 
-impl Parse for Engine {
-    fn new_text(&mut self, text: &str) -> Vec<syntax::Step> {
-        self.sources.add(GUESSED_TEXT, text).map(|span| self.read_ahead(span)).unwrap_or_default()
-    }
-
-    fn part(&mut self, span: Span) -> Vec<syntax::Step> {
-        self.read_ahead(span)
-    }
-
-    fn text(&self, span: Span) -> &str {
-        self.sources.text(span)
-    }
-}
-
 fn scope_ends(steps: &[syntax::Step]) -> FxHashSet<u32> {
     let (mut ends, mut next_continues) = (FxHashSet::default(), false);
     for step in steps.iter().rev() {
@@ -107,7 +93,7 @@ impl Engine {
         let steps = self.read_ahead(whole);
         let mut lookahead = Lookahead { scope_ends: scope_ends(&steps), ..Lookahead::default() };
         let rehearsal = if reading == Reading::Paste {
-            let (guesses, rehearsal) = guess(whole, &steps, &self.compiler().clone(), self);
+            let (guesses, rehearsal) = guess(whole, &steps, &self.compiler().clone(), &mut Rereader::new(self, whole));
             (lookahead.inserted, lookahead.moved) = (guesses.inserted.into(), guesses.moved);
             lookahead.is_counted_manually = guesses.manual_counting.is_some();
             lookahead.opening_note = guesses.manual_counting;

@@ -20,7 +20,9 @@ use crate::syntax::{Diagnostic, Span, Step};
 pub trait Parse {
     /// Text that a guess wrote.
     fn new_text(&mut self, text: &str) -> Vec<Step>;
-    /// A part of the paste.
+    /// Reads on with the macros that are in force before the paste's step that ends after this offset.
+    fn go_to(&mut self, offset: u32);
+    /// A part of the paste. Its macros stay in force.
     fn part(&mut self, span: Span) -> Vec<Step>;
     fn text(&self, span: Span) -> &str;
 }

@@ -87,7 +87,7 @@ impl Paste<'_> {
                 continue;
             }
             let piece = self.remove(index);
-            // Reading a part again loses the paste's own macros, so a piece that is all one file is kept as it was read.
+            self.parser.go_to(span.start);
             if within.is_empty() {
                 index = self.insert_file(index, above.take(), vec![piece.step]);
                 continue;
@@ -101,6 +101,7 @@ impl Paste<'_> {
             let steps = self.parser.part(Span { start, end: span.end });
             index = self.insert_file(index, above.take(), steps);
         }
+        self.parser.go_to(self.whole.start);
     }
 
     /// Puts the bare members of `steps` into their file's class, and gives the index after them.

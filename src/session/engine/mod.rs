@@ -7,6 +7,7 @@ mod failure;
 mod fork;
 mod image;
 mod program;
+mod rereader;
 mod scope;
 mod stop;
 
@@ -17,6 +18,7 @@ use std::sync::atomic::AtomicBool;
 pub use failure::Failure;
 pub use image::Image;
 pub use program::{AFTER_MAIN, SourceFile};
+pub use rereader::Rereader;
 pub use scope::{Aftermath, Ending, continues_scope};
 pub use stop::Condition;
 
