@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use super::{Event, Flow, Host, Runtime, Topic, Trace};
 
 /// Who was listening to what, while nobody is.
+#[derive(Clone)]
 pub struct Listening {
     recorded: u8,
     tapped: u8,

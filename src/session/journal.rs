@@ -160,15 +160,6 @@ fn interrupted() -> Box<Report> {
 }
 
 impl Session {
-    /// Copies the state before an input runs, if that pays.
-    pub(super) fn offer_checkpoint(&mut self) {
-        if !self.is_rehearsal && !self.is_vacant && !self.is_stopped() {
-            let timeline = &self.journal.timeline;
-            self.checkpoints.keep_to(timeline);
-            self.checkpoints.offer(&self.state, timeline, timeline.len(), Occasion::Input);
-        }
-    }
-
     /// Goes back to `journal`. If that is interrupted, nothing changes.
     pub(super) fn restore(&mut self, journal: Journal) -> Result<(), Box<Report>> {
         self.make_room_for_state()?;
@@ -222,7 +213,9 @@ impl Session {
         then: impl FnOnce(&mut State, Ended) -> T,
     ) -> Result<(State, T), Box<Report>> {
         let timeline = &journal.timeline;
-        let resumed = self.checkpoints.resume(timeline, search.as_ref().map_or(timeline.len(), |search| search.from));
+        let at_stop = if live.is_none() && search.is_none() { self.replay_from_stop(timeline) } else { None };
+        let most = search.as_ref().map_or(timeline.len(), |search| search.from);
+        let resumed = at_stop.map(|state| (timeline.len(), state)).or_else(|| self.checkpoints.resume(timeline, most));
         let (start, mut state) =
             resumed.map_or_else(|| State::new(journal, &self.options).map(|state| (0, state)), Ok)?;
         mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);

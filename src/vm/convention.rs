@@ -14,6 +14,7 @@ pub(super) struct Callee<'a> {
 }
 
 /// Turns the result that a callee gives into the one that its caller reads.
+#[derive(Clone)]
 pub(super) struct ResultAdapter {
     callee: String,
     returned: Slot,

@@ -23,7 +23,7 @@ use crate::watchdog;
 /// How many jumps and calls a slice has, which is about a millisecond's worth.
 pub const DEFAULT_SLICE: u64 = 20_000;
 const BYTES_FILLED_PER_STEP: u64 = 16;
-/// Of a function, or of a word that the race detector watches.
+/// Of a function, a frame, or a word that the race detector watches.
 const ENTRY_SIZE: u64 = 256;
 /// Output ends its slice at once, which then counts for this many steps.
 const STEPS_PER_OUTPUT: u64 = 2_000;
@@ -82,11 +82,10 @@ impl Vm {
         Some(Self { process, main_thread: Thread::default(), slice: self.slice })
     }
 
-    /// False is certain. True leaves it to the library's tables.
+    /// False is certain. True leaves it to the library's tables and the stopped frames.
     pub fn can_fork(&self) -> bool {
         let has_sequel = |parked: &Parked| parked.wait.as_ref().is_some_and(|wait| wait.sequel.is_some());
-        let is_at_rest = self.main_thread.frames.is_empty() && !self.process.debugger.is_stopped.get();
-        is_at_rest && self.process.scheduler.borrow().queue.iter().all(has_sequel)
+        self.main_thread.frames.is_empty() && self.process.scheduler.borrow().queue.iter().all(has_sequel)
     }
 
     /// Roughly what it took to come to this state, as fuel. The library fills memory without spending any.
@@ -97,7 +96,8 @@ impl Vm {
     /// Roughly how many bytes a fork takes.
     pub fn size(&self) -> u64 {
         let entries = self.look(|machine| machine.linked_function_count()) + self.process.detector.borrow().len();
-        self.rt().memory.usage().0 + entries as u64 * ENTRY_SIZE
+        let frames = self.process.debugger.halted.borrow().as_ref().map_or(0, |thread| thread.frames.len());
+        self.rt().memory.usage().0 + (entries + frames) as u64 * ENTRY_SIZE
     }
 
     /// Sets the fuel of each slice. With 1, the machine is suspended after every instruction.

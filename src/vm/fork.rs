@@ -1,7 +1,7 @@
-//! Copies a whole process between two inputs, for a checkpoint.
+//! Copies a whole process between two inputs or at a stop, for a checkpoint.
 //!
 //! A fork shares nothing changeable with its original, and goes on exactly as that would, step for step. A suspended
-//! library call cannot be copied, so a process has a fork only while each of its other threads is an idle worker.
+//! library call cannot be copied, so a process has a fork only while it has none, but for those of idle workers.
 
 use std::any::Any;
 use std::cell::{Cell, RefCell};
@@ -12,9 +12,9 @@ use rustc_hash::FxHashMap;
 
 use super::Machine;
 use super::process::Process;
-use super::request::{Reply, State, Task};
+use super::request::{Reply, Request, State, Task};
 use super::scheduler::Parked;
-use super::thread::{Frame, NativeFrame, Thread};
+use super::thread::{Frame, NativeFrame, Next, Thread};
 use crate::runtime::{CallResult, Flow};
 
 /// What the library keeps in [`Machine::state`]. A table that shares cells through an `Rc` must not be `Clone`.
@@ -90,24 +90,49 @@ impl Process {
             owners: Cell::new(1),
         });
         let machine = &mut Machine::new(&fork);
-        let threads = scheduler.queue.iter().zip(sequels).map(|(parked, sequel)| parked.fork(sequel(machine)));
+        let threads = scheduler.queue.iter().zip(sequels).map(|(Parked { thread, state, wait }, sequel)| {
+            Some(Parked { thread: thread.fork(sequel(machine))?, state: state.clone(), wait: wait.clone() })
+        });
         let threads = threads.collect::<Option<_>>()?;
         fork.scheduler.borrow_mut().queue = threads;
         Some(fork)
     }
 }
 
-impl Parked {
-    fn fork(&self, tasks: Vec<Task>) -> Option<Self> {
+impl Thread {
+    /// `tasks` stand in for those of its frames. `None` if there are too few.
+    pub fn fork(&self, tasks: Vec<Task>) -> Option<Self> {
         let mut tasks = tasks.into_iter();
-        let frames = self.thread.frames.iter().map(|frame| match frame {
-            Frame::Native(it) => {
-                Some(Frame::Native(NativeFrame { function: it.function.clone(), task: Some(tasks.next()?), ..*it }))
+        let frames = self.frames.iter().map(|frame| frame.fork(&mut tasks)).collect::<Option<_>>()?;
+        Some(Self { frames, registers: self.registers.clone(), next: self.next.fork()?, ..*self })
+    }
+}
+
+impl Frame {
+    fn fork(&self, tasks: &mut impl Iterator<Item = Task>) -> Option<Self> {
+        Some(match self {
+            Self::Code(frame) => Self::Code(frame.clone()),
+            Self::Native(frame) => {
+                let task = if frame.task.is_some() { Some(tasks.next()?) } else { None };
+                Self::Native(NativeFrame { function: frame.function.clone(), task, ..*frame })
             }
-            _ => None,
-        });
-        let frames = frames.collect::<Option<_>>()?;
-        let thread = Thread { frames, has_counted_step: self.thread.has_counted_step, ..Thread::default() };
-        Some(Self { thread, state: self.state.clone(), wait: self.wait.clone() })
+            Self::Adapter(adapter) => Self::Adapter(adapter.clone()),
+            Self::Driver => Self::Driver,
+        })
+    }
+}
+
+impl Next {
+    fn fork(&self) -> Option<Self> {
+        Some(match self {
+            Self::Serve => Self::Serve,
+            Self::Execute => Self::Execute,
+            Self::Pass => Self::Pass,
+            Self::Deliver(Ok(result)) => Self::Deliver(Ok(*result)),
+            Self::Pending(request) if let Request::Call(call) = &**request => {
+                Self::Pending(Box::new(Request::Call(call.clone())))
+            }
+            Self::Start | Self::Pending(_) | Self::Deliver(Err(_)) | Self::Finish(_) => return None,
+        })
     }
 }

@@ -35,6 +35,7 @@ pub(super) enum Request {
     GiveBack(usize),
 }
 
+#[derive(Clone)]
 pub(super) struct CallRequest {
     pub imp: Imp,
     pub words: Words,

@@ -40,6 +40,7 @@ pub(super) enum Frame {
 }
 
 /// One call of an interpreted function.
+#[derive(Clone)]
 pub(super) struct CodeFrame {
     pub code: Rc<Linked>,
     /// The instruction to run next. While the frame waits, it is the call that it waits for.

@@ -3,12 +3,17 @@
 //! A checkpoint is only a short cut: with or without it, a replay comes to the same state. One is taken when doing the
 //! work since the last one again would cost well more than the copy. Work is counted, not timed, so that choice is the
 //! same on every run.
+//!
+//! A copy at a stop has the stopped frames but not the host's side of their input, so it serves only until that input ends.
 
 #[cfg(test)]
 mod tests;
 
+use std::mem;
 use std::rc::Rc;
 
+use super::Session;
+use super::debug::Debugging;
 use super::journal::{Entry, Timeline};
 use super::state::State;
 use crate::watchdog;
@@ -55,7 +60,7 @@ struct Checkpoint {
     defined_records: usize,
 }
 
-/// The one with the least work is first.
+/// They are in the order of their lengths.
 #[derive(Default)]
 pub struct Checkpoints(Vec<Checkpoint>);
 
@@ -68,6 +73,10 @@ impl Checkpoint {
         self.state.engine.compiler().defined_records() == self.defined_records
     }
 
+    fn is_at_stop(&self) -> bool {
+        self.state.engine.is_stopped()
+    }
+
     fn work(&self) -> u64 {
         self.state.engine.work()
     }
@@ -78,32 +87,37 @@ impl Checkpoints {
         self.0.iter().map(|it| it.size).sum()
     }
 
-    /// The latest one that has done no more than `most` entries of `timeline`.
-    fn latest(&self, timeline: &Timeline, most: usize) -> Option<&Checkpoint> {
-        self.0.iter().filter(|it| it.length <= most && it.is_on(timeline)).max_by_key(|it| it.length)
+    /// Those that have done no more than `most` entries of `timeline`, the latest first.
+    fn on<'a>(&'a self, timeline: &'a Timeline, most: usize) -> impl Iterator<Item = &'a Checkpoint> {
+        self.0.iter().rev().filter(move |it| it.length <= most && it.is_on(timeline))
     }
 
     /// How many entries a replay can skip, if it must do those from `most` on.
     pub fn start_of(&mut self, timeline: &Timeline, most: usize) -> usize {
         self.0.retain(Checkpoint::is_sound);
-        self.latest(timeline, most).map_or(0, |it| it.length)
+        self.on(timeline, most).find(|it| !it.is_at_stop()).map_or(0, |it| it.length)
     }
 
     /// The same, with the state after those entries.
     pub fn resume(&mut self, timeline: &Timeline, most: usize) -> Option<(usize, State)> {
         let length = self.start_of(timeline, most);
-        Some((length, self.latest(timeline, length)?.state.fork()?))
+        Some((length, self.on(timeline, length).find(|it| !it.is_at_stop())?.state.fork()?))
     }
 
-    /// Lets go of those that the session has left behind by going back.
-    pub fn keep_to(&mut self, timeline: &Timeline) {
-        self.0.retain(|it| it.is_on(timeline));
+    /// The same from a stop of the input that `timeline` ends in, if that input is still stopped at its end.
+    fn resume_at_stop(&mut self, timeline: &Timeline) -> Option<(usize, State)> {
+        self.0.retain(Checkpoint::is_sound);
+        let latest = self.on(timeline, timeline.len()).next().filter(|it| it.is_at_stop())?;
+        let stays =
+            |Debugging { is_at_stop, is_move, leg, .. }: &Debugging| *is_at_stop && (!is_move || leg.has_stopped());
+        let is_enough = timeline.skip(latest.length).iter().all(|entry| stays(&entry.debugging));
+        Some((latest.length, is_enough.then(|| latest.state.fork())??))
     }
 
     /// `state` has done the first `length` entries of `timeline`.
     pub fn offer(&mut self, state: &State, timeline: &Timeline, length: usize, occasion: Occasion) {
         let Some(last) = length.checked_sub(1).and_then(|index| timeline.get(index)) else { return };
-        let previous = self.latest(timeline, length);
+        let previous = self.on(timeline, length).find(|it| state.engine.is_stopped() || !it.is_at_stop());
         if previous.is_some_and(|it| it.length == length) || !pays(state, previous, occasion) {
             return;
         }
@@ -114,8 +128,8 @@ impl Checkpoints {
         let spent = watchdog::spent();
         let Some(state) = state.fork() else { return };
         let size = watchdog::spent().saturating_sub(spent).max(state.engine.size());
-        let (defined_records, work) = (state.engine.compiler().defined_records(), state.engine.work());
-        let place = self.0.partition_point(|it| it.work() <= work);
+        let defined_records = state.engine.compiler().defined_records();
+        let place = self.0.partition_point(|it| it.length <= length);
         self.0.insert(place, Checkpoint { length, last: Rc::clone(last), state, size, defined_records });
     }
 
@@ -124,12 +138,35 @@ impl Checkpoints {
         while self.0.len() == MAX_COUNT || self.size() + newcomer.engine.size() > MAX_SIZE {
             let worth = |&index: &usize| {
                 let work = self.0[index].work();
-                let spared = work - index.checked_sub(1).map_or(0, |previous| self.0[previous].work());
+                let spared = work.saturating_sub(index.checked_sub(1).map_or(0, |previous| self.0[previous].work()));
                 (u128::from(spared) << u64::BITS) / u128::from(work.abs_diff(newcomer.engine.work()) + LEAST_COPY_COST)
             };
             let Some(least) = (0..self.0.len()).min_by_key(worth) else { return };
             self.0.remove(least);
         }
+    }
+}
+
+impl Session {
+    /// Copies the state before an input runs, if that pays. Checkpoints that can serve no more are dropped.
+    pub(super) fn offer_checkpoint(&mut self) {
+        if !self.is_rehearsal && !self.is_vacant {
+            let (timeline, is_stopped) = (&self.journal.timeline, self.is_stopped());
+            self.checkpoints.0.retain(|it| it.is_on(timeline) && (is_stopped || !it.is_at_stop()));
+            self.checkpoints.offer(&self.state, timeline, timeline.len(), Occasion::Input);
+        }
+    }
+
+    /// The state at the end of `timeline`, if moves lead there from a checkpoint at a stop.
+    pub(super) fn replay_from_stop(&mut self, timeline: &Timeline) -> Option<State> {
+        let (start, mut state) = self.checkpoints.resume_at_stop(timeline)?;
+        mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
+        let setting = self.journal.files.rewind(None);
+        let has_arrived =
+            super::catch_panic(|| (start..).zip(&timeline.skip(start)).all(|(index, it)| state.revisit(index, it)));
+        self.journal.files.rewind(setting);
+        mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
+        has_arrived.ok()?.then_some(state)
     }
 }
 

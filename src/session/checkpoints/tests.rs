@@ -84,6 +84,16 @@ fn going_back_passes_over_a_slow_input() {
 }
 
 #[test]
+fn a_step_is_taken_back_without_the_slow_start_of_its_input() {
+    let mut session = start(Checkpointing::WhereItPays);
+    typed(&mut session, &format!("int n = 0;\nvoid f(void) {{ n++; }}\nb f\n{{ {SLOW} f(); f(); f(); }}"));
+    typed(&mut session, "continue\nn += 10;\ncontinue\nback");
+    assert!(session.replay_from_stop(&session.journal.timeline.clone()).is_some());
+    assert_eq!(typed(&mut session, "po n"), "600011\n");
+    assert_eq!(typed(&mut session, "continue\ncontinue\npo n"), "600013\n");
+}
+
+#[test]
 fn idle_workers_and_delayed_blocks_are_copied() {
     let mut session = start(Checkpointing::WhereItPays);
     let later = "dispatch_after(dispatch_time(DISPATCH_TIME_NOW, 90 * NSEC_PER_SEC), q, ^{ n += 2; });";

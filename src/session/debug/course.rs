@@ -58,6 +58,14 @@ pub struct Suspension {
     pursuit: Pursuit,
 }
 
+impl Suspension {
+    pub fn fork(&self) -> Self {
+        let mut pursuit = Pursuit::default();
+        pursuit.follow(&self.pursuit);
+        Self { cause: self.cause.clone(), site: self.site, pursuit }
+    }
+}
+
 /// The parts of a busy engine that a second is made from.
 pub struct Original<'a> {
     pub scene: Scene<'a>,
@@ -165,7 +173,7 @@ impl Course {
             let (leg, scene) = (entry.debugging.leg.clone(), state.engine.scene());
             let aim = Aim::from_stop(leg.motion, entry.debugging.focus.is_alone, at.machine, scene.sources);
             let earlier = std::mem::replace(&mut self.pursuit, Pursuit::new(leg, index));
-            self.pursuit.follow(earlier);
+            self.pursuit.follow(&earlier);
             at.machine.end_stop();
             self.pursuit.set_off(aim, &self.probes(), at.machine, &scene);
             self.pursuit.set_traps(at.machine, scene.sources);
@@ -263,6 +271,21 @@ impl State {
         (recorder.outcome.view, recorder.outcome.trace) = (None, None);
         self.tell_findings(recorder);
         (Ok(()), course)
+    }
+
+    /// Does again what was entered at a stop. Gives false if it is a move that the live frames are not enough for.
+    pub fn revisit(&mut self, index: usize, entry: &Rc<Entry>) -> bool {
+        let mut unheard = ();
+        let recorder = &mut Recorder::new("", &mut unheard);
+        self.engine.focus(entry.debugging.focus);
+        self.engine.settings.files.rewind(Some(entry.moment));
+        if !entry.debugging.is_move {
+            let (result, _) = entry.redo(self, Course::default(), recorder);
+            return !matches!(result, Err(Stop::Engine(failure)) if failure.is_taken_back());
+        }
+        let has_stopped = matches!(self.resume(index, Rc::clone(entry), recorder), Ok(Some(_)));
+        self.tell_findings(recorder);
+        has_stopped
     }
 
     /// Makes the move from the live frames. Gives `None` if the run has come to need the input's own engine.

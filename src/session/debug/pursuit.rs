@@ -174,9 +174,9 @@ impl Pursuit {
     }
 
     /// The leg that follows this one takes over what has happened and has not been told.
-    pub fn follow(&mut self, earlier: Self) {
+    pub fn follow(&mut self, earlier: &Self) {
         (self.pending, self.sent_to, self.failures_before) =
-            (earlier.pending, earlier.sent_to, earlier.failures_before);
+            (earlier.pending.clone(), earlier.sent_to, earlier.failures_before);
     }
 
     fn first_stop(&mut self, hits: Vec<Hit>, at: &mut Halted<'_, '_, '_>) -> Option<Reason> {

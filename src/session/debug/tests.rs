@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::session::checkpoints::Checkpointing;
 use crate::session::{OnError, Options, Outcome, Reading, Session, Source};
 
 /// A program may have a variable named `step` or `next`, which the colon gets past.
@@ -58,7 +59,8 @@ fn programs(random: &mut fastrand::Rng) -> Vec<Source> {
 }
 
 fn start(source: &Source, stops: bool) -> (Session, Vec<u8>) {
-    let (mut session, mut outcomes) = (Session::new(Options::default()).unwrap(), Vec::new());
+    let options = Options { checkpointing: Checkpointing::Always, ..Options::default() };
+    let (mut session, mut outcomes) = (Session::new(options).unwrap(), Vec::new());
     if stops {
         session.stop_at_next_line();
     }

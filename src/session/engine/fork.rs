@@ -10,7 +10,14 @@ impl Engine {
     pub fn fork(&self) -> Option<Self> {
         let vm = self.can_fork().then(|| self.vm.fork())??;
         let fork = Self::assemble(self.compiler.clone(), vm, self.settings.clone());
-        Some(Self { macros: self.macros.clone(), scope_pool: self.scope_pool, needs_xctest: self.needs_xctest, ..fork })
+        let suspension = self.suspension.as_ref().map(|it| Box::new(it.fork()));
+        Some(Self {
+            suspension,
+            macros: self.macros.clone(),
+            scope_pool: self.scope_pool,
+            needs_xctest: self.needs_xctest,
+            ..fork
+        })
     }
 
     pub fn work(&self) -> u64 {

@@ -104,16 +104,19 @@ pub(super) struct Debugger {
 }
 
 impl Debugger {
-    /// `None` at a halt or a stop.
     pub fn fork(&self) -> Option<Self> {
-        (self.halted.borrow().is_none() && !self.is_stopped.get()).then(|| Self {
+        let halted = match &*self.halted.borrow() {
+            Some(thread) => Some(thread.fork(Vec::new())?),
+            None => None,
+        };
+        Some(Self {
             halting: self.halting.clone(),
             checks_instructions: self.checks_instructions.clone(),
             halt: self.halt.clone(),
-            halted: RefCell::default(),
+            halted: RefCell::new(halted),
             failures: self.failures.clone(),
-            is_stopped: Cell::default(),
-            set_aside: RefCell::default(),
+            is_stopped: self.is_stopped.clone(),
+            set_aside: self.set_aside.clone(),
             selected: self.selected.clone(),
             traps: self.traps.fork(),
             failing_thread: self.failing_thread.clone(),

@@ -16,6 +16,7 @@ use crate::vm::observe::CallObserver;
 use crate::vm::thread::{CodeFrame, Next};
 use crate::vm::{BacktraceFrame, Machine, Wait};
 
+#[derive(Clone)]
 pub(super) struct SetAside {
     pub depth: usize,
     halting: Halting,
