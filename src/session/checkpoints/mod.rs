@@ -26,6 +26,8 @@ const MAX_SPENT: u64 = 256 << 20;
 /// Copying takes about as long as this much work, and one more unit for every so many bytes.
 const LEAST_COPY_COST: u64 = 30_000;
 const BYTES_PER_UNIT: u64 = 32;
+/// What doing an entry again costs the session itself.
+const WORK_OF_AN_ENTRY: u64 = 1_000;
 /// Most sessions never go back, so ahead of need they spend at most one part in this many on copies.
 const FORESIGHT: u64 = 16;
 
@@ -42,7 +44,7 @@ pub enum Checkpointing {
 /// Why a checkpoint is offered.
 #[derive(Clone, Copy)]
 pub enum Occasion {
-    /// An input is about to run for the first time.
+    /// An input is about to run for the first time. Whoever is at a stop is likely to go back.
     Input,
     /// A replay has this many inputs left. Whoever has gone back once is likely to again, and not by far.
     Replay { inputs_left: usize },
@@ -118,7 +120,7 @@ impl Checkpoints {
     pub fn offer(&mut self, state: &State, timeline: &Timeline, length: usize, occasion: Occasion) {
         let Some(last) = length.checked_sub(1).and_then(|index| timeline.get(index)) else { return };
         let previous = self.on(timeline, length).find(|it| state.engine.is_stopped() || !it.is_at_stop());
-        if previous.is_some_and(|it| it.length == length) || !pays(state, previous, occasion) {
+        if previous.is_some_and(|it| it.length == length) || !pays(state, length, previous, occasion) {
             return;
         }
         if watchdog::spent() > MAX_SPENT + self.size() {
@@ -161,22 +163,30 @@ impl Session {
     pub(super) fn replay_from_stop(&mut self, timeline: &Timeline) -> Option<State> {
         let (start, mut state) = self.checkpoints.resume_at_stop(timeline)?;
         mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
-        let setting = self.journal.files.rewind(None);
-        let has_arrived =
-            super::catch_panic(|| (start..).zip(&timeline.skip(start)).all(|(index, it)| state.revisit(index, it)));
+        let (setting, watch) = (self.journal.files.rewind(None), self.watch_for_replay());
+        let revisit = |(index, entry): (usize, &Rc<Entry>)| {
+            let inputs_left = timeline.len() - index;
+            self.checkpoints.offer(&state, timeline, index, Occasion::Replay { inputs_left });
+            state.revisit(index, entry)
+        };
+        let has_arrived = super::catch_panic(|| watch.over(|| (start..).zip(&timeline.skip(start)).all(revisit)));
         self.journal.files.rewind(setting);
         mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
-        has_arrived.ok()?.then_some(state)
+        has_arrived.ok()?.ok()?.then_some(state)
     }
 }
 
-fn pays(state: &State, previous: Option<&Checkpoint>, occasion: Occasion) -> bool {
+fn pays(state: &State, length: usize, previous: Option<&Checkpoint>, occasion: Occasion) -> bool {
     let (engine, size) = (&state.engine, state.engine.size());
-    let spared = engine.work().saturating_sub(previous.map_or(0, Checkpoint::work));
+    let (earlier_length, earlier_work) = previous.map_or((0, 0), |it| (it.length, it.work()));
+    let spared = engine.work().saturating_sub(earlier_work) + (length - earlier_length) as u64 * WORK_OF_AN_ENTRY;
     let cost = LEAST_COPY_COST + size / BYTES_PER_UNIT;
-    let is_near_end = matches!(occasion, Occasion::Replay { inputs_left } if inputs_left.is_power_of_two());
+    let is_likely_needed = match occasion {
+        Occasion::Input => engine.is_stopped() && !previous.is_some_and(Checkpoint::is_at_stop),
+        Occasion::Replay { inputs_left } => inputs_left.is_power_of_two(),
+    };
     let is_worth_it = match engine.settings.checkpointing {
-        Checkpointing::WhereItPays => spared >= if is_near_end { cost } else { cost * FORESIGHT },
+        Checkpointing::WhereItPays => spared >= if is_likely_needed { cost } else { cost * FORESIGHT },
         #[cfg(test)]
         choice => choice == Checkpointing::Always,
     };
