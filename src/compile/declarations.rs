@@ -1,6 +1,8 @@
 //! What the compiler knows by name. The tables are persistent, so a copy is cheap and restoring one undoes an input.
 
+mod ivar_list;
 mod method_table;
+mod property_table;
 
 use std::rc::Rc;
 
@@ -12,7 +14,9 @@ use crate::code::{Constant, Register, Symbol};
 use crate::runtime::Word;
 use crate::syntax::Span;
 use crate::syntax::ast::{Name, Visibility};
+use ivar_list::IvarList;
 pub use method_table::MethodTable;
+use property_table::PropertyTable;
 
 #[derive(Clone, Default)]
 pub struct Declarations {
@@ -220,11 +224,11 @@ pub struct Class {
     pub type_parameters: Vec<(Name, Type)>,
     /// Each with the category that adopts it, named as for a [`Property`].
     pub protocols: Vec<(Option<Name>, Name)>,
-    pub ivars: Vec<Ivar>,
+    pub ivars: IvarList,
     /// How many of them its main interface declares.
     pub interface_ivars: usize,
     pub methods: MethodTable,
-    pub properties: Vec<Rc<Property>>,
+    pub properties: PropertyTable,
     /// The end of its last ivar.
     pub size: u64,
     /// Where its ivars start and end, as subclasses see it. clang works that out when it is first needed, and again
@@ -251,7 +255,7 @@ impl Class {
     }
 
     pub fn ivar(&self, name: &str) -> Option<&Ivar> {
-        self.ivars.iter().find(|ivar| &*ivar.name == name)
+        self.ivars.named(name)
     }
 
     pub fn offset_symbol(&self, ivar: &str) -> Symbol {

@@ -152,10 +152,10 @@ impl Lowering<'_> {
     pub fn protocol_closure<'n>(&self, names: impl IntoIterator<Item = &'n Name>) -> Vec<Rc<Protocol>> {
         let mut waiting: Vec<Name> = names.into_iter().cloned().collect();
         waiting.reverse();
-        let mut found: Vec<Rc<Protocol>> = Vec::new();
+        let (mut found, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
         while let Some(name) = waiting.pop() {
             if let Ok(Some(protocol)) = self.protocol(&name)
-                && found.iter().all(|seen| seen.name != name)
+                && seen.insert(name)
             {
                 waiting.extend(protocol.inherited.iter().rev().cloned());
                 found.push(protocol);
@@ -203,9 +203,10 @@ impl Lowering<'_> {
         is_class: bool,
         name: &str,
     ) -> Option<Rc<Property>> {
-        let among =
-            |all: &[Rc<Property>]| all.iter().rev().find(|it| it.is_class == is_class && &*it.name == name).cloned();
-        self.search((class, protocols), |class| among(&class.properties), |protocol| among(&protocol.properties))
+        let name = Name::from(name);
+        let is_meant = |it: &&Rc<Property>| it.is_class == is_class && it.name == name;
+        let in_class = |class: &Class| class.properties.named(&name).rfind(is_meant).cloned();
+        self.search((class, protocols), in_class, |protocol| protocol.properties.iter().rfind(is_meant).cloned())
     }
 
     /// Some method of this name, as for a message to `id`.

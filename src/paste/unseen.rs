@@ -27,7 +27,7 @@ impl Lowering<'_> {
     /// A class that a post does show has all its properties, except that `self` may have private ones.
     pub fn may_have_unseen_property(&self, class: &Name, name: &Ident) -> bool {
         let may_have_more = self.is_interface_supplied(class) || self.class_of_self().as_ref() == Some(class);
-        let properties = self.ancestry(class).flat_map(|it| it.properties.clone()).map(|it| it.name.clone());
+        let properties = self.ancestry(class).flat_map(|it| it.properties.to_vec()).map(|it| it.name.clone());
         self.has_source(class) && may_have_more && !is_slip(&name.name, properties)
     }
 
@@ -44,7 +44,7 @@ impl Lowering<'_> {
         let Some(plain) = name.name.strip_prefix('_').filter(|it| it.starts_with(char::is_lowercase)) else {
             return false;
         };
-        let ivars = self.ancestry(&class).flat_map(|it| it.ivars.clone()).map(|it| it.name);
+        let ivars = self.ancestry(&class).flat_map(|it| it.ivars.to_vec()).map(|it| it.name);
         // A property with no ivar is one in a category, or with both accessors written, and clang rejects the name.
         let is_unseen = self.compiler.may_gain_members(&class)
             && plain != "cmd"

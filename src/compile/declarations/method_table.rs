@@ -5,7 +5,7 @@
 use std::cell::OnceCell;
 use std::rc::{Rc, Weak};
 
-use rustc_hash::FxHashMap;
+use imbl::OrdMap;
 
 use super::{Method, MethodKey};
 use crate::compile::Headers;
@@ -14,7 +14,7 @@ use crate::syntax::ast::Name;
 
 #[derive(Clone, Default)]
 pub struct MethodTable {
-    inserted: FxHashMap<MethodKey, Rc<Method>>,
+    inserted: OrdMap<MethodKey, Rc<Method>>,
     library: Option<Rc<LibraryMethods>>,
 }
 
@@ -36,7 +36,7 @@ impl MethodTable {
         let unparsed = |(selector, declaration)| LibraryMethod { selector, declaration, parsed: OnceCell::new() };
         let methods = headers.text.methods(class).into_iter().map(unparsed).collect();
         let library = LibraryMethods { headers: Rc::downgrade(headers), class: class.clone(), methods };
-        Self { inserted: FxHashMap::default(), library: Some(Rc::new(library)) }
+        Self { inserted: OrdMap::default(), library: Some(Rc::new(library)) }
     }
 
     pub fn is_of_library_class(&self) -> bool {

@@ -75,7 +75,7 @@ impl Lowering<'_> {
         let classes: Vec<_> = receiver.class.iter().flat_map(|class| self.ancestry(class)).collect();
         let near = nearest(
             &name.name,
-            classes.iter().flat_map(|class| &class.properties).map(|property| property.name.clone()),
+            classes.iter().flat_map(|class| class.properties.to_vec()).map(|property| property.name.clone()),
         );
         let target = receiver.describe();
         let error =

@@ -2,11 +2,13 @@
 
 use std::rc::Rc;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::interface::ivar_in_category;
 use super::synthesis::{Storage, Synthesis};
 use crate::code::{ClassDefinition, Constant, Extension, Symbol};
 use crate::compile::c::place::Place;
-use crate::compile::declarations::{Class, Method, Stage};
+use crate::compile::declarations::{Class, Method, MethodKey, Stage};
 use crate::compile::lowering::{Lowering, Outcome};
 use crate::compile::types::{FunctionType, Type};
 use crate::runtime::image::{
@@ -17,6 +19,10 @@ use crate::syntax::{Diagnostic, Span};
 
 /// The methods that an implementation defines, each with its source.
 pub type Written<'a> = Vec<(Rc<Method>, &'a ast::Method)>;
+
+pub fn keys_of(written: &Written<'_>) -> FxHashSet<MethodKey> {
+    written.iter().map(|(method, _)| method.key()).collect()
+}
 
 impl Lowering<'_> {
     pub fn class_implementation(&mut self, container: &Container) -> Outcome<()> {
@@ -134,7 +140,7 @@ impl Lowering<'_> {
     /// Every method can use every other, wherever it is written, so all are declared before any body is lowered.
     fn declare_written<'m>(&mut self, class: &Name, members: &'m [Member]) -> Outcome<Written<'m>> {
         let mut written: Written<'m> = Vec::new();
-        let mut keys = rustc_hash::FxHashSet::default();
+        let mut keys = FxHashSet::default();
         for member in members {
             match member {
                 Member::Item(item) if is_declaration(item) => self.item(item)?,
@@ -188,8 +194,9 @@ impl Lowering<'_> {
     ) -> Outcome<Members<Symbol>> {
         self.inner_functions(members)?;
         let mut defined = self.written_methods(written, category);
+        let written = keys_of(written);
         for synthesis in syntheses {
-            let is_written = |accessor: &Rc<Method>| written.iter().any(|(method, _)| method.key() == accessor.key());
+            let is_written = |accessor: &Rc<Method>| written.contains(&accessor.key());
             for accessor in synthesis
                 .property
                 .accessors()
@@ -202,16 +209,18 @@ impl Lowering<'_> {
         }
         let protocols = class.adopted_by(category);
         let inherited = self.protocol_closure(&protocols).into_iter().flat_map(|protocol| protocol.properties.clone());
-        for property in
-            class.properties_of(category).into_iter().chain(inherited).filter(|it| it.getter.direct.is_none())
-        {
-            let storage = syntheses
-                .iter()
-                .find(|it| it.property.name == property.name && it.property.is_class == property.is_class)
-                .map(|it| &it.storage);
-            let ivar = if let Some(Storage::Ivar(ivar)) = storage { Some(ivar) } else { None };
-            defined.add_property(property.is_class, property.image(matches!(storage, Some(Storage::Dynamic)), ivar));
-        }
+        let listed: Vec<_> = class
+            .properties_of(category)
+            .into_iter()
+            .chain(inherited)
+            .filter(|it| it.getter.direct.is_none())
+            .collect();
+        let storages: FxHashMap<_, _> =
+            syntheses.iter().rev().map(|it| ((it.property.is_class, &*it.property.name), &it.storage)).collect();
+        defined.set_properties(&listed, &|property| match storages.get(&(property.is_class, &*property.name)) {
+            Some(Storage::Ivar(ivar)) => property.image(false, Some(ivar)),
+            storage => property.image(matches!(storage, Some(Storage::Dynamic)), None),
+        });
         defined.protocols = self.emit_protocols(&protocols);
         Ok(defined)
     }

@@ -77,7 +77,10 @@ impl Lowering<'_> {
             protocols.retain(|protocol| adopted.iter().all(|earlier| earlier.name != *protocol));
         }
         let before = self.edit_class(&class, |class| {
-            let before = (class.ivars.len(), class.properties.len());
+            let before = class.ivars.len();
+            if is_extension {
+                class.properties.begin_extension();
+            }
             let at = if is_extension { 0 } else { class.protocols.len() };
             class.protocols.splice(at..at, protocols.into_iter().map(|protocol| (category.clone(), protocol)));
             if category.is_none() {
@@ -102,7 +105,8 @@ impl Lowering<'_> {
         self.edit_class(&class, |class| {
             class.close_bit_fields();
             if is_extension {
-                class.bring_extension_forward(before);
+                // clang lists the newest extension first.
+                class.ivars.bring_forward(class.ivars.len() - before, class.interface_ivars);
             } else if category.is_none() {
                 class.interface_ivars = class.ivars.len();
             }
@@ -278,19 +282,13 @@ impl Lowering<'_> {
                 self.add_method(class, Rc::clone(accessor))?;
             }
         }
-        let is_same = |other: &Rc<Property>| {
-            (&other.name, other.is_class, &other.category) == (&property.name, property.is_class, &property.category)
-        };
-        if self.edit_class(class, |class| class.properties.iter().any(is_same))? {
-            if !self.is_script() {
-                return Err(Diagnostic::error(
-                    property.span,
-                    format!("the property `{}` is declared twice", property.name),
-                ));
-            }
-            self.edit_class(class, |class| class.properties.retain(|other| !is_same(other)))?;
+        if self.edit_class(class, |class| class.properties.insert(Rc::clone(&property)))? && !self.is_script() {
+            return Err(Diagnostic::error(
+                property.span,
+                format!("the property `{}` is declared twice", property.name),
+            ));
         }
-        self.edit_class(class, |class| class.properties.push(property))
+        Ok(())
     }
 
     pub fn add_method(&mut self, class: &Name, method: Rc<Method>) -> Outcome<()> {
@@ -313,7 +311,7 @@ impl Lowering<'_> {
             if class.stage == Stage::Implemented && class.size > 0 {
                 return;
             }
-            class.size = place_ivars(&mut class.ivars, start);
+            class.size = place_ivars(class.ivars.for_layout(), start);
         })
     }
 
@@ -337,7 +335,7 @@ impl Lowering<'_> {
         for name in open.iter().rev() {
             let start = self.ancestry(name).nth(1).map_or(0, |superclass| superclass.size_for_subclasses());
             self.edit_class(name, |class| {
-                class.frozen_extent = Some((start, place_ivars(&mut class.ivars.clone(), start)))
+                class.frozen_extent = Some((start, place_ivars(&mut class.ivars.to_vec(), start)))
             })?;
         }
         Ok(())
@@ -383,11 +381,9 @@ impl Lowering<'_> {
                 _ => return Err(Diagnostic::error(container.name.span, "a protocol has only methods and properties")),
             }
         }
-        for accessor in protocol.properties.iter().flat_map(|property| property.accessors()) {
-            if protocol.methods.iter().all(|method| method.key() != accessor.key()) {
-                protocol.methods.push(Rc::clone(accessor));
-            }
-        }
+        let mut declared: rustc_hash::FxHashSet<_> = protocol.methods.iter().map(|method| method.key()).collect();
+        let accessors = protocol.properties.iter().flat_map(|property| property.accessors());
+        protocol.methods.extend(accessors.filter(|accessor| declared.insert(accessor.key())).cloned());
         protocol.methods.iter().for_each(|method| self.add_selector(method));
         let declarations = &mut self.compiler.declarations;
         // In a file a second definition is ignored, with a warning.
@@ -425,17 +421,6 @@ impl Class {
         if let Some(last) = self.ivars.last().filter(|last| last.bit_width.is_some_and(|width| width > 0)) {
             let (name, ty, placement) = (Name::default(), Type::CHAR, Placement::default());
             self.ivars.push(Ivar { name, ty, bit_width: Some(0), placement, ..last.clone() });
-        }
-    }
-
-    /// clang lists the newest extension first. Its ivars and properties are those past the given counts.
-    fn bring_extension_forward(&mut self, (ivars, properties): (usize, usize)) {
-        let added = self.ivars.len() - ivars;
-        self.ivars[self.interface_ivars..].rotate_right(added);
-        let added = self.properties.len().saturating_sub(properties);
-        if let Some(first) = self.properties.iter().position(|property| property.category.as_deref() == Some("")) {
-            let extended = &mut self.properties[first..];
-            extended.rotate_right(added.min(extended.len()));
         }
     }
 }

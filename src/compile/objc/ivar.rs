@@ -38,7 +38,8 @@ impl Lowering<'_> {
                 return Err(error.with_help("use `class_getSuperclass`"));
             }
             let classes: Vec<_> = object.ty.class_name().into_iter().flat_map(|class| self.ancestry(class)).collect();
-            let near = nearest(&name.name, classes.iter().flat_map(|class| &class.ivars).map(|ivar| ivar.name.clone()));
+            let near =
+                nearest(&name.name, classes.iter().flat_map(|class| class.ivars.iter()).map(|ivar| ivar.name.clone()));
             return Err(suggesting(
                 Diagnostic::error(name.span, format!("`{}` has no ivar `{}`", object.ty, name.name)),
                 near,

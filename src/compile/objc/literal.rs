@@ -45,7 +45,7 @@ impl Lowering<'_> {
     pub fn written_encoding(&self, ty: &Type) -> String {
         let TypeKind::Interface(object) = &ty.kind else { return encode::plain(ty) };
         let lineage: Vec<_> = object.class_name().into_iter().flat_map(|class| self.ancestry(class)).collect();
-        let ivars = lineage.iter().rev().flat_map(|class| &class.ivars).filter(|ivar| !ivar.name.is_empty());
+        let ivars = lineage.iter().rev().flat_map(|class| class.ivars.iter()).filter(|ivar| !ivar.name.is_empty());
         let fields: String = ivars
             .map(|ivar| ivar.bit_width.map_or_else(|| encode::plain(&ivar.ty), |width| format!("b{width}")))
             .collect();

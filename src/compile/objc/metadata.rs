@@ -19,10 +19,11 @@ impl<Code> Members<Code> {
     }
 
     /// Of two properties with one name, the first stands.
-    pub fn add_property(&mut self, is_class: bool, property: PropertyImage) {
-        let list = if is_class { &mut self.class_properties } else { &mut self.instance_properties };
-        if list.iter().all(|listed| listed.name != property.name) {
-            list.push(property);
+    pub fn set_properties(&mut self, properties: &[Rc<Property>], image: &dyn Fn(&Property) -> PropertyImage) {
+        let mut listed = FxHashSet::default();
+        for property in properties.iter().filter(|it| listed.insert((it.is_class, it.name.clone()))) {
+            if property.is_class { &mut self.class_properties } else { &mut self.instance_properties }
+                .push(image(property));
         }
     }
 }
@@ -44,16 +45,14 @@ impl Protocol {
                 .extended_types
                 .insert((method.is_class, method.selector.to_string()), method.extended_encoding.clone());
         }
-        self.properties
-            .iter()
-            .for_each(|property| image.required.add_property(property.is_class, property.image(false, None)));
+        image.required.set_properties(&self.properties, &|property| property.image(false, None));
         image.required.protocols = self.inherited.iter().map(Name::to_string).collect();
         image
     }
 }
 
 /// Whether a member declared in `from` belongs to the class itself (`None`) or to the named category.
-pub fn belongs(from: Option<&Name>, category: Option<&Name>) -> bool {
+fn belongs(from: Option<&Name>, category: Option<&Name>) -> bool {
     from.filter(|name| !name.is_empty()) == category
 }
 
@@ -71,8 +70,7 @@ impl Class {
 
     /// Those of its extensions first, as they may redeclare the others.
     pub fn properties_of(&self, category: Option<&Name>) -> Vec<Rc<Property>> {
-        let mut own: Vec<_> =
-            self.properties.iter().filter(|it| belongs(it.category.as_ref(), category)).cloned().collect();
+        let mut own: Vec<_> = self.properties.of(category).cloned().collect();
         own.sort_by_key(|property| property.category.is_none());
         own
     }
@@ -103,9 +101,7 @@ impl Class {
 
     pub fn system_image(&self) -> ClassImage {
         let mut image = self.image(0, false);
-        self.properties
-            .iter()
-            .for_each(|property| image.members.add_property(property.is_class, property.image(false, None)));
+        image.members.set_properties(&self.properties.to_vec(), &|property| property.image(false, None));
         image.members.protocols = self.protocols.iter().map(|(_, name)| name.to_string()).collect();
         image
     }

@@ -106,9 +106,8 @@ impl Lowering<'_> {
         category: Option<&Name>,
     ) -> Outcome<Option<Rc<Property>>> {
         let class = self.own_class().filter(|_| category.is_some_and(|category| category.is_empty()));
-        let is_primary =
-            |it: &&Rc<Property>| it.name == *name && it.is_class == written.is_class && it.category.is_none();
-        let primary = class.and_then(|class| class.properties.iter().find(is_primary).cloned());
+        let is_primary = |it: &&Rc<Property>| it.is_class == written.is_class && it.category.is_none();
+        let primary = class.and_then(|class| class.properties.named(name).find(is_primary).cloned());
         match primary.as_ref().filter(|_| self.is_strict()) {
             Some(primary) if !primary.readonly => {
                 self.fail(format!("an extension can declare `{name}` again only if the @interface has it `readonly`"))

@@ -4,7 +4,9 @@
 
 use std::rc::Rc;
 
-use super::implementation::Written;
+use rustc_hash::FxHashSet;
+
+use super::implementation::{Written, keys_of};
 use crate::code::{Constant, Instruction, Register, Symbol};
 use crate::compile::c::expression::{Hold, Value};
 use crate::compile::c::place::{Operand, Place};
@@ -44,7 +46,7 @@ impl Lowering<'_> {
         members: &[Member],
         written: &Written<'_>,
     ) -> Outcome<Vec<Synthesis>> {
-        let mut syntheses = Vec::new();
+        let (mut syntheses, mut planned) = (Vec::new(), FxHashSet::default());
         for member in members {
             let is_class = matches!(member, Member::Dynamic(_, true));
             let (property, storage) = match member {
@@ -54,20 +56,22 @@ impl Lowering<'_> {
                 Member::Dynamic(property, _) => (property, Storage::Dynamic),
                 _ => continue,
             };
-            let is_repeat = |it: &Synthesis| it.property.name == property.name && !it.property.is_class;
-            if self.is_strict() && matches!(storage, Storage::Ivar(_)) && syntheses.iter().any(is_repeat) {
+            if self.is_strict()
+                && matches!(storage, Storage::Ivar(_))
+                && planned.contains(&(false, property.name.clone()))
+            {
                 return Err(Diagnostic::error(
                     property.span,
                     format!("the property `{}` is implemented twice", property.name),
                 ));
             }
-            syntheses.extend(
-                self.named_property(name, property, is_class, &storage)?
-                    .map(|property| Synthesis { property, storage }),
-            );
+            if let Some(property) = self.named_property(name, property, is_class, &storage)? {
+                planned.insert((property.is_class, property.name.clone()));
+                syntheses.push(Synthesis { property, storage });
+            }
         }
         for property in self.automatic_properties(name, written) {
-            if syntheses.iter().all(|it| it.property.name != property.name || it.property.is_class) {
+            if planned.insert((false, property.name.clone())) {
                 syntheses.push(Synthesis { storage: Storage::Ivar(format!("_{}", property.name).into()), property });
             }
         }
@@ -78,7 +82,7 @@ impl Lowering<'_> {
             }
         }
         ivars.sort_by_key(|ivar| ivar.ty.size());
-        self.edit_class(name, |class| class.ivars.extend(ivars))?;
+        self.edit_class(name, |class| ivars.into_iter().for_each(|ivar| class.ivars.push(ivar)))?;
         Ok(syntheses)
     }
 
@@ -105,15 +109,16 @@ impl Lowering<'_> {
         }
         let mut lineage = self.ancestry(name);
         let (Some(class), superclass) = (lineage.next(), lineage.next()) else { return Vec::new() };
-        let own = class.properties_of(None);
-        let is_written = |accessor: &Rc<Method>| written.iter().any(|(method, _)| method.key() == accessor.key());
+        let written = keys_of(written);
+        let is_written = |accessor: &Rc<Method>| written.contains(&accessor.key());
         // One that a superclass declares is left to the superclass.
         let is_inherited = |property: &Property| {
             superclass.as_ref().is_some_and(|it| self.property(Some(it.name()), &[], false, &property.name).is_some())
         };
-        let declared =
-            class.properties.iter().filter(|it| super::metadata::belongs(it.category.as_ref(), None) && !it.is_class);
-        let latest = declared.filter_map(|declared| own.iter().find(|it| it.name == declared.name && !it.is_class));
+        let declared = class.properties.of(None).filter(|it| !it.is_class);
+        let extended =
+            |name| class.properties.named(name).find(|it| !it.is_class && it.category.as_deref() == Some(""));
+        let latest = declared.map(|declared| extended(&declared.name).unwrap_or(declared));
         latest.filter(|it| !it.accessors().all(is_written) && !is_inherited(it)).cloned().collect()
     }
 
@@ -167,9 +172,13 @@ impl Lowering<'_> {
         members: &[Member],
         associates: bool,
     ) -> Vec<Synthesis> {
-        let is_dynamic = |property: &Property| {
-            members.iter().any(|member| matches!(member, Member::Dynamic(name, is_class) if name.name == property.name && (property.is_class || !is_class)))
+        let named = |member: &Member| match member {
+            Member::Dynamic(name, is_class) => Some((*is_class, name.name.clone())),
+            _ => None,
         };
+        let dynamic: FxHashSet<_> = members.iter().filter_map(named).collect();
+        let is_dynamic =
+            |it: &Property| [false, it.is_class].iter().any(|&side| dynamic.contains(&(side, it.name.clone())));
         let plan = |property: Rc<Property>| match is_dynamic(&property) {
             true => Some(Synthesis { property, storage: Storage::Dynamic }),
             false => associates.then_some(Synthesis { property, storage: Storage::Association }),

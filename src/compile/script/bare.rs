@@ -44,7 +44,7 @@ impl Lowering<'_> {
         let addition = extension(class, declarations);
         let piece = self.piece(addition.clone(), false);
         let source = self.source(name);
-        source.additions.push(piece);
+        source.additions.push(piece, false);
         source.bare_syntheses.retain(|earlier| syntheses.iter().all(|it| synthesized(it) != synthesized(earlier)));
         source.bare_syntheses.extend(syntheses);
         if self.is_built(name) { self.redeclare(name) } else { self.interface(&addition) }
@@ -55,7 +55,7 @@ impl Lowering<'_> {
         self.bare_methods(&class.name, &methods)?;
         if self.has_source(&class.name) {
             let piece = self.piece(Container { members: methods, ..empty(class) }, false);
-            self.source(&class.name).bare_methods.push(piece);
+            self.source(&class.name).bare_methods.push(piece, false);
         }
         Ok(())
     }

@@ -5,7 +5,9 @@
 
 use std::rc::Rc;
 
+use super::pieces::{Piece, Pieces};
 use crate::code::{Lacking, Unseen};
+use crate::compile::declarations::Class;
 use crate::compile::lookup::is_system_name;
 use crate::compile::lowering::{Lowering, Outcome};
 use crate::compile::{Compiled, Compiler, Errors, LiveMethods};
@@ -15,24 +17,16 @@ use crate::syntax::{Kind, Span};
 /// The class that bare methods join until another is defined.
 pub const SCRATCH: &str = "Scratch";
 
-#[derive(Clone)]
-pub(super) struct Piece {
-    container: Rc<Container>,
-    arc: bool,
-    /// Written with the `category` shorthand.
-    associates: bool,
-}
-
 #[derive(Clone, Default)]
 pub struct Source {
     interface: Option<Piece>,
     /// No `@interface` was written, so the one above is made up.
     pub(super) is_interface_supplied: bool,
     /// Extensions and the interfaces of categories.
-    pub(super) additions: Vec<Piece>,
+    pub(super) additions: Pieces,
     pub(super) implementation: Option<Piece>,
-    pub(super) bare_methods: Vec<Piece>,
-    categories: Vec<Piece>,
+    pub(super) bare_methods: Pieces,
+    categories: Pieces,
     /// `@synthesize` and `@dynamic` lines that were pasted on their own.
     pub(super) bare_syntheses: Vec<Member>,
     /// An implementation that did not compile alone, kept for when the `@interface` comes.
@@ -47,19 +41,34 @@ pub enum Unbuilt {
     WithCode,
 }
 
+impl super::Script {
+    fn edit_source(&mut self, name: &Name) -> &mut Source {
+        if self.made_up.contains(name) {
+            self.changed.insert(name.clone());
+        }
+        Rc::make_mut(self.sources.entry(name.clone()).or_default())
+    }
+
+    fn note_made_up(&mut self, name: &Name) {
+        self.made_up.insert(name.clone());
+        self.changed.insert(name.clone());
+    }
+}
+
 impl Compiler {
     /// What has been made up so far. `is_guess` tells the text that a guess wrote from the user's.
-    pub fn unseen(&self, is_guess: impl Fn(Span) -> bool) -> Unseen {
+    pub fn unseen(&mut self, is_guess: impl Fn(Span) -> bool) -> Unseen {
         let is_written = |member: &Member| match member {
             Member::Ivars(_, declaration) | Member::Property(Property { declaration, .. }) => {
                 !is_guess(declaration.span)
             }
             _ => false,
         };
+        let script = &mut self.script;
         let lacking = |name: &Name| {
-            let source = self.script.sources.get(name)?;
+            let source = script.sources.get(name)?;
             let (interface, is_supplied) = (&source.interface.as_ref()?.container, source.is_interface_supplied);
-            let extensions = source.additions.iter().filter(|it| category_of(it).is_some_and(|name| name.is_empty()));
+            let extensions = source.additions.newest_first().filter(|it| it.is_extension());
             let mut members = extensions.chain(&source.implementation).flat_map(|piece| &piece.container.members);
             let promises_methods =
                 !interface.protocols.is_empty() || interface.members.iter().any(|it| matches!(it, Member::Method(_)));
@@ -71,9 +80,15 @@ impl Compiler {
                 layout: is_supplied && !members.any(is_written),
                 superclass: is_supplied && interface.superclass.as_ref().is_some_and(is_guessed),
             };
-            (is_supplied || lacking.implementation).then(|| (name.clone(), lacking))
+            (is_supplied || lacking.implementation).then_some(lacking)
         };
-        Unseen { classes: self.script.made_up.iter().filter_map(lacking).collect(), ..self.script.unseen.clone() }
+        for name in &std::mem::take(&mut script.changed) {
+            match lacking(name) {
+                Some(lacking) => script.unseen.classes.insert(name.clone(), lacking),
+                None => script.unseen.classes.remove(name),
+            };
+        }
+        script.unseen.clone()
     }
 
     /// Whether the session's own code declares a method of this name, on any class.
@@ -89,7 +104,8 @@ impl Compiler {
         Some(self.compile(Some(live), |lowering| lowering.build(&name)).map_err(|mut errors| {
             let (had_code, script) = (!self.script.waiting.is_empty(), &mut self.script);
             script.waiting.retain(|waiting| *waiting != name);
-            if let Some(source) = script.sources.get_mut(&name).map(Rc::make_mut).filter(|_| had_code) {
+            if had_code && script.sources.contains_key(&name) {
+                let source = script.edit_source(&name);
                 source.shelved = source.implementation.take().filter(|_| source.is_interface_supplied);
                 (source.bare_methods, source.bare_syntheses, source.categories) = Default::default();
                 if let Some(last) = errors.last_mut().filter(|_| source.shelved.is_some()) {
@@ -118,10 +134,6 @@ pub(super) fn empty(name: &Ident) -> Container {
     }
 }
 
-fn category_of(piece: &Piece) -> Option<&Name> {
-    piece.container.category.as_ref().map(|category| &category.name)
-}
-
 fn with_members(container: &Container, keep: impl Fn(&Member) -> bool) -> Container {
     Container {
         members: container.members.iter().filter(|member| keep(member)).cloned().collect(),
@@ -143,7 +155,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn source(&mut self, name: &Name) -> &mut Source {
-        Rc::make_mut(self.compiler.script.sources.entry(name.clone()).or_default())
+        self.compiler.script.edit_source(name)
     }
 
     /// The library's classes, and those of `.m` files, have no source here.
@@ -172,7 +184,7 @@ impl Lowering<'_> {
         source
             .interface
             .iter()
-            .chain(&source.additions)
+            .chain(source.additions.oldest_first())
             .try_for_each(|piece| self.as_written(piece, Self::interface))?;
         self.compiler.script.unbuilt.insert(name.clone());
         if source.implementation.is_some() {
@@ -211,7 +223,7 @@ impl Lowering<'_> {
         );
         let piece = self.piece(Container { superclass: Some(superclass), ..empty(name) }, false);
         *self.source(&name.name) = Source { interface: Some(piece), is_interface_supplied: true, ..Source::default() };
-        self.compiler.script.made_up.insert(name.name.clone());
+        self.compiler.script.note_made_up(&name.name);
         self.redeclare(&name.name)
     }
 
@@ -243,7 +255,7 @@ impl Lowering<'_> {
             let source = self.source(name);
             if !std::mem::take(&mut source.is_interface_supplied) {
                 (source.implementation, source.bare_methods, source.bare_syntheses) = Default::default();
-                source.additions.retain(|addition| category_of(addition).is_some_and(|category| !category.is_empty()));
+                source.additions = source.additions.without_extensions();
             }
             source.implementation = source.implementation.take().or(source.shelved.take());
             source.interface = Some(piece);
@@ -260,10 +272,8 @@ impl Lowering<'_> {
             is_extension && self.is_built(name) && container.members.iter().any(|it| !matches!(it, Member::Method(_)));
         let source = self.source(name);
         // An extension after the implementation is the start of the same file, pasted again.
-        if !(is_extension || is_shorthand) || (changes_layout && source.implementation.is_some()) {
-            source.additions.retain(|addition| category_of(addition) != Some(&category.name));
-        }
-        source.additions.push(piece);
+        let replaces = !(is_extension || is_shorthand) || (changes_layout && source.implementation.is_some());
+        source.additions.push(piece, replaces);
         if is_extension {
             self.compiler.script.current = Some(name.clone());
         }
@@ -278,10 +288,9 @@ impl Lowering<'_> {
             self.paste_interface(&interface)?;
         }
         self.supply_interface(&container.name, container.superclass.as_ref())?;
-        if let Some(category) = &container.category {
+        if container.category.is_some() {
             if self.has_source(name) {
-                self.source(name).categories.retain(|it| associates || category_of(it) != Some(&category.name));
-                self.source(name).categories.push(piece.clone());
+                self.source(name).categories.push(piece.clone(), !associates);
             }
             if self.is_built(name) {
                 return self.attach(&piece);
@@ -321,10 +330,11 @@ impl Lowering<'_> {
         let is_written = |selector: &Name| {
             container.members.iter().any(|member| matches!(member, Member::Method(it) if it.selector.name == *selector))
         };
-        let loses_ivar = self.ancestry(name).next().is_some_and(|class| {
-            class.properties.iter().any(|property| property.accessors().all(|accessor| is_written(&accessor.selector)))
-        });
-        was_empty && self.is_built(name) && container.members.iter().all(is_plain) && !loses_ivar
+        let loses_ivar = |class: Rc<Class>| {
+            class.properties.to_vec().iter().any(|it| it.accessors().all(|accessor| is_written(&accessor.selector)))
+        };
+        let is_completion = was_empty && self.is_built(name) && container.members.iter().all(is_plain);
+        is_completion && !self.ancestry(name).take(1).any(loses_ivar)
     }
 
     /// An implementation that does not compile alone may do so once its `@interface` has come.
@@ -375,7 +385,7 @@ impl Lowering<'_> {
         if source.was_built {
             self.note(span, format!("`{name}` is replaced: its categories move to the new class, but earlier instances and subclasses keep the old one"));
         } else if source.implementation.is_none() && !source.is_interface_supplied {
-            self.compiler.script.made_up.insert(name.clone());
+            self.compiler.script.note_made_up(name);
             self.note(span, format!("`{name}` has no @implementation, so it is given an empty one"));
         }
         self.as_written(implementation, |this, container| {
@@ -388,14 +398,14 @@ impl Lowering<'_> {
             }
             this.class_implementation(container)
         })?;
-        for piece in &source.bare_methods {
+        for piece in source.bare_methods.oldest_first() {
             self.as_written(piece, |this, container| this.bare_methods(name, &container.members))?;
         }
-        source.categories.iter().try_for_each(|piece| self.attach(piece))
+        source.categories.oldest_first().try_for_each(|piece| self.attach(piece))
     }
 
     fn attach(&mut self, piece: &Piece) -> Outcome<()> {
-        let category = category_of(piece).cloned().unwrap_or_default();
+        let category = piece.category().cloned().unwrap_or_default();
         self.as_written(piece, |this, container| this.category_implementation(container, &category, piece.associates))?;
         if piece.associates {
             self.merge_with_earlier_category(&piece.container.name.name);

@@ -5,6 +5,7 @@ mod categories;
 mod classes;
 mod held;
 mod member_function;
+mod pieces;
 mod rehearsal;
 mod unseen;
 mod variables;
@@ -53,14 +54,19 @@ pub struct Script {
     is_main_due: bool,
     /// The classes that have ever been given a made-up `@interface` or `@implementation`.
     made_up: OrdSet<Name>,
-    /// Its classes are worked out when they are asked for.
+    /// Those of them that have changed since `unseen` last took account of them.
+    changed: OrdSet<Name>,
     pub(super) unseen: Unseen,
     variables: variables::Variables,
 }
 
 impl Script {
+    pub fn instance(&self) -> Option<&Symbol> {
+        self.instance.as_ref().map(|(global, _)| &global.symbol)
+    }
+
     pub fn is_instance(&self, symbol: &Symbol) -> bool {
-        self.instance.as_ref().is_some_and(|(global, _)| global.symbol == *symbol)
+        self.instance() == Some(symbol)
     }
 }
 
