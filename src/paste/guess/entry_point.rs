@@ -71,9 +71,11 @@ impl Paste<'_> {
     }
 
     fn methods(&self) -> impl Iterator<Item = Defined<'_>> {
-        self.pieces.iter().enumerate().flat_map(|(index, piece)| {
+        let mut class_of_self = self.class_of_self(0);
+        self.pieces.iter().enumerate().flat_map(move |(index, piece)| {
             let class = piece.container().map(|it| it.name.name.clone());
-            let class = class.or_else(|| piece.is_bare().then(|| self.class_of_self(index))).unwrap_or_default();
+            let class = class.or_else(|| piece.is_bare().then(|| class_of_self.clone())).unwrap_or_default();
+            class_of_self = piece.chosen_class().unwrap_or_else(|| class_of_self.clone());
             piece.methods().map(move |method| Defined { index, class: class.clone(), method })
         })
     }
@@ -123,8 +125,12 @@ impl Paste<'_> {
         if self.pieces.iter().any(Piece::runs) {
             return Vec::new();
         }
-        let bodies: Vec<Span> = self.methods().filter_map(|it| Some(it.method.body.as_ref()?.span)).collect();
-        let is_in_body = |span: Span| bodies.iter().any(|body| (body.start..body.end).contains(&span.start));
+        let mut bodies: Vec<Span> = self.methods().filter_map(|it| Some(it.method.body.as_ref()?.span)).collect();
+        bodies.sort_by_key(|body| body.start);
+        let is_in_body = |span: Span| {
+            let above = &bodies[..bodies.partition_point(|body| body.start <= span.start)];
+            above.last().is_some_and(|body| span.start < body.end)
+        };
         let is_call = |words: &&[Word]| match [&*words[0].text, &*words[2].text] {
             ["super", _] => false,
             [".", _] | [_, "]" | ":"] => true,

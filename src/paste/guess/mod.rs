@@ -125,9 +125,12 @@ impl Paste<'_> {
         count
     }
 
-    /// Takes a piece out of its turn.
     fn remove(&mut self, index: usize) -> Piece {
         let piece = self.pieces.remove(index);
+        self.take_out_of_turn(piece)
+    }
+
+    fn take_out_of_turn(&mut self, piece: Piece) -> Piece {
         if piece.origin == piece::Origin::InTurn {
             self.moved.push(piece.step.span);
             return Piece { origin: piece::Origin::Moved, ..piece };

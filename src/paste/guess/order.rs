@@ -44,16 +44,15 @@ impl Paste<'_> {
             return;
         }
         let Some(first) = self.first_early_statement() else { return };
-        let mut to = first;
-        for from in first..self.pieces.len() {
-            if !self.pieces[from].is_statement() && !self.pieces[from].step.inputs.is_empty() {
-                let mut piece = self.remove(from);
-                let note = Diagnostic::note(piece.step.span, "the definitions below a statement are read before it");
-                piece.note = piece.note.or((to == first).then_some(note));
-                self.pieces.insert(to, piece);
-                to += 1;
-            }
+        let is_definition = |piece: &Piece| !piece.is_statement() && !piece.step.inputs.is_empty();
+        let (definitions, rest): (Vec<_>, Vec<_>) = self.pieces.drain(first..).partition(is_definition);
+        for piece in definitions {
+            let mut piece = self.take_out_of_turn(piece);
+            let note = Diagnostic::note(piece.step.span, "the definitions below a statement are read before it");
+            piece.note = piece.note.or((self.pieces.len() == first).then_some(note));
+            self.pieces.push(piece);
         }
+        self.pieces.extend(rest);
     }
 
     /// The first statement that runs, if it or a later one comes above code that it needs.
@@ -99,7 +98,7 @@ impl Paste<'_> {
 
     /// Owns up if the answer depends on the order of the app's files, which a post seldom shows in that order.
     pub(super) fn note_link_order(&mut self) {
-        let (mut seen, mut clash) = (FxHashMap::default(), None);
+        let (mut seen, mut clash) = (FxHashMap::default(), None::<Diagnostic>);
         for piece in &self.pieces {
             let Some(Item::Implementation(Container { name: class, category, .. })) = piece.item() else { continue };
             let own = category.as_ref().map_or(class.name.to_string(), |it| format!("{} ({})", class.name, it.name));
@@ -109,7 +108,7 @@ impl Paste<'_> {
                 let key =
                     ((!is_load).then_some(&class.name), category.is_some(), method.is_class, &method.selector.name);
                 let is_rival = |other: &String| *other != own && !self.are_related(other, &own);
-                if let Some(other) = seen.insert(key, own.clone()).filter(is_rival) {
+                if let Some(other) = seen.insert(key, own.clone()).filter(|other| clash.is_none() && is_rival(other)) {
                     let effect = match is_load {
                         true => "whose `+load` runs first".to_owned(),
                         false => format!("whose `{}` is used", method.selector.name),
@@ -118,7 +117,7 @@ impl Paste<'_> {
                         "`{other}` and `{own}` are linked in the order of this paste. In an app, the order in Compile \
                          Sources decides {effect}, so the post's output may differ"
                     );
-                    clash.get_or_insert(Diagnostic::note(class.span, note));
+                    clash = Some(Diagnostic::note(class.span, note));
                 }
             }
         }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use super::Paste;
 use super::declarations::never_shown;
 use super::piece::{Origin, Piece, Word, first_word};
@@ -141,16 +143,7 @@ impl Paste<'_> {
 
     /// The class of `self` before the piece at `index`.
     pub(super) fn class_of_self(&self, index: usize) -> Name {
-        let chosen = |piece: &Piece| match (piece.container(), piece.command()) {
-            (Some(it), _) if it.category.as_ref().is_none_or(|category| category.name.is_empty()) => {
-                Some(it.name.name.clone()).filter(|name| !is_system_name(name))
-            }
-            (_, Some(command)) if &*command.word.name == "in" => {
-                command.operands.first().map(|it| Name::from(&*it.text))
-            }
-            _ => None,
-        };
-        self.pieces[..index].iter().rev().find_map(chosen).unwrap_or_else(|| self.compiler.class_of_self())
+        self.pieces[..index].iter().rev().find_map(Piece::chosen_class).unwrap_or_else(|| self.compiler.class_of_self())
     }
 
     /// The user's classes: the session's, then the paste's.
@@ -191,8 +184,8 @@ impl Paste<'_> {
 
     /// Chooses a class for each stretch of bare methods and statements between two containers.
     pub(super) fn choose_class_of_self(&mut self) {
-        let mut end = self.pieces.len();
-        while end > 0 && !self.has_command(&["in"]) {
+        let mut end = if self.has_command(&["in"]) { 0 } else { self.pieces.len() };
+        while end > 0 {
             let is_boundary = |it: &Piece| it.container().is_some() || it.origin == Origin::MadeUp;
             let start = self.pieces[..end].iter().rposition(is_boundary).map_or(0, |at| at + 1);
             let is_chosen = start > 0 && self.pieces[start - 1].origin == Origin::MadeUp;
@@ -211,11 +204,12 @@ impl Paste<'_> {
         let current = self.class_of_self(stretch.start);
         let pieces: Vec<_> =
             self.pieces[stretch.clone()].iter().filter(|it| it.is_bare() || it.runs_on_self()).collect();
-        let own: Vec<Name> = pieces.iter().flat_map(|piece| piece.member_names()).collect();
+        let own: FxHashSet<Name> = pieces.iter().flat_map(|piece| piece.member_names()).collect();
         let used = pieces.iter().flat_map(|piece| piece.members_used()).map(|word| &word.text);
-        let lacking: Vec<_> = used.clone().filter(|it| !own.contains(it) && !self.has_member(&current, it)).collect();
+        let lacking: Vec<_> = used.clone().filter(|it| !own.contains(*it) && !self.has_member(&current, it)).collect();
         let count = |class: &Name| used.clone().filter(|member| self.has_member(class, member)).count();
-        let best = self.classes().into_iter().max_by_key(count).filter(|best| count(best) > count(&current));
+        let rivals = if lacking.is_empty() { Vec::new() } else { self.classes() };
+        let best = rivals.into_iter().max_by_key(count).filter(|best| count(best) > count(&current));
         if let Some((best, member)) =
             best.and_then(|best| Some((best.clone(), lacking.iter().find(|it| self.has_member(&best, it))?)))
         {
@@ -231,7 +225,7 @@ impl Paste<'_> {
                 .any(|member| self.has_member(&current, member) && !self.has_member(&"NSObject".into(), member))
             && !pieces.iter().flat_map(|piece| piece.methods()).any(|method| method.is_class);
         let is_scratch = &*current == SCRATCH || (is_controller_code && !self.is_controller(&current));
-        if let Some(logged) = self.class_in_log(&pieces).filter(|_| is_scratch) {
+        if let Some(logged) = is_scratch.then(|| self.class_in_log(&pieces)).flatten() {
             return Some((logged, "as its log says".into()));
         }
         if self.is_controller(&current) || !(is_controller_code || is_its_client) {
@@ -265,8 +259,8 @@ impl Paste<'_> {
             let Some(Item::Implementation(container)) = piece.item() else { continue };
             let class = &container.name;
             let has_view = piece.methods().any(|method| &*method.selector.name == "viewDidLoad");
-            let is_unknown = self.ancestry(&class.name).len() == 1 && !self.is_controller(&class.name);
-            if has_view && is_unknown && container.category.is_none() {
+            let is_unknown = || self.ancestry(&class.name).len() == 1 && !self.is_controller(&class.name);
+            if has_view && is_unknown() && container.category.is_none() {
                 let why =
                     format!("`{}` has no @interface, so it is taken to be a subclass of {CONTROLLER}", class.name);
                 let is_part = |it: &Piece| it.container().is_some_and(|it| it.name.name == class.name);

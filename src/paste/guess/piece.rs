@@ -1,5 +1,6 @@
 //! One step of a paste, and the questions that guesses ask of it.
 
+use crate::compile::lookup::is_system_name;
 use crate::syntax::ast::{Command, Container, InputKind, Item, Member, Method, Name};
 use crate::syntax::scan::{Lexeme, lexemes};
 use crate::syntax::{Diagnostic, Span, Step};
@@ -60,6 +61,19 @@ impl Piece {
         match self.item()? {
             Item::Interface(container) | Item::Implementation(container) | Item::Shorthand(container) => {
                 Some(container)
+            }
+            _ => None,
+        }
+    }
+
+    /// The class that it makes the class of `self`.
+    pub fn chosen_class(&self) -> Option<Name> {
+        match (self.container(), self.command()) {
+            (Some(it), _) if it.category.as_ref().is_none_or(|category| category.name.is_empty()) => {
+                Some(it.name.name.clone()).filter(|name| !is_system_name(name))
+            }
+            (_, Some(command)) if &*command.word.name == "in" => {
+                command.operands.first().map(|it| Name::from(&*it.text))
             }
             _ => None,
         }
