@@ -117,3 +117,13 @@ fn pictures_still_draw_over_scribbled_memory() {
         }
     }
 }
+
+#[test]
+fn a_long_and_crowded_session_is_drawn_around_its_focus() {
+    let dogs: String = (0..100).map(|index| format!("d{index} = [Dog new]\n")).collect();
+    let mut session = after(&format!("{dogs}d0.friend = d0;\nd0 = nil"));
+    let near = step(&mut session, "d99.friend = d98;", Panel::Owners);
+    assert!(["d99", "d98", "_friend", "at least 90 more"].iter().all(|words| near.contains(words)), "{near}");
+    assert!(!near.contains(">d1<") && !near.contains("leaked"), "{near}");
+    assert!(step(&mut session, "objects", Panel::Owners).contains(">d1<"));
+}

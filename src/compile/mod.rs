@@ -106,6 +106,13 @@ pub struct GlobalVariable<'a> {
     pub byref_offset: Option<u32>,
 }
 
+impl<'a> GlobalVariable<'a> {
+    fn of(global: &'a Global, in_scope: bool) -> Self {
+        let Global { symbol, ty, is_arc, order, byref_offset, .. } = global;
+        Self { symbol, ty, is_arc: *is_arc, in_scope, order: *order, byref_offset: *byref_offset }
+    }
+}
+
 impl Compiler {
     pub fn new(headers: Rc<Headers>) -> Self {
         Self::with_headers(headers, Dialect::Script)
@@ -231,30 +238,25 @@ impl Compiler {
     pub fn globals(&self) -> impl Iterator<Item = GlobalVariable<'_>> {
         self.globals.iter().map(|(symbol, global)| {
             let named = self.declarations.ordinary.get(&symbol.name);
-            let in_scope = matches!(named, Some(Entity::Global(named)) if named.symbol == *symbol)
-                || self.script.is_instance(symbol);
-            GlobalVariable {
-                symbol,
-                ty: &global.ty,
-                is_arc: global.is_arc,
-                in_scope,
-                order: global.order,
-                byref_offset: global.byref_offset,
-            }
+            let is_named = matches!(named, Some(Entity::Global(named)) if named.symbol == *symbol);
+            GlobalVariable::of(global, is_named || self.script.is_instance(symbol))
         })
+    }
+
+    pub fn variable_and_class_count(&self) -> usize {
+        self.globals.len() + self.declarations.classes.len()
     }
 
     /// The global variable that `name` means.
     pub fn global(&self, name: &str) -> Option<GlobalVariable<'_>> {
         let Some(Entity::Global(global)) = self.declarations.ordinary.get(name) else { return None };
-        Some(GlobalVariable {
-            symbol: &global.symbol,
-            ty: &global.ty,
-            is_arc: global.is_arc,
-            in_scope: true,
-            order: global.order,
-            byref_offset: global.byref_offset,
-        })
+        Some(GlobalVariable::of(global, true))
+    }
+
+    /// The one of [`Self::globals`] that is in scope under this name.
+    pub fn global_in_scope(&self, name: &str) -> Option<GlobalVariable<'_>> {
+        let symbol = self.global(name).map(|it| it.symbol).or(self.script.instance().filter(|it| &*it.name == name))?;
+        Some(GlobalVariable::of(self.globals.get(symbol)?, true))
     }
 
     pub fn ivar_type(&self, class: &str, ivar: &str) -> Option<Type> {

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{ClassLinks, ClassRow, Cut, Hex, Inspector, Isa, IsaLevel, LiveObject, ThingKind};
 use crate::library::key_value;
-use crate::runtime::{Address, AllocationKind, Class, Id};
+use crate::runtime::{Address, Class, Id};
 use crate::text::{Text, text};
 
 impl Inspector<'_, '_> {
@@ -83,9 +83,7 @@ impl Inspector<'_, '_> {
 
     /// Live instances and heap blocks, oldest first.
     pub(super) fn live_objects(&self) -> impl Iterator<Item = Id> {
-        let objects =
-            self.rt.memory.allocations().filter(|it| matches!(it.kind, AllocationKind::Object | AllocationKind::Block));
-        objects.map(|allocation| allocation.address.as_object())
+        self.rt.memory.allocations().filter(|it| it.kind.is_object()).map(|it| it.address.as_object())
     }
 
     pub fn objects(&self, of: Option<Class>) -> Cut<LiveObject> {
@@ -94,11 +92,17 @@ impl Inspector<'_, '_> {
             let class = self.isa_link(object);
             of.is_none_or(|of| *inherits.entry(class).or_insert_with(|| self.ancestry(class).contains(&of)))
         };
-        self.cut(self.live_objects().filter(wanted), |object| LiveObject {
+        let row = |object: Id| LiveObject {
             object: self.thing(object),
             retain_count: self.retain_count(object.into()),
             made_at: self.made_at(object),
-        })
+        };
+        if of.is_some() {
+            return self.cut(self.live_objects().filter(wanted), row);
+        }
+        let count = self.rt.memory.live_object_count();
+        let items: Vec<_> = self.live_objects().take(self.limit.min(count)).map(row).collect();
+        Cut { omitted: count - items.len(), items }
     }
 
     /// The user's classes, those that the user has added to, and their ancestors: in preorder, each with its depth.

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::encoding::Attributes;
 use super::references::{Link, Strength, Via};
-use super::{Explanation, Inspector, ThingKind, Verdict};
+use super::{Explanation, Inspector, ThingKind};
 use crate::did_you_mean;
 use crate::library::index::index;
 use crate::runtime::{Class, Fault, FreeCause, Id, Property, Unrecognized, UseAfterFree};
@@ -168,14 +168,16 @@ impl Inspector<'_, '_> {
     }
 
     /// Whether it is a live object, and if so what owns it.
-    pub fn is_alive(&self, object: Id) -> Verdict {
-        let thing = self.thing(object);
-        let holds = !matches!(thing.kind, ThingKind::Nil | ThingKind::Freed | ThingKind::Invalid);
-        let fact = self.why_never_freed(object).map(String::from).unwrap_or_else(|| {
+    pub fn is_alive(&self, object: Id) -> bool {
+        !matches!(self.thing(object).kind, ThingKind::Nil | ThingKind::Freed | ThingKind::Invalid)
+    }
+
+    /// Who owns it, or why nothing does.
+    pub fn state_of_life(&self, object: Id) -> String {
+        self.why_never_freed(object).map(String::from).unwrap_or_else(|| {
             let owners = self.owners(object).owners.items;
-            format!("{thing} is alive: {}", self.cut(owners, |owner| owner.holder))
-        });
-        Verdict { holds, fact }
+            format!("{} is alive: {}", self.thing(object), self.cut(owners, |owner| owner.holder))
+        })
     }
 }
 

@@ -77,9 +77,7 @@ fn named_node(thing: &Thing) -> Node {
 impl Inspector<'_, '_> {
     /// With no subject: the user's classes, and the objects that variables hold.
     pub fn isa_graph(&self, subject: Option<Id>) -> Graph {
-        let mut objects: Vec<_> =
-            subject.map_or_else(|| self.names().keys().copied().collect(), |subject| vec![subject]);
-        objects.sort_unstable();
+        let objects = subject.map_or_else(|| self.named_objects(), |subject| vec![subject]);
         let own: Vec<_> =
             objects.iter().filter_map(|&object| self.rt.nonmeta_class(self.class_for(object)?).ok()).collect();
         let classes: Vec<_> = match subject {
@@ -94,9 +92,7 @@ impl Inspector<'_, '_> {
         let own = self.class_for(subject).and_then(|class| self.rt.nonmeta_class(class).ok());
         let classes: Vec<_> = own.into_iter().flat_map(|class| self.ancestry(class)).rev().collect();
         let is_relative = |&object: &Id| object != subject && classes.contains(&self.isa_link(object));
-        let mut objects: Vec<_> = self.names().keys().copied().filter(is_relative).collect();
-        objects.sort_unstable();
-        objects.truncate(RELATIVES);
+        let mut objects: Vec<_> = self.named_objects().into_iter().filter(is_relative).take(RELATIVES).collect();
         objects.insert(objects.partition_point(|&object| object < subject), subject);
         self.draw_isa(Some(subject), &classes, objects)
     }
@@ -133,12 +129,24 @@ impl Inspector<'_, '_> {
     /// With a subject: what leads to it and what it leads to. With none: all but what only the library keeps.
     pub fn owners_graph(&self, subject: Option<Id>) -> Graph {
         let heap = self.heap();
-        let shown = self.nodes_to_draw(&heap, subject);
+        self.draw_owners(&heap, &self.nodes_to_draw(&heap, subject), subject)
+    }
+
+    /// What `subject` leads to, drawn without a search of the heap. Every other object counts as left out.
+    pub(super) fn nearby_owners_graph(&self, subject: Option<Id>) -> Graph {
+        let heap = self.heap_near(subject);
+        let graph = self.draw_owners(&heap, &(ROOT + 1..heap.nodes.len()).collect(), subject);
+        let drawn =
+            heap.nodes.iter().filter_map(|&node| self.rt.memory.allocation(node)).filter(|it| it.kind.is_object());
+        Graph { omitted: self.rt.memory.live_object_count() - drawn.count(), ..graph }
+    }
+
+    fn draw_owners(&self, heap: &Heap, shown: &IndexSet<usize>, subject: Option<Id>) -> Graph {
         let components = heap.graph.components();
         let mut drawing = Drawing::new(self.title("Ownership", subject), self.limit);
-        let variables = variables_by_target(&heap);
-        for &index in &shown {
-            drawing.add_once(heap.nodes[index], || self.owned_node(&heap, index, variables.get(&heap.nodes[index])));
+        let variables = variables_by_target(heap);
+        for &index in shown {
+            drawing.add_once(heap.nodes[index], || self.owned_node(heap, index, variables.get(&heap.nodes[index])));
         }
         drawing.limit = self.limit.saturating_mul(2);
         let owning = heap

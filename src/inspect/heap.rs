@@ -7,7 +7,7 @@ use super::paths::Digraph;
 use super::references::{Link, Strength, Via};
 use super::{Inspector, RetainCount, Thing, ThingKind};
 use crate::runtime::block_abi::{BLOCK_FLAGS, BLOCK_REFCOUNT_MASK, BYREF_FLAGS};
-use crate::runtime::{Address, AllocationKind};
+use crate::runtime::{Address, AllocationKind, Id};
 use crate::text::{Text, text};
 
 /// The node that stands for all the roots.
@@ -26,11 +26,32 @@ pub(super) struct Heap {
     pub presumed: FxHashSet<Address>,
     /// For each node that the root leads to, the last edge of a shortest way there.
     pub reached_by: Vec<Option<usize>>,
+    /// It has only what is near one object, so it cannot tell that anything has leaked.
+    is_partial: bool,
 }
 
 impl Heap {
+    /// `links` are in the order of the nodes that make them.
+    fn of(nodes: IndexSet<Address, FxBuildHasher>, links: Vec<(usize, Link)>) -> Self {
+        let (mut ends, mut owning, mut others) = (Vec::new(), Vec::new(), Vec::new());
+        for (from, link) in links {
+            crate::watchdog::check();
+            match nodes.get_index_of(&link.target).filter(|&to| to != ROOT && link.strength == Strength::Strong) {
+                Some(to) => {
+                    ends.push((from, to));
+                    owning.push(link);
+                }
+                None if link.via == Via::Temporary => {}
+                None => others.push((from, link)),
+            }
+        }
+        let graph = Digraph::new(nodes.len(), ends);
+        let (presumed, is_partial) = Default::default();
+        Self { reached_by: graph.shortest_ways(ROOT), nodes, graph, owning, others, presumed, is_partial }
+    }
+
     pub fn is_reachable(&self, node: usize) -> bool {
-        node == ROOT || self.reached_by[node].is_some()
+        node == ROOT || self.is_partial || self.reached_by[node].is_some()
     }
 
     /// The edges that lead from `node` back to the root.
@@ -77,20 +98,30 @@ impl Inspector<'_, '_> {
             links.extend(self.links(holder).into_iter().map(|link| (visited, link)));
         }
         let presumed = self.settle_manual(&nodes, &mut links);
-        let (mut ends, mut owning, mut others) = (Vec::new(), Vec::new(), Vec::new());
-        for (from, link) in links {
-            crate::watchdog::check();
-            match nodes.get_index_of(&link.target).filter(|&to| to != ROOT && link.strength == Strength::Strong) {
-                Some(to) => {
-                    ends.push((from, to));
-                    owning.push(link);
+        Heap { presumed, ..Heap::of(nodes, links) }
+    }
+
+    /// As much of what `object` leads to as a picture can hold, with the variables that point at any of that. Whether a
+    /// pointer that is managed by hand owns anything depends on the whole heap, so those are left out.
+    pub(super) fn heap_near(&self, object: Option<Id>) -> Heap {
+        let is_counted = |address: &Address| self.retain_count(*address).is_some();
+        let mut nodes: IndexSet<_, _> =
+            std::iter::once(Address::NULL).chain(object.map(Address::from).filter(is_counted)).collect();
+        let (mut roots, mut links, mut visited) = (Vec::new(), Vec::new(), ROOT + 1);
+        while let Some(&holder) = nodes.get_index(visited) {
+            let variables = self.variables_holding(holder.as_object(), self.limit);
+            roots.extend(variables.iter().flat_map(|it| self.global_links(it)).map(|link| (ROOT, link)));
+            for link in self.links(holder).into_iter().take(self.limit) {
+                if nodes.len() <= self.limit && is_counted(&link.target) {
+                    nodes.insert(link.target);
                 }
-                None if link.via == Via::Temporary => {}
-                None => others.push((from, link)),
+                links.push((visited, link));
             }
+            visited += 1;
         }
-        let graph = Digraph::new(nodes.len(), ends);
-        Heap { reached_by: graph.shortest_ways(ROOT), nodes, graph, owning, others, presumed }
+        roots.extend(links);
+        roots.retain(|(_, link)| link.strength != Strength::Manual);
+        Heap { is_partial: true, ..Heap::of(nodes, roots) }
     }
 
     /// Gives the retains that nothing else explains to references that are managed by hand: ivars before variables.

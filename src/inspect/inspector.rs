@@ -1,6 +1,6 @@
 //! The inspector, and how it names what it finds.
 
-use std::cell::{Cell, LazyCell, OnceCell, RefCell};
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -9,14 +9,14 @@ use unicode_width::UnicodeWidthStr;
 
 use super::names::{function_label, plain_class_name, plain_function_name};
 use super::references::Shape;
+use super::variables::{ByValue, Global};
 use super::{Cut, Hex, Place, Thing, ThingKind};
-use crate::compile::{Compiler, Type};
+use crate::compile::Compiler;
 use crate::library::entry::Entry;
 use crate::library::index::index;
 use crate::runtime::{
     Address, Allocation, AllocationKind, Class, ClassOrigin, Id, Imp, NIL, Runtime, Sel, Word, WordValue,
 };
-use crate::syntax::ast::{Name, Ownership};
 use crate::syntax::{Highlight, SourceMap, Span, highlight};
 use crate::text::{Meaning, Text, text};
 use crate::vm::Machine;
@@ -26,63 +26,30 @@ const ROWS: usize = 40;
 /// How many columns of a string, or of a line of code, stands for the whole.
 const EXCERPT: usize = 48;
 
-/// A global or static variable.
-#[derive(Clone, Debug)]
-pub struct Global {
-    pub name: Name,
-    pub address: Address,
-    /// For a `__block` variable that has moved to the heap, its box there.
-    pub heap_box: Option<Address>,
-    pub ty: Type,
-    pub is_arc: bool,
-    /// False for a static local, another file's static, or one since replaced.
-    pub in_scope: bool,
-}
-
-/// The variable that names each object.
-pub type Names = FxHashMap<Id, Name>;
-
 pub struct Inspector<'a, 'm> {
     pub(super) machine: &'a Machine<'m>,
     pub(super) rt: &'a Runtime,
     pub(super) sources: &'a SourceMap,
     pub(super) compiler: &'a Compiler,
-    /// Listed on first use: a session may have thousands, and most values need none.
-    globals: LazyCell<Vec<Global>, Box<dyn FnOnce() -> Vec<Global> + 'a>>,
+    pub(super) globals: OnceCell<Vec<Global>>,
+    pub(super) boxed: OnceCell<ByValue>,
+    /// What was in scope when a story began, and the values that its variables have lost since.
+    pub(super) earlier: Option<(Compiler, ByValue)>,
     /// How many rows a list may have.
     pub(super) limit: usize,
     pub(super) shapes: RefCell<FxHashMap<Class, Rc<Shape>>>,
-    names: OnceCell<Names>,
     keepers: OnceCell<FxHashMap<Address, Address>>,
-    has_named: Cell<bool>,
 }
 
 impl<'a, 'm> Inspector<'a, 'm> {
-    pub fn new(
-        machine: &'a Machine<'m>,
-        sources: &'a SourceMap,
-        compiler: &'a Compiler,
-        globals: impl FnOnce() -> Vec<Global> + 'a,
-    ) -> Self {
-        let (shapes, names, keepers, has_named) = Default::default();
-        let globals = LazyCell::new(Box::new(globals) as Box<dyn FnOnce() -> _>);
-        Self { machine, rt: machine.rt, sources, compiler, globals, limit: ROWS, shapes, names, keepers, has_named }
+    pub fn new(machine: &'a Machine<'m>, sources: &'a SourceMap, compiler: &'a Compiler) -> Self {
+        let (globals, boxed, earlier, shapes, keepers) = Default::default();
+        Self { machine, rt: machine.rt, sources, compiler, globals, boxed, earlier, limit: ROWS, shapes, keepers }
     }
 
     /// With `all`, nothing is cut.
     pub fn showing_all(self, all: bool) -> Self {
         Self { limit: if all { usize::MAX } else { ROWS }, ..self }
-    }
-
-    /// Also knows the objects that have lost their variables since `earlier`.
-    pub fn remembering(self, mut earlier: Names) -> Self {
-        earlier.extend(self.names().clone());
-        Self { names: earlier.into(), ..self }
-    }
-
-    /// Oldest first.
-    pub(super) fn globals(&self) -> &[Global] {
-        &self.globals
     }
 
     pub fn limit(&self) -> usize {
@@ -112,44 +79,6 @@ impl<'a, 'm> Inspector<'a, 'm> {
             }
             text + &line[end..]
         })
-    }
-
-    pub fn has_variable(&self, name: &str) -> bool {
-        self.compiler.global(name).is_some() || self.compiler.frame_variables().iter().any(|it| &*it.name == name)
-    }
-
-    /// What a variable held before it was last set to nil.
-    pub fn last_held_by(&self, name: &str) -> Option<Id> {
-        let variable = self.compiler.global(name)?;
-        self.rt.last_cleared(
-            self.machine.variable_address(variable.symbol)? + u64::from(variable.byref_offset.unwrap_or(0)),
-        )
-    }
-
-    /// A variable that owns an object names it before one that does not, and an older before a newer.
-    pub fn names(&self) -> &Names {
-        self.names.get_or_init(|| {
-            let mut variables: Vec<_> = self.globals.iter().filter(|it| it.in_scope && it.ty.is_retainable()).collect();
-            variables.sort_by_key(|global| global.ty.arc_ownership() != Ownership::Strong);
-            let named = |global: &&Global| Some((Id(self.word(global.address)?), global.name.clone()));
-            variables.iter().rev().filter_map(named).collect()
-        })
-    }
-
-    /// The first lookup does without the table of names, since an echo needs no second and there may be thousands.
-    fn variable_for(&self, object: Id) -> Option<String> {
-        if self.names.get().is_none() && !self.has_named.replace(true) {
-            let is_current = |&(ref name, address): &(Name, Address)| {
-                let global = self.compiler.global(name).filter(|global| global.ty.is_retainable());
-                global.is_some_and(|global| self.machine.variable_address(global.symbol) == Some(address))
-            };
-            match self.machine.variables_holding(object.0).as_slice() {
-                [] => return None,
-                [only] if is_current(only) => return Some(only.0.to_string()),
-                _ => {}
-            }
-        }
-        self.names().get(&object).map(ToString::to_string)
     }
 
     pub(super) fn word(&self, address: Address) -> Option<Word> {

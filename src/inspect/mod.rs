@@ -35,13 +35,15 @@ mod switches;
 mod tables;
 mod threads;
 mod values;
+mod variables;
 
 pub use calls::CallLog;
 pub use encoding::decode;
-pub use inspector::{Global, Inspector, Names};
+pub use inspector::Inspector;
 pub use memory::Examine;
 pub use names::plain_function_name;
 pub use owners::DeallocPlan;
 pub use snapshot::*;
 pub use story::{Telling, glob_matches};
 pub use values::Radix;
+pub use variables::Names;

@@ -7,6 +7,7 @@ use super::references::{Link, Strength, Via};
 use super::{Cut, Inspector, Owner, Owners, Place, ThingKind, counted};
 use crate::library::key_value;
 use crate::runtime::{Address, Id};
+use crate::syntax::ast::Ownership;
 use crate::text::{Meaning, Text, text};
 
 /// How many steps of a path from a root are shown, counted from its end.
@@ -63,7 +64,7 @@ impl Inspector<'_, '_> {
     fn non_owners(&self, heap: &Heap, object: Id) -> Cut<Text> {
         let links: Vec<_> = heap.others.iter().filter(|(_, link)| link.target == object.into()).collect();
         let known: FxHashSet<_> = links.iter().map(|(_, link)| link.location).collect();
-        let entries = self.rt.weak_entries().into_iter().filter(|entry| entry.referent == object);
+        let entries = self.rt.weak_entry(object).into_iter();
         let weak = entries.flat_map(|entry| entry.referrers).filter(|location| !known.contains(location));
         let observed = key_value::observances(self.machine).into_iter().filter(|it| it.observer == object);
         let all = (links.iter().map(|(from, link)| self.describe_link(heap, *from, link) + link.strength.mark()))
@@ -86,6 +87,9 @@ impl Inspector<'_, '_> {
 
     /// `by_hand` if the session is not under ARC.
     pub fn dealloc_plan(&self, object: Id, by_hand: bool) -> DeallocPlan {
+        if let Some(variables) = self.only_owning_variables(object) {
+            return DeallocPlan { variables, release_by_hand: false, others: Cut::default() };
+        }
         let heap = self.heap();
         let is_arc = |link: &Link| {
             self.globals()
@@ -107,6 +111,15 @@ impl Inspector<'_, '_> {
             release_by_hand,
             others: self.owner_rows(&heap, &others, object, left - u64::from(release_by_hand)),
         }
+    }
+
+    /// The variables that own it under ARC, if they have its whole count. The heap need not be searched for others then.
+    fn only_owning_variables(&self, object: Id) -> Option<Vec<(String, Address)>> {
+        let count = self.retain_count(object.into()).filter(|_| !self.rt.has_unmatched_release())?.total;
+        let mut owners = self.variables_holding(object, usize::MAX);
+        owners.retain(|it| it.is_arc && it.ty.arc_ownership() == Ownership::Strong);
+        let is_whole = count > 0 && owners.len() as u64 == count && owners.iter().all(|it| it.heap_box.is_none());
+        is_whole.then(|| owners.iter().map(|it| (it.name.to_string(), it.address)).collect())
     }
 
     fn owning_edges(&self, heap: &Heap, object: Id) -> Vec<usize> {

@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
+use super::Inspector;
 use super::encoding::Attributes;
-use super::{Global, Inspector};
+use super::variables::Global;
 use crate::compile::{Type, TypeKind};
 use crate::library::entry::{Hold, Kind};
 use crate::library::modules;
@@ -90,20 +91,7 @@ impl Inspector<'_, '_> {
     pub(super) fn root_links(&self) -> Vec<Link> {
         let mut globals: Vec<_> = self.globals().iter().collect();
         globals.sort_by_key(|global| !global.in_scope);
-        let mut links = Vec::new();
-        for Global { name, address, heap_box, ty, is_arc, in_scope } in globals {
-            let via = if *in_scope { Via::Variable } else { Via::Static };
-            match *heap_box {
-                Some(target) => links.push(Link {
-                    target,
-                    label: name.clone(),
-                    via,
-                    strength: Strength::Strong,
-                    location: Address::NULL,
-                }),
-                None => links.extend(self.follow(*address, &slots(ty, name, 0, *is_arc), via)),
-            }
-        }
+        let mut links: Vec<_> = globals.into_iter().flat_map(|global| self.global_links(global)).collect();
         for entry in modules().flat_map(|module| module.entries) {
             if let Kind::Roots(holds) = entry.kind {
                 links.extend(holds(self.machine).into_iter().map(held));
@@ -120,6 +108,17 @@ impl Inspector<'_, '_> {
         links.extend(self.pooled_objects().into_iter().map(pooled));
         links.extend(self.frame_links());
         links
+    }
+
+    pub(super) fn global_links(&self, global: &Global) -> Vec<Link> {
+        let Global { name, address, heap_box, ty, is_arc, in_scope, .. } = global;
+        let via = if *in_scope { Via::Variable } else { Via::Static };
+        match *heap_box {
+            Some(target) => {
+                vec![Link { target, label: name.clone(), via, strength: Strength::Strong, location: Address::NULL }]
+            }
+            None => self.follow(*address, &slots(ty, name, 0, *is_arc), via),
+        }
     }
 
     /// What the object, block, box or memory at `holder` points at.

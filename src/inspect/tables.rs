@@ -48,8 +48,7 @@ impl Inspector<'_, '_> {
 
     /// A note, if this association makes its owner own itself.
     pub fn association_cycle(&self, owner: Id, key: Word) -> Option<String> {
-        let entry =
-            self.rt.associations_of(owner)?.into_iter().find(|entry| entry.key == key && entry.policy.owns())?;
+        let entry = self.rt.association(owner, key).filter(|entry| entry.policy.owns())?;
         let way = self.way_back(entry.value, owner)?;
         let (owner, key) = (self.thing(owner).brief(), self.key_name(entry.key));
         let way: String = way.iter().map(|step| format!("{step} → ")).collect();
@@ -59,7 +58,7 @@ impl Inspector<'_, '_> {
     }
 
     pub fn weak_table(&self, subject: Option<Id>) -> Cut<WeakEntry> {
-        let entries = self.rt.weak_entries().into_iter().filter(|entry| subject.is_none_or(|it| it == entry.referent));
+        let entries = subject.map_or_else(|| self.rt.weak_entries(), |it| self.rt.weak_entry(it).into_iter().collect());
         self.cut(entries, |entry| WeakEntry {
             object: self.thing(entry.referent),
             stripe: entry.stripe,

@@ -211,8 +211,13 @@ impl Inspector<'_, '_> {
         text!("{} {symbol}", Hex::of(address))
     }
 
-    pub fn variables(&self, is_wanted: impl Fn(&str) -> bool) -> Cut<Variable> {
-        self.cut(self.globals().iter().filter(|global| global.in_scope && is_wanted(&global.name)), |global| {
+    /// All that are in scope, or those of these names.
+    pub fn variables(&self, names: Option<&[&str]>) -> Cut<Variable> {
+        let mut named: Vec<_> = names.into_iter().flatten().filter_map(|name| self.global(name)).collect();
+        named.sort_by_key(|global| global.age);
+        named.dedup_by_key(|global| global.age);
+        let globals = if names.is_some() { &named } else { self.globals() };
+        self.cut(globals.iter().filter(|global| global.in_scope), |global| {
             let value = match self
                 .word(global.address)
                 .filter(|_| global.ty.is_retainable())
@@ -228,7 +233,7 @@ impl Inspector<'_, '_> {
     }
 
     pub fn association_keys(&self, owner: &str) -> Cut<String> {
-        let variable = self.globals().iter().find(|global| global.in_scope && &*global.name == owner);
+        let variable = self.global(owner);
         let owner =
             variable.map_or_else(|| self.rt.find_class(owner), |variable| self.word(variable.address).map(Class));
         let associations = owner.and_then(|owner| self.rt.associations_of(owner.into())).into_iter().flatten();

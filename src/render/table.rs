@@ -2,6 +2,7 @@
 //!
 //! Every table stays aligned: a long selector breaks after a colon, and a word is split only if nothing else will do.
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::fmt::Display;
 
@@ -30,7 +31,7 @@ const BORDERS: TableStyle = TableStyle::new()
     .content_lines(ContentLineStyle::new(EDGE, EDGE, EDGE))
     .bottom_border(LineStyle::new('╰', '─', '┴', '╯'));
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Cell {
     /// Each starts a line of its own.
     parts: Vec<(Text, Tone)>,
@@ -107,14 +108,35 @@ impl Cell {
     }
 }
 
+/// A table's columns, the width and the colouring that it was drawn for, and its lines.
+type Drawn = (Vec<Vec<Cell>>, (usize, bool), Vec<String>);
+
+thread_local! {
+    /// A watch draws its table as it was and as it is after every input, and layout is most of what that costs.
+    static LAST_DRAWN: RefCell<Drawn> = RefCell::default();
+}
+
 impl Page<'_> {
     /// A column with nothing in it is left out.
     pub fn table<const N: usize>(&mut self, headers: [&str; N], rows: impl IntoIterator<Item = [Cell; N]>) {
         let mut columns = headers.map(|header| vec![toned(header, Tone::Title)]);
         rows.into_iter().for_each(|row| columns.iter_mut().zip(row).for_each(|(column, cell)| column.push(cell)));
         let is_used = |column: &Vec<Cell>| column[1..].iter().any(|cell| !cell.parts.is_empty());
-        let mut columns: Vec<_> = columns.into_iter().filter(is_used).collect();
-        let Some(row_count) = columns.first().map(Vec::len) else { return };
+        self.draw_columns(columns.into_iter().filter(is_used).collect());
+    }
+
+    fn draw_columns(&mut self, columns: Vec<Vec<Cell>>) {
+        let look = (self.style.width, self.style.colour);
+        LAST_DRAWN.with_borrow_mut(|last| {
+            if (&last.0, last.1) != (&columns, look) {
+                *last = (columns.clone(), look, self.lay_out(columns));
+            }
+            last.2.iter().for_each(|line| self.line(line));
+        });
+    }
+
+    fn lay_out(&self, mut columns: Vec<Vec<Cell>>) -> Vec<String> {
+        let Some(row_count) = columns.first().map(Vec::len) else { return Vec::new() };
         let room = self.style.width.saturating_sub((PADDING + 1) * columns.len() + 1);
         let least = least_widths(&mut columns, room);
 
@@ -127,18 +149,16 @@ impl Page<'_> {
         table.set_constraints(least.iter().map(at_least));
 
         let mut tones: Vec<_> = columns.iter().map(|column| Tones::of(column)).collect();
-        for line in table.lines() {
+        let paint = |line: String| {
             let line = line.replace(SOFT_BREAK, "").replace(HARD_SPACE, " ");
-            let Some(cells) = line.strip_prefix(EDGE) else {
-                self.line(&line);
-                continue;
-            };
+            let Some(cells) = line.strip_prefix(EDGE) else { return line };
             let cells = cells
                 .split(EDGE)
                 .zip(&mut tones)
                 .map(|(cell, tones)| cell.replacen(cell.trim(), &tones.paint(cell.trim(), self), 1) + "│");
-            self.line(&format!("│{}", cells.collect::<String>()));
-        }
+            format!("│{}", cells.collect::<String>())
+        };
+        table.lines().map(paint).collect()
     }
 }
 

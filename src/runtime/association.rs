@@ -334,6 +334,14 @@ impl Runtime {
         self.associations.lock().by_object.get(&object).map(InnerTable::to_vec)
     }
 
+    pub fn association(&self, object: Id, key: Word) -> Option<Association> {
+        self.associations.lock().by_object.get(&object)?.get(key)
+    }
+
+    pub fn association_owner_count(&self) -> usize {
+        self.associations.lock().by_object.len()
+    }
+
     /// The whole table, by the owners' addresses.
     pub fn associations(&self) -> Vec<(Id, Vec<Association>)> {
         let mut all: Vec<_> =

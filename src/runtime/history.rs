@@ -30,9 +30,10 @@ pub(super) struct History {
     has_enough_associations: AtomicBool,
     /// By object: how many retains by hand are outstanding, and where the oldest were made.
     manual_retains: Mutex<FxHashMap<Id, (usize, Sites)>>,
+    has_unmatched_release: AtomicBool,
 }
 
-fork_by_field!(History: cleared, session_depth, moved_boxes, has_moved_boxes, associations, has_enough_associations, manual_retains);
+fork_by_field!(History: cleared, session_depth, moved_boxes, has_moved_boxes, associations, has_enough_associations, manual_retains, has_unmatched_release);
 
 impl Runtime {
     #[inline]
@@ -106,8 +107,13 @@ impl Runtime {
                 *count -= 1;
                 sites.truncate(*count);
             }
-            None => {}
+            None => self.history.has_unmatched_release.store(true, Relaxed),
         }
+    }
+
+    /// Whether a release by hand has balanced no retain by hand, and so may have taken some owner's count.
+    pub fn has_unmatched_release(&self) -> bool {
+        self.history.has_unmatched_release.load(Relaxed)
     }
 
     pub fn manual_retains(&self, object: Id) -> Vec<Span> {

@@ -120,6 +120,13 @@ impl SideTable {
     }
 }
 
+impl WeakEntry {
+    fn of(referent: Id, referrers: &Referrers) -> Self {
+        let out_of_line = matches!(referrers, Referrers::OutOfLine(_));
+        Self { referent, stripe: SideTables::stripe(referent), referrers: referrers.iter().collect(), out_of_line }
+    }
+}
+
 impl Runtime {
     /// `objc_storeWeak`. Gives what was stored.
     pub async fn store_weak(
@@ -408,16 +415,15 @@ impl Runtime {
         }
     }
 
+    pub fn weak_entry(&self, referent: Id) -> Option<WeakEntry> {
+        self.side_tables.of(referent).lock().weak.get(&referent).map(|referrers| WeakEntry::of(referent, referrers))
+    }
+
     /// The whole weak table, by the referents' addresses.
     pub fn weak_entries(&self) -> Vec<WeakEntry> {
         let mut entries = Vec::new();
-        for (stripe, table) in self.side_tables.all().enumerate() {
-            entries.extend(table.lock().weak.iter().map(|(&referent, referrers)| WeakEntry {
-                referent,
-                stripe,
-                referrers: referrers.iter().collect(),
-                out_of_line: matches!(referrers, Referrers::OutOfLine(_)),
-            }));
+        for table in self.side_tables.all() {
+            entries.extend(table.lock().weak.iter().map(|(&referent, referrers)| WeakEntry::of(referent, referrers)));
         }
         entries.sort_by_key(|entry| entry.referent);
         entries

@@ -108,8 +108,7 @@ impl Lookout<'_, '_> {
             Completion::KeysOf(index) => (self.association_keys(typed[index]), false),
             Completion::Input => self.in_command(typed),
             Completion::ViewsOrOff => {
-                let variables = self.scene.globals(self.machine);
-                let variables = variables.iter().filter(|it| it.in_scope).map(|it| &*it.name);
+                let variables = self.scene.compiler.globals().filter(|it| it.in_scope).map(|it| &*it.symbol.name);
                 (owned(table::VIEWS.iter().map(|row| row.word).chain(["off"]).chain(variables)), false)
             }
             Completion::HelpTopics => (owned(commands::topics()), false),
@@ -133,9 +132,7 @@ impl Lookout<'_, '_> {
     }
 
     fn variable(&self, name: &str) -> Option<Id> {
-        let globals = self.scene.globals(self.machine);
-        let global = globals.iter().find(|it| it.in_scope && &*it.name == name && it.ty.is_retainable())?;
-        self.machine.rt.memory.load_as(global.address).ok()
+        super::views::inspector(self.machine, self.scene).object_in(name)
     }
 
     /// For a variable, a class, `[Class new]` and its kin, a string literal, or a property of any of these.

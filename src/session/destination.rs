@@ -78,7 +78,7 @@ impl Session {
     /// Whether `span` is in a post, or in a paste: several lines that were entered at once.
     fn is_borrowed_text(&self, span: Span) -> bool {
         let Some(location) = self.state.engine.sources.locate(span) else { return false };
-        let source = Source::new(location.name, location.text);
-        source.language() == Language::Markdown || (source.is_entered() && source.text.trim().contains('\n'))
+        let source = Source::new(location.name, "");
+        source.language() == Language::Markdown || (source.is_entered() && location.text.trim().contains('\n'))
     }
 }

@@ -4,6 +4,7 @@
 //! and, for a paste, the guesses.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
@@ -41,7 +42,7 @@ pub struct Lookahead {
     /// The ends of the steps after which the scope ends.
     scope_ends: FxHashSet<u32>,
     inserted: VecDeque<Inserted>,
-    moved: Vec<Span>,
+    moved: FxHashSet<Span>,
     is_counted_manually: bool,
     /// Said at the first step.
     opening_note: Option<Diagnostic>,
@@ -94,14 +95,14 @@ impl Engine {
         let mut lookahead = Lookahead { scope_ends: scope_ends(&steps), ..Lookahead::default() };
         let rehearsal = if reading == Reading::Paste {
             let (guesses, rehearsal) = guess(whole, &steps, &self.compiler().clone(), &mut Rereader::new(self, whole));
-            (lookahead.inserted, lookahead.moved) = (guesses.inserted.into(), guesses.moved);
+            (lookahead.inserted, lookahead.moved) = (guesses.inserted.into(), guesses.moved.into_iter().collect());
             lookahead.is_counted_manually = guesses.manual_counting.is_some();
             lookahead.opening_note = guesses.manual_counting;
             rehearsal
         } else {
             self.rehearse_script(whole, &steps)
         };
-        self.sources.sharing.extend(rehearsal.sharing);
+        Arc::make_mut(&mut self.sources.sharing).extend(rehearsal.sharing);
         lookahead
     }
 
@@ -162,11 +163,13 @@ impl Session {
 
     fn has_rejected_methods(&self, paste: Span) -> bool {
         let has_methods = |it: &Input| matches!(it.kind, InputKind::Item(Item::Bare(..) | Item::Implementation(_)));
-        self.journal.entries.iter().filter(|entry| entry.effect == Effect::Rejected).any(|entry| match &entry.action {
-            Action::Step { span, inputs, .. } => {
-                (paste.start..paste.end).contains(&span.start) && inputs.iter().any(has_methods)
-            }
-            _ => false,
+        let steps = self.journal.entries.iter().rev().filter_map(|entry| match &entry.action {
+            Action::Step { span, inputs, .. } => Some((span.start, inputs, entry.effect)),
+            _ => None,
+        });
+        let mut since = steps.take_while(|(start, ..)| *start >= paste.start);
+        since.any(|(start, inputs, effect)| {
+            effect == Effect::Rejected && start < paste.end && inputs.iter().any(has_methods)
         })
     }
 

@@ -35,9 +35,9 @@ impl Fence {
         }
     }
 
-    /// The code, padded so that its lines keep the numbers they have in the file `name`.
+    /// The code, whose lines keep the numbers that they have in the file `name`.
     pub fn source(&self, name: &str) -> Source {
-        Source::new(name, "\n".repeat(self.line - 1) + &self.code)
+        Source { first_line: self.line, ..Source::new(name, &self.code) }
     }
 }
 
@@ -52,10 +52,10 @@ fn looks_like_code(line: &str) -> bool {
     (line.ends_with([';', '；']) && !is_entry) || opens_body || line.starts_with(['@', '#'])
 }
 
-pub fn fences(markdown: &str) -> Vec<Fence> {
-    let markdown = &with_plain_fences(markdown);
+pub fn fences(post: &Source) -> Vec<Fence> {
+    let markdown = &with_plain_fences(&post.text);
     let (mut fences, mut open) = (Vec::new(), None);
-    let (mut line, mut counted) = (1, 0);
+    let (mut line, mut counted) = (post.first_line, 0);
     for (event, range) in Parser::new(markdown).into_offset_iter() {
         let mut start = |info: &str, lines_before_code: usize| {
             line += markdown[std::mem::replace(&mut counted, range.start)..range.start].matches('\n').count();

@@ -170,7 +170,7 @@ impl Session {
     }
 
     fn add_source(&mut self, source: &Source) -> Result<Span, Box<Report>> {
-        let added = self.state.engine.sources.add(&source.name, &source.text);
+        let added = self.state.engine.sources.add_from_line(&source.name, &source.text, source.first_line);
         added.map_err(|diagnostic| Box::new(self.state.report(&diagnostic)))
     }
 

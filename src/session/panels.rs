@@ -10,6 +10,10 @@ use crate::text::Locale;
 
 /// How many of the latest inputs are searched for something to focus on.
 const RECENT_INPUTS: usize = 12;
+/// Drawing the whole session at every step costs the square of its length, so a crowded one is given only so many.
+const INPUTS_DRAWN_WHOLE: usize = 80;
+/// These search the heap themselves, so their steps can afford to.
+const VIEWS_OF_THE_HEAP: [&str; 4] = ["leaks", "objects", "owners", "graph"];
 
 impl Session {
     /// The runtime as it is now. With no `focus`, that is `self` at a stop, or else what was last named.
@@ -26,10 +30,22 @@ impl Session {
 
     fn panels_of(&self, focus: impl FnOnce(&Inspector<'_, '_>) -> Option<Id>) -> Panels {
         let draw = |it: &Inspector<'_, '_>| {
-            it.panels(focus(it).or_else(|| self.named_at_stop(it)).or_else(|| self.last_named(it)))
+            let focus = focus(it).or_else(|| self.named_at_stop(it)).or_else(|| self.last_named(it));
+            if it.is_crowded() && !self.can_afford_whole_pictures() {
+                it.nearby_panels(focus)
+            } else {
+                it.panels(focus)
+            }
         };
         let look = || self.state.engine.look(|machine, scene| draw(&views::inspector(machine, scene)));
         self.within_memory(look).unwrap_or_default()
+    }
+
+    fn can_afford_whole_pictures(&self) -> bool {
+        let entries = &self.journal.entries;
+        let command =
+            entries.iter().rfind(|it| !matches!(it.action, Action::Finish(_))).and_then(|it| it.action.command());
+        entries.len() <= INPUTS_DRAWN_WHOLE || command.is_some_and(|it| VIEWS_OF_THE_HEAP.contains(&&*it.word.name))
     }
 
     /// Outside a method, it is what the line names or, failing that, the nearest line above.

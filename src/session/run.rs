@@ -175,8 +175,7 @@ impl Session {
     }
 
     fn run_post(&mut self, post: &Source, on_error: OnError, listener: &mut dyn Listener) -> Tally {
-        let (fences, others): (Vec<_>, Vec<_>) =
-            markdown::fences(&post.text).into_iter().partition(|it| it.is_objective_c());
+        let (fences, others): (Vec<_>, Vec<_>) = markdown::fences(post).into_iter().partition(|it| it.is_objective_c());
         if fences.is_empty() {
             let error = Report::error(format!("{} has no Objective-C code fence", post.name));
             return refuse(&post.name, vec![error.with_help("open a fence with ```objc")], on_error, listener);

@@ -122,7 +122,8 @@ impl Session {
     /// `whole` is the span of `source`, whose flags line may make a paste of it.
     pub(super) fn script(&mut self, source: &Source, whole: Span, reading: Reading) -> Result<Script, Box<Report>> {
         let reading = if source.is_paste() { Reading::Paste } else { reading };
-        Ok(Script { reading, lookahead: self.look_ahead(whole, reading)?, ..Script::new(whole) })
+        let (line, lookahead) = ((0, source.first_line), self.look_ahead(whole, reading)?);
+        Ok(Script { reading, line, lookahead, ..Script::new(whole) })
     }
 
     /// Parses the next step. Give each to [`Session::run_step`] before asking for another.
@@ -149,11 +150,9 @@ impl Session {
         }
         let mut step = Step { unread, ..script.step(text, parsed?) };
         if self.is_checking {
-            step.audit = script.ledger.get_or_insert_with(|| Ledger::new(text, step.is_paste)).audit(
-                text,
-                &step,
-                engine.has_work_due(),
-            );
+            let first_line = || engine.sources.locate(script.whole).map_or(1, |start| start.line);
+            let ledger = script.ledger.get_or_insert_with(|| Ledger::new(text, first_line(), step.is_paste));
+            step.audit = ledger.audit(text, &step, engine.has_work_due());
         }
         Some(step)
     }

@@ -14,6 +14,8 @@ pub struct Source {
     /// What diagnostics call it: a path, or `<stdin>`.
     pub name: String,
     pub text: String,
+    /// The number of its first line, which is 1 unless it is a part of a file.
+    pub first_line: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +55,7 @@ impl Flags {
 
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into() }
+        Self { name: name.into(), text: text.into(), first_line: 1 }
     }
 
     pub fn decode(path: &Path, bytes: &[u8]) -> Self {
@@ -90,7 +92,7 @@ impl Source {
         let is_pasted = self.name.starts_with('<') || self.is_paste() || self.language() == Language::Markdown;
         let Some(code) = is_pasted.then(|| html::as_code(&self.text)).flatten() else { return self.clone() };
         listener.note(&Report::new(Kind::Note, format!("{}: read HTML's tags and entities as code", self.name)));
-        Self::new(&self.name, code)
+        Self { first_line: self.first_line, ..Self::new(&self.name, code) }
     }
 
     /// Blank lines and a `#!` line may come before the flags.

@@ -1,21 +1,20 @@
 //! Source text and places in it.
 
-use std::cell::OnceCell;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::Diagnostic;
 use super::limits::{MAX_SOURCE_BYTES, exceeded};
 pub use crate::span::Span;
 
-/// Every text that has been read.
+/// Every text that has been read. Cheap to clone.
 #[derive(Clone, Debug, Default)]
 pub struct SourceMap {
     /// In order of their offsets, with a gap of one after each so that a span at its very end is still its own.
-    sources: Vec<Source>,
+    sources: Arc<Vec<Source>>,
     /// The top-level variables that their own text makes global, by the span of the name in each declaration.
-    pub sharing: rustc_hash::FxHashMap<Span, crate::compile::Sharing>,
+    pub sharing: Arc<rustc_hash::FxHashMap<Span, crate::compile::Sharing>>,
 }
 
 #[derive(Clone, Debug)]
@@ -23,7 +22,8 @@ struct Source {
     name: String,
     text: Arc<str>,
     span: Span,
-    line_starts: OnceCell<Vec<usize>>,
+    first_line: usize,
+    line_starts: OnceLock<Vec<usize>>,
 }
 
 /// Where a span is, for people.
@@ -47,6 +47,11 @@ pub struct Fingerprint(u64);
 impl SourceMap {
     /// Keeps a text, and gives the span of all of it.
     pub fn add(&mut self, name: &str, text: &str) -> Result<Span, Diagnostic> {
+        self.add_from_line(name, text, 1)
+    }
+
+    /// Keeps a text that starts on this line of its file.
+    pub fn add_from_line(&mut self, name: &str, text: &str, first_line: usize) -> Result<Span, Diagnostic> {
         let nowhere = Span::default();
         if text.len() > MAX_SOURCE_BYTES {
             return Err(exceeded(nowhere, &format!("{name} is too large"), MAX_SOURCE_BYTES >> 20, "MiB"));
@@ -55,7 +60,13 @@ impl SourceMap {
         let end = start.checked_add(text.len() as u32).filter(|end| *end < u32::MAX);
         let end = end.ok_or_else(|| exceeded(nowhere, "this session has read too much source text", 4, "GiB"))?;
         let span = Span { start, end };
-        self.sources.push(Source { name: name.into(), text: text.into(), span, line_starts: OnceCell::new() });
+        Arc::make_mut(&mut self.sources).push(Source {
+            name: name.into(),
+            text: text.into(),
+            span,
+            first_line,
+            line_starts: OnceLock::new(),
+        });
         Ok(span)
     }
 
@@ -75,8 +86,21 @@ impl SourceMap {
         Some(Location { name: &source.name, text: &source.text, range, line, column })
     }
 
+    /// All of the text that `span` is in.
+    pub fn text_around(&self, span: Span) -> Span {
+        self.find(span).map_or(span, |(source, _)| source.span)
+    }
+
+    /// The line of this number, without its newline, in the text that `span` is in.
+    pub fn line_beside(&self, span: Span, line: usize) -> Option<Span> {
+        let (source, _) = self.find(span)?;
+        let (starts, index) = (source.line_starts(), line.checked_sub(source.first_line)?);
+        let (start, end) = (*starts.get(index)?, starts.get(index + 1).map_or(source.text.len(), |next| next - 1));
+        Some(Span { start: source.span.start + start as u32, end: source.span.start + end as u32 })
+    }
+
     pub fn fingerprint(&self, span: Span) -> Fingerprint {
-        let place = self.find(span).map(|(source, range)| (&source.name, source.text.len(), range));
+        let place = self.find(span).map(|(source, range)| (&source.name, source.first_line, source.text.len(), range));
         Fingerprint(BuildHasherDefault::<DefaultHasher>::new().hash_one(place))
     }
 
@@ -95,11 +119,15 @@ impl SourceMap {
 }
 
 impl Source {
+    fn line_starts(&self) -> &[usize] {
+        let after_newlines = self.text.match_indices('\n').map(|(at, _)| at + 1);
+        self.line_starts.get_or_init(|| [0].into_iter().chain(after_newlines).collect())
+    }
+
     /// The number of the line that holds a byte, and where that line starts.
     fn line_at(&self, offset: usize) -> (usize, usize) {
-        let after_newlines = self.text.match_indices('\n').map(|(at, _)| at + 1);
-        let starts = self.line_starts.get_or_init(|| [0].into_iter().chain(after_newlines).collect());
-        let line = starts.partition_point(|start| *start <= offset);
-        (line, starts[line - 1])
+        let starts = self.line_starts();
+        let index = starts.partition_point(|start| *start <= offset) - 1;
+        (self.first_line + index, starts[index])
     }
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::holders::Holders;
 use super::text::Code;
 use super::{Machine, System};
 use crate::code::{Constant, Symbol, Unit, Variable};
@@ -20,6 +21,7 @@ pub(super) struct Symbols {
     functions: FxHashMap<Symbol, Imp>,
     variables: FxHashMap<Symbol, Address>,
     variables_by_address: BTreeMap<Address, (Name, u64)>,
+    pub holders: Holders,
     pub classes: FxHashMap<Symbol, Class>,
     pub newest_classes: FxHashMap<Name, Class>,
     class_references: FxHashMap<Name, Address>,
@@ -86,14 +88,6 @@ impl Machine<'_> {
         (address - start < (*size).max(1)).then(|| (name.clone(), address - start))
     }
 
-    /// The global and static variables that are one word long, and hold `value`.
-    pub fn variables_holding(&self, value: Word) -> Vec<(Name, Address)> {
-        let symbols = self.process.symbols.borrow();
-        let words = symbols.variables_by_address.iter().filter(|(_, (_, size))| *size == 8);
-        let holding = words.filter(|(at, _)| self.rt.memory.peek_word(**at) == Some(value));
-        holding.map(|(at, (name, _))| (name.clone(), *at)).collect()
-    }
-
     /// The constant object for a string literal.
     pub fn string_literal(&mut self, text: &str) -> Flow<Id> {
         if let Some(&string) = self.process.symbols.borrow().strings.get(text) {
@@ -136,8 +130,12 @@ impl Machine<'_> {
                 true => self.process.reserve_stack((*size).max(1), *alignment)?,
                 false => Address(self.rt.memory.allocate_static(size + slack)?.0.next_multiple_of(*alignment)),
             };
-            self.process.symbols.borrow_mut().variables.insert(symbol.clone(), address);
-            self.process.symbols.borrow_mut().variables_by_address.insert(address, (symbol.name.clone(), *size));
+            let symbols = &mut *self.process.symbols.borrow_mut();
+            symbols.variables.insert(symbol.clone(), address);
+            symbols.variables_by_address.insert(address, (symbol.name.clone(), *size));
+            if *size == 8 && address.0.is_multiple_of(8) {
+                symbols.holders.add(symbol.name.clone(), address);
+            }
         }
         Ok(())
     }

@@ -121,7 +121,9 @@ impl Machine<'_> {
 
     fn install(&mut self, symbol: &Symbol, function: Function) -> Flow<()> {
         let (linked, imp) = (self.link(function)?, self.reserve_function(symbol)?);
-        self.process.text.borrow_mut().replace(imp, Code::Interpreted(linked));
+        let text = &mut *self.process.text.borrow_mut();
+        text.replace(imp, Code::Interpreted(linked));
+        text.definitions.push(imp);
         Ok(())
     }
 

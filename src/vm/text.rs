@@ -27,6 +27,8 @@ pub(super) enum Code {
 pub(super) struct Text {
     user: Vec<Code>,
     library: Vec<Option<Code>>,
+    /// Where each compiled function has been put, in order.
+    pub definitions: Vec<Imp>,
 }
 
 impl Text {
@@ -49,12 +51,13 @@ impl Text {
         Ok(imp)
     }
 
-    pub fn interpreted_where(&self, is_wanted: impl Fn(&Linked) -> bool) -> Vec<(Imp, Rc<Linked>)> {
-        let wanted = |(index, code): (usize, &Code)| match code {
-            Code::Interpreted(code) if is_wanted(code) => Some((imp_at(index, USER_TEXT), Rc::clone(code))),
+    /// The compiled functions that are wanted, among the definitions from this number on.
+    pub fn interpreted_where(&self, from: usize, is_wanted: impl Fn(&Linked) -> bool) -> Vec<(Imp, Rc<Linked>)> {
+        let wanted = |&imp: &Imp| match self.at(imp)? {
+            Code::Interpreted(code) if is_wanted(code) => Some((imp, Rc::clone(code))),
             _ => None,
         };
-        self.user.iter().enumerate().filter_map(wanted).collect()
+        self.definitions[from..].iter().filter_map(wanted).collect()
     }
 
     pub fn replace(&mut self, imp: Imp, code: Code) {
@@ -111,6 +114,11 @@ impl Machine<'_> {
             Code::Interpreted(linked) => Some(Rc::clone(&linked.function)),
             _ => None,
         }
+    }
+
+    /// The functions that have been given a body, in order, but for the first `skipped`.
+    pub fn definitions_from(&self, skipped: usize) -> Vec<Imp> {
+        self.process.text.borrow().definitions.get(skipped..).unwrap_or_default().to_vec()
     }
 
     /// Every compiled function, oldest first.

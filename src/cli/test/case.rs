@@ -223,7 +223,7 @@ fn cases_of(file: &Path, bytes: &[u8]) -> Vec<Case> {
         Language::ObjectiveC => vec![case(None, Code::Program(source))],
         Language::Markdown => {
             let (fences, others): (Vec<_>, Vec<_>) =
-                markdown::fences(&source.text).into_iter().partition(|fence| fence.language == SCRIPT_EXTENSION);
+                markdown::fences(&source).into_iter().partition(|fence| fence.language == SCRIPT_EXTENSION);
             let session = |fences: &[markdown::Fence]| {
                 let sources = fences.iter().map(|fence| fence.source(&source.name)).collect();
                 case(fences.first().map(|fence| fence.line), Code::Scripts(sources))

@@ -38,6 +38,8 @@ pub struct Variables {
     assigned_in_blocks: OrdSet<Symbol>,
     /// The variables whose storage a function, a method or a block reads.
     compiled_in: OrdSet<Symbol>,
+    /// The `__block` variables that hold objects.
+    boxed_objects: OrdSet<Symbol>,
     /// Functions that let go of what the top level's block literals captured, in the order that they were made.
     scope_cleanups: Vector<Symbol>,
     /// Code has treated a local as a global, which only a later text can do.
@@ -48,6 +50,11 @@ impl Compiler {
     /// What must be called when a row of statements ends, in the order to call it.
     pub fn take_scope_cleanups(&mut self) -> Vec<Symbol> {
         std::mem::take(&mut self.script.variables.scope_cleanups).into_iter().rev().collect()
+    }
+
+    /// The `__block` variables that hold objects, whether or not their names are still in scope.
+    pub fn boxed_objects(&self) -> impl Iterator<Item = &Symbol> {
+        self.script.variables.boxed_objects.iter()
     }
 
     /// A copy for the inputs at a stop, which must not end the scope of the input that is stopped.
@@ -280,6 +287,9 @@ impl Lowering<'_> {
             size = needed;
             address
         })?;
+        if global.ty.is_retainable() {
+            self.compiler.script.variables.boxed_objects.insert(global.symbol.clone());
+        }
         Ok(self.define_script_variable(name, Global { byref_offset: Some(offset), ..global }, size))
     }
 

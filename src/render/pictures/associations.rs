@@ -67,7 +67,7 @@ pub fn have_changed(tables: &Tables<'_>) -> bool {
 }
 
 pub fn html(tables: &Tables<'_>, notes: &[Text], locale: Locale) -> String {
-    if tables.tables.is_empty() {
+    if tables.tables.is_empty() && tables.omitted == 0 {
         return remark(locale.pick("No object has an association.", "还没有任何关联对象。"));
     }
     let heading = caption(locale.pick("Associations: a table for each owner", "关联对象：每个宿主一张表"));

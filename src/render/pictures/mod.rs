@@ -65,6 +65,10 @@ impl Panels {
             }
             (Panel::Assoc, ..) => associations::html(&self.association_tables(before), self.notes(), locale),
             (Panel::Owners, ..) => match self.owners_scene(before) {
+                scene if scene.graph.nodes.is_empty() && scene.graph.omitted > 0 => remark(locale.pick(
+                    "There is too much to draw, and no object is in focus.",
+                    "内容太多，无法全部画出，且没有选中任何对象。",
+                )),
                 scene if scene.graph.nodes.is_empty() => {
                     remark(locale.pick("None of your objects is alive.", "还没有存活的对象。"))
                 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Relaxed, Ordering::Release};
 
 use super::pages::{PAGE_SIZE, PAGE_WORDS, word_index};
-use super::{GUARDED, Memory, READ_ONLY, USABLE, merge};
+use super::{GUARDED, MARKED, Memory, READ_ONLY, USABLE, merge};
 use crate::runtime::{Access, Address, Flow, Word, WordValue};
 use crate::watchdog;
 
@@ -93,6 +93,9 @@ impl Memory {
             if usable < piece.offset + piece.size {
                 let first_bad = piece.address.max(piece.address - piece.offset + usable);
                 return Err(self.bad_access(first_bad, access).into());
+            }
+            if shadow == MARKED && *access == Access::Write {
+                self.unmark(piece.address);
             }
         }
         Ok(())

@@ -30,6 +30,13 @@ pub enum AllocationKind {
     Runtime,
 }
 
+impl AllocationKind {
+    /// Whether it can be sent messages.
+    pub fn is_object(self) -> bool {
+        matches!(self, Self::Object | Self::Block)
+    }
+}
+
 const KINDS: [AllocationKind; 5] = [
     AllocationKind::Bytes,
     AllocationKind::Object,
@@ -90,6 +97,7 @@ pub(super) struct Allocator {
     pub next: u64,
     limit: u64,
     mapped_bytes: u64,
+    live_objects: usize,
     spare: SpareFrames,
     recent: VecDeque<Freed>,
 }
@@ -102,6 +110,7 @@ impl Default for Allocator {
             next: HEAP_START,
             limit: DEFAULT_MAX_HEAP,
             mapped_bytes: 0,
+            live_objects: 0,
             spare: SpareFrames::default(),
             recent: VecDeque::new(),
         }
@@ -177,6 +186,7 @@ impl Memory {
             first.slot(field).1.store(value, Relaxed);
             first.slot(field).0.store(shadow, Release);
         }
+        allocator.live_objects += usize::from(kind.is_object());
         let left = std::mem::replace(&mut allocator.next, end);
         if left / PAGE_SIZE != end / PAGE_SIZE {
             self.unmap_if_empty(allocator, left);
@@ -212,6 +222,7 @@ impl Memory {
             frame.allocations.store(left, Relaxed);
             has_emptied |= left == 0;
         })?;
+        allocator.live_objects -= usize::from(allocation.kind.is_object());
         if has_emptied {
             // The page that is being filled is left until the next one is begun.
             let pages = bytes.start / PAGE_SIZE..bytes.end.div_ceil(PAGE_SIZE).min(allocator.next / PAGE_SIZE);
@@ -314,6 +325,11 @@ impl Memory {
         let pages = (HEAP_START..end).step_by(PAGE_SIZE as usize).filter(|&page| self.pages.frame(page).is_some());
         let headers = pages.flat_map(|page| (page..page + PAGE_SIZE).step_by(ALIGNMENT as usize));
         headers.filter_map(|header| self.allocation(Address(header + HEADER_SIZE)))
+    }
+
+    /// How many of them are instances or blocks.
+    pub fn live_object_count(&self) -> usize {
+        self.allocator.lock().live_objects
     }
 
     /// Every allocation so far lies below this, and every later one at or above it.

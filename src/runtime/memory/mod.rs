@@ -8,6 +8,7 @@
 mod bytes;
 mod diagnose;
 mod heap;
+mod marks;
 mod pages;
 mod segments;
 
@@ -56,6 +57,8 @@ const FREED: u8 = 0x20;
 const HEADER: u8 = 0x40;
 /// An index has read the word. A store to it takes the slow way, and is counted.
 const GUARDED: u8 = 0x80;
+/// The whole shadow byte of a word whose next write is to be noted. A header has no usable bytes, so it differs.
+const MARKED: u8 = WHOLE | HEADER;
 
 /// Where the stack of this number starts. The main thread's is number 0.
 pub const fn stack_top_of(stack: usize) -> Address {
@@ -72,9 +75,10 @@ pub struct Memory {
     pages: Pages,
     allocator: Mutex<heap::Allocator>,
     guarded_stores: AtomicU64,
+    unmarked: Mutex<Vec<Address>>,
 }
 
-fork_by_field!(Memory: pages, allocator, guarded_stores);
+fork_by_field!(Memory: pages, allocator, guarded_stores, unmarked);
 
 impl Memory {
     #[inline(always)]
@@ -178,7 +182,7 @@ impl Memory {
     #[inline(always)]
     pub(super) fn readable(&self, address: impl Into<Address>) -> Option<&AtomicU64> {
         let Address(address) = address.into();
-        self.pages.near_word(address).map_or_else(|| self.far_word(address, if_readable), if_readable)
+        self.pages.near_word(address).map_or_else(|| self.far_word(address), if_readable)
     }
 
     /// Two such words at a multiple of 16, found in one step.
@@ -197,13 +201,23 @@ impl Memory {
     #[inline(always)]
     pub(super) fn writable(&self, address: impl Into<Address>) -> Option<&AtomicU64> {
         let Address(address) = address.into();
-        self.pages.near_word(address).map_or_else(|| self.far_word(address, if_writable), if_writable)
+        self.pages.near_word(address).and_then(if_writable).or_else(|| self.far_or_marked_word(address))
     }
 
     #[cold]
     #[inline(never)]
-    fn far_word(&self, address: u64, check: fn(Slot<'_>) -> Option<&AtomicU64>) -> Option<&AtomicU64> {
-        self.slot(address).filter(|_| address.is_multiple_of(8)).and_then(check)
+    fn far_or_marked_word(&self, address: u64) -> Option<&AtomicU64> {
+        let slot = self.slot(address).filter(|_| address.is_multiple_of(8))?;
+        if_writable(slot).or_else(|| {
+            self.unmark(address);
+            if_writable(slot)
+        })
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn far_word(&self, address: u64) -> Option<&AtomicU64> {
+        self.slot(address).filter(|_| address.is_multiple_of(8)).and_then(if_readable)
     }
 
     /// [`Self::writable`], or the fault that says why not.

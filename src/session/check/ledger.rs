@@ -54,8 +54,8 @@ enum EntryKind {
 }
 
 impl Ledger {
-    pub fn new(text: &str, is_paste: bool) -> Self {
-        Self { entries: Survey::of(text, is_paste).into(), claimed: FxHashSet::default() }
+    pub fn new(text: &str, first_line: usize, is_paste: bool) -> Self {
+        Self { entries: Survey::of(text, first_line, is_paste).into(), claimed: FxHashSet::default() }
     }
 
     /// Closes the entries up to the end of `step`, or all of them if no code follows it.
@@ -80,7 +80,7 @@ impl Ledger {
 /// The line of the first `//>` marker or `expect` command, for text that is not run as a script.
 pub fn first_expectation(text: &str) -> Option<usize> {
     let is_expectation = |entry: &Entry| matches!(entry.kind, EntryKind::Marker(OUTPUT_MARK) | EntryKind::Expect);
-    Survey::of(text, true).into_iter().find(is_expectation).map(|entry| entry.line)
+    Survey::of(text, 1, true).into_iter().find(is_expectation).map(|entry| entry.line)
 }
 
 /// The profile that a script changes to with `profile NAME`, unless it has an expectation before that.
@@ -104,7 +104,7 @@ pub fn program_findings(source: &Source) -> Vec<Finding> {
         };
         Some(Finding { file: Some(source.name.clone()), ..Finding::new(FindingKind::Unchecked, entry.line, message) })
     };
-    Survey::of(&source.text, true).into_iter().filter_map(finding).collect()
+    Survey::of(&source.text, source.first_line, true).into_iter().filter_map(finding).collect()
 }
 
 const MISPLACED_FLAGS: &str = "these flags are never read: write them on the first line, as `// objcrt: --FLAG`";
@@ -169,8 +169,8 @@ struct Survey<'t> {
 }
 
 impl<'t> Survey<'t> {
-    fn of(text: &'t str, is_paste: bool) -> Vec<Entry> {
-        let mut survey = Self { text, is_paste, entries: Vec::new(), line: 1, conditionals: Vec::new() };
+    fn of(text: &'t str, first_line: usize, is_paste: bool) -> Vec<Entry> {
+        let mut survey = Self { text, is_paste, entries: Vec::new(), line: first_line, conditionals: Vec::new() };
         let mut starts_line = true;
         for (lexeme, range) in lexemes(text) {
             let written = &text[range.clone()];

@@ -3,8 +3,11 @@
 //! Steps go by lines, as LLDB's do. `next` and `finish` set traps only in the functions that are on the stack, so
 //! whatever they pass over runs at full speed.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::rc::Rc;
+
+use rustc_hash::FxBuildHasher;
 
 use super::Motion;
 use super::reason::Reason;
@@ -110,12 +113,28 @@ impl Aim {
         if self.motion == Motion::Runtime { &Topic::ALL } else { &[] }
     }
 
+    /// Stands for what [`Self::traps`] chooses, so that steps through one function need not set them again.
+    pub fn signature(&self) -> Option<u64> {
+        let functions: Vec<_> = self.on_stack.iter().map(Rc::as_ptr).collect();
+        let back = self.back.as_ref().map(|back| (Rc::as_ptr(&back.to.function), back.to.pc));
+        let passes =
+            |start: &&Position| start.function.statements.iter().any(|(pc, span)| self.passes(start, *pc, *span));
+        let passed =
+            || self.start.as_ref().filter(passes).map(|it| (Rc::as_ptr(&it.function), it.pc, self.line.clone()));
+        self.has_traps().then(|| FxBuildHasher.hash_one((functions, back, passed())))
+    }
+
+    /// The other statements of the line that a move starts on are no stops.
+    fn passes(&self, start: &Position, pc: usize, statement: Span) -> bool {
+        self.line.contains(&statement.start) && start.pc != pc
+    }
+
     pub fn traps(&self, function: &Rc<Function>) -> Vec<usize> {
         if !self.has_traps() || !self.on_stack.iter().any(|own| Rc::ptr_eq(own, function)) {
             return Vec::new();
         }
         let start = self.start.as_ref().filter(|start| Rc::ptr_eq(&start.function, function));
-        let is_passed = |pc: usize, span: Span| start.is_some_and(|it| it.pc != pc && self.line.contains(&span.start));
+        let is_passed = |pc: usize, span: Span| start.is_some_and(|start| self.passes(start, pc, span));
         let back = self.back.iter().filter(|back| Rc::ptr_eq(&back.to.function, function)).map(|back| back.to.pc);
         function.statements.iter().filter(|(pc, span)| !is_passed(*pc, *span)).map(|(pc, _)| *pc).chain(back).collect()
     }

@@ -11,12 +11,10 @@ use crate::compile::{FunctionScope, INPUT, Type};
 use crate::inspect::glob_matches;
 use crate::runtime::{Address, Id, ThreadId, Topic};
 use crate::syntax::ast::Expr;
-use crate::syntax::{Fingerprint, SourceMap, Span};
+use crate::syntax::{Fingerprint, SourceMap};
 
 /// As a temporary breakpoint, this glob is the first line that runs, at the top of a script too.
 pub const ANYWHERE: &str = "*";
-
-pub type Breakpoints = imbl::Vector<Rc<Breakpoint>>;
 
 #[derive(Clone)]
 pub struct Breakpoint {
@@ -194,20 +192,20 @@ pub fn is_file(name: &str, wanted: &str) -> bool {
 
 /// The first statement that starts on the line. If none does, the one that spans it, or else the next in the function.
 fn statement_on(function: &Function, sources: &SourceMap, file: &str, line: usize) -> Option<usize> {
-    let first = sources.locate(function.statements.first()?.1).filter(|first| is_file(first.name, file))?;
-    let line_at = |at: u32| sources.locate(Span { start: at, end: at }).map_or(0, |location| location.line);
-    let statements =
-        || function.statements.iter().map(|&(pc, span)| (pc, span, line_at(span.start)..=line_at(span.end)));
-    if let Some((pc, ..)) = statements().find(|(.., lines)| *lines.start() == line) {
+    let first = function.statements.first()?.1;
+    let first_line = sources.locate(first).filter(|it| is_file(it.name, file))?.line;
+    let here = sources.line_beside(first, line)?;
+    let statements = || function.statements.iter().copied();
+    if let Some((pc, _)) = statements().find(|(_, span)| (here.start..=here.end).contains(&span.start)) {
         return Some(pc);
     }
-    if let Some((pc, span, _)) = statements().find(|(.., lines)| lines.contains(&line)) {
+    if let Some((pc, span)) = statements().find(|(_, span)| (span.start..=span.end).contains(&here.start)) {
         // A line inside a block literal is the block's own.
         return (!sources.text(span).contains('^')).then_some(pc);
     }
     let opening = FunctionScope::of(function).and_then(|scope| sources.locate(scope.body));
     // Where the brace starts a line, the line above names the function.
-    let heading = opening.map_or(first.line, |opening| opening.line - usize::from(opening.column == 1));
-    let later = statements().filter(|(.., lines)| (heading..*lines.start()).contains(&line));
-    later.min_by_key(|(_, span, _)| span.start).map(|(pc, ..)| pc)
+    let heading = opening.map_or(first_line, |opening| opening.line - usize::from(opening.column == 1));
+    let later = statements().filter(|(_, span)| heading <= line && span.start > here.end);
+    later.min_by_key(|(_, span)| span.start).map(|(pc, _)| pc)
 }

@@ -174,6 +174,7 @@ impl Course {
             let aim = Aim::from_stop(leg.motion, entry.debugging.focus.is_alone, at.machine, scene.sources);
             let earlier = std::mem::replace(&mut self.pursuit, Pursuit::new(leg, index));
             self.pursuit.follow(&earlier);
+            self.pursuit.inherit_lookout(earlier);
             at.machine.end_stop();
             self.pursuit.set_off(aim, &self.probes(), at.machine, &scene);
             self.pursuit.set_traps(at.machine, scene.sources);

@@ -30,7 +30,7 @@ pub fn frame_variables(request: &mut Request<'_>) -> Result<View, Failure> {
     request.look_without_operand(|it| {
         let mut variables = frame.as_ref().map(|frame| it.frame_variables(frame, |_| true)).unwrap_or_default();
         if frame.is_none_or(|frame| &*frame.call.function == INPUT) {
-            let of_session = it.variables(|_| true);
+            let of_session = it.variables(None);
             variables.items.splice(..0, of_session.items);
             variables.omitted += of_session.omitted;
         }

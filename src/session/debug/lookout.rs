@@ -5,6 +5,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::breakpoint::{Breakpoint, EventKind, Site, Target, Watched, name_matches};
+use super::breakpoints::Breakpoints;
 use crate::code::Function;
 use crate::compile::{FunctionScope, Type};
 use crate::inspect::Shown;
@@ -36,16 +37,18 @@ pub enum Detail {
     Freed(Address),
 }
 
-/// A function's sites, each with the index of its breakpoint. The function is kept so that its address stays its own.
-type Sites = (Rc<Function>, Rc<[(Site, usize)]>);
+/// A function's sites, in order, each with its breakpoint. The function is kept so that its address stays its own.
+type Sites = (Rc<Function>, Rc<[(Site, Rc<Breakpoint>)]>);
 
 #[derive(Default)]
 pub struct Lookout {
-    pub breakpoints: Vec<Rc<Breakpoint>>,
-    counts: Vec<u64>,
+    pub all: Breakpoints,
+    /// Those of them that a turn or an event may concern.
+    polled: Vec<Rc<Breakpoint>>,
+    counts: FxHashMap<*const Breakpoint, u64>,
     sites: FxHashMap<*const Function, Sites>,
     /// The threads that are jumping back to a breakpoint at the start of their function.
-    looping: FxHashSet<(ThreadId, usize)>,
+    looping: FxHashSet<(ThreadId, *const Breakpoint)>,
     pub needs_every_turn: bool,
     /// What each watchpoint last saw. Freed memory counts as watched, with no bytes.
     seen: Vec<Option<(Vec<u8>, Shown)>>,
@@ -56,41 +59,51 @@ pub struct Lookout {
 }
 
 impl Lookout {
-    pub fn new(breakpoints: Vec<Rc<Breakpoint>>, machine: &Machine<'_>, scene: &Scene<'_>) -> Self {
-        let needs_every_turn = breakpoints.iter().any(|it| it.needs_every_turn());
-        let (counts, seen) = (vec![0; breakpoints.len()], vec![None; breakpoints.len()]);
-        let mut lookout = Self { breakpoints, counts, needs_every_turn, seen, ..Self::default() };
-        for index in 0..lookout.breakpoints.len() {
+    pub fn new(all: Breakpoints, machine: &Machine<'_>, scene: &Scene<'_>) -> Self {
+        let polled: Vec<_> = all.unfiled().cloned().collect();
+        let (needs_every_turn, seen) = (polled.iter().any(|it| it.needs_every_turn()), vec![None; polled.len()]);
+        let mut lookout = Self { all, polled, needs_every_turn, seen, ..Self::default() };
+        for index in 0..lookout.polled.len() {
             lookout.poll(index, machine, scene);
         }
         lookout
     }
 
+    /// Keeps the sites that the leg before has worked out, if its breakpoints were the same.
+    pub fn follow(&mut self, earlier: Self) {
+        if earlier.all.signature() == self.all.signature() {
+            self.sites = earlier.sites;
+        }
+    }
+
     pub fn topics(&self) -> impl Iterator<Item = Topic> {
-        self.breakpoints.iter().filter_map(|it| it.topic())
+        self.polled.iter().filter_map(|it| it.topic())
     }
 
     pub fn needs_failures(&self) -> bool {
-        self.breakpoints.iter().any(|it| matches!(it.target, Target::Event(EventKind::Throw, _)))
+        self.polled.iter().any(|it| matches!(it.target, Target::Event(EventKind::Throw, _)))
     }
 
-    pub fn sites(&mut self, function: &Rc<Function>, sources: &SourceMap) -> Rc<[(Site, usize)]> {
+    pub fn sites(&mut self, function: &Rc<Function>, sources: &SourceMap) -> Rc<[(Site, Rc<Breakpoint>)]> {
         let (_, sites) = self.sites.entry(Rc::as_ptr(function)).or_insert_with(|| {
-            let of = |(index, it): (usize, &Rc<Breakpoint>)| {
-                it.sites(function, sources).into_iter().map(move |site| (site, index))
-            };
-            (Rc::clone(function), self.breakpoints.iter().enumerate().flat_map(of).collect())
+            let mut sites = Vec::new();
+            for (serial, breakpoint) in self.all.candidates(function, sources) {
+                sites.extend(breakpoint.sites(function, sources).into_iter().map(|site| (site, serial, breakpoint)));
+            }
+            sites.sort_by_key(|(site, serial, _)| (site.pc, *serial));
+            (Rc::clone(function), sites.into_iter().map(|(site, _, it)| (site, Rc::clone(it))).collect())
         });
         Rc::clone(sites)
     }
 
-    fn hit(&mut self, index: usize, detail: Detail) -> Hit {
-        self.counts[index] += 1;
-        Hit { breakpoint: Rc::clone(&self.breakpoints[index]), count: self.counts[index], detail }
+    fn hit(&mut self, breakpoint: Rc<Breakpoint>, detail: Detail) -> Hit {
+        let count = self.counts.entry(Rc::as_ptr(&breakpoint)).or_default();
+        *count += 1;
+        Hit { breakpoint, count: *count, detail }
     }
 
     pub fn at_halt(&mut self, halt: Halt, machine: &Machine<'_>, scene: &Scene<'_>) -> Vec<Hit> {
-        if self.breakpoints.is_empty() {
+        if self.all.is_empty() {
             return Vec::new();
         }
         if halt == Halt::Instruction {
@@ -99,8 +112,8 @@ impl Lookout {
         let call = self.needs_every_turn.then(|| machine.pending_library_call()).flatten();
         let thrown = matches!(halt, Halt::Failure(_)).then(|| machine.pending_exception()).flatten();
         let mut hits = Vec::new();
-        for index in 0..self.breakpoints.len() {
-            let detail = match &self.breakpoints[index].target {
+        for index in 0..self.polled.len() {
+            let detail = match &self.polled[index].target {
                 Target::Named { glob, reaches_library: true } => {
                     call.as_ref().filter(|call| is_called(glob, call, machine)).map(|it| Detail::Call(it.name.clone()))
                 }
@@ -118,7 +131,7 @@ impl Lookout {
                 }
                 _ => self.poll(index, machine, scene),
             };
-            hits.extend(detail.map(|detail| self.hit(index, detail)));
+            hits.extend(detail.map(|detail| self.hit(Rc::clone(&self.polled[index]), detail)));
         }
         self.last_call = call.map(|call| call.name);
         hits
@@ -127,13 +140,14 @@ impl Lookout {
     fn at_instruction(&mut self, machine: &Machine<'_>, sources: &SourceMap) -> Vec<Hit> {
         let Some(position) = machine.position() else { return Vec::new() };
         let mut hits = Vec::new();
-        for &(site, index) in self.sites(&position.function, sources).iter().filter(|(site, _)| site.pc == position.pc)
-        {
-            let key = (machine.current_thread(), index);
+        let sites = self.sites(&position.function, sources);
+        let from_here = &sites[sites.partition_point(|(site, _)| site.pc < position.pc)..];
+        for (site, breakpoint) in from_here.iter().take_while(|(site, _)| site.pc == position.pc) {
+            let key = (machine.current_thread(), Rc::as_ptr(breakpoint));
             if site.is_loop_end {
                 self.looping.insert(key);
             } else if self.looping.is_empty() || !self.looping.remove(&key) {
-                hits.push(self.hit(index, Detail::None));
+                hits.push(self.hit(Rc::clone(breakpoint), Detail::None));
             }
         }
         hits
@@ -141,7 +155,7 @@ impl Lookout {
 
     /// Looks at what a watchpoint watches. Memory that comes into being or goes away has not been written to.
     fn poll(&mut self, index: usize, machine: &Machine<'_>, scene: &Scene<'_>) -> Option<Detail> {
-        let (watched, ty) = match &self.breakpoints[index].target {
+        let (watched, ty) = match &self.polled[index].target {
             Target::Watch(watched, ty) => (watched, ty),
             Target::Freed(address) if machine.rt.memory.is_freed(*address) => {
                 return self.seen[index].take().map(|_| Detail::Freed(*address));
@@ -180,10 +194,9 @@ impl Lookout {
             _ => concerns(machine, subject, object, class),
         };
         let mut hits = Vec::new();
-        for index in 0..self.breakpoints.len() {
-            if matches!(self.breakpoints[index].target, Target::Event(own, subject) if own == kind && is_wanted(subject))
-            {
-                hits.push(self.hit(index, Detail::Event(event.clone())));
+        for index in 0..self.polled.len() {
+            if matches!(self.polled[index].target, Target::Event(own, subject) if own == kind && is_wanted(subject)) {
+                hits.push(self.hit(Rc::clone(&self.polled[index]), Detail::Event(event.clone())));
             }
         }
         hits

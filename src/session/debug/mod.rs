@@ -10,6 +10,7 @@
 
 mod aim;
 mod breakpoint;
+mod breakpoints;
 mod course;
 mod focus;
 mod frames;
@@ -27,7 +28,8 @@ mod tests;
 
 use std::rc::Rc;
 
-pub use breakpoint::{Breakpoint, Breakpoints, EventKind};
+pub use breakpoint::{Breakpoint, EventKind};
+pub use breakpoints::{Breakpoints, FunctionIndex};
 pub use course::{Course, Original, Search, Suspension};
 pub use focus::Focus;
 pub use frames::{backtrace, frame_variables};

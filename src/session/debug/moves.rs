@@ -126,7 +126,7 @@ impl Session {
         let Some(entry) = self.journal.entries.last().cloned() else { return };
         let Debugging { is_at_stop, is_move, focus, leg } = &entry.debugging;
         let breakpoint = recorder.breakpoint.take().map(|it| self.journal.numbered(it, recorder));
-        self.journal.breakpoints.extend(breakpoint);
+        breakpoint.into_iter().for_each(|it| self.journal.breakpoints.add(it));
         let has_run = entry.effect != Effect::Rejected && !entry.action.command().is_some_and(is_inspection);
         if crash.is_some() || (has_run && !matches!(entry.action, Action::Finish(_))) || leg.has_stopped() {
             self.note_crash(crash, recorder);
@@ -134,8 +134,10 @@ impl Session {
         if *is_at_stop && !is_move {
             return;
         }
-        if let Some(End::Hit { number, .. }) = leg.end {
-            self.journal.breakpoints.retain(|it| !(it.is_temporary && it.number == number));
+        if let Some(End::Hit { number, .. }) = leg.end
+            && self.journal.breakpoints.get(number).is_some_and(|it| it.is_temporary)
+        {
+            self.journal.breakpoints.remove(number);
         }
         if *is_move || leg.has_stopped() {
             let thread = self.state.engine.look(|machine, _| machine.current_thread());

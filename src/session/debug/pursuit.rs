@@ -12,7 +12,7 @@ use super::aim::Aim;
 use super::course::Visitor;
 use super::lookout::{Hit, Lookout};
 use super::reason::Reason;
-use super::{Breakpoint, End, Focus, Leg, Motion};
+use super::{Breakpoint, Breakpoints, End, Focus, Leg, Motion};
 use crate::code::{Function, Instruction};
 use crate::runtime::{Class, Event, Topic};
 use crate::session::engine::{Condition, Failure, Scene};
@@ -61,17 +61,19 @@ impl Pursuit {
     pub fn set_off(&mut self, aim: Aim, probes: &[Rc<Breakpoint>], machine: &Machine<'_>, scene: &Scene<'_>) {
         let is_idle = matches!(self.leg.end, Some(End::Finished | End::Failure(_))) && !self.leg.has_effects;
         let lookout = |breakpoints| Lookout::new(breakpoints, machine, scene);
-        self.own = lookout(self.leg.breakpoints.iter().filter(|_| !is_idle).cloned().collect());
+        let own = lookout(if is_idle { Breakpoints::default() } else { self.leg.breakpoints.clone() });
+        let earlier = std::mem::replace(&mut self.own, own);
+        self.own.follow(earlier);
         self.aim = aim;
         if is_idle {
             self.aim.motion = Motion::Continue;
         }
         if let Some(End::Cut { probe, .. }) = &self.leg.end {
-            self.cut = lookout(vec![Rc::clone(probe)]);
+            self.cut = lookout([Rc::clone(probe)].into_iter().collect());
         }
         // A probe's halts would use up fuel, and so move the point at which Ctrl-C was noticed.
         if self.leg.is_attached && !self.leg.was_paused() {
-            self.probes = lookout(probes.into());
+            self.probes = lookout(probes.iter().cloned().collect());
         }
         self.topics = self.own.topics().chain(self.aim.topics().iter().copied()).collect();
         let topics: Vec<_> = self.topics.iter().copied().chain(self.cut.topics()).chain(self.probes.topics()).collect();
@@ -99,9 +101,8 @@ impl Pursuit {
         if !self.leg.is_attached {
             return;
         }
-        let on_code = self.lookouts().into_iter().flat_map(|it| &it.breakpoints).filter(|it| it.stands_on_code());
-        let choice = (on_code.map(Rc::as_ptr).collect::<Vec<_>>(), self.aim.has_traps().then_some(self.entry));
-        let key = if choice == (Vec::new(), None) { 0 } else { FxBuildHasher.hash_one(choice) | 1 };
+        let choice = (self.lookouts().map(|it| it.all.signature()), self.aim.signature());
+        let key = if choice == ([0; 3], None) { 0 } else { FxBuildHasher.hash_one(choice) | 1 };
         machine.set_traps(key, |function| {
             let mut traps = self.aim.traps(function);
             for lookout in [&mut self.own, &mut self.cut, &mut self.probes] {
@@ -179,6 +180,11 @@ impl Pursuit {
             (earlier.pending.clone(), earlier.sent_to, earlier.failures_before);
     }
 
+    /// Keeps the earlier leg's lookout until this one sets off, since its sites may serve again.
+    pub fn inherit_lookout(&mut self, earlier: Self) {
+        self.own = earlier.own;
+    }
+
     fn first_stop(&mut self, hits: Vec<Hit>, at: &mut Halted<'_, '_, '_>) -> Option<Reason> {
         for hit in hits {
             let (number, count) = (hit.breakpoint.number, hit.count);
@@ -251,7 +257,7 @@ impl Pursuit {
 }
 
 fn all_hits(lookout: &mut Lookout, halt: Halt, events: &[(Topic, Event)], at: &Halted<'_, '_, '_>) -> Vec<Hit> {
-    if lookout.breakpoints.is_empty() {
+    if lookout.all.is_empty() {
         return Vec::new();
     }
     let mut hits: Vec<_> = events.iter().flat_map(|(_, event)| lookout.at_event(event, at.machine)).collect();

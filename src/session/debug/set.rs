@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::breakpoint::{Breakpoint, EventKind, Target, Watched};
 use super::{End, refusal};
 use crate::compile::{FunctionScope, Residence, Type};
@@ -74,7 +76,7 @@ impl<'a> Wanted<'a> {
     fn make(self, target: Target, label: String, state: &mut State, recorder: &mut Recorder<'_>) -> Result<(), Stop> {
         let condition = self.condition.map(|span| state.engine.expression(span)).transpose()?;
         let breakpoint = Breakpoint { number: 0, target, condition, is_temporary: self.is_temporary, label };
-        let line = breakpoint.described(&state.engine) + whereabouts(&breakpoint, &state.engine).as_str();
+        let line = breakpoint.described(&state.engine) + whereabouts(&breakpoint, &mut state.engine).as_str();
         recorder.breakpoint = Some((breakpoint, line));
         Ok(())
     }
@@ -216,15 +218,12 @@ fn in_memory(pointer: Expr, engine: &mut Engine, recorder: &mut Recorder<'_>) ->
 }
 
 /// What follows a new breakpoint's description, if no code has it, or more than one function does.
-fn whereabouts(breakpoint: &Breakpoint, engine: &Engine) -> String {
+fn whereabouts(breakpoint: &Breakpoint, engine: &mut Engine) -> String {
     let is_in_library = matches!(breakpoint.target, Target::Named { reaches_library: true, .. });
     if !breakpoint.stands_on_code() || is_in_library || breakpoint.is_entry() || engine.compiler().has_unbuilt_code() {
         return String::new();
     }
-    let count = engine.look(|machine, scene| {
-        machine.functions().filter(|(_, function)| !breakpoint.sites(function, scene.sources).is_empty()).count()
-    });
-    match count {
+    match engine.count_places(breakpoint) {
         0 => " (none of your code matches yet)".into(),
         1 => String::new(),
         count => format!(" ({count} places)"),
@@ -274,23 +273,22 @@ impl Session {
             ["list"] => self.list_breakpoints(recorder),
             ["delete"] | ["delete", "-f" | "--force"] => {
                 // `watchpoint delete` leaves the breakpoints.
-                let is_kept = |it: &Rc<Breakpoint>| {
+                let is_kept = |it: &&Rc<Breakpoint>| {
                     &*command.word.name == "watchpoint" && !matches!(it.target, Target::Watch(..))
                 };
-                self.journal.breakpoints.retain(is_kept);
+                self.journal.breakpoints = self.journal.breakpoints.iter().filter(is_kept).cloned().collect();
             }
             ["delete", ref numbers @ ..] => {
-                let is_named = |it: &Rc<Breakpoint>, number: &str| number.parse() == Ok(it.number);
                 let breakpoints = &mut self.journal.breakpoints;
-                if let Some(unknown) = numbers.iter().find(|number| !breakpoints.iter().any(|it| is_named(it, number)))
-                {
+                let is_known = |number: &str| number.parse().is_ok_and(|number| breakpoints.get(number).is_some());
+                if let Some(unknown) = numbers.iter().find(|number| !is_known(number)) {
                     return Err(refusal(
                         command,
                         format!("there is no breakpoint {unknown}"),
                         "`breakpoint list` has their numbers",
                     ));
                 }
-                breakpoints.retain(|it| !numbers.iter().any(|number| is_named(it, number)));
+                numbers.iter().flat_map(|number| number.parse()).for_each(|number| breakpoints.remove(number));
             }
             _ => return Err(misuse(command)),
         }
@@ -301,12 +299,15 @@ impl Session {
         if self.journal.breakpoints.is_empty() {
             recorder.say("There are no breakpoints or watchpoints.\n");
         }
-        for breakpoint in &self.journal.breakpoints {
-            let is_own = |end: &&End| matches!(end, End::Hit { number, .. } if *number == breakpoint.number);
-            let stops =
-                self.journal.timeline.iter().filter_map(|entry| entry.debugging.leg.end.as_ref()).filter(is_own);
-            let (described, stops) =
-                (breakpoint.described(&self.state.engine), crate::inspect::counted(stops.count(), "stop"));
+        let mut stops = FxHashMap::<u32, usize>::default();
+        for entry in &self.journal.timeline {
+            if let Some(End::Hit { number, .. }) = entry.debugging.leg.end {
+                *stops.entry(number).or_default() += 1;
+            }
+        }
+        for breakpoint in self.journal.breakpoints.iter() {
+            let stops = crate::inspect::counted(stops.get(&breakpoint.number).copied().unwrap_or(0), "stop");
+            let described = breakpoint.described(&self.state.engine);
             recorder.say(&format!("{}: {} ({stops})\n", breakpoint.heading(), visible(&described)));
         }
     }

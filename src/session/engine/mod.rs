@@ -22,14 +22,12 @@ pub use rereader::Rereader;
 pub use scope::{Aftermath, Ending, continues_scope};
 pub use stop::Condition;
 
-use super::debug::{Course, Original, Suspension};
+use super::debug::{Course, FunctionIndex, Original, Suspension};
 use crate::code::Function;
 use crate::compile::{Compiled, Compiler, Errors, Type, Unbuilt};
 use crate::files::Files;
-use crate::inspect::Global;
 use crate::library::concurrency::settle_locks;
 use crate::library::{HostFiles, Library};
-use crate::runtime::block_abi::BYREF_FORWARDING;
 use crate::runtime::{Address, Fault, Flow, Host, Profile, Runtime, Unwind, Word};
 use crate::syntax::ast::{Expr, Ident, Input};
 use crate::syntax::scan::lexemes;
@@ -71,23 +69,6 @@ pub struct Scene<'a> {
     pub compiler: &'a Compiler,
 }
 
-impl Scene<'_> {
-    /// In the order that they were defined.
-    pub fn globals(&self, machine: &Machine<'_>) -> Vec<Global> {
-        let placed = self.compiler.globals().filter_map(|it| {
-            let (name, address) = (it.symbol.name.clone(), machine.variable_address(it.symbol)?);
-            let current_box = it.byref_offset.and_then(|_| machine.rt.memory.peek_as(address + BYREF_FORWARDING));
-            let heap_box = current_box.filter(|current| *current != address);
-            let placed = current_box.unwrap_or(address) + it.byref_offset.unwrap_or(0).into();
-            let (ty, is_arc, in_scope) = (it.ty.clone(), it.is_arc, it.in_scope);
-            Some(((it.order, address), Global { name, address: placed, heap_box, ty, is_arc, in_scope }))
-        });
-        let mut globals: Vec<_> = placed.collect();
-        globals.sort_by_key(|(order, _)| *order);
-        globals.into_iter().map(|(_, global)| global).collect()
-    }
-}
-
 pub struct Engine {
     pub sources: SourceMap,
     pub macros: Macros,
@@ -100,6 +81,7 @@ pub struct Engine {
     /// The units of an [`Image`], until they are loaded.
     adopted: Option<Vec<crate::code::Unit>>,
     needs_xctest: bool,
+    functions: FunctionIndex,
     /// The debugger's plan for the action in progress.
     pub course: Course,
     /// `Some` for the engine at a stop.
@@ -145,6 +127,7 @@ impl Engine {
             aftermath: Aftermath::default(),
             adopted: None,
             needs_xctest: false,
+            functions: FunctionIndex::default(),
             course: Course::default(),
             suspension: None,
         }

@@ -55,8 +55,9 @@ pub fn exercises(source: &Source) -> Result<Vec<Exercise>, Box<Report>> {
 
 fn read(source: &Source) -> Result<Vec<Exercise>, (usize, &'static str)> {
     const ORDER: &str = "an exercise needs `// exercise: starter`, then `solution`, then `goal`, and may have an `end`";
-    let (text, marks) = (&source.text, marks(&source.text));
+    let (text, marks) = (&source.text, marks(&source.text, source.first_line));
     let groups: Vec<&[Mark]> = marks.chunk_by(|_, next| next.part != "starter").collect();
+    let part = |range: Range<usize>, first_line| Source { first_line, ..Source::new(&source.name, &text[range]) };
     let exercise = |(at, group): (usize, &&[Mark])| {
         let is_in_order = group.len() <= PARTS.len() && group.iter().zip(PARTS).all(|(mark, part)| mark.part == part);
         let ([starter, solution, goal, end @ ..], true) = (*group, is_in_order) else {
@@ -78,8 +79,8 @@ fn read(source: &Source) -> Result<Vec<Exercise>, (usize, &'static str)> {
             starter: code.join("\n").trim().into(),
             solution: text[solution.range.end..goal.range.start].trim().replace('\r', ""),
             goal: text[goal.range.end..goal_end].trim().replace('\r', ""),
-            given: Source::new(&source.name, &text[..start]),
-            placed_goal: Source::new(&source.name, "\n".repeat(goal.line) + &text[goal.range.end..goal_end]),
+            given: part(0..start, source.first_line),
+            placed_goal: part(goal.range.end..goal_end, goal.line + 1),
         })
     };
     groups.iter().enumerate().map(exercise).collect()
@@ -90,18 +91,18 @@ fn placed_lines(text: &str) -> impl DoubleEndedIterator<Item = (usize, &str)> {
     text.split_inclusive('\n').map(|line| (line.as_ptr().addr() - text.as_ptr().addr(), line))
 }
 
-fn marks(text: &str) -> Vec<Mark> {
+fn marks(text: &str, first_line: usize) -> Vec<Mark> {
     let mark = |((start, line), number): ((usize, &str), usize)| {
         let words = line.trim().strip_prefix("//")?.trim_start().strip_prefix("exercise")?.strip_prefix([':', '：'])?;
         let part = PARTS.into_iter().find(|part| *part == words.trim())?;
         Some(Mark { part, line: number, range: start..start + line.len() })
     };
-    placed_lines(text).zip(1..).filter_map(mark).collect()
+    placed_lines(text).zip(first_line..).filter_map(mark).collect()
 }
 
 /// The line that would end the script's last exercise, if only the end of the text does.
 pub(in crate::session) fn missing_end(text: &str) -> &'static str {
-    if marks(text).last().is_some_and(|mark| mark.part == "goal") { "// exercise: end\n" } else { "" }
+    if marks(text, 1).last().is_some_and(|mark| mark.part == "goal") { "// exercise: end\n" } else { "" }
 }
 
 fn uncommented(line: &str) -> Option<&str> {

@@ -3,6 +3,7 @@
 //! Runs are deterministic, so going back is a new session and the same cues again, silently. The state at a cue is
 //! therefore the text's own, whatever was typed at a live prompt in between.
 
+use std::cell::OnceCell;
 use std::collections::VecDeque;
 use std::mem::take;
 
@@ -17,6 +18,8 @@ use crate::session::{Language, Listener, OnError, Options, Outcome, Report, Scri
 
 pub struct Player {
     pub(super) source: Source,
+    /// Its lines, once a walk has needed them.
+    pub(super) lines: OnceCell<Vec<String>>,
     options: Options,
     pub session: Session,
     /// What is still to be played, after the script that is open.
@@ -64,6 +67,7 @@ impl Player {
         let parts = parts(&source)?;
         Ok(Self {
             source,
+            lines: OnceCell::new(),
             options,
             session,
             parts,
@@ -323,7 +327,7 @@ fn parts(source: &Source) -> Result<VecDeque<Part>, Box<Report>> {
         Language::ObjectiveC | Language::Cpp => return Ok([Part::Program].into()),
         Language::Markdown => {}
     }
-    let Post { snippets, closing } = Post::read(&source.text);
+    let Post { snippets, closing } = Post::read(source);
     if snippets.is_empty() {
         let error = Report::error(format!("{} has no Objective-C code fence", source.name));
         return Err(error.with_help("open a fence with ```objc").into());

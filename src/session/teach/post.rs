@@ -16,8 +16,8 @@ pub struct Snippet {
 
 impl Post {
     /// Code in other languages stays in the prose.
-    pub fn read(text: &str) -> Self {
-        let lines: Vec<&str> = text.lines().collect();
+    pub fn read(post: &Source) -> Self {
+        let lines: Vec<&str> = post.text.lines().collect();
         let is_border =
             |at: usize| lines.get(at).is_some_and(|line| ["```", "~~~", "{%"].iter().any(|it| line.contains(it)));
         let (mut title, mut next) = front_matter(&lines);
@@ -26,7 +26,7 @@ impl Post {
             title.take().into_iter().chain(own).collect()
         };
         let mut snippets = Vec::new();
-        for fence in markdown::fences(text).into_iter().filter(Fence::is_objective_c) {
+        for fence in markdown::fences(post).into_iter().filter(Fence::is_objective_c) {
             let (first, end) = (fence.line - 1, fence.line - 1 + fence.code.lines().count());
             let is_fenced = first > next && is_border(first - 1);
             snippets.push(Snippet { prose: prose(next..first - usize::from(is_fenced)), fence });
@@ -41,10 +41,8 @@ impl Snippet {
     pub fn alone(&self, name: &str) -> Source {
         let Fence { line, code, .. } = &self.fence;
         let border = "~".repeat(code.matches('~').count() + 3);
-        Source::new(
-            name,
-            format!("{}{border}objc\n{}\n{border}\n", "\n".repeat(line.saturating_sub(2)), code.trim_end()),
-        )
+        let text = format!("{border}objc\n{}\n{border}\n", code.trim_end());
+        Source { first_line: line.saturating_sub(1).max(1), ..Source::new(name, text) }
     }
 }
 

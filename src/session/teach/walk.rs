@@ -44,7 +44,8 @@ impl Player {
         let line = place.map_or(0, |place| place.line);
         let stride = if walk.moves < LONGEST_WALK { Stride::Into } else { Stride::Whole };
         if walk.told.insert(line) {
-            let above: Vec<&str> = self.source.text.lines().take(line.saturating_sub(1)).collect();
+            let lines = self.lines.get_or_init(|| self.source.text.lines().map(String::from).collect());
+            let above = &lines[..line.saturating_sub(1).min(lines.len())];
             let comments = above.iter().rev().take_while(|line| line.trim_start().starts_with("//")).count();
             self.hear(&above[above.len() - comments..].join("\n"));
         }
@@ -86,7 +87,7 @@ impl Player {
 
     fn end_stride(&mut self, played: Played) -> Played {
         // The stop at the next line is breakpoint 0. If no line has run, it must not wait for a later input.
-        self.session.journal.breakpoints.retain(|breakpoint| breakpoint.number != 0);
+        self.session.journal.breakpoints.remove(0);
         match self.walk.take_if(|_| !self.session.is_stopped()).and_then(|walk| walk.marked) {
             Some(step) if !self.is_replaying => {
                 Played { status: played.status, ..self.run_whole_apart(&step).unwrap_or_default() }

@@ -33,7 +33,7 @@ pub fn dealloc(request: &mut Request<'_>, unfinished: &mut Option<View>) -> Resu
 
     let telling = Telling { teardown: true, ..Telling::default() };
     view.steps = request.engine.look(|machine, scene| {
-        inspector(machine, scene).showing_all(all).remembering(names).story(&recorded, &telling)
+        inspector(machine, scene).showing_all(all).remembering(Some(names)).story(&recorded, &telling)
     });
     view.steps.items.splice(..0, first_step(&plan, force));
     if let Err(failure) = result {

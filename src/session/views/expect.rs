@@ -33,8 +33,8 @@ pub fn check(engine: &mut Engine, operands: &[Operand], console: &mut dyn Consol
             let (class, verdict) = request.look_with_temporaries(|it, object| {
                 class_for(it, object, span).map(|class| (class, it.is_cached(class, &selector)))
             })??;
-            let could_be_cached = request.engine.look(|machine, _| could_be_cached(machine.rt, class, &selector));
-            if is_negated && !verdict.holds && !could_be_cached {
+            let could_be_cached = || request.engine.look(|machine, _| could_be_cached(machine.rt, class, &selector));
+            if is_negated && !verdict.holds && !could_be_cached() {
                 let message = format!("this expectation checks nothing: no class has a method `{selector}`");
                 let error = Diagnostic::error(rest.last().map_or(span, |last| last.span), message);
                 return Err(vec![error.with_help("check its spelling, and write a colon for each argument")].into());
@@ -43,8 +43,10 @@ pub fn check(engine: &mut Engine, operands: &[Operand], console: &mut dyn Consol
         }
         state => {
             let object = subject(&mut request)?;
-            let Verdict { holds, fact } = request.look(|it| it.is_alive(object));
-            Verdict { holds: holds == (state == "alive"), fact }
+            let holds = request.look(|it| it.is_alive(object)) == (state == "alive");
+            // Its owners take a search of the heap, and only a failure tells of them.
+            let fact = if holds == is_negated { request.look(|it| it.state_of_life(object)) } else { String::new() };
+            Verdict { holds, fact }
         }
     };
     Ok(Some(Verdict { holds: verdict.holds != is_negated, ..verdict }))
@@ -60,6 +62,7 @@ fn could_be_cached(rt: &Runtime, class: Class, name: &str) -> bool {
     let ancestry = rt.nonmeta_class(class).and_then(|class| rt.ancestry(class)).unwrap_or_default();
     let mut users_classes = ancestry.into_iter().filter(|&class| rt.class_origin(class) != Some(ClassOrigin::System));
     index().selectors.get(name).is_some()
+        || rt.find_selector(name).is_some_and(|selector| matches!(rt.find_method(class, selector), Ok(Some(_))))
         || rt.classes().into_iter().any(|class| either_has(class, name))
         || users_classes.any(|class| LAST_CHANCES.iter().any(|hook| either_has(class, hook)))
 }

@@ -72,7 +72,9 @@ pub fn variables(request: &mut Request<'_>) -> Result<View, Failure> {
     let frame = request.engine.look(|machine, _| machine.selected_frame()).filter(|_| !names.is_empty());
     Ok(request.look(|it| {
         let own = frame.map(|frame| it.frame_variables(&frame, is_wanted).items).unwrap_or_default();
-        let mut variables = it.variables(|name| is_wanted(name) && own.iter().all(|local| local.name != name));
+        let mut global: Vec<_> = names.iter().map(|name| &*name.text).collect();
+        global.retain(|name| own.iter().all(|local| local.name != *name));
+        let mut variables = it.variables((!names.is_empty()).then_some(&global));
         variables.items.extend(own);
         View::Vars { variables }
     }))
@@ -99,7 +101,7 @@ pub fn explain(engine: &mut Engine, failure: &Failure) -> Explanation {
 }
 
 pub fn inspector<'a, 'm>(machine: &'a Machine<'m>, scene: &'a Scene<'_>) -> Inspector<'a, 'm> {
-    Inspector::new(machine, scene.sources, scene.compiler, || scene.globals(machine))
+    Inspector::new(machine, scene.sources, scene.compiler)
 }
 
 fn error(span: Span, message: impl Into<String>) -> Failure {

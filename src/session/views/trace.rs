@@ -16,7 +16,7 @@ pub(super) struct Tracing {
     /// From `trace INPUT`, while that runs.
     once: Option<Wanted>,
     /// What objects were called when the input began.
-    names: Names,
+    names: Option<Names>,
 }
 
 #[derive(Clone)]
@@ -82,7 +82,7 @@ pub fn before_input(engine: &mut Engine, state: &mut ViewState) {
         if wanted.only_calls {
             engine.look(|machine, _| CallLog::start(machine));
         }
-        state.tracing.names = start_recording(engine);
+        state.tracing.names = Some(start_recording(engine));
     }
 }
 
@@ -117,5 +117,5 @@ pub fn after_input(engine: &mut Engine, state: &mut ViewState, failure: Option<&
 pub(super) fn start_recording(engine: &mut Engine) -> Names {
     engine.rt().take_trace();
     engine.rt().listen(&Topic::ALL);
-    engine.look(|machine, scene| inspector(machine, scene).names().clone())
+    engine.look(|machine, scene| inspector(machine, scene).names())
 }

@@ -52,9 +52,9 @@ impl Session {
     /// large to search gives one of no objects.
     fn leaks_since(&self, start: Address) -> (Vec<Leak>, usize) {
         let look = || {
-            self.state.engine.look(|machine, scene| {
-                Inspector::new(machine, scene.sources, scene.compiler, || scene.globals(machine)).leaks_since(start)
-            })
+            self.state
+                .engine
+                .look(|machine, scene| Inspector::new(machine, scene.sources, scene.compiler).leaks_since(start))
         };
         self.within_memory(look).unwrap_or_else(|error| {
             let unsearched =

@@ -22,6 +22,8 @@ pub(in crate::vm) struct Traps {
     /// The key of the choice in force. Zero chooses no traps, and is what new code starts with.
     key: Cell<u64>,
     pub has_new_code: Cell<bool>,
+    /// How many definitions have been asked about under that key.
+    definitions_asked: Cell<usize>,
     /// Forks share their code, and may mean different choices by one key. So each mixes its own number into its keys.
     lineage: u64,
 }
@@ -29,7 +31,8 @@ pub(in crate::vm) struct Traps {
 impl Traps {
     pub fn fork(&self) -> Self {
         static FORKS: AtomicU64 = AtomicU64::new(1);
-        Self { key: self.key.clone(), has_new_code: self.has_new_code.clone(), lineage: FORKS.fetch_add(1, Relaxed) }
+        let (key, has_new_code) = (self.key.clone(), self.has_new_code.clone());
+        Self { key, has_new_code, definitions_asked: Cell::new(0), lineage: FORKS.fetch_add(1, Relaxed) }
     }
 
     pub fn are_set(&self) -> bool {
@@ -44,9 +47,11 @@ impl Machine<'_> {
         let process = self.process;
         let key = if key == 0 { 0 } else { FxBuildHasher.hash_one((key, process.debugger.traps.lineage)) | 1 };
         let has_new_code = process.debugger.traps.has_new_code.take();
-        if process.debugger.traps.key.replace(key) == key && (key == 0 || !has_new_code) {
+        let is_same = process.debugger.traps.key.replace(key) == key;
+        if is_same && (key == 0 || !has_new_code) {
             return;
         }
+        let asked = process.debugger.traps.definitions_asked.replace(process.text.borrow().definitions.len());
         // The old copy is kept, so that its address is not reused while it is a key.
         let mut copies = FxHashMap::<*const Linked, [Rc<Linked>; 2]>::default();
         let mut arm = |code: &mut Rc<Linked>| {
@@ -64,7 +69,8 @@ impl Machine<'_> {
                 *code = Rc::clone(&copies[&Rc::as_ptr(code)][1]);
             }
         };
-        let stale = process.text.borrow().interpreted_where(|code| code.trap_key.get() != key);
+        let stale =
+            process.text.borrow().interpreted_where(if is_same { asked } else { 0 }, |code| code.trap_key.get() != key);
         for (imp, mut code) in stale {
             arm(&mut code);
             process.text.borrow_mut().replace(imp, Code::Interpreted(code));

@@ -45,8 +45,8 @@ impl Machine<'_> {
         let ancestry = self.rt.peek_class(collection).and_then(|class| self.rt.ancestry(class).ok());
         let mut names = ancestry.into_iter().flatten().map(|class| self.rt.class_name(class));
         let class = names.find(|name| !name.starts_with('_') && !name.contains("Concrete")).unwrap_or_default();
-        let variable = self.variables_holding(collection.0).into_iter().next();
-        match variable.map(|(name, _)| format!("the variable `{name}`")).or_else(|| self.ivar_holding(collection)) {
+        let variable = self.variables_holding(collection.0, usize::MAX).into_iter().min_by_key(|it| it.address);
+        match variable.map(|it| format!("the variable `{}`", it.name)).or_else(|| self.ivar_holding(collection)) {
             Some(holder) => format!("the {class} in {holder}"),
             None => format!("an {class}"),
         }

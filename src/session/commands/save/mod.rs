@@ -109,7 +109,8 @@ impl Session {
             let finding = outcome.review.findings.first().map(|it| format!("on line {}, {}", it.line, it.message));
             trial.failure = trial.failure.or(finding);
             // The session kept only inputs that compiled, and a false `expect` is a finding that must not turn green.
-            let faulted = session.journal.entries.iter().skip(entries_before).any(|it| it.effect == Effect::Faulted);
+            let entries = &session.journal.entries;
+            let faulted = (entries_before..entries.len()).any(|index| entries[index].effect == Effect::Faulted);
             if outcome.succeeded() || step.expected.announces(&outcome) || (faulted && !is_expect(&step)) {
                 trial.edits.extend(session.error_edits(&source.text, &step, &outcome));
             } else {
