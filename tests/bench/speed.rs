@@ -1,14 +1,18 @@
-//! `cargo bench` prints each of objcrt's speed and memory targets beside what this machine measures.
+//! `cargo bench` prints objcrt's speed, memory and growth on this machine, as Markdown tables.
 //!
-//! It needs valgrind, GNU `time` and the system's `python3`. Words after `--` choose rows by name.
+//! It needs valgrind, GNU `time` and the system's `python3`. Words after `--` choose rows by name, and `growth` chooses
+//! all the growth rows.
+
+mod growth;
 
 use std::error::Error;
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::Mutex;
+use std::thread;
 use std::time::Instant;
 
-use comfy_table::Table;
 use objcrt::{Options, Session};
 use tempfile::TempDir;
 
@@ -21,48 +25,73 @@ const PYTHON: &str = "/usr/bin/python3";
 const LATENCY_RUNS: usize = 5;
 const VIEWS: [&str; 9] =
     ["isa u1", "cache u1", "assoc", "dump User0", "owners u1", "leaks", "classes", "objects", "graph owners"];
-const QUEUE: &str = "a = [NSMutableArray new]
-    for (int i = 0; i < COUNT; i++) { [a insertObject:@(i) atIndex:0]; [a containsObject:@(i)]; }";
-const SCAN: &str = r#"s = [NSMutableString new]
-    for (int i = 0; i < COUNT; i++) { [s appendString:@"12, "]; [s hasSuffix:@" "]; }
-    scanner = [NSScanner scannerWithString:s]
-    while ([scanner scanInt:NULL]) [scanner scanString:@"," intoString:NULL];"#;
+const SLOW_INPUT: &str = "class Clock { long sum; - (void)tick:(long)i { sum += i; } }
+    c = [Clock new]
+    for (long i = 0; i < 10000000; i++) [c tick:i];";
 
 type Fallible<T> = Result<T, Box<dyn Error>>;
-/// What was measured, the figure that the target is about, and the target.
-type Row = [String; 3];
-type Measure = fn() -> Fallible<Row>;
+type Measure = fn() -> Fallible<String>;
 
-const ROWS: [(&str, Measure); 17] = [
-    ("start-up", start_up),
-    ("send", || iteration(include_str!("send.m"), "10000000", 320)),
-    ("churn", || iteration(include_str!("churn.m"), "2000000", 5_300)),
-    ("send time", || against_python("send")),
-    ("churn time", || against_python("churn")),
-    ("churn memory", || memory("churn.m", 64)),
-    ("hold memory", || memory("hold.m", 245)),
-    ("hold", || scaling("m", 1_000_000, |count| include_str!("hold.m").replace("1000000", &count.to_string()))),
-    ("classes", || scaling("objcrt", 5_000, classes)),
-    ("inputs", || scaling("objcrt", 10_000, |count| (0..count).map(ordinary_input).collect())),
-    ("leaks", || scaling("objcrt", 100_000, leaks)),
-    ("queue", || scaling("objcrt", 200_000, |count| QUEUE.replace("COUNT", &count.to_string()))),
-    ("scan", || scaling("objcrt", 100_000, |count| SCAN.replace("COUNT", &count.to_string()))),
-    ("view", slowest_view),
-    ("completion", completion),
-    ("undo", || Ok(delay("undo", input_time(&mut busy_session()?, "undo")?))),
-    ("back", step_back),
+/// Each with its name and its work.
+const ROWS: [(&str, &str, Measure); 13] = [
+    ("start-up", "Start, run a conformance case and exit", start_up),
+    ("send", "One turn of a loop that sends a message", || iteration(include_str!("send.m"), "10000000")),
+    ("churn", "One short-lived object, with an association and a weak reference", || {
+        iteration(include_str!("churn.m"), "2000000")
+    }),
+    ("send time", "Ten million sends", || against_python("send")),
+    ("churn time", "Two million such objects", || against_python("churn")),
+    ("churn memory", "The same", || memory("churn.m")),
+    ("hold memory", "A million live objects", || memory("hold.m")),
+    ("view", "The slowest of nine views, after 500 inputs", slowest_view),
+    ("completion", "Completing a selector, after 500 inputs", completion),
+    ("undo", "`undo`, after 500 inputs", || input_time(&mut busy_session()?, "undo").map(milliseconds)),
+    ("back", "`next` and `back`, at a conditional breakpoint that a million sends have passed", step_back),
+    ("slow undo", "`undo` of a short input, after one of ten million sends", || {
+        after_slow_input("[c tick:1];", "undo")
+    }),
+    ("slow back", "`back` in a short input, after one of ten million sends", || {
+        after_slow_input("b tick:\n[c tick:1];\nstep --instruction", "back")
+    }),
 ];
 
-fn main() {
-    let chosen: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let mut table = Table::new();
-    table.set_header(["work", "measured", "result", "target"]);
-    for (name, measure) in ROWS.into_iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|it| it == name))
+fn main() -> Fallible<()> {
+    let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    if let [first, script] = &words[..]
+        && first == growth::PLAY
     {
-        let row = measure().unwrap_or_else(|error| [format!("not measured: {error}"), String::new(), String::new()]);
-        table.add_row(std::iter::once(name.to_owned()).chain(row));
+        return growth::play(Path::new(script));
     }
-    println!("{table}");
+    let is_chosen = |name: &str| words.is_empty() || words.iter().any(|word| word == name);
+    println!("| Row | Work | Result |\n|---|---|---|");
+    for (name, work, measure) in ROWS.into_iter().filter(|(name, ..)| is_chosen(name)) {
+        println!("| `{name}` | {work} | {} |", measure().unwrap_or_else(|error| not_measured(&*error)));
+    }
+    println!("\n| Row | n counts | n | At n | At 10n | Ratio |\n|---|---|---|---|---|---|");
+    let workloads = growth::workloads().filter(|it| is_chosen("growth") || is_chosen(it.name)).collect();
+    growth_rows(workloads).iter().for_each(|row| println!("{row}"));
+    Ok(())
+}
+
+fn not_measured(error: &dyn Error) -> String {
+    format!("not measured: {error}")
+}
+
+/// Load does not change a count of instructions, so every core takes a share.
+fn growth_rows(workloads: Vec<growth::Workload>) -> Vec<String> {
+    let mut rows = vec![String::new(); workloads.len()];
+    let waiting = Mutex::new(workloads.iter().zip(&mut rows));
+    let next = || waiting.lock().ok()?.next();
+    let work = || {
+        while let Some((workload, row)) = next() {
+            let figures = workload.measure().map_or_else(|error| not_measured(&*error), |it| it.join(" | "));
+            *row = format!("| `{}` | {} | {figures} |", workload.name, workload.counted);
+        }
+    };
+    thread::scope(|scope| {
+        (0..thread::available_parallelism().map_or(1, usize::from)).for_each(|_| _ = scope.spawn(work))
+    });
+    rows
 }
 
 fn median(mut times: Vec<f64>) -> f64 {
@@ -94,62 +123,48 @@ fn output(program: &str, arguments: &[&str]) -> Fallible<String> {
 }
 
 /// What a whole run of the program takes. Unlike a time, it does not change with the machine's load.
-fn instructions(program: &str) -> Fallible<u64> {
-    let folder = TempDir::new()?;
-    let counts = folder.path().join("counts");
-    let destination = format!("--cachegrind-out-file={}", counts.display());
-    output("valgrind", &["--tool=cachegrind", "--cache-sim=no", &destination, OBJCRT, program])?;
+fn instructions(program: &Path, arguments: &[&str], folder: &Path, must_fail: bool) -> Fallible<u64> {
+    let counts = tempfile::NamedTempFile::new()?;
+    let destination = format!("--cachegrind-out-file={}", counts.path().display());
+    let mut valgrind = Command::new("valgrind");
+    valgrind.args(["--tool=cachegrind", "--cache-sim=no", &destination]).arg(program).args(arguments);
+    let status = valgrind.current_dir(folder).output()?.status;
+    if status.code() != Some(must_fail.into()) {
+        return Err(format!("it ended with {status}").into());
+    }
     let counts = fs::read_to_string(counts)?;
     Ok(counts.lines().find_map(|line| line.strip_prefix("summary:")).ok_or("no summary")?.trim().parse()?)
 }
 
-fn start_up() -> Fallible<Row> {
-    let millions = instructions(CASE)? as f64 / 1e6;
-    Ok(["instructions".into(), format!("{millions:.2} million"), "at most 5.3 million".into()])
+fn start_up() -> Fallible<String> {
+    let millions = instructions(OBJCRT.as_ref(), &[CASE], HERE.as_ref(), false)? as f64 / 1e6;
+    Ok(format!("{millions:.2} million instructions"))
 }
 
 /// The difference between two runs leaves out all but the loop, whose bound is `full_count` in the source.
-fn iteration(source: &str, full_count: &str, target: u64) -> Fallible<Row> {
+fn iteration(source: &str, full_count: &str) -> Fallible<String> {
     const COUNT: u64 = 100_000;
     let folder = TempDir::new()?;
     let run = |count: u64| {
-        let path = folder.path().join("loop.m");
-        fs::write(&path, source.replace(full_count, &count.to_string()))?;
-        instructions(&path.display().to_string())
+        fs::write(folder.path().join("loop.m"), source.replace(full_count, &count.to_string()))?;
+        instructions(OBJCRT.as_ref(), &["loop.m"], folder.path(), false)
     };
-    let each = (run(2 * COUNT)? - run(COUNT)?) / COUNT;
-    Ok(["instructions an iteration".into(), each.to_string(), format!("at most {target}")])
+    Ok(format!("{} instructions", (run(2 * COUNT)? - run(COUNT)?) / COUNT))
 }
 
-fn against_python(name: &str) -> Fallible<Row> {
+fn against_python(name: &str) -> Fallible<String> {
     let (program, twin) = (format!("{name}.m"), format!("{name}.py"));
     if output(OBJCRT, &[&program])? != fs::read_to_string(Path::new(HERE).join(format!("{name}.out")))?.trim() {
         return Err("the output is wrong".into());
     }
     let [ours, theirs] = side_by_side(7, [&[OBJCRT, &program], &[PYTHON, &twin]])?;
-    Ok([format!("{ours:.2} s; CPython {theirs:.2} s"), format!("{:.2} of CPython", ours / theirs), String::new()])
+    Ok(format!("{ours:.2} s; CPython {theirs:.2} s"))
 }
 
-fn memory(file: &str, target: u64) -> Fallible<Row> {
+fn memory(file: &str) -> Fallible<String> {
     let report = Command::new("time").args(["-f", "%M", OBJCRT, file]).current_dir(HERE).output()?;
     let kibibytes: u64 = String::from_utf8(report.stderr)?.trim().parse()?;
-    Ok(["peak resident".into(), format!("{} MiB", kibibytes / 1024), format!("under {target}")])
-}
-
-fn scaling(extension: &str, size: usize, program: fn(usize) -> String) -> Fallible<Row> {
-    let folder = TempDir::new()?;
-    let write = |count: usize| {
-        let path = folder.path().join(format!("{count}.{extension}"));
-        fs::write(&path, program(count)).map(|()| path.display().to_string())
-    };
-    let [small, large] = side_by_side(7, [&[OBJCRT, &write(size / 10)?], &[OBJCRT, &write(size)?]])?;
-    let measured = format!("{}: {small:.3} s; {size}: {large:.3} s", size / 10);
-    Ok([measured, format!("{:.1} times", large / small), "at most 13".into()])
-}
-
-fn classes(count: usize) -> String {
-    let methods: String = (0..20).map(|index| format!("  - (int)method{index} {{ return {index}; }}\n")).collect();
-    (0..count).map(|index| format!("class Class{index} {{\n{methods}}}\n[[Class{index} new] method7];\n")).collect()
+    Ok(format!("{} MiB", kibibytes / 1024))
 }
 
 /// Five inputs make a class, an object, a property, an association and a string.
@@ -162,11 +177,6 @@ fn ordinary_input(index: usize) -> String {
         3 => format!("assoc set u{object} badge [NSObject new] retain\n"),
         _ => format!("[u{object} name]\n"),
     }
-}
-
-fn leaks(count: usize) -> String {
-    let pair = "Node *a = [Node new], *b = [Node new]; a.next = b; b.next = a;";
-    format!("class Node {{ @property Node *next; }}\nfor (int i = 0; i < {count}; i += 2) {{ {pair} }}\nleaks\n")
 }
 
 /// A session that still has 500 inputs after each run of `undo`.
@@ -192,30 +202,36 @@ fn input_time(session: &mut Session, input: &str) -> Fallible<f64> {
     latency(|| run(session, input))
 }
 
-fn delay(input: &str, time: f64) -> Row {
-    [format!("`{input}` after 500 inputs"), format!("{:.1} ms", time * 1e3), "under 50".into()]
+fn milliseconds(seconds: f64) -> String {
+    format!("{:.1} ms", seconds * 1e3)
 }
 
-fn slowest_view() -> Fallible<Row> {
-    let (mut session, mut slowest) = (busy_session()?, ("", 0.0));
-    for view in VIEWS {
-        let time = input_time(&mut session, view)?;
-        slowest = if time > slowest.1 { (view, time) } else { slowest };
-    }
-    Ok(delay(slowest.0, slowest.1))
+fn slowest_view() -> Fallible<String> {
+    let mut session = busy_session()?;
+    let times = VIEWS.map(|view| input_time(&mut session, view));
+    times.into_iter().try_fold(0.0, |slowest, time| Ok(time?.max(slowest))).map(milliseconds)
 }
 
-fn completion() -> Fallible<Row> {
-    let (mut session, line) = (busy_session()?, "[u1 ");
-    let time = latency(|| if session.complete(line).1.is_empty() { Err("nothing completes".into()) } else { Ok(()) })?;
-    Ok(delay(line, time))
+fn completion() -> Fallible<String> {
+    let mut session = busy_session()?;
+    let complete = || if session.complete("[u1 ").1.is_empty() { Err("nothing completes".into()) } else { Ok(()) };
+    latency(complete).map(milliseconds)
 }
 
 /// The breakpoint is passed a million times before its condition holds.
-fn step_back() -> Fallible<Row> {
+fn step_back() -> Fallible<String> {
     let mut session = Session::new(Options::default())?;
     run(&mut session, "class Clock { long sum; - (void)tick:(long)i {\n sum += i;\n } }\nb tick: if i == 999999")?;
     run(&mut session, "{ Clock *clock = [Clock new]; for (long i = 0; i < 1000000; i++) [clock tick:i]; }")?;
-    let time = latency(|| run(&mut session, "next").and_then(|()| run(&mut session, "back")))?;
-    Ok(["`next` and `back` after a million sends".into(), format!("{:.0} ms", time * 1e3), String::new()])
+    latency(|| run(&mut session, "next").and_then(|()| run(&mut session, "back"))).map(milliseconds)
+}
+
+/// Each run has a session of its own, so that what is timed is the first time that it goes back.
+fn after_slow_input(short_inputs: &str, going_back: &str) -> Fallible<String> {
+    let time = |_| {
+        let mut session = Session::new(Options::default())?;
+        SLOW_INPUT.lines().chain(short_inputs.lines()).try_for_each(|input| run(&mut session, input))?;
+        seconds(|| run(&mut session, going_back))
+    };
+    (0..LATENCY_RUNS).map(time).collect::<Fallible<_>>().map(median).map(milliseconds)
 }
