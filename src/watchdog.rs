@@ -93,7 +93,7 @@ impl Drop for Outer {
         let growth = GROWTH.get();
         if self.0.is_none() && growth.claim > 0 {
             *CLAIMS.lock() -= growth.claim;
-            GROWTH.set(Growth { claim: 0, next_asking: 0, ..growth });
+            GROWTH.set(Growth { claim: 0, ..growth });
         }
         WATCH.set(self.0.take());
     }
@@ -169,8 +169,10 @@ fn has_room_to_grow(spent: u64) -> bool {
         let is_granted = can_allocate(*claims - growth.claim + claim);
         if is_granted {
             *claims = *claims - growth.claim + claim;
-            (growth.claim, growth.next_asking) = (claim, spent + ASKING_INTERVAL);
+            growth.claim = claim;
         }
+        // After a refusal too, since what is left must still be able to run small inputs.
+        growth.next_asking = spent + ASKING_INTERVAL;
         is_granted
     };
     GROWTH.set(growth);

@@ -24,7 +24,7 @@ use crate::syntax::{Diagnostic, Kind, Span};
 pub type Outcome<T> = Result<T, Diagnostic>;
 
 /// How many expressions one input may lower just to learn their types.
-const MAX_UNEVALUATED: u32 = 2_000_000;
+const MAX_UNEVALUATED: u32 = if cfg!(test) { 50_000 } else { 2_000_000 };
 
 pub struct Lowering<'a> {
     pub compiler: &'a mut Compiler,

@@ -12,7 +12,7 @@ use crate::runtime::{Fault, Flow};
 use crate::vm::Machine;
 
 /// The session keeps every answer for replay, so a loop must not be able to ask for ever.
-const MAX_PATHS: usize = 100_000;
+const MAX_PATHS: usize = if cfg!(test) { 1_000 } else { 100_000 };
 
 /// The session's files, kept in the machine.
 #[derive(Clone, Default)]

@@ -220,7 +220,7 @@ impl Session {
             resumed.map_or_else(|| State::new(journal, &self.options).map(|state| (0, state)), Ok)?;
         mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
         let (present, setting) = (journal.files.moment(), journal.files.rewind(None));
-        let watch = self.watch_for_replay();
+        let watch = self.watch_for_replay(live.is_some());
         let replay = || {
             let rest = timeline.skip(start);
             let (mut ended, mut entries) = ((Ok(()), Course::default()), (start..).zip(&rest).peekable());

@@ -18,6 +18,8 @@ mod expect;
 pub(crate) mod expected;
 pub mod explore;
 mod journal;
+#[cfg(test)]
+mod limit_tests;
 mod linking;
 mod look;
 mod lookahead;

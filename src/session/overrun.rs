@@ -5,6 +5,7 @@
 
 use std::mem;
 
+use super::engine::Failure;
 use super::state::{Recorder, State};
 use super::{Outcome, Report, Session, catch_panic};
 use crate::report::Kind;
@@ -26,18 +27,21 @@ impl State {
 }
 
 impl Session {
-    fn watch_with(&self, limit: u64) -> Watch {
-        let baseline = self.memory_baseline + self.checkpoints.size();
-        Watch { interrupt: self.options.interrupt.clone(), baseline, limit, allowance: baseline + MODEST }
-    }
-
     fn watch_for_work(&self) -> Watch {
-        self.watch_with(self.options.max_heap.saturating_mul(HOST_BYTES_PER_HEAP_BYTE).max(MODEST))
+        let (interrupt, baseline) = (self.options.interrupt.clone(), self.memory_baseline + self.checkpoints.size());
+        let limit = self.options.max_heap.saturating_mul(HOST_BYTES_PER_HEAP_BYTE).max(MODEST);
+        Watch { interrupt, baseline, limit, allowance: baseline + MODEST }
     }
 
-    /// What is replayed has fitted once, so only the host's own refusal ends it.
-    pub(super) fn watch_for_replay(&self) -> Watch {
-        self.watch_with(u64::MAX)
+    /// What is replayed has fitted once. So only the host's refusal ends it, and only while there is a second state,
+    /// unless the replay `goes_on` into code that has not run before.
+    pub(super) fn watch_for_replay(&self, goes_on: bool) -> Watch {
+        let watch = self.watch_for_work();
+        match (goes_on, self.is_vacant) {
+            (true, _) => Watch { baseline: watchdog::spent(), ..watch },
+            (false, true) => Watch { allowance: u64::MAX, ..watch },
+            (false, false) => Watch { limit: u64::MAX, ..watch },
+        }
     }
 
     /// After an error, whatever `work` was changing must be rebuilt.
@@ -58,6 +62,10 @@ impl Session {
             self.under(watch, work)
         });
         read.inspect_err(|_| self.clear_interrupt())
+    }
+
+    pub(super) fn reports_of(&mut self, failure: &Failure) -> Vec<Report> {
+        self.under(self.watch_for_work(), |it| it.state.report_failure(failure)).unwrap_or_else(|error| vec![*error])
     }
 
     /// For a look that is no input's, and so is not interrupted.

@@ -32,7 +32,9 @@ impl State {
                 vec![Report { backtrace: self.frames(backtrace), ..self.report_deadlock(deadlock) }]
             }
             Failure::Fault { fault, site, backtrace } => {
-                let explanation = views::explain(&mut self.engine, failure);
+                // Explaining may search the whole heap, and the fault must be told even if that is given up.
+                let explanation =
+                    crate::watchdog::catch(|| views::explain(&mut self.engine, failure)).unwrap_or_default();
                 let label = |(span, text)| Some(Label { place: self.place(span)?, text });
                 vec![Report {
                     place: self.place(*site),
@@ -91,7 +93,7 @@ fn from_fault(fault: &Fault) -> Report {
 pub fn cannot_start(failure: Failure) -> Box<Report> {
     Box::new(match failure {
         Failure::Fault { fault, .. } => from_fault(&fault),
-        Failure::Interrupted => Report::error("interrupted"),
+        Failure::Interrupted => Report::new(Kind::Interrupted, "nothing was changed"),
         Failure::Rejected(_) | Failure::Exit(_) | Failure::Stopped => {
             Report::new(Kind::Internal, "the runtime did not start")
         }

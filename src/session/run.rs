@@ -453,7 +453,7 @@ impl Session {
                 outcome.status = Status::Interrupted;
             }
             Err(Stop::Engine(failure)) => {
-                let reports = catch_panic(|| self.state.report_failure(&failure)).unwrap_or_else(|panic| vec![*panic]);
+                let reports = self.reports_of(&failure);
                 outcome.fail(reports.into_iter().filter(Report::is_error));
             }
             Err(Stop::Unmet(condition)) => outcome.fail([self.report_unmet(&condition)]),

@@ -17,6 +17,8 @@ use crate::vm::{Console, Stream};
 
 /// Posts show loops that never end, and the fences below one must still get their turn.
 const MAX_FENCE_STEPS: u64 = 200_000_000;
+/// A listener hears of every note, but an outcome keeps only the first ones and the last.
+const MAX_KEPT_NOTES: usize = 10_000;
 
 pub struct State {
     pub engine: Engine,
@@ -128,6 +130,7 @@ impl Console for Recorder<'_> {
         if !self.is_muted && !is_about_guess && !self.notes.iter().rev().take(RECENT).any(|earlier| *earlier == note) {
             let exact = self.program_sources.as_ref().and_then(|sources| report::place(sources, note.span));
             self.listener.note(&report::from_diagnostic(&note, exact.or_else(|| self.place.clone())));
+            self.notes.truncate(MAX_KEPT_NOTES - 1);
             self.notes.push(note);
         }
     }

@@ -108,6 +108,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn link(&mut self, function: Function) -> Flow<Rc<Linked>> {
+        crate::watchdog::check();
         let mut registers = vec![0; function.registers as usize];
         for (register, constant) in &function.constants {
             registers[*register as usize] = self.resolve(constant)?;
@@ -168,6 +169,7 @@ impl Machine<'_> {
     }
 
     fn load_class(&mut self, definition: &ClassDefinition) -> Flow<Class> {
+        crate::watchdog::check();
         let ClassImage {
             name,
             flags,

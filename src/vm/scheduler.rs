@@ -19,7 +19,7 @@ use super::{BacktraceFrame, Machine, Reply};
 use crate::runtime::{Fault, Flow, MAX_THREADS, ThreadId, Unwind, Word, WordValue};
 
 /// How often the clock may jump during one wait with no deadline. Virtual time would let it go on for ever.
-pub const MAX_JUMPS: u32 = 100_000;
+pub const MAX_JUMPS: u32 = if cfg!(test) { 2_000 } else { 100_000 };
 
 /// Something that the scheduler asks about the process, and that only looks.
 type Question<T> = Box<dyn Fn(&Machine<'_>) -> T>;

@@ -4,6 +4,7 @@
 mod bless;
 mod falsified;
 mod keeping;
+mod limits;
 mod macros;
 mod mutants;
 mod projects;

@@ -13,10 +13,10 @@ use crate::vm::{Machine, Wait};
 /// How long work may go on queuing more work, past the last that was queued to begin with.
 const HORIZON: u64 = 300 * SECOND;
 /// How often the main run loop may go round, or the clock be let on, beyond once for each call that was queued.
-const MAX_FURTHER_ROUNDS: usize = 100_000;
+const MAX_FURTHER_ROUNDS: usize = if cfg!(test) { 5_000 } else { 100_000 };
 /// How much virtual time threads may spend computing, once the time that was asked for is up.
-const READY_BUDGET: u64 = 2 * SECOND;
-const IDLE_BUDGET: u64 = 15 * SECOND;
+const READY_BUDGET: u64 = if cfg!(test) { SECOND / 2 } else { 2 * SECOND };
+const IDLE_BUDGET: u64 = if cfg!(test) { SECOND } else { 15 * SECOND };
 /// The same, for the threads that are finishing their work as the process ends.
 const FINISHING_BUDGET: u64 = SECOND / 20;
 /// A note names at most this many waiting threads.

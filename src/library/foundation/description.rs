@@ -78,7 +78,7 @@ pub const DESCRIBING: &[Method] = &[
         "- (NSString *)descriptionWithLocale:(id)locale indent:(NSUInteger)level",
         async |m, this: Id, _locale: Id, level: u64| {
             let (mut text, level) = (String::new(), usize::try_from(level).unwrap_or(usize::MAX));
-            check_nesting(level)?;
+            check_nesting(level.saturating_add(1))?;
             if is_kind_of(m, this, "NSDictionary")? {
                 write_dictionary(m, &mut text, this, level).await?;
             } else if is_kind_of(m, this, "NSArray")? {

@@ -349,3 +349,18 @@ fn out_of_addresses() -> Fault {
     let span = (HEAP_END - HEAP_START) >> 30;
     Fault::Limit(format!("the limit of {span} GiB of allocations in one session is reached"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runtime::Unwind;
+
+    #[test]
+    fn a_session_has_64_gibibytes_of_addresses() {
+        let memory = Memory::default();
+        memory.allocator.lock().next = HEAP_START + (64 << 30) - 64;
+        assert!(memory.allocate(16).is_ok());
+        let past = memory.allocate(16).unwrap_err();
+        assert!(matches!(*past, Unwind::Fault(Fault::Limit(words)) if words.contains("64 GiB")));
+    }
+}

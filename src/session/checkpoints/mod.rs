@@ -163,7 +163,7 @@ impl Session {
     pub(super) fn replay_from_stop(&mut self, timeline: &Timeline) -> Option<State> {
         let (start, mut state) = self.checkpoints.resume_at_stop(timeline)?;
         mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
-        let (setting, watch) = (self.journal.files.rewind(None), self.watch_for_replay());
+        let (setting, watch) = (self.journal.files.rewind(None), self.watch_for_replay(false));
         let revisit = |(index, entry): (usize, &Rc<Entry>)| {
             let inputs_left = timeline.len() - index;
             self.checkpoints.offer(&state, timeline, index, Occasion::Replay { inputs_left });

@@ -13,6 +13,8 @@ use crate::runtime::{Address, Fault, Flow, Id, Imp, NIL, ThreadId};
 use crate::vm::Machine;
 
 pub const CONTEXT: Field<Address> = field!("OS_dispatch_object", "_context");
+/// How many queues a job may pass through after its own.
+const MAX_TARGETS: usize = 1_000;
 const FINALIZER: Field<Imp> = field!("OS_dispatch_object", "_finalizer");
 const LABEL: Field<Address> = field!("OS_dispatch_queue", "_label");
 /// A quality of service in the lowest byte, and the flags below.
@@ -406,6 +408,9 @@ async fn set_target(m: &mut Machine<'_>, object: Id, target: Id) -> Flow<()> {
     }
     if target.chain().any(|link| Rc::ptr_eq(&link, &queue)) {
         return Err(Fault::Undefined("a queue is made its own target".into()).into());
+    }
+    if target.chain().count() > MAX_TARGETS {
+        return Err(Fault::Limit(format!("this queue is past the limit of {MAX_TARGETS} targets")).into());
     }
     let (old, new) = (target_object(&queue), target.object());
     queue.state.borrow_mut().target = Some(target);

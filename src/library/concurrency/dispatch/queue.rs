@@ -62,6 +62,16 @@ impl State {
     }
 }
 
+/// Dropping a long chain of targets must not recurse.
+impl Drop for Queue {
+    fn drop(&mut self) {
+        let mut next = self.state.get_mut().target.take();
+        while let Some(mut target) = next.and_then(Rc::into_inner) {
+            next = target.state.get_mut().target.take();
+        }
+    }
+}
+
 impl Queue {
     pub fn object(&self) -> Id {
         self.state.borrow().object

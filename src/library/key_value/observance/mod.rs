@@ -37,7 +37,7 @@ pub const UNION: Word = 1;
 pub const MINUS: Word = 2;
 const INTERSECT: Word = 3;
 
-const MAX_WATCHES: usize = 10_000;
+const MAX_WATCHES: usize = if cfg!(test) { 500 } else { 10_000 };
 
 #[derive(Clone, Copy)]
 pub enum Change {
