@@ -7,6 +7,7 @@ mod property_table;
 use std::rc::Rc;
 
 use imbl::{OrdMap, OrdSet};
+use rustc_hash::FxHashMap;
 
 use super::layout::Placement;
 use super::types::{Bits, FunctionType, Type};
@@ -273,5 +274,18 @@ pub struct Protocol {
     pub is_compile_time_only: bool,
     pub inherited: Vec<Name>,
     pub methods: Vec<Rc<Method>>,
+    /// The place in `methods` of the first of each name.
+    pub places: FxHashMap<MethodKey, usize>,
     pub properties: Vec<Rc<Property>>,
+}
+
+impl Protocol {
+    pub fn add_method(&mut self, method: Rc<Method>) {
+        self.places.entry(method.key()).or_insert(self.methods.len());
+        self.methods.push(method);
+    }
+
+    pub fn method(&self, key: &MethodKey) -> Option<&Rc<Method>> {
+        self.methods.get(*self.places.get(key)?)
+    }
 }

@@ -190,9 +190,7 @@ impl Lowering<'_> {
     }
 
     pub fn method(&self, class: Option<&Name>, protocols: &[Name], key: &MethodKey) -> Option<Rc<Method>> {
-        let in_protocol = |protocol: &Protocol| {
-            protocol.methods.iter().find(|it| it.is_class == key.0 && it.selector == key.1).cloned()
-        };
+        let in_protocol = |protocol: &Protocol| protocol.method(key).cloned();
         self.search((class, protocols), |class| class.methods.get(key).cloned(), in_protocol)
     }
 

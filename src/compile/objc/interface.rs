@@ -375,15 +375,17 @@ impl Lowering<'_> {
         protocol.is_defined = true;
         for member in &container.members {
             match member {
-                Member::Method(method) => protocol.methods.push(Rc::new(self.method_declaration(method)?)),
+                Member::Method(method) => protocol.add_method(Rc::new(self.method_declaration(method)?)),
                 Member::Property(property) => protocol.properties.extend(self.properties(property, None)?),
                 Member::Item(item) => self.item(item)?,
                 _ => return Err(Diagnostic::error(container.name.span, "a protocol has only methods and properties")),
             }
         }
-        let mut declared: rustc_hash::FxHashSet<_> = protocol.methods.iter().map(|method| method.key()).collect();
-        let accessors = protocol.properties.iter().flat_map(|property| property.accessors());
-        protocol.methods.extend(accessors.filter(|accessor| declared.insert(accessor.key())).cloned());
+        for accessor in protocol.properties.clone().iter().flat_map(|property| property.accessors()) {
+            if protocol.method(&accessor.key()).is_none() {
+                protocol.add_method(Rc::clone(accessor));
+            }
+        }
         protocol.methods.iter().for_each(|method| self.add_selector(method));
         let declarations = &mut self.compiler.declarations;
         // In a file a second definition is ignored, with a warning.
