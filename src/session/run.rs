@@ -248,7 +248,7 @@ impl Session {
             self.apply(Action::Finish(Ending::Drop), &mut Recorder::new("", &mut ()));
         }
         self.redraw_watches(&mut recorder);
-        if self.is_checking {
+        if self.is_checking && status != Status::Interrupted {
             recorder.outcome.review = Review::of_program(sources, &recorder.outcome);
         }
         recorder.listener.finished(&recorder.outcome);
