@@ -23,9 +23,9 @@ pub struct Builds(Vec<(BuildKey, Result<Build, Vec<Report>>)>);
 
 type BuildKey = (&'static str, MacroFlags, BuildFlags);
 
-pub(super) fn is_cpp(source: &Source) -> Option<Report> {
-    let refusal = || Report::new(Kind::Unmodelled, format!("objcrt does not model C++: {}", source.name));
-    (source.language() == Language::Cpp).then(refusal)
+pub(super) fn foreign_refusal(source: &Source) -> Option<Report> {
+    let Language::Foreign(language) = source.language() else { return None };
+    Some(Report::new(Kind::Unmodelled, format!("objcrt does not model {language}: {}", source.name)))
 }
 
 impl Session {
@@ -33,7 +33,7 @@ impl Session {
     pub(super) fn build(&mut self, project: &[Source], tests: &[Source]) -> Result<Build, Vec<Report>> {
         let mut files = Vec::new();
         for source in project.iter().chain(tests) {
-            is_cpp(source).map_or(Ok(()), |refusal| Err(vec![refusal]))?;
+            foreign_refusal(source).map_or(Ok(()), |refusal| Err(vec![refusal]))?;
             let file = self.obey_flags(source).and_then(|()| self.source_file(source, self.options.arc));
             files.push(SourceFile { is_library: true, ..file.map_err(|error| vec![*error])? });
         }

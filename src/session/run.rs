@@ -7,6 +7,7 @@ use super::commands::near_miss;
 use super::debug::Later;
 use super::engine::{Ending, Failure};
 use super::journal::{Action, Effect, Entry, UndoPoint};
+use super::linking::foreign_refusal;
 use super::state::{Recorder, Stop};
 use super::{
     Language, Listener, Outcome, Reading, Report, Script, Session, Source, Status, Step, catch_panic, commands,
@@ -90,9 +91,8 @@ impl Session {
                 },
                 Language::Markdown => self.run_post(source, on_error, listener),
                 Language::ObjectiveC => self.run_program(group, on_error, listener),
-                Language::Cpp => {
-                    let error = Report::new(Kind::Unmodelled, format!("objcrt does not model C++: {}", source.name));
-                    refuse(&source.name, vec![error], on_error, listener)
+                Language::Foreign(_) => {
+                    refuse(&source.name, Vec::from_iter(foreign_refusal(source)), on_error, listener)
                 }
             });
             self.journal.files.set_copies(copies.clone());

@@ -24,7 +24,8 @@ pub enum Language {
     Script,
     /// One strict translation unit.
     ObjectiveC,
-    Cpp,
+    /// Not modelled, and refused by this name.
+    Foreign(&'static str),
     Markdown,
 }
 
@@ -71,7 +72,8 @@ impl Source {
         let extension = Path::new(&self.name).extension().unwrap_or_default().to_ascii_lowercase();
         match extension.to_str() {
             Some("m" | "h" | "c") => Language::ObjectiveC,
-            Some("mm" | "cpp" | "cc" | "cxx" | "hpp") => Language::Cpp,
+            Some("mm" | "cpp" | "cc" | "cxx" | "hpp") => Language::Foreign("C++"),
+            Some("swift") => Language::Foreign("Swift"),
             Some("md" | "markdown") => Language::Markdown,
             _ => Language::Script,
         }

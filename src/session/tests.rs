@@ -140,3 +140,10 @@ fn a_listener_stops_an_endless_loop_from_the_same_thread() {
     assert!(listener.0 == [Status::Interrupted]);
     assert!(session.run("expect n == 1")[0].succeeded());
 }
+
+#[test]
+fn swift_is_refused_by_name() {
+    let (mut session, mut outcomes) = (Session::new(Options::default()).unwrap(), Vec::new());
+    session.run_sources(&[Source::new("a.swift", "print(1)")], OnError::Stop, &mut outcomes);
+    assert_eq!(outcomes[0].errors().next().unwrap().message(), "objcrt does not model Swift: a.swift");
+}

@@ -73,7 +73,7 @@ impl Return {
 impl Aim {
     /// For `step INPUT`, which passes over the first line of the input at `span`.
     pub fn into_input(motion: Motion, span: Span, sources: &SourceMap) -> Self {
-        let line = if motion == Motion::Continue { 0..0 } else { line_of(sources, span) };
+        let line = if matches!(motion, Motion::Continue | Motion::Onward) { 0..0 } else { line_of(sources, span) };
         Self { motion, line, ..Self::default() }
     }
 

@@ -24,7 +24,8 @@ impl Session {
     /// Whether the rest of `script` has been set aside. A script's lines are read at the stop, but the rest of a paste
     /// is more of the program, unless a command comes next.
     pub(in crate::session) fn sets_aside(&mut self, script: &Script) -> bool {
-        let last = self.journal.timeline.last().map(|entry| &entry.debugging.leg.end);
+        // Going back to the entry is no arrival there, and then the command that went back is the last entry.
+        let last = self.journal.entries.last().map(|entry| &entry.debugging.leg.end);
         let is_at_entry = matches!(last, Some(Some(End::Hit { number: 0, .. })));
         if !self.is_stopped() || self.is_checking || (script.reading == Reading::Script && !is_at_entry) {
             return false;
@@ -86,7 +87,7 @@ impl Session {
         let leg = &mut again.debugging.leg;
         leg.is_attached = entry.debugging.leg.is_attached && !self.debugger.is_detached;
         leg.motion = if leg.is_attached && motion != Motion::Continue && recorder.outcome.succeeded() {
-            Motion::Step
+            Motion::Onward
         } else {
             Motion::Continue
         };
@@ -96,9 +97,14 @@ impl Session {
         self.journal.entries = transcript;
     }
 
-    /// Runs the texts that were waiting, unless an input is still stopped.
+    /// Runs the texts that were waiting, unless an input is still stopped. After a step, they stop at their first statement.
     pub(in crate::session) fn run_later_texts(&mut self, listener: &mut dyn Listener) -> Tally {
-        let mut tally = Tally::default();
+        let (mut tally, entry_at) = (Tally::default(), self.journal.entries.len());
+        let steps_on = !self.is_stopped() && !self.journal.later.is_empty() && self.has_just_stepped();
+        if steps_on {
+            self.stop_at_next_line();
+            self.set_entry_breakpoint();
+        }
         while !self.is_stopped() && tally.stopped.is_none() {
             tally.add(match self.journal.later.pop_front() {
                 Some(Later::Rest(script)) => self.run_script(Script::clone(&script), OnError::KeepGoing, listener),
@@ -107,6 +113,17 @@ impl Session {
                 None => break,
             });
         }
+        // Where the texts had no statement, the breakpoint must not wait for a later input, here or in a saved script.
+        let is_setting = self.journal.entries.get(entry_at).is_some_and(|entry| entry.action.sets_breakpoint());
+        if steps_on && is_setting && self.journal.breakpoints.get(0).is_some() {
+            self.journal.breakpoints.remove(0);
+            self.journal.entries.remove(entry_at);
+        }
         tally
+    }
+
+    fn has_just_stepped(&self) -> bool {
+        let last_move = self.journal.timeline.iter().rev().find(|entry| entry.debugging.is_move);
+        self.journal.crash.is_none() && last_move.is_some_and(|entry| entry.debugging.leg.motion != Motion::Continue)
     }
 }

@@ -39,6 +39,8 @@ pub enum Motion {
     Runtime,
     /// `step --instruction`.
     Instruction,
+    /// A step that has left an earlier input goes on to the first statement of the next.
+    Onward,
 }
 
 #[derive(Clone)]
@@ -60,6 +62,11 @@ pub enum End {
 impl Leg {
     pub fn was_paused(&self) -> bool {
         matches!(self.end, Some(End::Paused { .. }))
+    }
+
+    /// Whether it has stopped at its input's first statement, with no breakpoint of the user's there.
+    pub fn is_at_entry(&self) -> bool {
+        matches!((self.motion, &self.end), (Motion::Onward, Some(End::Arrived)) | (_, Some(End::Hit { number: 0, .. })))
     }
 
     pub fn has_stopped(&self) -> bool {

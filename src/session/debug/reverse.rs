@@ -58,7 +58,11 @@ impl Session {
             Action::Finish(_) => matches!(entry.debugging.leg.end, Some(End::Cut { .. })),
             _ => true,
         };
-        let last = timeline.iter().rposition(is_last);
+        let mut last = timeline.iter().rposition(is_last);
+        // A step may have ended one input, and stopped at the start of the next.
+        if let Some(input) = last.filter(|index| timeline[*index].debugging.leg.is_at_entry()) {
+            last = timeline.iter().take(input).rposition(|entry| entry.debugging.is_move).or(last);
+        }
         let is_whole_move =
             |entry: &Entry| entry.debugging.is_move && !matches!(entry.debugging.leg.end, Some(End::Cut { .. }));
         if let Some(index) = last.filter(|index| is_whole_move(&timeline[*index])) {

@@ -135,6 +135,30 @@ fn a_programs_statements_and_locals_are_found_again_by_a_replay() {
 }
 
 #[test]
+fn commands_go_on_after_going_back_to_the_entry() {
+    let mut session = Session::new(Options::default()).unwrap();
+    session.stop_at_next_line();
+    session.run("printf(\"once\\n\");");
+    let outcomes = session.run("next\nback\npo 7");
+    assert_eq!(outcomes.last().unwrap().output(), "7\n");
+}
+
+#[test]
+fn steps_go_on_through_the_rest_of_a_paste_and_are_saved() {
+    let files = std::sync::Arc::new(crate::files::Memory::default());
+    let mut session = Session::new(Options::default().files(files, "/")).unwrap();
+    session.run("int n = 0;");
+    session.stop_at_next_line();
+    session.enter("n = 1;\nn = 2;\nn = 3;\nint twice(void) { return n * 2; }", Reading::Paste, &mut ());
+    let mut after = |step: &str| (session.run(step).iter().all(Outcome::succeeded), session.run("po n")[0].output());
+    for (step, n) in [("next", 1), ("step", 2), ("back", 1), ("back", 0), ("next", 1), ("next", 2), ("next", 3)] {
+        assert_eq!(after(step), (true, format!("{n}\n")), "{step}");
+    }
+    assert_eq!(after("n = twice();"), (true, "6\n".into()));
+    assert!(session.stop().is_none() && session.run("save s")[0].diagnostics().is_empty());
+}
+
+#[test]
 fn a_paste_that_crashes_after_a_stop_goes_no_further() {
     let (mut session, mut outcomes) = (Session::new(Options::default()).unwrap(), Vec::new());
     session.run("void fail(void) { abort(); }\nb fail");

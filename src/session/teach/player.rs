@@ -324,7 +324,7 @@ impl Session {
 fn parts(source: &Source) -> Result<VecDeque<Part>, Box<Report>> {
     match source.language() {
         Language::Script => return Ok([Part::Script(source.clone())].into()),
-        Language::ObjectiveC | Language::Cpp => return Ok([Part::Program].into()),
+        Language::ObjectiveC | Language::Foreign(_) => return Ok([Part::Program].into()),
         Language::Markdown => {}
     }
     let Post { snippets, closing } = Post::read(source);

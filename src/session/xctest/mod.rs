@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 pub use outcome::{CaseOutcome, Issue};
 
-use super::linking::{Build, is_cpp};
+use super::linking::{Build, foreign_refusal};
 use super::state::Recorder;
 use super::{Options, Outcome, Report, Session, Source, Status, views};
 use crate::code::Symbol;
@@ -119,10 +119,10 @@ impl Suite {
     pub fn build(options: Options, project: &[Source], tests: &[Source]) -> Result<Self, Box<Report>> {
         let mut session = Session::new(options)?;
         let mut tests = tests.to_vec();
-        tests.sort_by_key(|source| is_cpp(source).is_some());
-        let compiled = tests.partition_point(|source| is_cpp(source).is_none());
+        tests.sort_by_key(|source| foreign_refusal(source).is_some());
+        let compiled = tests.partition_point(|source| foreign_refusal(source).is_none());
         let build = session.build(project, &tests[..compiled]).map(|mut build| {
-            let refused = tests.iter().enumerate().filter_map(|(index, it)| Some((index, vec![is_cpp(it)?])));
+            let refused = tests.iter().enumerate().filter_map(|(index, it)| Some((index, vec![foreign_refusal(it)?])));
             build.rejected.extend(refused);
             build
         });
