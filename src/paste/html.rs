@@ -1,4 +1,4 @@
-//! Turns code that was copied from a page's HTML source back into code. Every line keeps its number.
+//! Turns code that was copied from a page's HTML source back into code. Its lines are those that the page shows.
 
 use crate::syntax::scan::{Lexeme, lexemes};
 
@@ -16,8 +16,8 @@ pub fn as_code(text: &str) -> Option<String> {
         let before = before.trim_end_matches([' ', '\t']);
         let starts_line = before.is_empty() || before.ends_with(['\n', '>']);
         has_tags |= (starts_line || rest.starts_with("</")) && tag_length(rest, &WRAPPERS).is_some();
-        has_entities |=
-            ENTITIES.iter().filter_map(|entity| rest.strip_prefix(entity)).any(|after| !is_address(before, after));
+        has_entities = has_entities
+            || ENTITIES.iter().filter_map(|entity| rest.strip_prefix(entity)).any(|after| !is_address(before, after));
     }
     let untagged = if has_tags { &without_tags(text) } else { text };
     (has_tags || has_entities).then(|| html_escape::decode_html_entities(untagged).replace('\u{a0}', " "))
@@ -39,15 +39,28 @@ fn tag_length(text: &str, names: &[&str]) -> Option<usize> {
     text[end..].starts_with('>').then_some(end + 1)
 }
 
+/// Some highlighters write a whole listing on one line, and end its lines with `<br>` or `</div>`. Where the source's
+/// own line ends there too, the two are one line end.
 fn without_tags(mut text: &str) -> String {
-    let mut code = String::new();
-    while let Some(at) = text.find('<') {
-        let tag = tag_length(&text[at..], &TAGS);
-        let kept = if tag.is_some() { at } else { at + 1 };
-        code += &text[..kept];
-        text = &text[kept + tag.unwrap_or(0)..];
+    let (mut code, mut line_ends) = (String::new(), 0);
+    while !text.is_empty() {
+        let length = if let Some(length) = tag_length(text, &TAGS) {
+            let is_in_line = line_ends == 0 && !code.is_empty() && !code.ends_with('\n');
+            let closes_line = is_in_line && text[..length].eq_ignore_ascii_case("</div>");
+            line_ends += usize::from(closes_line || tag_length(text, &["br"]).is_some());
+            length
+        } else {
+            let length = text.match_indices('<').map(|(at, _)| at).find(|at| *at > 0).unwrap_or(text.len());
+            let (line_ends, kept) = (std::mem::take(&mut line_ends), &text[..length]);
+            if !kept.trim_start_matches([' ', '\t', '\r']).starts_with('\n') {
+                code += &"\n".repeat(line_ends);
+            }
+            code += kept;
+            length
+        };
+        text = &text[length..];
     }
-    code + text
+    code + &"\n".repeat(line_ends)
 }
 
 #[cfg(test)]
@@ -60,6 +73,19 @@ mod tests {
         assert_eq!(as_code(page).unwrap(), "if (a <= b && p->q)\nputs(\"&lt;\");");
         assert_eq!(as_code("<pre>\nid<NSCopying> k = a<b;\n</pre>").unwrap(), "\nid<NSCopying> k = a<b;\n");
         assert_eq!(as_code("int *p = &amp;n;").unwrap(), "int *p = &n;");
+    }
+
+    #[test]
+    fn a_line_ends_where_the_page_ends_it() {
+        for page in [
+            "<pre><span>a; // one</span><br><span>b;</span></pre>",
+            "<pre>a; // one<BR />\nb;</pre>",
+            "<pre><div>a; // one</div><div>b;",
+            "<pre><div>a; // one<br></div>\n<div>b;",
+            "<pre>a; // one&#10;b;</pre>",
+        ] {
+            assert_eq!(as_code(page).unwrap(), "a; // one\nb;", "{page}");
+        }
     }
 
     #[test]
