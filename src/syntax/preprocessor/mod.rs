@@ -54,6 +54,10 @@ impl Macros {
         self.declared.extend(file.headers.keys().cloned());
     }
 
+    pub fn defines(&self, name: &str) -> bool {
+        self.defined.get(name).is_some_and(Option::is_some)
+    }
+
     /// The names of the user's macros, in no particular order.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.defined.iter().filter(|(_, definition)| definition.is_some()).map(|(name, _)| &**name)

@@ -133,6 +133,10 @@ impl Reader<'_> {
         let known = |word: &str| match word {
             _ if environment.is_command(word) => Known::Command,
             "class" | "category" => Known::Name,
+            // The system's macros are often English words, such as `YES` and `MAX`. A foreign one is from a `-D` flag.
+            _ if self.macros.defines(word) || (!word.is_ascii() && environment.system_macro(word).is_some()) => {
+                Known::Name
+            }
             _ if is_keyword(word) || names.is_type(word, environment) || names.is_value(word, environment) => {
                 Known::Name
             }
