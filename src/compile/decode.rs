@@ -12,6 +12,7 @@ use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
 use crate::code::{Scalar, Slot};
+use crate::runtime::Profile;
 
 const MAX_DEPTH: u32 = 64;
 
@@ -74,29 +75,34 @@ impl<'a> Encoded<'a> {
         })
     }
 
-    pub fn size_and_alignment(&self) -> (u64, u64) {
+    /// A size that 64 bits cannot hold is given as `u64::MAX`.
+    pub fn size_and_alignment(&self, profile: &Profile) -> (u64, u64) {
+        let aligned = |size: u64, alignment| size.checked_next_multiple_of(alignment).unwrap_or(u64::MAX);
         match &self.form {
             Form::Array(count, element) => {
-                let (size, alignment) = element.size_and_alignment();
-                (size.saturating_mul(u64::from(*count)).min(u32::MAX.into()), alignment)
+                let (size, alignment) = element.size_and_alignment(profile);
+                (size.saturating_mul(u64::from(*count)), alignment)
             }
             Form::Record { is_union, fields, .. } => {
                 let (mut size, mut alignment) = (0_u64, 1);
-                for (own_size, own_alignment) in fields.iter().map(|(_, field)| field.size_and_alignment()) {
-                    let offset = if *is_union { 0 } else { size.next_multiple_of(own_alignment) };
-                    (size, alignment) = (size.max(offset + own_size), alignment.max(own_alignment));
+                for (own_size, own_alignment) in fields.iter().map(|(_, field)| field.size_and_alignment(profile)) {
+                    let offset = if *is_union { 0 } else { aligned(size, own_alignment) };
+                    (size, alignment) = (size.max(offset.saturating_add(own_size)), alignment.max(own_alignment));
                 }
-                (size.next_multiple_of(alignment), alignment)
+                (aligned(size, alignment), alignment)
             }
+            Form::Simple('D') => (profile.abi.long_double_size.into(), profile.abi.long_double_size.into()),
             Form::BitField(bits) => (u64::from(bits.div_ceil(8)), 1),
             _ => self.scalar().map_or((0, 1), |scalar| (scalar.size(), scalar.size())),
         }
     }
 
     /// How a value of this type travels in a call. An array goes as a pointer.
-    pub fn slot(&self) -> Slot {
+    pub fn slot(&self, profile: &Profile) -> Slot {
         match self.form {
-            Form::Record { .. } => Slot::Struct { size: self.size_and_alignment().0.try_into().unwrap_or(u32::MAX) },
+            Form::Record { .. } => {
+                Slot::Struct { size: self.size_and_alignment(profile).0.try_into().unwrap_or(u32::MAX) }
+            }
             Form::Array(..) => Slot::POINTER,
             _ => self.scalar().map_or(Slot::Void, Slot::Scalar),
         }

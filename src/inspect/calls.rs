@@ -187,7 +187,8 @@ fn entered(
 
 /// The slot says how the word was passed. A method's encoding, if it agrees, says more.
 fn value(machine: &Machine<'_>, word: Word, slot: Slot, encoding: Option<&str>) -> Value {
-    let encoded = encoding.and_then(Encoded::first).map(|(encoded, _)| encoded).filter(|it| it.slot() == slot);
+    let encoded =
+        encoding.and_then(Encoded::first).map(|(encoded, _)| encoded).filter(|it| it.slot(machine.rt.profile) == slot);
     let class = machine.rt.peek_class(Id(word));
     let is_address = word > u32::MAX.into();
     match (slot, encoded.as_ref().map(|encoded| &encoded.form)) {
@@ -243,10 +244,10 @@ fn stored(machine: &Machine<'_>, address: Word, encoded: &Encoded<'_>) -> Option
     };
     let (mut offset, mut members) = (0_u64, Vec::new());
     for (_, field) in fields.iter().take(MAX_MEMBERS) {
-        let (size, alignment) = field.size_and_alignment();
-        offset = offset.next_multiple_of(alignment);
+        let (size, alignment) = field.size_and_alignment(machine.rt.profile);
+        offset = offset.checked_next_multiple_of(alignment)?;
         members.push(stored(machine, address.wrapping_add(offset), field)?);
-        offset += size;
+        offset = offset.checked_add(size)?;
     }
     members.extend((fields.len() > MAX_MEMBERS).then(|| "…".into()));
     Some(format!("{{{}}}", members.join(", ")))

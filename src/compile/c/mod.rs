@@ -21,4 +21,4 @@ pub mod place;
 mod refusal;
 pub mod statement;
 mod strict;
-mod type_name;
+pub mod type_name;

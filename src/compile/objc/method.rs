@@ -6,12 +6,14 @@ use crate::code::Symbol;
 use crate::compile::c::attribute::Attributes;
 use crate::compile::c::cleanup::Action;
 use crate::compile::c::expression::{Hold, Value};
+use crate::compile::c::type_name::MAX_TYPE_SIZE;
 use crate::compile::declarations::{Entity, Family, Method};
 use crate::compile::decode::{Encoded, Form};
 use crate::compile::encode;
 use crate::compile::layout::{Packer, Packing, Placement};
 use crate::compile::lowering::{Lowering, Outcome, Role};
 use crate::compile::types::{FunctionType, ObjectBase, Record, Type, TypeKind};
+use crate::runtime::Profile;
 use crate::runtime::image::MethodImage;
 use crate::syntax::ast::{self, Ident, Name, Rank, TypeName};
 use crate::syntax::{Diagnostic, Span};
@@ -160,7 +162,8 @@ impl Lowering<'_> {
     }
 
     pub fn method_from_encoding(&self, selector: &Name, is_class: bool, encoding: &str) -> Option<Rc<Method>> {
-        let types: Vec<_> = Encoded::list(encoding)?.iter().map(decoded).collect();
+        let profile = self.compiler.headers.profile;
+        let types: Vec<_> = Encoded::list(encoding)?.iter().map(|it| decoded(it, profile)).collect::<Option<_>>()?;
         let parameters = types.get(3..).filter(|parameters| parameters.len() == selector.matches(':').count())?;
         Some(self.untyped_method(
             selector,
@@ -242,18 +245,18 @@ impl Lowering<'_> {
     }
 }
 
-/// A type with this encoding.
-fn decoded(encoded: &Encoded<'_>) -> Type {
-    match &encoded.form {
+/// A type with this encoding, unless it or a part of it is larger than a type may be.
+fn decoded(encoded: &Encoded<'_>, profile: &Profile) -> Option<Type> {
+    let ty = match &encoded.form {
         Form::Object(_) | Form::Block => Type::id(),
         Form::Pointer(_) | Form::Simple('?') => Type::VOID.pointer(),
-        Form::Array(length, element) => decoded(element).array((*length).into()),
+        Form::Array(length, element) => decoded(element, profile)?.array((*length).into()),
         Form::BitField(bits) => Type::CHAR.array(bits.div_ceil(8).into()),
         Form::Record { is_union, name, fields } => {
             let mut packer = Packer::new(0, *is_union, Packing::default());
-            fields.iter().for_each(|(name, field)| {
-                drop(packer.add(name.map(Name::from), decoded(field), None, Placement::default()))
-            });
+            for (name, field) in fields {
+                packer.add(name.map(Name::from), decoded(field, profile)?, None, Placement::default());
+            }
             TypeKind::Record(Rc::new(Record {
                 is_union: *is_union,
                 tag: Some((*name).into()),
@@ -262,6 +265,7 @@ fn decoded(encoded: &Encoded<'_>) -> Type {
             }))
             .into()
         }
+        Form::Simple('D') => TypeKind::LongDouble { size: profile.abi.long_double_size }.into(),
         Form::Simple(letter) => match letter.to_ascii_lowercase() {
             'v' => Type::VOID,
             'b' => TypeKind::Bool.into(),
@@ -275,5 +279,6 @@ fn decoded(encoded: &Encoded<'_>) -> Type {
             'q' => Type::integer(Rank::Long, letter.is_lowercase()),
             _ => Type::integer(Rank::Int, letter.is_lowercase()),
         },
-    }
+    };
+    Some(ty).filter(|ty| ty.size() <= MAX_TYPE_SIZE)
 }

@@ -69,8 +69,8 @@ pub const MODULE: Module = Module {
 };
 
 impl ValueType {
-    fn new(encoded: &Encoded<'_>) -> Self {
-        Self { qualifiers: encoded.qualifiers.into(), encoding: encoded.text.into(), slot: encoded.slot() }
+    fn new(encoded: &Encoded<'_>, profile: &Profile) -> Self {
+        Self { qualifiers: encoded.qualifiers.into(), encoding: encoded.text.into(), slot: encoded.slot(profile) }
     }
 
     fn c_string(&self, m: &Machine<'_>) -> Flow<Address> {
@@ -136,7 +136,8 @@ async fn new(m: &mut Machine<'_>, text: &str) -> Flow<Id> {
             &format!("+[NSMethodSignature signatureWithObjCTypes:]: {problem}"),
         );
     };
-    let types = Types { result: ValueType::new(result), arguments: arguments.iter().map(ValueType::new).collect() };
+    let value_type = |encoded| ValueType::new(encoded, m.rt.profile);
+    let types = Types { result: value_type(result), arguments: arguments.iter().map(value_type).collect() };
     if types.all().map(|ty| ty.slot.size()).sum::<u64>() > MAX_FRAME {
         return Err(Fault::Limit(format!("a method signature's values may take {MAX_FRAME} bytes in all")).into());
     }

@@ -6,7 +6,7 @@ use crate::compile::decode::Encoded;
 use crate::library::entry::{Module, function};
 use crate::library::support::store_out;
 use crate::library::system_function;
-use crate::runtime::{Address, Class, Flow, Id, NIL, Sel, Word};
+use crate::runtime::{Address, Class, Fault, Flow, Id, NIL, Sel, Word};
 use crate::vm::Machine;
 
 pub const MODULE: Module = Module {
@@ -66,7 +66,10 @@ pub fn first_type(m: &mut Machine<'_>, encoding: &str) -> Flow<(u64, u64, usize)
         let reason = format!("NSGetSizeAndAlignment(): unsupported type encoding spec in '{encoding}'");
         return raise(m, INVALID_ARGUMENT, &reason);
     };
-    let (size, alignment) = first.size_and_alignment();
+    let (size, alignment) = first.size_and_alignment(m.rt.profile);
+    if size == u64::MAX {
+        return Err(Fault::Limit(format!("the size of '{encoding}' is past the limit of 64 bits")).into());
+    }
     Ok((size, alignment, encoding.len() - rest.len()))
 }
 

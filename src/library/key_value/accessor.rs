@@ -188,31 +188,32 @@ impl<'a> Carried<'a> {
         }
     }
 
-    fn slot(&self) -> Slot {
+    fn slot(&self, m: &Machine<'_>) -> Slot {
         match self {
             Self::Object => Slot::POINTER,
-            Self::Boxed(encoded) => encoded.slot(),
+            Self::Boxed(encoded) => encoded.slot(m.rt.profile),
         }
     }
 
     pub async fn call_getter(&self, m: &mut Machine<'_>, object: Id, getter: &FoundMethod) -> Flow<Id> {
-        let signature = Rc::new(Signature::new(self.slot(), vec![Slot::POINTER; 2], None));
+        let signature = Rc::new(Signature::new(self.slot(m), vec![Slot::POINTER; 2], None));
         let word: Word = m.call_as(getter.imp, signature, (object, getter.selector)).await?;
         let Self::Boxed(encoded) = self else { return Ok(Id(word)) };
-        let scratch = m.scratch(self.slot().size())?;
+        let (size, _) = encoded.size_and_alignment(m.rt.profile);
+        let scratch = m.scratch(size)?;
         match encoded.scalar() {
             Some(scalar) => m.rt.memory.store(scratch.address, scalar.size(), scalar.stored(word))?,
-            None => m.rt.memory.copy(scratch.address, Address(word), self.slot().size())?,
+            None => m.rt.memory.copy(scratch.address, Address(word), size)?,
         }
         value::box_bytes(m, &without_field_names(encoded), scratch.address).await
     }
 
     pub async fn call_setter(&self, m: &mut Machine<'_>, object: Id, setter: &FoundMethod, value: Id) -> Flow<()> {
-        let signature = Rc::new(Signature::new(Slot::Void, vec![Slot::POINTER, Slot::POINTER, self.slot()], None));
+        let signature = Rc::new(Signature::new(Slot::Void, vec![Slot::POINTER, Slot::POINTER, self.slot(m)], None));
         let Self::Boxed(encoded) = self else {
             return m.call_as(setter.imp, signature, (object, setter.selector, value)).await;
         };
-        let scratch = m.scratch(self.slot().size())?;
+        let scratch = m.scratch(encoded.size_and_alignment(m.rt.profile).0)?;
         value::unbox_into(m, value, &without_field_names(encoded), scratch.address).await?;
         let unboxed = match encoded.scalar() {
             Some(scalar) => scalar.loaded(m.rt.memory.load(scratch.address, scalar.size())?),
