@@ -352,6 +352,7 @@ impl Session {
         let may_run_main =
             !self.is_stopped() && (matches!(action, Action::Finish(_)) || self.state.engine.has_work_due());
         let has_effects_due = self.state.engine.is_scope_open();
+        let addresses_taken = self.state.engine.rt().memory.addresses_taken();
         self.offer_checkpoint();
         let result = self.watched(|it| it.pursue(&mut entry, &mut crash, recorder));
         self.has_had_threads |= result.is_ok() && self.state.engine.look(|machine, _| machine.is_threaded());
@@ -369,11 +370,13 @@ impl Session {
                 errors.retain(is_error);
             }
         }
+        // A view's operand may be made on first use, as `self` and a library's constant are. A replay must make it too.
+        let has_left_mark = has_effects_due || self.state.engine.rt().memory.addresses_taken() != addresses_taken;
         let effect = match &result {
             Err(Stop::Engine(Failure::Rejected(_))) => Effect::Rejected,
             Err(Stop::Engine(Failure::Exit(_))) => Effect::Exited,
             Err(_) => Effect::Faulted,
-            Ok(()) if !has_effects_due && self.only_looks(&action) => Effect::Looked,
+            Ok(()) if !has_left_mark && self.only_looks(&action) => Effect::Looked,
             Ok(()) => Effect::Ran,
         };
         self.conclude(result, recorder);

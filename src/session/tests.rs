@@ -50,6 +50,30 @@ fn undo_leaves_exactly_what_the_remaining_inputs_make() {
 }
 
 #[test]
+fn a_replay_makes_what_a_view_made_on_first_use() {
+    const LOOK: &str = "objects\nprintf(\"%p\", @selector(later));";
+    for view in ["owners self", "isa NSDefaultRunLoopMode", "isa @selector(unheardOf)"] {
+        let seen = ["", "undo"].map(|last| {
+            let mut session = Session::new(Options::default()).unwrap();
+            let change = if last.is_empty() { "" } else { "other = 1" };
+            [view, "kept = [NSObject new]", change, last].iter().for_each(|input| _ = session.run(input));
+            output(&mut session, LOOK)
+        });
+        assert_eq!(seen[0], seen[1], "{view}");
+    }
+}
+
+#[test]
+fn undo_passes_over_a_view_that_made_nothing() {
+    let mut session = Session::new(Options::default()).unwrap();
+    session.run("class User { @property id pal; }\nu = [User new]");
+    let depth = session.undo_points.len();
+    for view in ["isa u", "cache User", "assoc u", "owners u", "bytes u", "methods NSString", "lookup u pal", "vars"] {
+        assert!(session.run(view)[0].succeeded() && session.undo_points.len() == depth, "{view}");
+    }
+}
+
+#[test]
 fn a_panic_is_reported_and_undone_and_the_inputs_can_be_saved() {
     struct Panicky(Vec<Outcome>);
 

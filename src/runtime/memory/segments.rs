@@ -67,6 +67,12 @@ impl Memory {
         Ok(Address(address))
     }
 
+    /// Grows whenever the program's heap, data or selectors take an address, which moves all that come after it.
+    pub fn addresses_taken(&self) -> u64 {
+        let allocator = self.allocator.lock();
+        allocator.next + allocator.data.next + allocator.selectors.next
+    }
+
     /// Names are packed end to end as the linker packs them, so the low bits of a selector vary and can be hashed.
     pub(in crate::runtime) fn selector_text(&self, name: &str) -> Flow<Sel> {
         let (allocator, size) = (&mut *self.allocator.lock(), name.len() as u64 + 1);
