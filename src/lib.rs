@@ -31,6 +31,8 @@ mod files;
 #[doc(hidden)]
 #[rustfmt::skip]
 pub mod front_end;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod inspect;
 mod library;
 mod name_map;

@@ -17,6 +17,7 @@ fn absolute(path: &Path) -> PathBuf {
     normalized(&Path::new("/").join(path))
 }
 
+#[cfg(test)]
 impl Memory {
     pub fn put(&self, path: &str, text: &str) {
         self.0.lock().insert(absolute(path.as_ref()), text.into());

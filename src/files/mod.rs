@@ -2,7 +2,7 @@
 
 mod archive;
 mod headers;
-#[cfg(test)]
+#[cfg(any(test, fuzzing))]
 mod memory;
 pub mod paths;
 pub mod project;
@@ -13,7 +13,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub use archive::{Access, Copies, Files, Found, Moment, Use};
-#[cfg(test)]
+#[cfg(any(test, fuzzing))]
 pub use memory::Memory;
 
 /// Where a session finds headers, scripts and data, and where `save` and `graph -o` write: a disk, or a page's tabs.

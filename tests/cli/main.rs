@@ -6,7 +6,6 @@ mod falsified;
 mod keeping;
 mod limits;
 mod macros;
-mod mutants;
 mod projects;
 mod reading;
 mod runner;
