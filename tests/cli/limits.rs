@@ -118,6 +118,17 @@ fn a_range_in_an_initializer() {
     holds([65_536, 65_537], "65536 elements", |count| format!("int a[] = {{[1 ... {count}] = 1}};"));
 }
 
+#[test]
+fn the_values_of_a_method_signature() {
+    let script = |size| format!("[NSMethodSignature signatureWithObjCTypes:\"v{{S=[{size}c]}}\"];");
+    holds([MIB, MIB + 1], "1048576 bytes", script);
+}
+
+#[test]
+fn what_a_watchpoint_covers() {
+    holds([4096, 4097], "4096 bytes", |size| format!("static char a[{size}];\nwatchpoint set variable a"));
+}
+
 /// The input itself is one call.
 #[test]
 fn call_depth() {

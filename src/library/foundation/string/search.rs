@@ -346,7 +346,10 @@ fn graphemes(text: &str) -> Vec<Range> {
 /// Reads a stretch around the index, which grows until neither of its cuts can bear on the answer.
 async fn composed_character_at(m: &mut Machine<'_>, this: Id, index: u64) -> Flow<Range> {
     let (length, mut reach) = (length(m, this).await?, FIRST_WINDOW / 4);
-    while index < length {
+    if index >= length {
+        return complain(m, RANGE, this, "rangeOfComposedCharacterSequenceAtIndex:", "Range or index out of bounds");
+    }
+    loop {
         let around = Range::between(index.saturating_sub(reach), index.saturating_add(reach).min(length));
         let text = String::from_utf16_lossy(&slice(m, this, around).await?);
         let parts = graphemes(&text);
@@ -360,7 +363,6 @@ async fn composed_character_at(m: &mut Machine<'_>, this: Id, index: u64) -> Flo
         }
         reach = reach.saturating_mul(2);
     }
-    complain(m, RANGE, this, "rangeOfComposedCharacterSequenceAtIndex:", "Range or index out of bounds")
 }
 
 async fn enumerate_substrings(m: &mut Machine<'_>, this: Id, range: Range, options: u64, block: Id) -> Flow<()> {
