@@ -52,7 +52,7 @@ fn undo_leaves_exactly_what_the_remaining_inputs_make() {
 #[test]
 fn a_replay_makes_what_a_view_made_on_first_use() {
     const LOOK: &str = "objects\nprintf(\"%p\", @selector(later));";
-    for view in ["owners self", "isa NSDefaultRunLoopMode", "isa @selector(unheardOf)"] {
+    for view in ["owners self", "isa NSDefaultRunLoopMode", "isa @selector(unheardOf)", "watch isa self"] {
         let seen = ["", "undo"].map(|last| {
             let mut session = Session::new(Options::default()).unwrap();
             let change = if last.is_empty() { "" } else { "other = 1" };

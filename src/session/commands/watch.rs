@@ -97,7 +97,13 @@ impl Session {
 
     fn draw_watched(&mut self, subject: &Subject) -> Result<View, Stop> {
         if let Subject::Inert(_) = subject {
-            return self.watched_reading(|session| subject.draw(&mut session.state))?;
+            let addresses_taken = self.state.engine.rt().memory.addresses_taken();
+            let view = self.watched_reading(|session| subject.draw(&mut session.state))?;
+            // An operand such as `self` is made on first use, and the journal knows nothing of a watch.
+            if self.state.engine.rt().memory.addresses_taken() != addresses_taken {
+                self.restore(self.journal.clone())?;
+            }
+            return view;
         }
         // A fault is explained by the state in which it happened, which is about to go.
         let draw = |state: &mut State| {
