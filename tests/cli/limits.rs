@@ -339,12 +339,13 @@ fn the_prompts_history() {
     let home = Folder::with(&[(".local/state/objcrt/history", &earlier)]);
     let mut terminal = super::terminal::Terminal::open(&home, &[]);
     let mut enter = |input: &str, length: usize| {
-        terminal.pastes(&format!("{input} //{}", "x".repeat(length - input.len() - 3))).answers("6");
+        // A short answer could be found in one of the terminal's escapes, before the input has been read.
+        terminal.pastes(&format!("{input} //{}", "x".repeat(length - input.len() - 3))).answers("600000");
         home.read(".local/state/objcrt/history").unwrap()
     };
-    let history = enter("po 2 * 3", 16 << 10);
-    assert!(history.contains("po 2 * 3") && history.contains("po 0\n"));
-    assert_eq!(enter("po 3 * 2", (16 << 10) + 1), history);
-    let history = enter("po 1 + 5", 12);
-    assert!(history.contains("po 1 + 5") && !history.contains("po 0\n") && history.contains("po 1\n"));
+    let history = enter("po 200 * 3000", 16 << 10);
+    assert!(history.contains("po 200 * 3000") && history.contains("po 0\n"));
+    assert_eq!(enter("po 300 * 2000", (16 << 10) + 1), history);
+    let history = enter("po 100 * 6000", 20);
+    assert!(history.contains("po 100 * 6000") && !history.contains("po 0\n") && history.contains("po 1\n"));
 }
