@@ -18,10 +18,6 @@ fn variables_of(frame: &LiveFrame) -> Vec<FrameVariable> {
     frame.call.code.as_ref().and_then(variables).unwrap_or_default()
 }
 
-fn register(frame: &LiveFrame, register: Register) -> Word {
-    frame.registers.get(register as usize).copied().unwrap_or(0)
-}
-
 /// The instructions of the statement in progress that have run, or have begun to.
 fn statement_so_far<'f>(frame: &LiveFrame, function: &'f Function, pc: usize) -> &'f [Instruction] {
     let start = function.statement_before(pc).map_or(0, |(start, _)| start);
@@ -44,6 +40,10 @@ fn root(target: Address, label: &str, via: Via, strength: Strength) -> Link {
 }
 
 impl Inspector<'_, '_> {
+    fn register(&self, frame: &LiveFrame, register: Register) -> Word {
+        self.machine.register_of(frame, register).unwrap_or(0)
+    }
+
     /// Where a `__block` variable's box is now.
     fn current_box(&self, first: Word) -> Option<Address> {
         self.word(Address(first) + BYREF_FORWARDING).map(Address)
@@ -52,10 +52,10 @@ impl Inspector<'_, '_> {
     /// `None` for a variable that is not in memory.
     fn address_in(&self, frame: &LiveFrame, residence: &Residence) -> Option<Address> {
         match *residence {
-            Residence::Memory(address) => Some(Address(register(frame, address))),
-            Residence::Boxed(address, offset) => Some(self.current_box(register(frame, address))? + offset.into()),
+            Residence::Memory(address) => Some(Address(self.register(frame, address))),
+            Residence::Boxed(address, offset) => Some(self.current_box(self.register(frame, address))? + offset.into()),
             Residence::Captured { offset, in_box } => {
-                let field = Address(register(frame, 0)) + offset.into();
+                let field = Address(self.register(frame, 0)) + offset.into();
                 in_box.map_or(Some(field), |inner| Some(self.current_box(self.word(field)?)? + inner.into()))
             }
             Residence::Static(ref symbol) => self.machine.variable_address(symbol),
@@ -70,7 +70,7 @@ impl Inspector<'_, '_> {
         self.cut(by_name.into_values(), |FrameVariable { name, ty, residence, .. }| {
             let value = match (self.address_in(frame, &residence), residence) {
                 (Some(address), _) => self.stored(address, &ty, None, &mut self.limit.clone()),
-                (_, Residence::Register(own)) => Shown::Text(self.scalar(register(frame, own), &ty, None)),
+                (_, Residence::Register(own)) => Shown::Text(self.scalar(self.register(frame, own), &ty, None)),
                 (_, Residence::Constant(word)) => Shown::Text(self.scalar(word, &ty, None)),
                 _ => Shown::Text("(unreadable)".into()),
             };
@@ -82,7 +82,7 @@ impl Inspector<'_, '_> {
     pub(super) fn word_in_frame(&self, name: &str) -> Option<Word> {
         let frame = self.machine.selected_frame()?;
         match variables_of(&frame).into_iter().rfind(|variable| *variable.name == *name)?.residence {
-            Residence::Register(own) => Some(register(&frame, own)),
+            Residence::Register(own) => Some(self.register(&frame, own)),
             residence => self.word(self.address_in(&frame, &residence)?),
         }
     }
@@ -114,7 +114,7 @@ impl Inspector<'_, '_> {
             let label = format!("a temporary of {}", &frame_label(&frame.call)[..]);
             for instruction in statement_so_far(&frame, function, *pc) {
                 let (Instruction::Call { to, .. } | Instruction::Move { to, .. }) = instruction else { continue };
-                temporaries.push(root(Address(register(&frame, *to)), &label, Via::Temporary, Strength::Manual));
+                temporaries.push(root(Address(self.register(&frame, *to)), &label, Via::Temporary, Strength::Manual));
             }
         }
         let dying = self.machine.peek_thread_locals().dying_objects();
@@ -135,7 +135,7 @@ impl Inspector<'_, '_> {
             }
             (Residence::Register(own), _) => {
                 owns &= !is_arc || !has_released(frame, *own);
-                let target = Address(register(frame, *own));
+                let target = Address(self.register(frame, *own));
                 links.extend(slots.iter().map(|slot| root(target, &variable.name, Via::Local, slot.strength)));
             }
             (_, address) => links.extend(address.into_iter().flat_map(|it| self.follow(it, &slots, Via::Local))),
@@ -149,7 +149,7 @@ impl Inspector<'_, '_> {
 
     /// Under ARC a block literal on the stack owns its captures until its scope ends.
     fn literal_links(&self, frame: &LiveFrame, function: &Function) -> Vec<Link> {
-        let addresses = function.slots.iter().map(|slot| Address(register(frame, slot.register)).as_object());
+        let addresses = function.slots.iter().map(|slot| Address(self.register(frame, slot.register)).as_object());
         let is_block = |object: &_| self.rt.peek_class(*object).is_some_and(|class| self.is_block(class));
         let captures = addresses.filter(is_block).flat_map(|block| self.block_links(block));
         let relabelled = |link: Link| {

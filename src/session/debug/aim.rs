@@ -156,8 +156,9 @@ impl Aim {
         let is_in = |it: &Position| it.depth == depth && Rc::ptr_eq(&it.function, &function);
         if let Some(Return { result, .. }) = self.back.as_ref().filter(|back| is_in(&back.to) && back.to.pc == pc) {
             let frame = machine.frame(machine.current_thread(), 0)?;
-            let value = |(register, ty): (Register, _)| Value { word: frame.registers[register as usize], ty };
-            return Some(Reason::Returned(result.clone().map(value)));
+            let value =
+                |(register, ty): (Register, _)| Some(Value { word: machine.register_of(&frame, register)?, ty });
+            return Some(Reason::Returned(result.clone().and_then(value)));
         }
         if self.motion == Motion::Instruction {
             return access(&function, pc).map(Reason::Access);

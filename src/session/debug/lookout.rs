@@ -260,7 +260,7 @@ fn read(watched: &Watched, ty: &Type, machine: &Machine<'_>, sources: &SourceMap
         (Watched::Register { thread, depth, body, register }, _) => {
             let frame = machine.frame_at_depth(*thread, *depth)?;
             FunctionScope::of(&frame.call.code.as_ref()?.0).filter(|scope| sources.fingerprint(scope.body) == *body)?;
-            *frame.registers.get(*register as usize)?
+            machine.register_of(&frame, *register)?
         }
     };
     Some((word.to_le_bytes().into(), word))

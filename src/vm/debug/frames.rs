@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
-use crate::code::Function;
+use crate::code::{Function, Register};
 use crate::runtime::{ThreadId, Word};
 use crate::span::Span;
+use crate::vm::linked::Linked;
 use crate::vm::thread::{Frame, Next, Thread};
 use crate::vm::{BacktraceFrame, Machine};
 
@@ -21,8 +22,8 @@ pub struct LiveFrame {
     pub number: usize,
     pub depth: usize,
     pub call: BacktraceFrame,
-    /// Empty for a frame of the library's.
-    pub registers: Vec<Word>,
+    /// Its code, and where its registers start among the thread's. A frame of the library's has none.
+    registers: Option<(Rc<Linked>, usize)>,
     /// The instruction that it is at has begun.
     pub is_waiting: bool,
 }
@@ -42,13 +43,6 @@ impl Thread {
         let registers = &mut self.registers[frame.base..][..frame.code.registers.len()];
         frame.code.reach_all(registers);
         Some(registers)
-    }
-
-    fn copy_registers(&self, frame: &Frame) -> Vec<Word> {
-        let Frame::Code(frame) = frame else { return Vec::new() };
-        let mut registers = self.registers[frame.base..][..frame.code.registers.len()].to_vec();
-        frame.code.reach_all(&mut registers);
-        registers
     }
 }
 
@@ -94,13 +88,24 @@ impl Machine<'_> {
                 let mut call = frame.describe()?;
                 call.site = call.code.as_ref().map_or(call.site, |(function, pc)| site_in(function, *pc, is_waiting));
                 is_wanted(number, &call).then(|| {
-                    let registers = thread.copy_registers(frame);
+                    let registers =
+                        if let Frame::Code(it) = frame { Some((Rc::clone(&it.code), it.base)) } else { None };
                     LiveFrame { thread: id, number, depth: depth.saturating_sub(number), call, registers, is_waiting }
                 })
             };
             thread.calls().enumerate().filter_map(live).take(limit).collect()
         });
         frames.unwrap_or_default()
+    }
+
+    /// The frame must still be live.
+    pub fn register_of(&self, frame: &LiveFrame, register: Register) -> Option<Word> {
+        let (code, base) = frame.registers.as_ref().filter(|(code, _)| register < code.function.registers)?;
+        self.with_thread(frame.thread, |thread, _| {
+            let registers = thread.registers.get_mut(*base..base + code.registers.len())?;
+            code.reach(registers, register);
+            Some(registers[register as usize])
+        })?
     }
 
     pub fn frame(&self, thread: ThreadId, number: usize) -> Option<LiveFrame> {
