@@ -1,6 +1,6 @@
 //! Ctrl-C. At a prompt it asks for a pause, and anywhere else it interrupts the input.
 //!
-//! Only running code can pause. If none takes up the request in a moment, the input is interrupted after all.
+//! Only running code can pause. If it comes to no statement in a moment, the input is interrupted after all.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
@@ -52,6 +52,10 @@ pub fn pausing<T>(can_pause: bool, act: impl FnOnce() -> T) -> T {
     CAN_PAUSE.store(false, Relaxed);
     take_pause();
     result
+}
+
+pub fn is_pause_wanted() -> bool {
+    IS_PAUSE_WANTED.load(Relaxed)
 }
 
 /// Whether a pause has been asked for since this was last called.

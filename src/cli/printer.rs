@@ -151,7 +151,11 @@ impl Listener for Printer {
     }
 
     fn wants_to_pause(&mut self) -> bool {
-        super::interrupts::take_pause()
+        super::interrupts::is_pause_wanted()
+    }
+
+    fn paused(&mut self) {
+        super::interrupts::take_pause();
     }
 
     fn progress(&mut self, done: usize, total: usize) {

@@ -34,6 +34,10 @@ pub trait Listener {
     fn wants_to_pause(&mut self) -> bool {
         false
     }
+
+    /// The pause that was wanted has come.
+    #[doc(hidden)]
+    fn paused(&mut self) {}
 }
 
 /// Hears nothing.

@@ -114,6 +114,12 @@ impl Console for Recorder<'_> {
         !self.is_muted && self.listener.wants_to_pause()
     }
 
+    fn paused(&mut self) {
+        if !self.is_muted {
+            self.listener.paused();
+        }
+    }
+
     fn count_steps(&mut self, steps: u64) -> Flow<()> {
         self.fence_steps = self.fence_steps.map(|taken| taken + steps);
         if self.fence_steps > Some(MAX_FENCE_STEPS) { Err(Fault::Endless(MAX_FENCE_STEPS).into()) } else { Ok(()) }

@@ -45,6 +45,9 @@ pub trait Console {
         false
     }
 
+    /// That statement has been reached. Inside a long call of the library, it may not be for a while.
+    fn paused(&mut self) {}
+
     /// Told between slices of the steps that have been taken. It fails if they are too many.
     fn count_steps(&mut self, _steps: u64) -> Flow<()> {
         Ok(())

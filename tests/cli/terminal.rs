@@ -99,6 +99,17 @@ fn ctrl_c_twice_drops_the_running_input_and_keeps_the_session() {
 }
 
 #[test]
+fn ctrl_c_ends_a_library_call_that_comes_to_no_statement() {
+    let home = Folder::with(&[]);
+    let timer =
+        "[NSTimer scheduledTimerWithTimeInterval:1 target:@1 selector:@selector(isEqual:) userInfo:nil repeats:YES];";
+    let run = "[NSRunLoop.currentRunLoop runUntilDate:[NSDate dateWithTimeIntervalSinceNow:1e8]]";
+    let mut terminal = Terminal::open(&home, &["-i", "-e", "int n = 100;"]);
+    terminal.types(&format!("{{ {timer} (void)(printf(\"%d\\n\", ++n), {run}); }}\r"));
+    terminal.sees("101").types("\x03").answers("the input was undone").types("po n + 5\r").answers("105").leaves();
+}
+
+#[test]
 fn tab_completes_from_the_live_runtime() {
     let home = Folder::with(&[]);
     let set_up = "class User { - (int)answerEverything { return 42; } }\nid someone = [User new];";

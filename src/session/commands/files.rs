@@ -43,6 +43,10 @@ impl Listener for Tee<'_> {
         self.0.wants_to_pause()
     }
 
+    fn paused(&mut self) {
+        self.0.paused();
+    }
+
     fn finished(&mut self, outcome: &Outcome) {
         self.0.finished(outcome);
         self.1.finished(outcome);

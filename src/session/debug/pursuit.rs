@@ -145,7 +145,9 @@ impl Pursuit {
         }
         let arrival = match halt {
             Halt::DebugTrap => Some(Reason::Trap),
-            Halt::Instruction if self.pausing.is_some() => return self.pause(at.machine),
+            Halt::Instruction if self.pausing.is_some() => {
+                return self.pause(at.machine).inspect(|_| at.console.paused());
+            }
             Halt::Instruction => self.aim.at_instruction(at.machine),
             Halt::Request | Halt::Slice => {
                 self.count_slice(at);
