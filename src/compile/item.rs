@@ -29,7 +29,7 @@ impl Lowering<'_> {
             Item::Function(definition) => self.file_function(definition),
             Item::Interface(container) => self.interface(container),
             Item::Implementation(container) => match &container.category {
-                Some(category) => self.category_implementation(container, &category.name, false),
+                Some(category) => self.category_implementation(container, &category.name, None),
                 None => self.class_implementation(container),
             },
             Item::Protocol(container) => self.protocol_definition(container),

@@ -8,7 +8,7 @@ use super::interface::ivar_in_category;
 use super::synthesis::{Storage, Synthesis};
 use crate::code::{ClassDefinition, Constant, Extension, Symbol};
 use crate::compile::c::place::Place;
-use crate::compile::declarations::{Class, Method, MethodKey, Stage};
+use crate::compile::declarations::{Class, Method, MethodKey, Property, Stage};
 use crate::compile::lowering::{Lowering, Outcome};
 use crate::compile::types::{FunctionType, Type};
 use crate::runtime::image::{
@@ -76,6 +76,12 @@ impl Lowering<'_> {
         })?;
         self.at(Span::default(), |this| this.within_limits(Type::CHAR.array(class.size)))?;
         let mut defined = self.define_members(&class, None, members, &written, &syntheses)?;
+        self.list_properties_and_protocols(
+            &mut defined,
+            class.properties_of(None),
+            &class.adopted_by(None),
+            &syntheses,
+        );
         let needs_destructor = class.ivars.iter().any(|ivar| self.is_managed(&ivar.ty));
         if needs_destructor {
             defined.instance_methods.extend(self.cxx_destruct(&class)?);
@@ -101,7 +107,13 @@ impl Lowering<'_> {
             && names.all(|name| self.ivar(class, &name.name).is_some_and(|(owner, _)| owner.name() == class))
     }
 
-    pub fn category_implementation(&mut self, container: &Container, category: &Name, associates: bool) -> Outcome<()> {
+    /// A shorthand implements only its `associated` properties, and any other category all that it declares.
+    pub fn category_implementation(
+        &mut self,
+        container: &Container,
+        category: &Name,
+        associated: Option<&[Name]>,
+    ) -> Outcome<()> {
         let name = self.declared_class(&container.name)?.name().clone();
         self.require(Constant::ClassReference(name.clone()), container.name.span);
         for member in &container.members {
@@ -118,8 +130,13 @@ impl Lowering<'_> {
         self.within_class(&name, Vec::new(), |this| {
             let written = this.declare_written(&name, &members)?;
             let class = this.declared_class(&container.name)?;
-            let syntheses = this.plan_category(&class, category, &container.members, associates);
-            let members = this.define_members(&class, Some(category), &container.members, &written, &syntheses)?;
+            let properties = match associated {
+                Some(names) => class.properties_among(category, names),
+                None => class.properties_of(Some(category)),
+            };
+            let syntheses = this.plan_category(&properties, &container.members, associated.is_some());
+            let mut members = this.define_members(&class, Some(category), &container.members, &written, &syntheses)?;
+            this.list_properties_and_protocols(&mut members, properties, &class.adopted_by(Some(category)), &syntheses);
             this.unit
                 .extensions
                 .push((name.clone(), Extension::Category(CategoryImage { name: category.to_string(), members })));
@@ -207,22 +224,25 @@ impl Lowering<'_> {
                 }
             }
         }
-        let protocols = class.adopted_by(category);
-        let inherited = self.protocol_closure(&protocols).into_iter().flat_map(|protocol| protocol.properties.clone());
-        let listed: Vec<_> = class
-            .properties_of(category)
-            .into_iter()
-            .chain(inherited)
-            .filter(|it| it.getter.direct.is_none())
-            .collect();
+        Ok(defined)
+    }
+
+    fn list_properties_and_protocols(
+        &mut self,
+        defined: &mut Members<Symbol>,
+        properties: Vec<Rc<Property>>,
+        protocols: &[Name],
+        syntheses: &[Synthesis],
+    ) {
+        let inherited = self.protocol_closure(protocols).into_iter().flat_map(|protocol| protocol.properties.clone());
+        let listed: Vec<_> = properties.into_iter().chain(inherited).filter(|it| it.getter.direct.is_none()).collect();
         let storages: FxHashMap<_, _> =
             syntheses.iter().rev().map(|it| ((it.property.is_class, &*it.property.name), &it.storage)).collect();
         defined.set_properties(&listed, &|property| match storages.get(&(property.is_class, &*property.name)) {
             Some(Storage::Ivar(ivar)) => property.image(false, Some(ivar)),
             storage => property.image(matches!(storage, Some(Storage::Dynamic)), None),
         });
-        defined.protocols = self.emit_protocols(&protocols);
-        Ok(defined)
+        defined.protocols = self.emit_protocols(protocols);
     }
 
     /// The C functions inside an implementation, which may use each other and the class's ivars.

@@ -75,6 +75,13 @@ impl Class {
         own
     }
 
+    /// The named category's properties that have these names, each once.
+    pub fn properties_among(&self, category: &Name, names: &[Name]) -> Vec<Rc<Property>> {
+        let mut seen = FxHashSet::default();
+        let named = names.iter().filter(|name| seen.insert(*name)).flat_map(|name| self.properties.named(name));
+        named.filter(|property| property.category.as_ref() == Some(category)).cloned().collect()
+    }
+
     /// With no members yet.
     pub fn image<Code: Default>(&self, flags: u32, is_arc: bool) -> ClassImage<Code> {
         let start = self.ivars.first().map_or(self.size, |ivar| ivar.offset);

@@ -165,13 +165,7 @@ impl Lowering<'_> {
         }))
     }
 
-    pub fn plan_category(
-        &self,
-        class: &Class,
-        category: &Name,
-        members: &[Member],
-        associates: bool,
-    ) -> Vec<Synthesis> {
+    pub fn plan_category(&self, properties: &[Rc<Property>], members: &[Member], associates: bool) -> Vec<Synthesis> {
         let named = |member: &Member| match member {
             Member::Dynamic(name, is_class) => Some((*is_class, name.name.clone())),
             _ => None,
@@ -183,7 +177,7 @@ impl Lowering<'_> {
             true => Some(Synthesis { property, storage: Storage::Dynamic }),
             false => associates.then_some(Synthesis { property, storage: Storage::Association }),
         };
-        class.properties_of(Some(category)).into_iter().filter_map(plan).collect()
+        properties.iter().cloned().filter_map(plan).collect()
     }
 
     pub fn synthesize(

@@ -42,7 +42,7 @@ impl Lowering<'_> {
             return Err(Diagnostic::error(class.span, message));
         }
         let addition = extension(class, declarations);
-        let piece = self.piece(addition.clone(), false);
+        let piece = self.piece(addition.clone());
         let source = self.source(name);
         source.additions.push(piece, false);
         source.bare_syntheses.retain(|earlier| syntheses.iter().all(|it| synthesized(it) != synthesized(earlier)));
@@ -54,7 +54,7 @@ impl Lowering<'_> {
         self.build(&class.name)?;
         self.bare_methods(&class.name, &methods)?;
         if self.has_source(&class.name) {
-            let piece = self.piece(Container { members: methods, ..empty(class) }, false);
+            let piece = self.piece(Container { members: methods, ..empty(class) });
             self.source(&class.name).bare_methods.push(piece, false);
         }
         Ok(())

@@ -150,8 +150,8 @@ fn is_property(member: &Member) -> bool {
 }
 
 impl Lowering<'_> {
-    pub(super) fn piece(&self, container: Container, associates: bool) -> Piece {
-        Piece { container: Rc::new(container), arc: self.arc(), associates }
+    pub(super) fn piece(&self, container: Container) -> Piece {
+        Piece { container: Rc::new(container), arc: self.arc(), associated: None }
     }
 
     pub(super) fn source(&mut self, name: &Name) -> &mut Source {
@@ -221,7 +221,7 @@ impl Lowering<'_> {
             name.span,
             format!("`{}` has no @interface, so it is taken to be a subclass of {}", name.name, superclass.name),
         );
-        let piece = self.piece(Container { superclass: Some(superclass), ..empty(name) }, false);
+        let piece = self.piece(Container { superclass: Some(superclass), ..empty(name) });
         *self.source(&name.name) = Source { interface: Some(piece), is_interface_supplied: true, ..Source::default() };
         self.compiler.script.note_made_up(&name.name);
         self.redeclare(&name.name)
@@ -250,7 +250,7 @@ impl Lowering<'_> {
 
     /// A category that is pasted again takes the earlier one's place. A shorthand adds to it.
     fn add_interface(&mut self, container: &Container, is_shorthand: bool) -> Outcome<()> {
-        let (name, piece) = (&container.name.name, self.piece(container.clone(), false));
+        let (name, piece) = (&container.name.name, self.piece(container.clone()));
         let Some(category) = &container.category else {
             let source = self.source(name);
             if !std::mem::take(&mut source.is_interface_supplied) {
@@ -280,8 +280,12 @@ impl Lowering<'_> {
         if changes_layout { self.redeclare(name) } else { self.interface(container) }
     }
 
-    pub(super) fn paste_implementation(&mut self, container: &Container, associates: bool) -> Outcome<()> {
-        let (name, piece) = (&container.name.name, self.piece(container.clone(), associates));
+    pub(super) fn paste_implementation(&mut self, container: &Container) -> Outcome<()> {
+        self.add_implementation(container, None)
+    }
+
+    fn add_implementation(&mut self, container: &Container, associated: Option<Rc<[Name]>>) -> Outcome<()> {
+        let (name, piece) = (&container.name.name, Piece { associated, ..self.piece(container.clone()) });
         if container.category.is_none()
             && let Some(interface) = self.compiler.script.restated.remove(name)
         {
@@ -290,7 +294,7 @@ impl Lowering<'_> {
         self.supply_interface(&container.name, container.superclass.as_ref())?;
         if container.category.is_some() {
             if self.has_source(name) {
-                self.source(name).categories.push(piece.clone(), !associates);
+                self.source(name).categories.push(piece.clone(), piece.associated.is_none());
             }
             if self.is_built(name) {
                 return self.attach(&piece);
@@ -406,8 +410,9 @@ impl Lowering<'_> {
 
     fn attach(&mut self, piece: &Piece) -> Outcome<()> {
         let category = piece.category().cloned().unwrap_or_default();
-        self.as_written(piece, |this, container| this.category_implementation(container, &category, piece.associates))?;
-        if piece.associates {
+        let associated = piece.associated.as_deref();
+        self.as_written(piece, |this, container| this.category_implementation(container, &category, associated))?;
+        if associated.is_some() {
             self.merge_with_earlier_category(&piece.container.name.name);
         }
         Ok(())
@@ -426,7 +431,8 @@ impl Lowering<'_> {
             self.source(&container.name.name).is_interface_supplied = false;
         }
         self.add_interface(&interface, true)?;
-        self.paste_implementation(&with_members(container, |member| !is_declaration(member)), true)?;
+        let associated = self.associated_properties(container)?;
+        self.add_implementation(&with_members(container, |member| !is_declaration(member)), associated)?;
         self.build(&container.name.name)
     }
 

@@ -215,7 +215,7 @@ impl Lowering<'_> {
                 self.supply_mentioned(container).and_then(|()| self.paste_interface(container))
             }
             Item::Implementation(container) => {
-                self.supply_mentioned(container).and_then(|()| self.paste_implementation(container, false))
+                self.supply_mentioned(container).and_then(|()| self.paste_implementation(container))
             }
             Item::Shorthand(container) => self.shorthand(container),
             Item::Bare(members, span) => self.paste_members(members, *span),

@@ -13,8 +13,8 @@ use crate::syntax::ast::{Container, Name};
 pub(super) struct Piece {
     pub container: Rc<Container>,
     pub arc: bool,
-    /// Written with the `category` shorthand.
-    pub associates: bool,
+    /// For the `category` shorthand, the properties that this piece keeps in associations.
+    pub associated: Option<Rc<[Name]>>,
 }
 
 impl Piece {
