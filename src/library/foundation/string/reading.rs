@@ -1,7 +1,7 @@
 //! Reading a string: its characters, its bytes, its hash, and the number that it starts with.
 
 use super::encoding::{MAC_ROMAN, UTF8, encode, encoded_length, widest_unit};
-use super::{Storage, bytes_of, check_range, length, slice, text, units};
+use super::{Storage, bytes_of, check_range, length, slice, units};
 use crate::library::entry::{Module, class, method};
 use crate::library::foundation::buffer::Buffer;
 use crate::library::foundation::cluster::abstract_method;
@@ -84,8 +84,7 @@ pub const MODULE: Module = Module {
             method!("- (float)floatValue", float),
             method!("- (double)doubleValue", float),
             method!("- (BOOL)boolValue", async |m, this: Id| {
-                let text = text(m, this).await?;
-                let start = text.trim_start();
+                let start = numeral(m, this).await?;
                 Ok(start.starts_with(['Y', 'y', 'T', 't']) || leading_integer(start.as_bytes(), 10).0 != 0)
             }),
         ],
@@ -167,10 +166,23 @@ async fn hash(m: &mut Machine<'_>, this: Id) -> Flow<u64> {
     Ok(sum.wrapping_add(sum << (length & 31)))
 }
 
+/// The start of the string, less its leading space, and at least as far as a number there could reach.
+async fn numeral(m: &mut Machine<'_>, this: Id) -> Flow<String> {
+    let (length, mut wanted) = (length(m, this).await?, 64);
+    loop {
+        let text = String::from_utf16_lossy(&slice(m, this, Range::new(0, length.min(wanted))).await?);
+        let start = text.trim_start();
+        if wanted >= length || start.contains(|c: char| !c.is_ascii_digit() && !"+-.eE".contains(c)) {
+            return Ok(start.into());
+        }
+        wanted *= 4;
+    }
+}
+
 async fn integer(m: &mut Machine<'_>, this: Id) -> Flow<i64> {
-    Ok(saturated(leading_integer(text(m, this).await?.trim_start().as_bytes(), 10).0))
+    Ok(saturated(leading_integer(numeral(m, this).await?.as_bytes(), 10).0))
 }
 
 async fn float(m: &mut Machine<'_>, this: Id) -> Flow<f64> {
-    Ok(leading_decimal(text(m, this).await?.trim_start().as_bytes()).0)
+    Ok(leading_decimal(numeral(m, this).await?.as_bytes()).0)
 }
