@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use crate::code::{Signature, Slot};
-use crate::compile::decode::Encoded;
+use crate::compile::decode::{Encoded, Form};
 use crate::library::entry::{Module, class, method};
 use crate::library::foundation::{exception, string};
 use crate::library::support::{check_protocol_is_modelled, check_types_are_known, create_autoreleased, send_super};
@@ -22,6 +22,8 @@ pub struct ValueType {
     pub qualifiers: String,
     pub encoding: String,
     pub slot: Slot,
+    /// The slot's size, except for a `long double` that is wider than the `double` which stands for it.
+    length: u64,
 }
 
 #[derive(PartialEq)]
@@ -50,7 +52,7 @@ pub const MODULE: Module = Module {
             method!("- (NSUInteger)numberOfArguments", |m, this: Id| Ok(types(m, this)?.arguments.len() as u64)),
             method!("- (const char *)getArgumentTypeAtIndex:(NSUInteger)index", argument_type),
             method!("- (const char *)methodReturnType", |m, this: Id| types(m, this)?.result.c_string(m)),
-            method!("- (NSUInteger)methodReturnLength", |m, this: Id| Ok(types(m, this)?.result.slot.size())),
+            method!("- (NSUInteger)methodReturnLength", |m, this: Id| Ok(types(m, this)?.result.length)),
             method!("- (NSUInteger)frameLength", |m, this: Id| Ok(types(m, this)?.frame_length(m.rt.profile))),
             method!("- (BOOL)isOneway", |m, this: Id| Ok(types(m, this)?.result.qualifiers.contains('V'))),
             method!("- (BOOL)isEqual:(id)object", |m, this: Id, object: Id| {
@@ -70,7 +72,10 @@ pub const MODULE: Module = Module {
 
 impl ValueType {
     fn new(encoded: &Encoded<'_>, profile: &Profile) -> Self {
-        Self { qualifiers: encoded.qualifiers.into(), encoding: encoded.text.into(), slot: encoded.slot(profile) }
+        let slot = encoded.slot(profile);
+        let length =
+            if encoded.form == Form::Simple('D') { encoded.size_and_alignment(profile).0 } else { slot.size() };
+        Self { qualifiers: encoded.qualifiers.into(), encoding: encoded.text.into(), slot, length }
     }
 
     fn c_string(&self, m: &Machine<'_>) -> Flow<Address> {
@@ -101,6 +106,7 @@ impl Types {
         let (mut integers, mut floats, mut stack) = (0_u64, 0, 0);
         for argument in &self.arguments {
             match argument.slot {
+                Slot::Scalar(_) if argument.length > 8 => stack += argument.length,
                 Slot::Scalar(scalar) if scalar.is_float() => floats += 1,
                 Slot::Struct { size: size @ 17.. } if profile.abi.passes_large_structs_on_stack => {
                     stack += u64::from(size).next_multiple_of(8)
