@@ -43,6 +43,14 @@ fn files_that_a_program_asks_about() {
     assert!(asked(1001).unwrap().contains("1000 files"));
 }
 
+/// The block's own code takes a few of them.
+#[test]
+fn functions_of_a_session() {
+    let made = |count| limit_reached(&format!("for (int i = 0; i < {count}; i++) imp_implementationWithBlock(^{{}});"));
+    assert_eq!(made(19_990), None);
+    assert!(made(20_000).unwrap().contains("20000 functions"));
+}
+
 /// The observed key is one.
 #[test]
 fn the_keys_behind_an_observed_path() {

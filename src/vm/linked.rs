@@ -1,7 +1,6 @@
 //! A function as it runs: its constants resolved, and its calls made ready.
 
 use std::array;
-use std::cell::Cell;
 use std::rc::Rc;
 use std::slice::Iter;
 
@@ -34,9 +33,8 @@ pub(super) struct Linked {
     shape: u64,
     parameter_count: u8,
     first_locals: [Word; FIRST_LOCALS],
-    /// The instructions that a debugger is to see, in order, and the key of the choice that gave them.
+    /// The instructions that a debugger is to see, in order.
     pub traps: Vec<usize>,
-    pub trap_key: Cell<u64>,
 }
 
 /// A call whose few arguments are all in the window.
@@ -88,7 +86,6 @@ impl Linked {
             registers,
             function,
             traps,
-            trap_key: Cell::default(),
         }
     }
 

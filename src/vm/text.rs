@@ -11,7 +11,8 @@ use crate::runtime::{Fault, Flow, Imp};
 use crate::syntax::ast::Name;
 
 const USER_TEXT: u64 = 0x1_0000_1000;
-const USER_TEXT_END: u64 = 0x1_0400_0000;
+/// The program's code ends below 0x1_0400_0000.
+const MAX_FUNCTIONS: usize = if cfg!(test) { 20_000 } else { 4_000_000 };
 const LIBRARY_TEXT: u64 = 0x1_8000_0000;
 const STRIDE: u64 = 16;
 
@@ -43,21 +44,16 @@ impl Text {
     }
 
     pub fn push(&mut self, code: Code) -> Flow<Imp> {
-        let imp = imp_at(self.user.len(), USER_TEXT);
-        if imp.0 >= USER_TEXT_END {
-            return Err(Fault::Limit(format!("the limit of {} functions is reached", self.user.len())).into());
+        if self.user.len() == MAX_FUNCTIONS {
+            return Err(Fault::Limit(format!("the limit of {MAX_FUNCTIONS} functions is reached")).into());
         }
+        let imp = imp_at(self.user.len(), USER_TEXT);
         self.user.push(code);
         Ok(imp)
     }
 
-    /// The compiled functions that are wanted, among the definitions from this number on.
-    pub fn interpreted_where(&self, from: usize, is_wanted: impl Fn(&Linked) -> bool) -> Vec<(Imp, Rc<Linked>)> {
-        let wanted = |&imp: &Imp| match self.at(imp)? {
-            Code::Interpreted(code) if is_wanted(code) => Some((imp, Rc::clone(code))),
-            _ => None,
-        };
-        self.definitions[from..].iter().filter_map(wanted).collect()
+    pub fn interpreted_at(&self, imp: Imp) -> Option<Rc<Linked>> {
+        if let Code::Interpreted(code) = self.at(imp)? { Some(Rc::clone(code)) } else { None }
     }
 
     pub fn replace(&mut self, imp: Imp, code: Code) {
@@ -114,6 +110,10 @@ impl Machine<'_> {
             Code::Interpreted(linked) => Some(Rc::clone(&linked.function)),
             _ => None,
         }
+    }
+
+    pub fn definition_count(&self) -> usize {
+        self.process.text.borrow().definitions.len()
     }
 
     /// The functions that have been given a body, in order, but for the first `skipped`.

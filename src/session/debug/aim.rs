@@ -129,8 +129,12 @@ impl Aim {
         self.line.contains(&statement.start) && start.pc != pc
     }
 
+    pub fn trapped_functions(&self) -> &[Rc<Function>] {
+        if self.has_traps() { &self.on_stack } else { &[] }
+    }
+
     pub fn traps(&self, function: &Rc<Function>) -> Vec<usize> {
-        if !self.has_traps() || !self.on_stack.iter().any(|own| Rc::ptr_eq(own, function)) {
+        if !self.trapped_functions().iter().any(|own| Rc::ptr_eq(own, function)) {
             return Vec::new();
         }
         let start = self.start.as_ref().filter(|start| Rc::ptr_eq(&start.function, function));

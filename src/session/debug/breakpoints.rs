@@ -3,26 +3,25 @@
 //! A breakpoint on one name or one line has a key, and so does each function that it may stand on. Keys are hashes, so
 //! they only choose candidates: [`Breakpoint::sites`] decides.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::hash::{BuildHasher, Hash};
 use std::rc::Rc;
 
-use imbl::OrdMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use imbl::ordset::DiffItem;
+use imbl::{OrdMap, OrdSet};
+use rustc_hash::FxBuildHasher;
 
 use super::breakpoint::{Breakpoint, Target};
 use crate::code::Function;
 use crate::compile::FunctionScope;
-use crate::runtime::Imp;
 use crate::syntax::{SourceMap, Span};
-use crate::vm::Machine;
 
-type Key = u64;
+pub type Key = u64;
 /// Counts breakpoints in the order that they were added.
 type Serial = u32;
 type Index = OrdMap<(Key, Serial), Rc<Breakpoint>>;
 
 /// The key of the breakpoints that any function, turn or event may concern.
-const UNFILED: Key = 0;
+pub const UNFILED: Key = 0;
 
 fn key(of: impl Hash) -> Key {
     FxBuildHasher.hash_one(of) | 1
@@ -39,7 +38,7 @@ fn line_key(file: &str, line: usize) -> Key {
     key((file.rsplit(['/', '\\']).next(), line))
 }
 
-fn key_of(breakpoint: &Breakpoint) -> Key {
+pub fn key_of(breakpoint: &Breakpoint) -> Key {
     match &breakpoint.target {
         Target::Named { glob, reaches_library: false } if !glob.contains('*') => {
             key(split_method(glob).unwrap_or(("", glob)))
@@ -49,12 +48,17 @@ fn key_of(breakpoint: &Breakpoint) -> Key {
     }
 }
 
-/// One for each spelling of its name, and for each of its lines, from the one above its body.
-fn keys_of(function: &Function, sources: &SourceMap) -> Vec<Key> {
-    let mut keys = match split_method(&function.name) {
+/// One for each spelling of its name, the fullest first.
+pub fn name_keys(function: &Function) -> Vec<Key> {
+    match split_method(&function.name) {
         Some((class, selector)) => vec![key((class, selector)), key(("", selector))],
         None => vec![key(("", &*function.name))],
-    };
+    }
+}
+
+/// Those of its name, and one for each of its lines, from the one above its body.
+pub fn keys_of(function: &Function, sources: &SourceMap) -> Vec<Key> {
+    let mut keys = name_keys(function);
     if let Some(first) = function.statements.first().and_then(|(_, span)| sources.locate(*span)) {
         let spans =
             function.statements.iter().map(|(_, span)| *span).chain(FunctionScope::of(function).map(|it| it.body));
@@ -77,7 +81,8 @@ pub struct Breakpoints {
     by_number: Index,
     by_key: Index,
     added: Serial,
-    signature: u64,
+    /// The key and the address of each that stands on code.
+    on_code: OrdSet<(Key, *const Breakpoint)>,
 }
 
 impl Breakpoints {
@@ -98,20 +103,18 @@ impl Breakpoints {
         under(&self.by_number, number.into()).next().map(|(_, breakpoint)| breakpoint)
     }
 
-    /// Stands for the set of those that stand on code. Zero if there are none.
-    pub fn signature(&self) -> u64 {
-        self.signature
+    pub fn stand_on_code(&self) -> bool {
+        !self.on_code.is_empty()
     }
 
-    fn toggle_in_signature(&mut self, breakpoint: &Rc<Breakpoint>) {
-        if breakpoint.stands_on_code() {
-            self.signature ^= BuildHasherDefault::<DefaultHasher>::new().hash_one(Rc::as_ptr(breakpoint));
-        }
+    /// The key of each breakpoint on code that only one of the two has. What they share as clones is not looked at.
+    pub fn keys_that_differ<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = Key> {
+        self.on_code.diff(&other.on_code).map(|(DiffItem::Add((key, _)) | DiffItem::Remove((key, _)))| *key)
     }
 
     pub fn add(&mut self, breakpoint: Rc<Breakpoint>) {
         self.added += 1;
-        self.toggle_in_signature(&breakpoint);
+        self.on_code.extend(breakpoint.stands_on_code().then(|| (key_of(&breakpoint), Rc::as_ptr(&breakpoint))));
         self.by_key.insert((key_of(&breakpoint), self.added), Rc::clone(&breakpoint));
         self.by_number.insert((breakpoint.number.into(), self.added), breakpoint);
     }
@@ -119,7 +122,7 @@ impl Breakpoints {
     /// Removes all that have this number.
     pub fn remove(&mut self, number: u32) {
         for (serial, breakpoint) in under(&self.by_number.clone(), number.into()) {
-            self.toggle_in_signature(breakpoint);
+            self.on_code.remove(&(key_of(breakpoint), Rc::as_ptr(breakpoint)));
             self.by_key.remove(&(key_of(breakpoint), serial));
             self.by_number.remove(&(number.into(), serial));
         }
@@ -132,7 +135,7 @@ impl Breakpoints {
 
     /// Those that may stand on `function`, in no order.
     pub fn candidates(&self, function: &Function, sources: &SourceMap) -> Vec<(Serial, &Rc<Breakpoint>)> {
-        if self.signature == 0 {
+        if !self.stand_on_code() {
             return Vec::new();
         }
         keys_of(function, sources).into_iter().chain([UNFILED]).flat_map(|key| under(&self.by_key, key)).collect()
@@ -144,31 +147,5 @@ impl FromIterator<Rc<Breakpoint>> for Breakpoints {
         let mut breakpoints = Self::default();
         all.into_iter().for_each(|breakpoint| breakpoints.add(breakpoint));
         breakpoints
-    }
-}
-
-/// The program's functions by their keys. It reads them only when a breakpoint is set.
-#[derive(Default)]
-pub struct FunctionIndex {
-    definitions_read: usize,
-    by_key: FxHashMap<Key, Vec<Imp>>,
-}
-
-impl FunctionIndex {
-    /// How many functions the breakpoint stands on.
-    pub fn count_places(&mut self, breakpoint: &Breakpoint, machine: &Machine<'_>, sources: &SourceMap) -> usize {
-        let has_sites = |function: &Rc<Function>| !breakpoint.sites(function, sources).is_empty();
-        if key_of(breakpoint) == UNFILED {
-            return machine.functions().filter(|(_, function)| has_sites(function)).count();
-        }
-        for imp in machine.definitions_from(self.definitions_read) {
-            self.definitions_read += 1;
-            let keys = machine.function_at(imp).map(|function| keys_of(&function, sources));
-            keys.into_iter().flatten().for_each(|key| self.by_key.entry(key).or_default().push(imp));
-        }
-        let candidates = self.by_key.entry(key_of(breakpoint)).or_default();
-        candidates.sort_unstable_by_key(|imp| imp.0);
-        candidates.dedup();
-        candidates.iter().filter_map(|&imp| machine.function_at(imp)).filter(has_sites).count()
     }
 }

@@ -71,7 +71,7 @@ impl Lookout {
 
     /// Keeps the sites that the leg before has worked out, if its breakpoints were the same.
     pub fn follow(&mut self, earlier: Self) {
-        if earlier.all.signature() == self.all.signature() {
+        if earlier.all.keys_that_differ(&self.all).next().is_none() {
             self.sites = earlier.sites;
         }
     }

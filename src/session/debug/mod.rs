@@ -9,6 +9,7 @@
 //! - Going back is a replay that ends sooner. Nothing is ever run in reverse.
 
 mod aim;
+mod armed;
 mod breakpoint;
 mod breakpoints;
 mod course;
@@ -29,7 +30,7 @@ mod tests;
 use std::rc::Rc;
 
 pub use breakpoint::{Breakpoint, EventKind};
-pub use breakpoints::{Breakpoints, FunctionIndex};
+pub use breakpoints::Breakpoints;
 pub use course::{Course, Original, Search, Suspension};
 pub use focus::Focus;
 pub use frames::{backtrace, frame_variables};

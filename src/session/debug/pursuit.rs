@@ -3,12 +3,12 @@
 //! A leg whose end is known is being replayed. It takes the same turns, but evaluates no condition that only reads.
 
 use std::collections::VecDeque;
-use std::hash::BuildHasher;
 use std::rc::Rc;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 use super::aim::Aim;
+use super::armed::Armed;
 use super::course::Visitor;
 use super::lookout::{Hit, Lookout};
 use super::reason::Reason;
@@ -101,18 +101,22 @@ impl Pursuit {
         if !self.leg.is_attached {
             return;
         }
-        let choice = (self.lookouts().map(|it| it.all.signature()), self.aim.signature());
-        let key = if choice == ([0; 3], None) { 0 } else { FxBuildHasher.hash_one(choice) | 1 };
-        machine.set_traps(key, |function| {
-            let mut traps = self.aim.traps(function);
-            for lookout in [&mut self.own, &mut self.cut, &mut self.probes] {
-                traps.extend(lookout.sites(function, sources).iter().map(|(site, _)| site.pc));
-            }
-            traps.sort_unstable();
-            traps.dedup();
-            traps
-        });
+        let armed = Armed::new(self.lookouts().map(|it| it.all.clone()), &self.aim, machine);
+        let has_traps = armed.has_traps();
+        if let Some(stale) = armed.take_over(machine, sources) {
+            machine.set_traps(has_traps, &stale, |function| self.traps(function, sources));
+        }
         self.tell_machine(machine);
+    }
+
+    fn traps(&mut self, function: &Rc<Function>, sources: &SourceMap) -> Vec<usize> {
+        let mut traps = self.aim.traps(function);
+        for lookout in [&mut self.own, &mut self.cut, &mut self.probes] {
+            traps.extend(lookout.sites(function, sources).iter().map(|(site, _)| site.pc));
+        }
+        traps.sort_unstable();
+        traps.dedup();
+        traps
     }
 
     /// Where the leg would be cut to end at this halt, if a probe is reached here and its condition holds.

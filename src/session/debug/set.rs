@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::armed::count_places;
 use super::breakpoint::{Breakpoint, EventKind, Target, Watched};
 use super::{End, refusal};
 use crate::compile::{FunctionScope, Residence, Type};
@@ -223,7 +224,7 @@ fn whereabouts(breakpoint: &Breakpoint, engine: &mut Engine) -> String {
     if !breakpoint.stands_on_code() || is_in_library || breakpoint.is_entry() || engine.compiler().has_unbuilt_code() {
         return String::new();
     }
-    match engine.count_places(breakpoint) {
+    match engine.look(|machine, scene| count_places(breakpoint, machine, scene.sources)) {
         0 => " (none of your code matches yet)".into(),
         1 => String::new(),
         count => format!(" ({count} places)"),

@@ -22,7 +22,7 @@ pub use rereader::Rereader;
 pub use scope::{Aftermath, Ending, continues_scope};
 pub use stop::Condition;
 
-use super::debug::{Course, FunctionIndex, Original, Suspension};
+use super::debug::{Course, Original, Suspension};
 use crate::code::Function;
 use crate::compile::{Compiled, Compiler, Errors, Type, Unbuilt};
 use crate::files::Files;
@@ -81,7 +81,6 @@ pub struct Engine {
     /// The units of an [`Image`], until they are loaded.
     adopted: Option<Vec<crate::code::Unit>>,
     needs_xctest: bool,
-    functions: FunctionIndex,
     /// The debugger's plan for the action in progress.
     pub course: Course,
     /// `Some` for the engine at a stop.
@@ -127,7 +126,6 @@ impl Engine {
             aftermath: Aftermath::default(),
             adopted: None,
             needs_xctest: false,
-            functions: FunctionIndex::default(),
             course: Course::default(),
             suspension: None,
         }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::environment::Live;
 use super::{Engine, Failure, Scene};
 use crate::code::{Constant, Function, Instruction};
-use crate::session::debug::{Breakpoint, Original};
+use crate::session::debug::Original;
 use crate::session::state::State;
 use crate::syntax::Span;
 use crate::syntax::ast::{Expr, ExprKind, UnaryOp};
@@ -77,11 +77,6 @@ impl Engine {
     /// Takes the place of the engine whose input has stopped.
     pub fn succeed(&mut self, first: &mut Self) {
         self.aftermath = first.take_aftermath();
-    }
-
-    /// How many functions the breakpoint stands on.
-    pub fn count_places(&mut self, breakpoint: &Breakpoint) -> usize {
-        self.vm.look(|machine| self.functions.count_places(breakpoint, machine, &self.sources))
     }
 
     pub fn select_frame(&mut self, frame: Option<(Rc<Function>, usize)>) {

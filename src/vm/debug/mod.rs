@@ -118,7 +118,7 @@ impl Debugger {
             is_stopped: self.is_stopped.clone(),
             set_aside: self.set_aside.clone(),
             selected: self.selected.clone(),
-            traps: self.traps.fork(),
+            traps: self.traps.clone(),
             failing_thread: self.failing_thread.clone(),
         })
     }
@@ -135,7 +135,7 @@ impl Machine<'_> {
     pub fn halt_for(&self, halting: Halting) {
         let debugger = &self.process.debugger;
         debugger.halting.set(halting);
-        debugger.checks_instructions.set(halting.every_instruction || debugger.traps.are_set());
+        debugger.checks_instructions.set(halting.every_instruction || debugger.traps.are_set.get());
     }
 
     /// Has the loop return to the driver before its next turn.
