@@ -7,7 +7,7 @@
 use std::mem;
 use std::rc::Rc;
 
-use super::checkpoints::Occasion;
+use super::checkpoints::{Checkpoints, Occasion};
 use super::debug::{Breakpoints, Course, Crash, Debugging, Focus, Later, Search};
 use super::engine::{Aftermath, Ending, Failure, SourceFile};
 use super::state::{Recorder, State, Stop};
@@ -17,6 +17,7 @@ use crate::report::Kind;
 use crate::runtime::{Fault, Profile};
 use crate::syntax::ast::{Input, InputKind, Item};
 use crate::syntax::{Macros, Span};
+use crate::watchdog::Watch;
 
 pub type Timeline = imbl::Vector<Rc<Entry>>;
 
@@ -218,16 +219,14 @@ impl Session {
         let resumed = at_stop.map(|state| (timeline.len(), state)).or_else(|| self.checkpoints.resume(timeline, most));
         let (start, mut state) =
             resumed.map_or_else(|| State::new(journal, &self.options).map(|state| (0, state)), Ok)?;
-        mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
-        let (present, setting) = (journal.files.moment(), journal.files.rewind(None));
-        let watch = self.watch_for_replay(live.is_some());
-        let replay = || {
+        let (present, watch) = (journal.files.moment(), self.watch_for_replay(live.is_some()));
+        let replay = |state: &mut State, checkpoints: &mut Checkpoints, setting| {
             let rest = timeline.skip(start);
             let (mut ended, mut entries) = ((Ok(()), Course::default()), (start..).zip(&rest).peekable());
             let mut inputs_left = rest.iter().filter(|entry| !entry.debugging.is_at_stop).count();
             ended.1.search = search;
             while let Some((index, entry)) = entries.next() {
-                self.checkpoints.offer(&state, timeline, index, Occasion::Replay { inputs_left });
+                checkpoints.offer(state, timeline, index, Occasion::Replay { inputs_left });
                 inputs_left = inputs_left.saturating_sub(1);
                 let visits = std::iter::from_fn(|| entries.next_if(|(_, next)| next.debugging.is_at_stop));
                 let visits = visits.map(|(_, visit)| Rc::clone(visit));
@@ -237,8 +236,8 @@ impl Session {
                 let recorder = live.take_if(|_| entries.peek().is_none());
                 course.catching_up = recorder.is_some().then_some(setting);
                 ended = match recorder {
-                    Some(recorder) => entry.redo(&mut state, course, recorder),
-                    None => entry.redo(&mut state, course, &mut Recorder::new("", &mut ())),
+                    Some(recorder) => entry.redo(state, course, recorder),
+                    None => entry.redo(state, course, &mut Recorder::new("", &mut ())),
                 };
                 match &ended.0 {
                     Err(Stop::Engine(Failure::Interrupted)) => return Err(interrupted()),
@@ -254,12 +253,26 @@ impl Session {
             state.engine.macros = journal.macros.clone();
             state.engine.focus(journal.focus);
             journal.files.rewind(Some(present));
-            Ok(then(&mut state, ended))
+            Ok(then(state, ended))
         };
-        let result = super::catch_panic(|| watch.over(replay));
-        journal.files.rewind(setting);
+        let result = self.lend_to_replay(&mut state, &journal.files, watch, replay)??;
+        Ok((state, result))
+    }
+
+    /// Lends `state` the sources for as long as `replay` takes. That may rewind the `files`, and is told how they stood.
+    pub(super) fn lend_to_replay<T>(
+        &mut self,
+        state: &mut State,
+        files: &Files,
+        watch: Watch,
+        replay: impl FnOnce(&mut State, &mut Checkpoints, Option<Moment>) -> T,
+    ) -> Result<T, Box<Report>> {
         mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
-        Ok((state, result?.map_err(|overrun| self.state.report_overrun(overrun))??))
+        let setting = files.rewind(None);
+        let result = super::catch_panic(|| watch.over(|| replay(state, &mut self.checkpoints, setting)));
+        files.rewind(setting);
+        mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
+        result?.map_err(|overrun| self.state.report_overrun(overrun))
     }
 
     /// Lends the sources to a new, empty session that writes no files, for as long as `act` takes.

@@ -9,7 +9,6 @@
 #[cfg(test)]
 mod tests;
 
-use std::mem;
 use std::rc::Rc;
 
 use super::Session;
@@ -162,17 +161,14 @@ impl Session {
     /// The state at the end of `timeline`, if moves lead there from a checkpoint at a stop.
     pub(super) fn replay_from_stop(&mut self, timeline: &Timeline) -> Option<State> {
         let (start, mut state) = self.checkpoints.resume_at_stop(timeline)?;
-        mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
-        let (setting, watch) = (self.journal.files.rewind(None), self.watch_for_replay(false));
-        let revisit = |(index, entry): (usize, &Rc<Entry>)| {
-            let inputs_left = timeline.len() - index;
-            self.checkpoints.offer(&state, timeline, index, Occasion::Replay { inputs_left });
-            state.revisit(index, entry)
-        };
-        let has_arrived = super::catch_panic(|| watch.over(|| (start..).zip(&timeline.skip(start)).all(revisit)));
-        self.journal.files.rewind(setting);
-        mem::swap(&mut state.engine.sources, &mut self.state.engine.sources);
-        has_arrived.ok()?.ok()?.then_some(state)
+        let (files, watch) = (Rc::clone(&self.journal.files), self.watch_for_replay(false));
+        let has_arrived = self.lend_to_replay(&mut state, &files, watch, |state, checkpoints, _| {
+            (start..).zip(&timeline.skip(start)).all(|(index, entry)| {
+                checkpoints.offer(state, timeline, index, Occasion::Replay { inputs_left: timeline.len() - index });
+                state.revisit(index, entry)
+            })
+        });
+        has_arrived.ok()?.then_some(state)
     }
 }
 

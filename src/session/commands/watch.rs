@@ -97,10 +97,11 @@ impl Session {
 
     fn draw_watched(&mut self, subject: &Subject) -> Result<View, Stop> {
         if let Subject::Inert(_) = subject {
-            let addresses_taken = self.state.engine.rt().memory.addresses_taken();
-            let view = self.watched_reading(|session| subject.draw(&mut session.state))?;
+            let addresses_taken = |state: &State| state.engine.rt().memory.addresses_taken();
+            let (before, view) =
+                self.watched_reading(|it| (addresses_taken(&it.state), subject.draw(&mut it.state)))?;
             // An operand such as `self` is made on first use, and the journal knows nothing of a watch.
-            if self.state.engine.rt().memory.addresses_taken() != addresses_taken {
+            if addresses_taken(&self.state) != before {
                 self.restore(self.journal.clone())?;
             }
             return view;
