@@ -9,6 +9,7 @@ use crate::runtime::Word;
 use crate::runtime::image::{CategoryImage, ClassImage, Members, ProtocolImage};
 use crate::syntax::Span;
 use crate::syntax::ast::Name;
+use crate::watchdog::Bulky;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Symbol {
@@ -74,12 +75,12 @@ pub enum Extension {
 
 #[derive(Clone, Debug, Default)]
 pub struct Unit {
-    pub functions: Vec<(Symbol, Function)>,
+    pub functions: Bulky<(Symbol, Function)>,
     pub variables: Vec<Variable>,
     /// Those of the variables that are locals of the session. They lie on the stack, for as long as it lasts.
     pub session_locals: Vec<Symbol>,
     pub protocols: Vec<ProtocolImage>,
-    pub classes: Vec<ClassDefinition>,
+    pub classes: Bulky<ClassDefinition>,
     pub extensions: Vec<(Name, Extension)>,
     /// Fill in static data, which on a Mac is ready in the file: they run before any `+load`.
     pub initializers: Vec<Symbol>,

@@ -36,6 +36,7 @@ pub use types::{Bits, ObjectBase, Type, TypeKind};
 use crate::code::{Constant, Function, Symbol, Unit};
 use crate::syntax::ast::{Expr, Ident, InputKind, Item, Name};
 use crate::syntax::{Diagnostic, Environment, Kind};
+use crate::watchdog;
 use declarations::{Declarations, Entity, Global};
 use lowering::{Lowering, Outcome, Role};
 
@@ -143,8 +144,15 @@ impl Compiler {
         let before = self.clone();
         let mut lowering = Lowering::new(self);
         lowering.live = live;
-        let outcome = lower(&mut lowering);
+        let outcome = watchdog::catch(|| lower(&mut lowering));
         let Lowering { unit, diagnostics: mut notes, .. } = lowering;
+        let outcome = match outcome {
+            Ok(outcome) => outcome,
+            Err(overrun) => {
+                watchdog::discard([std::mem::replace(self, before)]);
+                overrun.unwind()
+            }
+        };
         match outcome {
             Ok(result) if notes.iter().all(|note| note.kind == Kind::Note) => {
                 return Ok(Compiled { unit, notes, result });

@@ -6,6 +6,7 @@ use crate::paste::guess::Parse;
 use crate::runtime::Profile;
 use crate::syntax::ast::Item;
 use crate::syntax::{Diagnostic, Environment, Kind, Macros, Reader, Script, SourceMap, Span, Step};
+use crate::watchdog::Bulky;
 
 pub struct Texts<'h> {
     sources: SourceMap,
@@ -72,7 +73,7 @@ impl<'h> Texts<'h> {
         })
     }
 
-    pub fn file(&mut self, whole: Span) -> Option<Vec<Item>> {
+    pub fn file(&mut self, whole: Span) -> Option<Bulky<Item>> {
         let parsed = self.read(|reader| reader.translation_unit(whole, None));
         self.check_parsed(parsed.tree, &parsed.diagnostics)
     }

@@ -101,6 +101,8 @@ pub struct Session {
 impl Session {
     /// Starts with an empty runtime. Fails only if the options' limits leave no room for one.
     pub fn new(options: Options) -> Result<Self, Box<Report>> {
+        // An earlier session's litter must not count as memory that this one may take.
+        crate::watchdog::sweep();
         let files = Rc::new(Files::new(options.file_system.clone(), &options.readable));
         options.projects.iter().for_each(|folder| files.add_project(folder.clone(), Access::Everything));
         Self::with_files(options, files)

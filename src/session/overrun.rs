@@ -44,6 +44,12 @@ impl Session {
         }
     }
 
+    /// Frees what an earlier input left when it was interrupted, so that the next has its room.
+    pub(super) fn sweep_litter(&self) {
+        // Freeing makes no check, and so never overruns.
+        _ = self.watch_for_work().over(watchdog::sweep);
+    }
+
     /// After an error, whatever `work` was changing must be rebuilt.
     pub(super) fn watched<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Result<T, Box<Report>> {
         self.refill()?;

@@ -19,6 +19,7 @@ use crate::syntax::ast::{Input, InputKind};
 use crate::syntax::{self, Diagnostic, Span};
 use crate::text::first_line;
 use crate::vm::Console;
+use crate::watchdog::Bulky;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum OnError {
@@ -128,7 +129,8 @@ impl Session {
         }
     }
 
-    fn read_ahead(&mut self, whole: Span) -> Result<Vec<syntax::Step>, Box<Report>> {
+    fn read_ahead(&mut self, whole: Span) -> Result<Bulky<syntax::Step>, Box<Report>> {
+        self.sweep_litter();
         self.watched_reading(|it| it.state.engine.read_ahead(whole))
     }
 
@@ -276,7 +278,7 @@ impl Session {
         }
         if recorder.outcome.status == Status::Done {
             recorder.place = self.state.place(step.span).filter(|_| !step.text.is_empty());
-            recorder.fence_steps = self.is_in_fence(step).then_some(0);
+            recorder.fence_steps = (step.is_in_fence && self.options.run_for.is_none()).then_some(0);
             near_miss::remark(&step.text, step.span).into_iter().for_each(|note| recorder.note(note));
             self.with_guesses(step, &mut recorder, |session, recorder| session.run_inputs(step, recorder));
         }
@@ -299,14 +301,6 @@ impl Session {
         } else {
             self.hand_over(recorder)
         }
-    }
-
-    /// Whether it is a post's Objective-C, with no `--for` to say how long it may run.
-    fn is_in_fence(&self, step: &Step) -> bool {
-        let is_post = |name: &str| Source::new(name, "").language() == Language::Markdown;
-        step.is_paste
-            && self.options.run_for.is_none()
-            && self.state.engine.sources.locate(step.span).is_some_and(|it| is_post(it.name))
     }
 
     fn run_inputs(&mut self, step: &Step, recorder: &mut Recorder<'_>) {

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::check::{Audit, Ledger};
 use super::expected::Expected;
 use super::lookahead::{Context, Lookahead, Reading};
-use super::{Report, Session, Source};
+use super::{Language, Report, Session, Source};
 use crate::syntax::ast::Input;
 use crate::syntax::{self, Diagnostic, Span};
 
@@ -28,6 +28,7 @@ pub struct Script {
     /// Made at the first step, if the session is checking.
     ledger: Option<Ledger>,
     pub(super) reading: Reading,
+    is_in_post: bool,
     lookahead: Lookahead,
     /// The `///` lines after the last input. Set once `next_step` has given `None`.
     pub closing_narration: Vec<String>,
@@ -49,6 +50,8 @@ pub struct Step {
     pub skipped: Vec<Diagnostic>,
     /// The text is a paste, so guesses are made for it. No other text gets any.
     pub is_paste: bool,
+    /// The text is Objective-C in a post's fence.
+    pub(super) is_in_fence: bool,
     pub(super) audit: Audit,
     pub(super) context: Context,
     pub(super) span: Span,
@@ -75,6 +78,7 @@ impl Script {
             has_run_on: false,
             ledger: None,
             reading: Reading::Typed,
+            is_in_post: false,
             lookahead: Lookahead::default(),
             closing_narration: Vec::new(),
         }
@@ -98,6 +102,7 @@ impl Script {
             expected,
             skipped: skips.map(|(repair, span)| repair.note(*span)).collect(),
             is_paste: self.reading == Reading::Paste,
+            is_in_fence: self.reading == Reading::Paste && self.is_in_post,
             context: self.lookahead.context(self.whole, self.reading, parsed.span, is_last),
             audit: Audit::default(),
             span: parsed.span,
@@ -114,6 +119,7 @@ impl Session {
     /// Makes ready to step through `source`, obeying its flags line.
     #[doc(hidden)]
     pub fn open(&mut self, source: &Source) -> Result<Script, Box<Report>> {
+        self.sweep_litter();
         self.obey_flags(source)?;
         let whole = self.add_source(source)?;
         self.script(source, whole, Reading::Script)
@@ -123,7 +129,8 @@ impl Session {
     pub(super) fn script(&mut self, source: &Source, whole: Span, reading: Reading) -> Result<Script, Box<Report>> {
         let reading = if source.is_paste() { Reading::Paste } else { reading };
         let (line, lookahead) = ((0, source.first_line), self.look_ahead(whole, reading)?);
-        Ok(Script { reading, line, lookahead, ..Script::new(whole) })
+        let is_in_post = source.language() == Language::Markdown;
+        Ok(Script { reading, is_in_post, line, lookahead, ..Script::new(whole) })
     }
 
     /// Parses the next step. Give each to [`Session::run_step`] before asking for another.

@@ -5,6 +5,7 @@
 use std::rc::Rc;
 
 use super::Span;
+use crate::watchdog::Bulky;
 
 pub type Name = Rc<str>;
 
@@ -164,7 +165,7 @@ impl FunctionDefinition {
 /// The body of a function, a method or a block literal.
 #[derive(Clone, Debug)]
 pub struct Body {
-    pub statements: Vec<Stmt>,
+    pub statements: Bulky<Stmt>,
     /// From the opening brace to the closing one.
     pub span: Span,
 }
@@ -256,7 +257,7 @@ pub enum BaseType {
     Enum {
         tag: Option<Ident>,
         fixed: Option<Box<TypeName>>,
-        constants: Option<Vec<(Ident, Option<Expr>)>>,
+        constants: Option<Bulky<(Ident, Option<Expr>)>>,
         attributes: Vec<Attribute>,
     },
     TypeOfExpr(Box<Expr>),
@@ -327,7 +328,7 @@ pub struct Attribute {
 #[derive(Clone, Debug)]
 pub enum Initializer {
     Expr(Expr),
-    List(Vec<(Vec<Designator>, Initializer)>, Span),
+    List(Bulky<(Vec<Designator>, Initializer)>, Span),
 }
 
 #[derive(Clone, Debug)]
@@ -351,7 +352,7 @@ pub enum StmtKind {
     Expr(Expr),
     Declaration(Box<Declaration>),
     StaticAssert(Expr, Option<String>),
-    Compound(Vec<Stmt>),
+    Compound(Bulky<Stmt>),
     If(Expr, Box<Stmt>, Option<Box<Stmt>>),
     While(Expr, Box<Stmt>),
     DoWhile(Box<Stmt>, Expr),
@@ -453,7 +454,7 @@ pub enum ExprKind {
     VaArg(Box<Expr>, Box<TypeName>),
     /// `_Generic`; `None` is its `default`.
     Generic(Box<Expr>, Vec<(Option<TypeName>, Expr)>),
-    Statements(Vec<Stmt>),
+    Statements(Bulky<Stmt>),
     /// Arguments past the selector's colons are variadic. A class receiver is a `Name` or a `ClassType`.
     Message {
         receiver: Box<Expr>,
@@ -467,8 +468,8 @@ pub enum ExprKind {
     Encode(Box<TypeName>),
     /// `@(x)`, `@1`, `@-1`, `@YES` and `@'a'`.
     Boxed(Box<Expr>),
-    Array(Vec<Expr>),
-    Dictionary(Vec<(Expr, Expr)>),
+    Array(Bulky<Expr>),
+    Dictionary(Bulky<(Expr, Expr)>),
     Block(Box<BlockLiteral>),
     /// `@available(…)`, with the major and minor version that it asks of macOS, or zeros.
     Available((u32, u32)),

@@ -8,6 +8,7 @@ use super::parser::{Names, Parser};
 use super::preprocessor::{File, Preprocessor};
 use super::token::Problem;
 use super::{Diagnostic, Macros, SourceMap, Span};
+use crate::watchdog::Bulky;
 
 /// What reading needs to know about the session. C cannot be parsed without knowing which names are types.
 pub trait Environment {
@@ -44,11 +45,11 @@ pub struct Parsed<T> {
 
 impl Reader<'_> {
     /// Reads a `.m` file, up to its first error, as if it began by importing `prefix_header`.
-    pub fn translation_unit(&mut self, text: Span, prefix_header: Option<&str>) -> Parsed<Vec<Item>> {
+    pub fn translation_unit(&mut self, text: Span, prefix_header: Option<&str>) -> Parsed<Bulky<Item>> {
         let lexer = Lexer::strict(self.sources.text(text).into(), text.start);
         let Parsed { tree, diagnostics } = self.read_whole(lexer, prefix_header, |parser| parser.items());
         let headers = self.macros.system_headers().map(|name| Item::SystemHeader(name.into()));
-        Parsed { tree: tree.map(|items| headers.chain(items).collect()), diagnostics }
+        Parsed { tree: tree.map(|items| headers.chain(items.into_vec()).collect()), diagnostics }
     }
 
     /// Reads a command's operand.
@@ -80,5 +81,6 @@ impl Reader<'_> {
 /// Reads declarations that use no macros. Every span is nowhere.
 pub fn parse_library(text: &str, environment: &dyn Environment) -> Result<Vec<Item>, Diagnostic> {
     let (lexer, names) = (RefCell::new(Lexer::strict(text.into(), 0)), RefCell::new(Names::default()));
-    Parser::new(&|| lexer.borrow_mut().token(), &names, environment).items().map_err(|problem| problem.diagnostic)
+    let items = Parser::new(&|| lexer.borrow_mut().token(), &names, environment).items();
+    items.map(Bulky::into_vec).map_err(|problem| problem.diagnostic)
 }

@@ -59,8 +59,12 @@ impl Machine<'_> {
         self.load_protocols(&units)?;
         let class_loads = self.load_classes(&units)?;
         let mut category_loads = Loads::new();
-        for (symbol, function) in units.iter_mut().flat_map(|unit| std::mem::take(&mut unit.functions)) {
-            self.install(&symbol, function)?;
+        for functions in units.iter_mut().map(|unit| &mut unit.functions) {
+            // Each is taken out as its turn comes, so that an interrupt finds the rest still in the unit.
+            functions.reverse();
+            while let Some((symbol, function)) = functions.pop() {
+                self.install(&symbol, function)?;
+            }
         }
         for (class, extension) in units.iter().flat_map(|unit| &unit.extensions) {
             self.extend_class(class, extension, &mut category_loads)?;

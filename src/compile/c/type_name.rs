@@ -49,7 +49,7 @@ impl Lowering<'_> {
             }
             BaseType::Enum { tag, fixed, constants, attributes } => {
                 let is_packed = Attributes(attributes, &[]).has("packed");
-                self.enum_type(tag.as_ref(), fixed.as_deref(), constants.as_deref(), is_packed)?
+                self.enum_type(tag.as_ref(), fixed.as_deref(), constants.as_ref().map(|it| it.as_slice()), is_packed)?
             }
             BaseType::TypeOfExpr(expr) => self.type_of(expr)?,
             BaseType::TypeOfType(name) => self.type_name(name)?,

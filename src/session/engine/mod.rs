@@ -33,7 +33,7 @@ use crate::syntax::ast::{Expr, Ident, Input};
 use crate::syntax::scan::lexemes;
 use crate::syntax::{Diagnostic, Macros, Reader, Script, SourceMap, Span, Step};
 use crate::vm::{Console, Machine, Plan, Stream, Vm};
-use crate::watchdog::{self, Overrun};
+use crate::watchdog::{self, Bulky, Overrun};
 use environment::{Live, Surroundings};
 
 /// The name of each text that a guess writes.
@@ -180,10 +180,14 @@ impl Engine {
     }
 
     /// Parses a whole paste, and changes nothing.
-    pub fn read_ahead(&mut self, text: Span) -> Vec<Step> {
+    pub fn read_ahead(&mut self, text: Span) -> Bulky<Step> {
         self.settings.files.advance();
+        self.read_steps(text, &mut self.macros.clone())
+    }
+
+    fn read_steps(&mut self, text: Span, macros: &mut Macros) -> Bulky<Step> {
         let mut script = Script::new(text);
-        self.read(&mut self.macros.clone(), |reader| std::iter::from_fn(|| reader.next_step(&mut script)).collect())
+        self.read(macros, |reader| std::iter::from_fn(|| reader.next_step(&mut script)).collect())
     }
 
     pub fn expression(&mut self, text: Span) -> Result<Expr, Failure> {

@@ -45,8 +45,7 @@ impl Parse for Rereader<'_> {
     }
 
     fn part(&mut self, span: Span) -> Vec<Step> {
-        let mut script = Script::new(span);
-        self.engine.read(&mut self.macros, |reader| std::iter::from_fn(|| reader.next_step(&mut script)).collect())
+        self.engine.read_steps(span, &mut self.macros).into_vec()
     }
 
     fn text(&self, span: Span) -> &str {

@@ -31,6 +31,7 @@ use super::ast::{Expr, Input, Item};
 use super::token::{Problem, Token};
 use super::{Diagnostic, Environment, Span};
 use crate::paste::repair::Repairs;
+use crate::watchdog::Bulky;
 
 /// What the rules share.
 pub struct Parser<'a> {
@@ -77,8 +78,8 @@ impl<'a> Parser<'a> {
     }
 
     /// translation-unit = { item }
-    pub fn items(&self) -> Result<Vec<Item>, Problem> {
-        let mut items = Vec::new();
+    pub fn items(&self) -> Result<Bulky<Item>, Problem> {
+        let mut items = Bulky::default();
         while !self.peek().is_end() {
             items.extend(self.run(input::item)?);
         }

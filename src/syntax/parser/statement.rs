@@ -17,6 +17,7 @@ use super::tokens::{Parse, Tokens, at, expect, identifier, parenthesized, termin
 use crate::paste::repair::Repair;
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::*;
+use crate::watchdog::Bulky;
 
 /// The body of a function, a method or a block, in which `parameters` are declared.
 pub fn body<'p, 'n>(start: Tokens<'p>, parameters: impl IntoIterator<Item = &'n Ident>) -> Parse<'p, Body> {
@@ -28,10 +29,10 @@ pub fn body<'p, 'n>(start: Tokens<'p>, parameters: impl IntoIterator<Item = &'n 
 }
 
 /// compound = "{" { statement } "}"
-pub fn compound(open: Tokens<'_>) -> Parse<'_, Vec<Stmt>> {
+pub fn compound(open: Tokens<'_>) -> Parse<'_, Bulky<Stmt>> {
     open.scoped(|i| {
         let (mut i, ()) = expect("{")(i)?;
-        let (mut statements, mut brace) = (Vec::new(), OpenBrace::new(open));
+        let (mut statements, mut brace) = (Bulky::default(), OpenBrace::new(open));
         loop {
             i = i.skip_elisions();
             if brace.is_closed_before(i) {

@@ -11,6 +11,7 @@ use crate::syntax::ast::Ident;
 use crate::syntax::limits::{MAX_NESTING, exceeded, with_stack};
 use crate::syntax::token::{Problem, Token, TokenKind, is_keyword};
 use crate::syntax::{Diagnostic, Span};
+use crate::watchdog::{Bulky, discard};
 
 pub type Parse<'p, T> = IResult<Tokens<'p>, T, Stop>;
 pub type Failure = nom::Err<Stop>;
@@ -62,8 +63,8 @@ impl Node {
 impl Drop for Node {
     fn drop(&mut self) {
         let mut next = self.next.take();
-        while let Some(mut node) = next {
-            next = node.next.take();
+        if next.is_some() {
+            discard(std::iter::from_fn(move || next.take().map(|mut node| next = node.next.take())));
         }
     }
 }
@@ -370,12 +371,12 @@ pub fn parenthesized<'p, T>(
 }
 
 /// Elements between commas, up to and including `close`. A comma may follow the last, and a paste may leave some out.
-pub fn elements<'p, T>(
+pub fn elements<'p, T: 'static>(
     mut element: impl nom::Parser<Tokens<'p>, Output = T, Error = Stop>,
     close: &'static str,
-) -> impl FnMut(Tokens<'p>) -> Parse<'p, Vec<T>> {
+) -> impl FnMut(Tokens<'p>) -> Parse<'p, Bulky<T>> {
     move |mut i| {
-        let mut list = Vec::new();
+        let mut list = Bulky::default();
         while !i.is(close) {
             if i.is("...") && i.is_lenient() {
                 i = i.skip_elisions();

@@ -12,6 +12,7 @@ use super::reader::Parsed;
 use super::*;
 use crate::library::macros;
 use crate::runtime::Profile;
+use crate::watchdog::Bulky;
 
 /// Knows the library's usual types by their look, and has two headers.
 struct StandIn;
@@ -62,7 +63,7 @@ fn with_reader<T>(text: &str, read: impl FnOnce(&mut Reader<'_>, Span) -> T) -> 
     read(&mut Reader { sources: &mut sources, macros: &mut macros, environment: &StandIn }, span)
 }
 
-fn file(text: &str) -> Parsed<Vec<Item>> {
+fn file(text: &str) -> Parsed<Bulky<Item>> {
     with_reader(text, |reader, span| reader.translation_unit(span, None))
 }
 

@@ -8,6 +8,8 @@
 //! every run, so work that overruns is always taken back, and never replayed. Unless the program has made
 //! `alloc_metrics::MetricAlloc` its allocator, the count stays at zero.
 
+mod litter;
+
 use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
@@ -17,6 +19,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
+pub use self::litter::{Bulky, discard, sweep};
 use crate::span::Span;
 
 /// What an allocator adds to each block, for its header and its alignment.
@@ -123,12 +126,16 @@ impl Overrun {
     }
 }
 
+fn is_interrupted() -> bool {
+    // Litter that is freed as its thread ends may outlast the watch's cell.
+    WATCH.try_with(|watch| watch.borrow().as_ref().is_some_and(|it| it.interrupt.load(Relaxed))).unwrap_or(false)
+}
+
 /// Unwinds to the watch, if the work must end. It does nothing under no watch.
 pub fn check() {
     if cfg!(panic = "unwind") {
-        let is_interrupted = WATCH.with_borrow(|watch| watch.as_ref().is_some_and(|it| it.interrupt.load(Relaxed)));
         let shortage = shortage();
-        if (is_interrupted || shortage.is_some()) && !std::thread::panicking() {
+        if (is_interrupted() || shortage.is_some()) && !std::thread::panicking() {
             Overrun { shortage, site: Span::default() }.unwind();
         }
     }
