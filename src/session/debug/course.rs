@@ -177,7 +177,7 @@ impl Course {
             self.pursuit.inherit_lookout(earlier);
             at.machine.end_stop();
             self.pursuit.set_off(aim, &self.probes(), at.machine, &scene);
-            self.pursuit.set_traps(at.machine, scene.sources);
+            self.pursuit.set_traps(Halt::Request, at.machine, scene.sources);
             return true;
         }
         false
@@ -214,9 +214,7 @@ impl Guide for Steering<'_> {
             course.is_resuming = false;
             (Verdict::SetOff, course.pursuit.judge_pending(at))
         } else {
-            if halt == Halt::Request {
-                course.pursuit.set_traps(machine, at.visitor.scene().sources);
-            }
+            course.pursuit.set_traps(halt, machine, at.visitor.scene().sources);
             let events = if machine.rt.is_tapped() { machine.rt.take_tapped() } else { Vec::new() };
             let cut = course.pursuit.probe(halt, &events, at);
             let reason = course.pursuit.judge(halt, events, at);

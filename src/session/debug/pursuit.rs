@@ -59,7 +59,7 @@ impl Pursuit {
 
     /// Makes the machine ready for the leg, but for its traps.
     pub fn set_off(&mut self, aim: Aim, probes: &[Rc<Breakpoint>], machine: &Machine<'_>, scene: &Scene<'_>) {
-        let is_idle = matches!(self.leg.end, Some(End::Finished | End::Failure(_))) && !self.leg.has_effects;
+        let is_idle = self.is_idle();
         let lookout = |breakpoints| Lookout::new(breakpoints, machine, scene);
         let own = lookout(if is_idle { Breakpoints::default() } else { self.leg.breakpoints.clone() });
         let earlier = std::mem::replace(&mut self.own, own);
@@ -81,6 +81,11 @@ impl Pursuit {
         self.tell_machine(machine);
     }
 
+    /// Whether this is the replay of a leg in which no breakpoint stopped or changed anything.
+    fn is_idle(&self) -> bool {
+        matches!(self.leg.end, Some(End::Finished | End::Failure(_))) && !self.leg.has_effects
+    }
+
     fn lookouts(&self) -> [&Lookout; 3] {
         [&self.own, &self.cut, &self.probes]
     }
@@ -97,8 +102,10 @@ impl Pursuit {
     }
 
     /// A leg that nothing can stop leaves the traps as they are, since the next input will most likely want them again.
-    pub fn set_traps(&mut self, machine: &Machine<'_>, sources: &SourceMap) {
-        if !self.leg.is_attached {
+    /// A replay passes any traps unharmed, and so sheds them only if it turns out to be long.
+    pub fn set_traps(&mut self, halt: Halt, machine: &Machine<'_>, sources: &SourceMap) {
+        let due = if self.is_idle() && self.probes.all.is_empty() { Halt::Slice } else { Halt::Request };
+        if !self.leg.is_attached || halt != due {
             return;
         }
         let armed = Armed::new(self.lookouts().map(|it| it.all.clone()), &self.aim, machine);

@@ -238,6 +238,9 @@ impl Dispatcher<'_> {
         if verdict != Verdict::Freeze {
             *self.thread = self.machine.process.debugger.halted.take().unwrap_or_default();
         }
+        if self.machine.process.debugger.traps.have_moved.take() {
+            self.hits.clear();
+        }
         if verdict == Verdict::SetOff {
             self.set_off();
         }

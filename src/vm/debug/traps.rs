@@ -21,6 +21,8 @@ use crate::vm::thread::{Frame, Thread};
 pub(in crate::vm) struct Traps {
     pub are_set: Cell<bool>,
     pub has_new_code: Cell<bool>,
+    /// Functions may have been linked again, so a thread's recent cache hits may lead to old copies.
+    pub have_moved: Cell<bool>,
 }
 
 impl Machine<'_> {
@@ -39,6 +41,7 @@ impl Machine<'_> {
     pub fn set_traps(&self, are_any: bool, stale: &[Imp], mut choose: impl FnMut(&Rc<Function>) -> Vec<usize>) {
         let process = self.process;
         process.debugger.traps.are_set.set(are_any);
+        process.debugger.traps.have_moved.set(true);
         // The old copy is kept, so that its address is not reused while it is a key.
         let mut copies = FxHashMap::<*const Linked, [Rc<Linked>; 2]>::default();
         let mut arm = |code: &mut Rc<Linked>| {
