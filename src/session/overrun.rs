@@ -33,11 +33,11 @@ impl Session {
         Watch { interrupt, baseline, limit, allowance: baseline + MODEST }
     }
 
-    /// What is replayed has fitted once. So only the host's refusal ends it, and only while there is a second state,
+    /// What is replayed has fitted once. So only the host's refusal ends it, and only beside a second state or litter,
     /// unless the replay `goes_on` into code that has not run before.
     pub(super) fn watch_for_replay(&self, goes_on: bool) -> Watch {
         let watch = self.watch_for_work();
-        match (goes_on, self.is_vacant) {
+        match (goes_on, self.is_vacant && !watchdog::has_litter()) {
             (true, _) => Watch { baseline: watchdog::spent(), ..watch },
             (false, true) => Watch { allowance: u64::MAX, ..watch },
             (false, false) => Watch { limit: u64::MAX, ..watch },
@@ -46,8 +46,12 @@ impl Session {
 
     /// Frees what an earlier input left when it was interrupted, so that the next has its room.
     pub(super) fn sweep_litter(&self) {
-        // Freeing makes no check, and so never overruns.
-        _ = self.watch_for_work().over(watchdog::sweep);
+        self.freeing(watchdog::sweep);
+    }
+
+    /// Lets Ctrl-C put off the rest of `work`, which only frees, and so never overruns.
+    fn freeing(&self, work: impl FnOnce()) {
+        _ = self.watch_for_work().over(work);
     }
 
     /// After an error, whatever `work` was changing must be rebuilt.
@@ -105,7 +109,11 @@ impl Session {
     }
 
     fn refill(&mut self) -> Result<(), Box<Report>> {
-        if self.is_vacant { self.restore(self.journal.clone()) } else { Ok(()) }
+        if !self.is_vacant {
+            return Ok(());
+        }
+        self.sweep_litter();
+        self.restore(self.journal.clone())
     }
 
     /// Puts an empty state in place of this one. The journal's is rebuilt when it is next needed.
@@ -115,7 +123,9 @@ impl Session {
         let mut empty = State::new(&self.journal, &options)?;
         mem::swap(&mut empty.engine.sources, &mut self.state.engine.sources);
         empty.engine.macros = self.journal.macros.clone();
-        (self.state, self.is_vacant, self.debugger.autopsy) = (empty, true, None);
+        let given_up = mem::replace(&mut self.state, empty);
+        (self.is_vacant, self.debugger.autopsy) = (true, None);
+        self.freeing(|| watchdog::discard([given_up]));
         Ok(())
     }
 }

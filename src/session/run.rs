@@ -410,6 +410,8 @@ impl Session {
 
     /// A `main` that is taken back goes with the rest of its paste, or the next input would start it again.
     fn take_back(&mut self, with_its_paste: bool, recorder: &mut Recorder<'_>) {
+        // While Ctrl-C still stands, a large state is given up without the wait for it to be freed.
+        self.make_room_for_state().ok();
         self.clear_interrupt();
         let mut journal = self.journal.clone();
         while with_its_paste

@@ -9,6 +9,7 @@ use super::{Machine, NativeFunction};
 use crate::code::Function;
 use crate::runtime::{Fault, Flow, Imp};
 use crate::syntax::ast::Name;
+use crate::watchdog::Bulky;
 
 const USER_TEXT: u64 = 0x1_0000_1000;
 /// The program's code ends below 0x1_0400_0000.
@@ -26,7 +27,7 @@ pub(super) enum Code {
 
 #[derive(Clone, Default)]
 pub(super) struct Text {
-    user: Vec<Code>,
+    user: Bulky<Code>,
     library: Vec<Option<Code>>,
     /// Where each compiled function has been put, in order.
     pub definitions: Vec<Imp>,

@@ -30,6 +30,10 @@ pub fn discard(pieces: impl IntoIterator + 'static) {
     }
 }
 
+pub fn has_litter() -> bool {
+    LITTER.with_borrow(|litter| !litter.is_empty())
+}
+
 /// Frees this thread's litter.
 pub fn sweep() {
     LITTER.take().into_iter().for_each(discard);

@@ -19,7 +19,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-pub use self::litter::{Bulky, discard, sweep};
+pub use self::litter::{Bulky, discard, has_litter, sweep};
 use crate::span::Span;
 
 /// What an allocator adds to each block, for its header and its alignment.

@@ -85,7 +85,7 @@ impl Preprocessor<'_> {
                 let name = line.macro_name()?.clone();
                 self.macros.defined.insert(name, Some(Rc::new(Macro::parse(&line.operands[1..], line.span)?)));
             }
-            "undef" => drop(self.macros.defined.insert(line.macro_name()?.clone(), None)),
+            "undef" => self.macros.defined.insert(line.macro_name()?.clone(), None),
             "import" | "include" | "include_next" => self.include(&line)?,
             "if" | "ifdef" | "ifndef" | "elif" | "elifdef" | "elifndef" | "else" | "endif" => self.conditional(line)?,
             "pragma" => self.pragma(&line.operands, line.span)?,

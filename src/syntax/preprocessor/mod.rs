@@ -10,15 +10,17 @@ mod directive;
 mod expand;
 mod header;
 mod pragma;
+mod table;
 
 use std::rc::Rc;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 use self::condition::Conditional;
 use self::definition::Macro;
 pub use self::definition::check_macro;
 use self::expand::Pending;
+use self::table::MacroTable;
 use super::ast::Name;
 use super::lexer::Lexer;
 use super::token::{Problem, Token, TokenKind};
@@ -29,8 +31,7 @@ type Outcome<T> = Result<T, Problem>;
 /// The user's `#define`s and the headers already imported. Cheap to clone.
 #[derive(Clone, Default)]
 pub struct Macros {
-    /// `None` after an `#undef`, which hides a system macro too.
-    defined: imbl::GenericHashMap<Name, Option<Rc<Macro>>, FxBuildHasher, imbl::shared_ptr::RcK>,
+    defined: MacroTable,
     /// Each header read so far, and whether it must never be read again.
     headers: imbl::OrdMap<String, bool>,
     /// The headers whose declarations a linked project has made known. A script takes only their macros.
