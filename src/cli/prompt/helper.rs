@@ -1,4 +1,4 @@
-//! What rustyline asks of objcrt while a line is edited: completions, hints, colours and indentation.
+//! What rustyline asks of objcrt while a line is edited: completions, hints and colours, and a `}` that steps back out.
 
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
@@ -12,11 +12,10 @@ use rustyline::hint::{Hinter, HistoryHinter};
 use rustyline::validate::Validator;
 use rustyline::{Cmd, ConditionalEventHandler, Context, Event, EventContext, RepeatCount};
 
-use super::highlight::{highlight, open_brackets};
+use super::highlight::highlight;
 use crate::front_end::{Session, catch_panic, visible};
 
-const INDENT: &str = "    ";
-const MAX_INDENTS: usize = 8;
+pub const INDENT: &str = "    ";
 
 pub struct Helper<'a, 'b> {
     session: &'a RefCell<&'b mut Session>,
@@ -86,11 +85,6 @@ impl Highlighter for Helper<'_, '_> {
         self.marks_brackets.set(kind != CmdKind::ForcedRefresh);
         self.colour
     }
-}
-
-/// What the line after `text` starts with.
-pub fn indentation(text: &str) -> String {
-    INDENT.repeat(open_brackets(text).min(MAX_INDENTS))
 }
 
 /// Makes a `}` that starts a line step back out.

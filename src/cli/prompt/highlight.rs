@@ -29,11 +29,6 @@ pub fn highlight(line: &str, cursor: Option<usize>) -> String {
     coloured + &line[done..]
 }
 
-pub fn open_brackets(text: &str) -> usize {
-    brackets(text)
-        .fold(0, |depth: usize, (_, bracket)| if opens(bracket) { depth + 1 } else { depth.saturating_sub(1) })
-}
-
 fn bracket_pair(line: &str, cursor: usize) -> Option<[usize; 2]> {
     let mut open = Vec::new();
     let mut pairs = brackets(line).filter_map(|(at, bracket)| {
@@ -52,7 +47,7 @@ fn brackets(text: &str) -> impl Iterator<Item = (usize, &str)> {
     brackets.map(|(range, _)| (range.start, &text[range]))
 }
 
-fn opens(bracket: &str) -> bool {
+pub fn opens(bracket: &str) -> bool {
     matches!(bracket, "(" | "[" | "{")
 }
 
@@ -72,8 +67,7 @@ mod tests {
     }
 
     #[test]
-    fn brackets_in_strings_and_comments_do_not_count() {
-        assert_eq!(open_brackets("class A { - (void)a { puts(\"}\"); // }\n"), 2);
+    fn only_brackets_of_one_shape_in_code_are_partners() {
         assert_eq!(bracket_pair("[a b:@\"]\"]", 10), Some([0, 9]));
         assert_eq!(bracket_pair("(]", 2), None);
     }

@@ -2,13 +2,15 @@
 //!
 //! Nothing that happens to an input ends the session: not an error, not Ctrl-C, not a bug in objcrt.
 
+mod draft;
 mod helper;
 pub mod highlight;
 mod history;
 
 use std::cell::RefCell;
 
-use helper::{Helper, indentation};
+use draft::Draft;
+use helper::Helper;
 use owo_colors::OwoColorize;
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
@@ -131,22 +133,26 @@ fn read_input(
     name: &str,
 ) -> rustyline::Result<(String, Reading)> {
     let (first, further) = (format!("{name}> "), format!("{:>1$}> ", "...", name.chars().count()));
-    let (mut text, mut blank_lines, mut reading) = (String::new(), 0, Reading::Typed);
+    let (mut draft, mut blank_lines, mut reading) = (Draft::default(), 0, Reading::Typed);
     loop {
-        let prompt = if text.is_empty() { &first } else { &further };
-        let line = match editor.readline_with_initial(prompt, (&indentation(&text), "")) {
-            Err(ReadlineError::Eof) if !text.is_empty() => return Ok((text, reading)),
+        let is_first_line = draft.text.is_empty();
+        let prompt = if is_first_line { &first } else { &further };
+        let line = match editor.readline_with_initial(prompt, (&draft.indentation(), "")) {
+            Err(ReadlineError::Eof) if !is_first_line => return Ok((draft.text, reading)),
             line => line?.replace("\r\n", "\n").replace('\r', "\n"),
         };
         let is_paste = line.trim().contains('\n');
         reading = if is_paste { Reading::Paste } else { reading };
         blank_lines = if line.trim().is_empty() { blank_lines + 1 } else { 0 };
-        let is_first_line = text.is_empty();
-        text.extend([if is_first_line { "" } else { "\n" }, line.trim_end()]);
-        match session.borrow_mut().wanting(&text) {
+        draft.add(&line);
+        if !(draft.is_due_for_parsing() || is_paste || blank_lines == BLANK_LINES_TO_RUN) {
+            continue;
+        }
+        let text = &draft.text;
+        match session.borrow_mut().wanting(text) {
             Wanting::Interrupted => return Err(ReadlineError::Interrupted),
-            Wanting::Nothing => return Ok((text, reading)),
-            Wanting::Ending if is_paste && is_first_line => return Ok((text, reading)),
+            Wanting::Nothing => return Ok((draft.text, reading)),
+            Wanting::Ending if is_paste && is_first_line => return Ok((draft.text, reading)),
             _ if blank_lines == BLANK_LINES_TO_RUN => return Ok((text.trim_end().into(), reading)),
             _ if is_paste || blank_lines > 0 => {
                 let keys = if is_paste { "two empty lines run" } else { "another empty line runs" };
