@@ -24,6 +24,8 @@ pub fn discard(pieces: impl IntoIterator + 'static) {
         if pieces.by_ref().take(STRIDE).count() < STRIDE {
             return;
         }
+        // glibc merges small freed blocks only when it is asked for a large one. Left to the end, that takes seconds.
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(4096)));
     }
     if pieces.size_hint().1 != Some(0) {
         LITTER.with_borrow_mut(|litter| litter.push(Box::new(pieces.map(drop))));
