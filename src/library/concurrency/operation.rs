@@ -19,7 +19,7 @@ use crate::runtime::{Class, Flow, Id, NIL, Sel};
 use crate::vm::{Machine, Wait};
 
 const CLASS: &str = "NSOperation";
-const CANCELLED: Field<bool> = field!(CLASS, "_isCancelledFlag");
+pub const CANCELLED: Field<bool> = field!(CLASS, "_isCancelledFlag");
 const EXECUTING: Field<bool> = field!(CLASS, "_isExecutingFlag");
 const FINISHED: Field<bool> = field!(CLASS, "_isFinishedFlag");
 /// Set once the end has been announced, by this class or a subclass.

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dispatch::{self, Job};
 use super::gathered::Gathered;
-use super::operation::{self, PRIORITY};
+use super::operation::{self, CANCELLED, PRIORITY};
 use super::work::Work;
 use crate::library::entry::{Module, class, declare, method, roots};
 use crate::library::foundation::array;
@@ -274,7 +274,13 @@ async fn add_all(m: &mut Machine<'_>, queue: Id, operations: Id, waits: bool) ->
 async fn add_barrier(m: &mut Machine<'_>, queue: Id, block: Id) -> Flow<()> {
     let barrier = block_operation(m, block).await?;
     m.state::<Queues>().barriers.insert(barrier);
-    let earlier = operations(m, queue);
+    // The barrier before it stands for all that came before that, unless it is cancelled and so waits for nothing.
+    let previous = backlog(m, queue).barrier;
+    let first = match enqueued(m, previous) {
+        Some(Enqueued { rank, .. }) if !CANCELLED.get(m, previous)? => rank.1,
+        _ => 0,
+    };
+    let earlier: Vec<Id> = backlog(m, queue).operations.range(first..).map(|(_, operation)| *operation).collect();
     for earlier in retain_all(m, &earlier).await? {
         operation::add_dependency(m, barrier, earlier).await?;
         m.release(earlier).await?;
