@@ -65,12 +65,6 @@ impl<T> Default for Bulky<T> {
     }
 }
 
-impl<T> From<Vec<T>> for Bulky<T> {
-    fn from(elements: Vec<T>) -> Self {
-        Self(elements)
-    }
-}
-
 impl<T> FromIterator<T> for Bulky<T> {
     fn from_iter<I: IntoIterator<Item = T>>(elements: I) -> Self {
         // The list exists before the first element is made, since making any of them may unwind.
@@ -129,7 +123,7 @@ mod tests {
     fn what_an_interrupt_unwinds_past_is_freed_by_the_next_sweep() {
         let (piece, interrupt) = (Rc::new(()), Arc::new(AtomicBool::new(true)));
         let overrun = watch(&interrupt).over(|| {
-            let _list = Bulky::from(vec![Rc::clone(&piece); 1000]);
+            let _list = Bulky::from_iter(vec![Rc::clone(&piece); 1000]);
             check();
         });
         assert!(overrun.is_err());

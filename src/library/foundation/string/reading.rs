@@ -1,7 +1,7 @@
 //! Reading a string: its characters, its bytes, its hash, and the number that it starts with.
 
 use super::encoding::{MAC_ROMAN, UTF8, encode, encoded_length, widest_unit};
-use super::{Storage, bytes_of, check_range, length, slice, units};
+use super::{Storage, bytes_of, check_range, length, slice, units, window};
 use crate::library::entry::{Module, class, method};
 use crate::library::foundation::buffer::Buffer;
 use crate::library::foundation::cluster::abstract_method;
@@ -168,15 +168,13 @@ async fn hash(m: &mut Machine<'_>, this: Id) -> Flow<u64> {
 
 /// The start of the string, less its leading space, and at least as far as a number there could reach.
 async fn numeral(m: &mut Machine<'_>, this: Id) -> Flow<String> {
-    let (length, mut wanted) = (length(m, this).await?, 64);
-    loop {
-        let text = String::from_utf16_lossy(&slice(m, this, Range::new(0, length.min(wanted))).await?);
-        let start = text.trim_start();
-        if wanted >= length || start.contains(|c: char| !c.is_ascii_digit() && !"+-.eE".contains(c)) {
-            return Ok(start.into());
-        }
-        wanted *= 4;
-    }
+    let whole = Range::new(0, length(m, this).await?);
+    let read = |_: &Machine<'_>, units: &[u16]| {
+        let start = String::from_utf16_lossy(units).trim_start().to_owned();
+        let has_ended = start.contains(|c: char| !c.is_ascii_digit() && !"+-.eE".contains(c));
+        Ok((start, has_ended))
+    };
+    Ok(window(m, this, whole, false, read).await?.answer)
 }
 
 async fn integer(m: &mut Machine<'_>, this: Id) -> Flow<i64> {
